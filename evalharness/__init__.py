@@ -1,0 +1,1 @@
+"""Compare AI models before release."""

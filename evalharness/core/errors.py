@@ -1,0 +1,31 @@
+"""The errors that a user can cause, and help in wording them."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A mistake in what the user gave. The message names the cause and the fix."""
+
+
+def listed(names: Iterable[object], most: int = 8) -> str:
+    """Names for a sentence, cut short when there are many."""
+    texts = [str(name) for name in names]
+    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a mistyped name, with the nearest known ones."""
+    folded = {choice.casefold(): choice for choice in known}
+    near = [folded[match] for match in get_close_matches(name.casefold(), folded)]
+    if near:
+        return InputError(f"There is no {what} {name!r}. Did you mean {' or '.join(near)}?")
+    choices = f" Choose from: {listed(folded.values(), 30)}." if folded else ""
+    return InputError(f"There is no {what} {name!r}.{choices}")
+
+
+def describe(error: BaseException) -> str:
+    """One line on a failure in code that is not ours, such as a learner's."""
+    text = " ".join(str(error).split())[:400]
+    return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}"

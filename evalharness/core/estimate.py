@@ -1,0 +1,48 @@
+"""A figure with its uncertainty."""
+
+from typing import Self
+
+from evalharness.core.base import Record
+
+ALPHA = 0.05
+
+
+class Estimate(Record):
+    """A value and its interval. An undefined figure has no value, and a reason."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    n: int = 0
+    method: str = ""
+    reason: str | None = None
+    """Why the value or its interval is missing, or what to know when reading it."""
+    approximate: bool = False
+    """Too few items for the method to reach its stated coverage; no rule may rest on it."""
+
+    @classmethod
+    def undefined(cls, reason: str, n: int = 0) -> Self:
+        return cls(reason=reason, n=n)
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return "undefined"
+        if self.low is None or self.high is None:
+            return figure(self.value)
+        mark = "~" if self.approximate else ""
+        return f"{figure(self.value)} {mark}[{figure(self.low)}, {figure(self.high)}]"
+
+
+class Difference(Estimate):
+    """Candidate minus baseline on the same items, with a two-sided p for no difference."""
+
+    p: float | None = None
+
+
+def figure(value: float) -> str:
+    """A number as people read it: three decimals for a rate, four digits for the rest."""
+    size = abs(value)
+    if size >= 1e7 or 0 < size < 5e-4:
+        return f"{value:.2g}"
+    decimals = 3 if size < 10 else 2 if size < 100 else 1 if size < 1000 else 0
+    return f"{value:.{decimals}f}"

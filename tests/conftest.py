@@ -1,0 +1,44 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=25,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real data and reference cases, read in place."""
+    if not SHARED.is_dir():
+        pytest.skip("the reference data folder ../shared is not beside this checkout")
+    return SHARED
+
+
+@pytest.fixture(autouse=True)
+def log_dir(tmp_path, monkeypatch):
+    """Every test has a log folder and a ledger of its own."""
+    folder = tmp_path / "logs"
+    monkeypatch.setenv("EVALHARNESS_LOG_DIR", str(folder))
+    monkeypatch.delenv("EVALHARNESS_LEDGER", raising=False)
+    return folder
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Under CI a skip would hide a missing file, browser or model, so it fails."""
+    report = yield
+    if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"skipped under CI: {report.longrepr[-1]}"
+    return report
