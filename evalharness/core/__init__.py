@@ -6,6 +6,7 @@ from evalharness.core.errors import InputError, describe, listed, unknown
 from evalharness.core.estimate import ALPHA, Difference, Estimate, figure
 from evalharness.core.finding import Finding
 from evalharness.core.problem import Problem
+from evalharness.core.reading import ReadOptions
 from evalharness.core.registry import Registry
 from evalharness.core.version import __version__
 
@@ -19,6 +20,7 @@ __all__ = [
     "Finding",
     "InputError",
     "Problem",
+    "ReadOptions",
     "Record",
     "Registry",
     "Result",

@@ -1,0 +1,1 @@
+"""Tables: reading them, giving their columns roles, and splitting them."""

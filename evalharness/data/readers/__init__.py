@@ -1,0 +1,17 @@
+"""Files as people have them, read into tables with four kinds of column."""
+
+from evalharness.core import ReadOptions
+from evalharness.data.readers.limits import MAX_CLASSES
+from evalharness.data.readers.names import find_column
+from evalharness.data.readers.read import read_cells, read_table, table_from_frame
+from evalharness.data.readers.table import Table
+
+__all__ = [
+    "MAX_CLASSES",
+    "ReadOptions",
+    "Table",
+    "find_column",
+    "read_cells",
+    "read_table",
+    "table_from_frame",
+]

@@ -1,0 +1,40 @@
+"""Column names: making them unique, and finding the one that a user means."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from evalharness.core import unknown
+
+
+def find_column(name: str, columns: Iterable[str]) -> str:
+    """The column called `name`: exactly, or but for case and spacing, or by position from 1."""
+    known = list(columns)
+    if name in known:
+        return name
+    alike = [column for column in known if folded(column) == folded(name)]
+    if len(alike) == 1:
+        return alike[0]
+    if name.isdecimal() and len(name) < 10 and 1 <= int(name) <= len(known):
+        return known[int(name) - 1]
+    raise unknown("column", name, known)
+
+
+def folded(name: str) -> str:
+    return "".join(name.casefold().replace("_", " ").split())
+
+
+def positions(count: int) -> list[str]:
+    return [str(position) for position in range(1, count + 1)]
+
+
+def unique_names(cells: Iterable[str | None]) -> list[str]:
+    """Tidy names for a header's cells: a blank is `unnamed`, and a second `x` is `x_2`."""
+    wanted = [" ".join((cell or "").split()) or "unnamed" for cell in cells]
+    taken, seen, names = set(wanted), Counter[str](), []
+    for name in wanted:
+        seen[name] += 1
+        while seen[name] > 1 and f"{name}_{seen[name]}" in taken:
+            seen[name] += 1
+        names.append(f"{name}_{seen[name]}" if seen[name] > 1 else name)
+        taken.add(names[-1])
+    return names
