@@ -1,0 +1,76 @@
+"""Kohonen's self-organising map as a scikit-learn clusterer, on MiniSom."""
+
+from math import isqrt
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from minisom import MiniSom
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.cluster import kmeans_plusplus
+from sklearn.metrics import pairwise_distances_argmin
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from evalharness.estimators._base import Matrix
+
+
+class SelfOrganisingMap(ClusterMixin, BaseEstimator):
+    """A grid of `n_clusters` units, as near square as that number allows; each is a cluster.
+
+    Attributes:
+        cluster_centers_: each unit's weights, row by row of the grid.
+        shape_: the grid's rows and columns.
+        labels_: the nearest unit to each training row.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "n_clusters": [Interval(Integral, 1, None, closed="left")],
+        "learning_rate": [Interval(Real, 0, 1, closed="right")],
+        "steps_per_unit": [Interval(Integral, 1, None, closed="left")],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        n_clusters: int = 9,
+        *,
+        learning_rate: float = 0.5,
+        steps_per_unit: int = 250,
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.learning_rate = learning_rate
+        self.steps_per_unit = steps_per_unit
+        self.random_state = random_state
+
+    def fit(self, X: Matrix, y: Any = None) -> Self:
+        self._validate_params()
+        X = validate_data(self, X, dtype=float)
+        random, units = check_random_state(self.random_state), self.n_clusters
+        rows = max(size for size in range(1, isqrt(units) + 1) if units % size == 0)
+        self.shape_ = (rows, units // rows)
+        weights = kmeans_plusplus(X, units, random_state=random)[0].reshape(*self.shape_, -1)
+        # A wide neighbourhood orders the map; a narrow one then settles each unit on its rows.
+        for radius, rate in [(self.shape_[1] / 2, 1.0), (0.6, 0.2)]:
+            som = MiniSom(
+                *self.shape_,
+                X.shape[1],
+                sigma=radius,
+                learning_rate=self.learning_rate * rate,
+                decay_function="linear_decay_to_zero",
+            )
+            som.get_weights()[:] = weights
+            steps = self.steps_per_unit * units
+            for step, row in enumerate(random.randint(len(X), size=steps)):
+                som.update(X[row], som.winner(X[row]), step, steps)
+            weights = som.get_weights()
+        self.cluster_centers_ = weights.reshape(units, -1)
+        self.labels_ = pairwise_distances_argmin(X, self.cluster_centers_)
+        return self
+
+    def predict(self, X: Matrix) -> np.ndarray:
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=float, reset=False)
+        return pairwise_distances_argmin(X, self.cluster_centers_)
