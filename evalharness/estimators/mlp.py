@@ -28,7 +28,7 @@ CURVE_ROWS = 1000
 def hold_out(
     strata: np.ndarray, groups: Any, fraction: float, random: np.random.RandomState
 ) -> np.ndarray:
-    """Marks about `fraction` of each stratum, in whole groups, leaving every stratum to train on."""
+    """Marks about `fraction` of each stratum, in whole groups, and never all of one."""
     check_consistent_length(strata, groups)
     unit = np.arange(len(strata))
     if groups is not None:
@@ -152,7 +152,7 @@ class _Network(NumericEstimator):
 
 
 def _epoch(network: Any, X: Matrix, y: np.ndarray, **extra: Any) -> None:
-    """One pass. scikit-learn turns Ctrl-C into a warning, which would leave a half-trained model."""
+    """One pass. scikit-learn turns Ctrl-C into a warning, which would let training go on."""
     with warnings.catch_warnings():
         warnings.filterwarnings("error", "Training interrupted")
         try:
