@@ -1,0 +1,96 @@
+"""Curves that show how a model errs, small enough to store with the run."""
+
+import numpy as np
+
+from evalharness.core import Curve
+from evalharness.scoring.outcomes import Outcomes
+from evalharness.scoring.probabilities import calibration_bins, ranked_classes
+
+GRID = np.arange(101) / 100
+RESIDUAL_BINS = 20
+
+
+def curves(outcomes: Outcomes) -> list[Curve]:
+    """ROC, precision-recall and calibration, or binned residuals: whichever can be drawn."""
+    if outcomes.problem.kind == "regression":
+        scored = outcomes.take(np.isfinite(outcomes.prediction))
+        return [_residuals(scored)] if len(scored) else []
+    if outcomes.ranking is None or outcomes.unranked.all():
+        return []
+    scored = outcomes.take(~outcomes.unranked) if outcomes.unranked.any() else outcomes
+    drawn = _trade_offs(scored) if np.count_nonzero(scored.support) > 1 else []
+    return drawn if scored.probabilities is None else [*drawn, _calibration(scored)]
+
+
+def _on_grid(positive: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Sensitivity at each false positive rate of the grid, and precision at each sensitivity."""
+    positives, negatives = np.sort(scores[positive]), np.sort(scores[~positive])
+    levels = np.unique(positives)[::-1]
+    # Just above each level, then at it: a tie of positives and negatives is a diagonal step.
+    hits, alarms = (
+        len(side)
+        - np.column_stack([side.searchsorted(levels, "right"), side.searchsorted(levels)]).ravel()
+        for side in (positives, negatives)
+    )
+    found = hits / len(positives)
+    roc = np.interp(GRID, alarms / len(negatives), found)
+    precision = hits[1::2] / (hits[1::2] + alarms[1::2])
+    return np.array([roc, precision[found[1::2].searchsorted(GRID)]])
+
+
+def _trade_offs(outcomes: Outcomes) -> list[Curve]:
+    assert outcomes.ranking is not None
+    codes = ranked_classes(outcomes)
+    lines = [_on_grid(outcomes.target == code, outcomes.ranking[:, code].copy()) for code in codes]
+    roc, precision = np.mean(lines, axis=0).round(4).tolist()
+    name = outcomes.problem.classes[codes[0]] if len(codes) == 1 else "mean of classes"
+    return [
+        Curve(
+            title="ROC",
+            x_label="false positive rate",
+            y_label="sensitivity",
+            x=GRID.tolist(),
+            lines={name: roc},
+        ),
+        Curve(
+            title="Precision-recall",
+            x_label="sensitivity",
+            y_label="precision",
+            x=GRID.tolist(),
+            lines={name: precision},
+        ),
+    ]
+
+
+def _bin_means(bins: np.ndarray, values: np.ndarray) -> list:
+    sizes = np.bincount(bins)
+    return (np.bincount(bins, values)[sizes > 0] / sizes[sizes > 0]).tolist()
+
+
+def _calibration(outcomes: Outcomes) -> Curve:
+    bins, confidence, right = calibration_bins(outcomes)
+    stated = _bin_means(bins, confidence)
+    return Curve(
+        title="Calibration",
+        x_label="confidence",
+        y_label="share right",
+        x=stated,
+        lines={"observed": _bin_means(bins, right), "ideal": stated},
+    )
+
+
+def _residuals(outcomes: Outcomes) -> Curve:
+    count = min(RESIDUAL_BINS, max(len(outcomes) // 10, 1))
+    edges = np.quantile(outcomes.prediction, np.arange(1, count) / count)
+    bins = np.searchsorted(edges, outcomes.prediction)
+    residuals = outcomes.target - outcomes.prediction
+    return Curve(
+        title="Residuals",
+        x_label="prediction",
+        y_label="target minus prediction",
+        x=_bin_means(bins, outcomes.prediction),
+        lines={
+            "mean": _bin_means(bins, residuals),
+            "mean size": _bin_means(bins, np.abs(residuals)),
+        },
+    )

@@ -1,0 +1,193 @@
+"""A user's scorer: one decorated function."""
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from filecmp import cmp
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evalharness.core import Difference, Estimate, InputError, describe
+from evalharness.scoring.base import Scorer, Undefined
+from evalharness.scoring.numeric import check_bounds
+from evalharness.scoring.outcomes import Outcomes, wrong_labels
+from evalharness.scoring.registry import SCORERS, TOP_K
+from evalharness.stats import (
+    UNBOUNDED,
+    Jackknife,
+    dirichlet,
+    paired_dirichlet,
+    paired_proportions,
+    proportion,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Custom(Scorer):
+    """Wraps `function(target, prediction)`, which gives one number, or one for each item."""
+
+    function: Callable[..., Any]
+    fewest: int = 0
+    wants_probabilities: bool = False
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+    def _call(self, outcomes: Outcomes) -> np.ndarray:
+        """The function's answer: one number, or one for each item with NaN for the unscored."""
+        target, prediction, missing = outcomes.target, outcomes.prediction, outcomes.unscored
+        shown = ~missing
+        if outcomes.problem.kind == "classification":
+            # Dropping these items would flatter the model, so each is shown as a wrong label.
+            missing, shown = prediction < 0, np.ones(len(outcomes), bool)
+            if missing.any():
+                prediction = np.where(missing, wrong_labels(outcomes), prediction)
+            labels = np.array([*outcomes.problem.classes, "", ""])
+            target, prediction = labels[target], labels[prediction]
+        extra = {}
+        if self.wants_probabilities:
+            if outcomes.probabilities is None:
+                raise Undefined("the model gives no probabilities")
+            shown = shown & ~outcomes.unranked
+            extra["probabilities"] = outcomes.probabilities[shown]
+        if not shown.any():
+            raise Undefined("no item was scored")
+        try:
+            answer = np.array(self.function(target[shown], prediction[shown], **extra), float)
+        except Exception as error:
+            raise InputError(f"The scorer {self.name} failed: {describe(error)}") from error
+        check_bounds(answer, self.bounds, f"The scorer {self.name}")
+        if answer.ndim == 0:
+            return answer
+        if answer.shape != (shown.sum(),):
+            raise InputError(
+                f"The scorer {self.name} gave an array of shape {answer.shape} for "
+                f"{shown.sum():,} items. Return one number, or one for each item."
+            )
+        values = np.full(len(outcomes), np.nan)
+        values[shown] = answer
+        values[missing | np.isinf(values)] = np.nan
+        return values
+
+    def _answer(self, outcomes: Outcomes) -> np.ndarray:
+        return outcomes.derived(self._call)
+
+    def _filled(self, outcomes: Outcomes) -> np.ndarray:
+        """Each item's value, an unscored one taking the worst possible where there is one."""
+        values, worst = self._answer(outcomes), self.bounds[not self.higher_is_better]
+        return np.where(np.isnan(values), worst, values) if math.isfinite(worst) else values
+
+    def _per_item(self, *models: Outcomes) -> tuple[list[np.ndarray], np.ndarray | None]:
+        """The models' values on the items that have one for all of them, and their groups."""
+        values = [self._filled(model) for model in models]
+        kept = ~np.isnan(values).any(axis=0)
+        if not kept.any():
+            raise Undefined("no item was scored")
+        groups = models[0].groups
+        return [one[kept] for one in values], None if groups is None else groups[kept]
+
+    def _is_rate(self, values: list[np.ndarray]) -> bool:
+        return self.bounds == (0, 1) and bool(np.isin(values, (0, 1)).all())
+
+    def _value(self, outcomes: Outcomes, /) -> float:
+        answer = self._answer(outcomes)
+        if answer.ndim:
+            return float(self._per_item(outcomes)[0][0].mean())
+        if not np.isfinite(answer):
+            raise Undefined(f"{self.name} has no finite value on these items")
+        return float(answer)
+
+    def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
+        if not self._answer(outcomes).ndim:
+            found = super()._estimate(outcomes, alpha)
+        else:
+            values, groups = self._per_item(outcomes)
+            if self._is_rate(values):
+                found = proportion(values[0], groups, alpha)
+            else:
+                mean = Jackknife.of_mean(values[0], self.bounds)
+                found = dirichlet(mean, groups, alpha, self.bounds)
+        self._count_unscored(found, outcomes)
+        return found
+
+    def _difference(self, candidate: Outcomes, baseline: Outcomes, alpha: float) -> Difference:
+        if not self._answer(candidate).ndim:
+            found = super()._difference(candidate, baseline, alpha)
+        else:
+            values, groups = self._per_item(candidate, baseline)
+            if self._is_rate(values):
+                found = paired_proportions(values[0], values[1], groups, alpha)
+            else:
+                ours, theirs = (Jackknife.of_mean(one, self.bounds) for one in values)
+                found = paired_dirichlet(ours, theirs, groups, alpha, self.bounds)
+        self._count_unscored(found, candidate, baseline)
+        return found
+
+    def _count_unscored(self, found: Estimate, *models: Outcomes) -> None:
+        ungraded = np.logical_or.reduce([np.isnan(self._answer(model)) for model in models])
+        unscored = np.logical_or.reduce([model.unscored for model in models])
+        if count := int((ungraded | unscored).sum()):
+            found.reason = "; ".join(filter(None, [f"{count:,} unscored", found.reason]))
+        # A gate can resolve the items that a model missed, but not those that the scorer did.
+        # Dropping them, or marking the baseline down for them, might favour the candidate.
+        last = models[-1]
+        dropped = found.n < len(last) and (ungraded & ~unscored).any()
+        marked_down = len(models) > 1 and (np.isnan(self._answer(last)) & ~last.unscored).any()
+        found.approximate |= bool(dropped or marked_down)
+
+    def _doubt(self, outcomes: Outcomes) -> str | None:
+        answer = self._answer(outcomes)
+        if answer.ndim and self._is_rate([self._filled(outcomes)]):
+            return None
+        fewest = SCORERS["score"].fewest if answer.ndim else Scorer.fewest
+        return Scorer._doubt(replace(self, fewest=fewest), outcomes)
+
+
+def scorer(
+    *,
+    higher_is_better: bool,
+    bounds: tuple[float, float] | None = None,
+    name: str | None = None,
+    kinds: tuple[str, ...] = ("classification", "regression"),
+) -> Callable[[Callable[..., Any]], Custom]:
+    """Register `function(target, prediction)` as a metric, under its own name.
+
+    It gets arrays of labels as strings, or of numbers for regression, and `probabilities` too if
+    it has a parameter of that name. It returns one number, or one for each item.
+
+    >>> @scorer(higher_is_better=True, bounds=(0, 1))
+    ... def within_ten(target, prediction):
+    ...     return abs(target - prediction) <= 10
+    """
+    low, high = bounds or UNBOUNDED
+    if not low < high:
+        raise InputError(f"A scorer's bounds are (least, greatest), but these are {bounds}.")
+
+    def register(function: Callable[..., Any]) -> Custom:
+        title = name or function.__name__
+        source = str(Path(inspect.getfile(inspect.unwrap(function))).resolve())
+        known = SCORERS.get(title)
+        if TOP_K.fullmatch(title) or (known and known.source is None):
+            raise InputError(f"{title} is a built-in metric. Give your scorer another name.")
+        if known and known.source != source and Path(known.source or "").is_file():
+            same = Path(source).is_file() and cmp(source, known.source or "", shallow=False)
+            if not same:
+                raise InputError(
+                    f"The scorer {title} is already defined in {known.source}. Rename one of them."
+                )
+        SCORERS[title] = made = Custom(
+            title,
+            (inspect.getdoc(function) or "").partition("\n")[0],
+            kinds,
+            function,
+            higher_is_better,
+            (low, high),
+            source,
+            wants_probabilities="probabilities" in inspect.signature(function).parameters,
+        )
+        return made
+
+    return register

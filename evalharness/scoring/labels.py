@@ -1,0 +1,220 @@
+"""Metrics of predicted labels. An item with no valid prediction is wrong."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalharness.core import ALPHA, Estimate, InputError, Problem, listed
+from evalharness.scoring.base import Scorer, Undefined
+from evalharness.scoring.outcomes import Outcomes
+from evalharness.scoring.shapes import Rate, Smooth
+from evalharness.scoring.table import TableMetric, ratio
+from evalharness.stats import proportion
+
+CLASSIFICATION = ("classification",)
+
+
+def _accuracy(outcomes: Outcomes) -> tuple[np.ndarray, None]:
+    if outcomes.problem.kind != "graded":
+        return outcomes.correct, None
+    grades = np.where(outcomes.unscored, 0, outcomes.prediction)
+    if (outside := grades[(grades < 0) | (grades > 1)]).size:
+        raise InputError(
+            f"Accuracy needs grades from 0 to 1, but one is {outside[0]:g}. "
+            "Correct the grades, or treat them as a score with its own range."
+        )
+    return grades, None
+
+
+def _sensitivity(outcomes: Outcomes) -> tuple[np.ndarray, np.ndarray]:
+    counted = outcomes.target == outcomes.positive
+    if not counted.any():
+        raise Undefined(f"no target is {outcomes.problem.positive}")
+    return outcomes.correct[counted], counted
+
+
+def _specificity(outcomes: Outcomes) -> tuple[np.ndarray, np.ndarray]:
+    counted = outcomes.target != outcomes.positive
+    if not counted.any():
+        raise Undefined(f"every target is {outcomes.problem.positive}")
+    predicted = outcomes.prediction[counted]
+    return (predicted >= 0) & (predicted != outcomes.positive), counted
+
+
+def _share_right(outcomes: Outcomes, items: np.ndarray, alpha: float) -> Estimate:
+    groups = None if outcomes.grouping.codes is None else outcomes.grouping.codes[items]
+    return proportion(outcomes.correct[items], groups, alpha)
+
+
+def _f1_from_jaccard(jaccard: Estimate) -> Estimate:
+    """F1 is 2J / (1 + J), and J is a proportion: right, of the items in a class or put in it."""
+    for name in ("value", "low", "high"):
+        if (share := getattr(jaccard, name)) is not None:
+            setattr(jaccard, name, 2 * share / (1 + share))
+    return jaccard
+
+
+def _precision(outcomes: Outcomes, alpha: float) -> Estimate:
+    return _share_right(outcomes, outcomes.prediction == outcomes.positive, alpha)
+
+
+def _f1(outcomes: Outcomes, alpha: float) -> Estimate:
+    involved = (outcomes.prediction == outcomes.positive) | (outcomes.target == outcomes.positive)
+    return _f1_from_jaccard(_share_right(outcomes, involved, alpha))
+
+
+@dataclass(frozen=True, eq=False)
+class Counted(Smooth):
+    """A function of the confusion table."""
+
+    function: TableMetric
+    bounds: tuple[float, float] = (0, 1)
+    fewest: int = 0
+    interval: Callable[[Outcomes, float], Estimate] | None = None
+    """A better interval for one model, where the metric is a proportion in disguise."""
+
+    def _value(self, outcomes: Outcomes, /) -> float:
+        return self.function.value(outcomes)
+
+    def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
+        if self.interval is None:
+            return super()._estimate(outcomes, alpha)
+        self._value(outcomes)
+        return self.interval(outcomes, alpha)
+
+
+def _needs_positive(problem: Problem) -> str | None:
+    if problem.positive in problem.classes:
+        return None
+    return f"it needs a positive class; name one of {listed(problem.classes)} with --positive"
+
+
+def absent_classes(outcomes: Outcomes) -> str | None:
+    absent = [outcomes.problem.classes[code] for code in np.flatnonzero(outcomes.support == 0)]
+    return f"leaves out classes with no target here: {listed(absent)}" if absent else None
+
+
+def _agreement_terms(
+    hits: np.ndarray, actual: np.ndarray, predicted: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    return hits, actual, actual * predicted, actual**2, predicted**2
+
+
+LABEL_SCORERS: list[Scorer] = [
+    Rate("accuracy", "Share of items that are right", ("classification", "graded"), _accuracy),
+    Counted(
+        "balanced_accuracy",
+        "Mean over classes of the share of each that is found",
+        CLASSIFICATION,
+        TableMetric(lambda hits, actual, _: (ratio(hits, actual), actual > 0), np.divide),
+        remark=absent_classes,
+    ),
+    Counted(
+        "precision",
+        "Share of positive predictions that are right",
+        CLASSIFICATION,
+        TableMetric(
+            lambda hits, _, predicted: (hits, predicted),
+            np.divide,
+            "{positive} is never predicted",
+            positive_only=True,
+        ),
+        objection=_needs_positive,
+        interval=_precision,
+    ),
+    Rate(
+        "sensitivity",
+        "Share of positive items that are found (recall)",
+        CLASSIFICATION,
+        _sensitivity,
+        objection=_needs_positive,
+    ),
+    Rate(
+        "specificity",
+        "Share of negative items that are cleared",
+        CLASSIFICATION,
+        _specificity,
+        objection=_needs_positive,
+    ),
+    Counted(
+        "f1",
+        "Harmonic mean of precision and sensitivity",
+        CLASSIFICATION,
+        TableMetric(
+            lambda hits, actual, predicted: (2 * hits, actual + predicted),
+            np.divide,
+            "{positive} is neither a target nor a prediction",
+            positive_only=True,
+        ),
+        objection=_needs_positive,
+        interval=_f1,
+    ),
+    Counted(
+        "macro_f1",
+        "Mean of the classes' F1",
+        CLASSIFICATION,
+        TableMetric(
+            lambda hits, actual, predicted: (ratio(2 * hits, actual + predicted), actual > 0),
+            np.divide,
+        ),
+        remark=absent_classes,
+    ),
+    Counted(
+        "weighted_f1",
+        "Mean of the classes' F1, weighted by their size",
+        CLASSIFICATION,
+        TableMetric(
+            lambda hits, actual, predicted: (actual * ratio(2 * hits, actual + predicted), actual),
+            np.divide,
+        ),
+    ),
+    Counted(
+        "mcc",
+        "Matthews correlation of predictions with targets",
+        CLASSIFICATION,
+        TableMetric(
+            _agreement_terms,
+            lambda hits, n, chance, actual, predicted: (
+                (hits * n - chance) / np.sqrt((n * n - actual) * (n * n - predicted))
+            ),
+            "the targets or the predictions are all of one class",
+        ),
+        bounds=(-1, 1),
+    ),
+    Counted(
+        "kappa",
+        "Cohen's agreement beyond chance",
+        CLASSIFICATION,
+        TableMetric(
+            _agreement_terms,
+            lambda hits, n, chance, *_: (hits * n - chance) / (n * n - chance),
+            "the targets and the predictions are all of one class",
+        ),
+        bounds=(-1, 1),
+    ),
+]
+
+
+def per_class(outcomes: Outcomes, alpha: float = ALPHA) -> dict[str, dict[str, Estimate]]:
+    """Precision, sensitivity and F1 of each class against the rest."""
+    classes = outcomes.problem.classes
+
+    def members(codes: np.ndarray) -> list[np.ndarray]:
+        order = np.argsort(codes, kind="stable")
+        return np.split(order, np.searchsorted(codes[order], np.arange(len(classes))))[1:]
+
+    def share(items: np.ndarray, undefined: str) -> Estimate:
+        return _share_right(outcomes, items, alpha) if len(items) else Estimate.undefined(undefined)
+
+    figures = {}
+    for name, actual, predicted in zip(
+        classes, members(outcomes.target), members(outcomes.prediction), strict=True
+    ):
+        involved = np.concatenate([actual, predicted[~outcomes.correct[predicted]]])
+        figures[name] = {
+            "precision": share(predicted, f"{name} is never predicted"),
+            "sensitivity": share(actual, f"no target is {name}"),
+            "f1": _f1_from_jaccard(share(involved, f"{name} is neither a target nor a prediction")),
+        }
+    return figures

@@ -1,0 +1,91 @@
+"""Metrics of numbers: regression errors, and the mean of a score given to each item."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evalharness.core import InputError, Problem
+from evalharness.scoring.base import Scorer, Undefined
+from evalharness.scoring.outcomes import Outcomes
+from evalharness.scoring.shapes import Smooth
+from evalharness.stats import UNBOUNDED, Jackknife
+
+REGRESSION = ("regression",)
+
+
+def _unscored(outcomes: Outcomes) -> np.ndarray:
+    return outcomes.unscored
+
+
+def _errors(outcomes: Outcomes) -> tuple[np.ndarray, float]:
+    """The absolute errors, and the largest that the next item might plausibly bring."""
+    errors = np.abs(np.subtract(outcomes.prediction, outcomes.target, dtype=float))
+    return errors, 2 * float(errors.max()) or float(outcomes.target.std()) or 1.0
+
+
+def _mae(outcomes: Outcomes) -> Jackknife:
+    errors, worst = outcomes.derived(_errors)
+    return replace(Jackknife.of_mean(errors, (0, worst)), flip=None)
+
+
+def _rmse(outcomes: Outcomes) -> Jackknife:
+    errors, worst = outcomes.derived(_errors)
+    n, squares = len(errors), errors**2
+    total = squares.sum()
+    value = float(np.sqrt(total / n))
+    without = np.sqrt(np.maximum(total - squares, 0) / max(n - 1, 1))
+    fall = value - np.sqrt(total / (n + 1))
+    return Jackknife(value, value - without, fall, np.sqrt((total + worst * worst) / n) - value)
+
+
+def _r2(outcomes: Outcomes) -> Jackknife:
+    if outcomes.target.min() == outcomes.target.max():
+        raise Undefined("every target has the same value")
+    errors, worst = outcomes.derived(_errors)
+    n, squares = len(errors), errors**2
+    spreads = (outcomes.target - outcomes.target.mean(dtype=float)) ** 2
+    error, spread = squares.sum(), spreads.sum()
+    value = float(1 - error / spread)
+    left = spread - spreads * n / (n - 1)
+    influence = np.where(left > 1e-9 * spread, (error - squares) / left - error / spread, 0)
+    rise = error / spread - error / (spread + 2 * spreads.max())
+    return Jackknife(value, influence, worst * worst / spread, rise)
+
+
+def check_bounds(values: np.ndarray, bounds: tuple[float, float], name: str) -> None:
+    outside = values[(values < bounds[0] - 1e-9) | (values > bounds[1] + 1e-9)]
+    if outside.size:
+        raise InputError(
+            f"{name} gave {outside[0]:g}, outside its declared range of {bounds[0]:g} to "
+            f"{bounds[1]:g}. Correct the values or the range."
+        )
+
+
+def _score(outcomes: Outcomes) -> Jackknife:
+    bounds = outcomes.problem.bounds or UNBOUNDED
+    check_bounds(outcomes.prediction, bounds, "The score")
+    return Jackknife.of_mean(outcomes.prediction, bounds)
+
+
+class Declared(Smooth):
+    """A scorer whose direction and range are those that the problem declares."""
+
+    def direction(self, problem: Problem) -> bool:
+        if problem.higher_is_better is None:
+            raise InputError("Declare whether a higher or a lower score is better.")
+        return problem.higher_is_better
+
+    def range(self, problem: Problem) -> tuple[float, float]:
+        return problem.bounds or UNBOUNDED
+
+
+NUMERIC_SCORERS: list[Scorer] = [
+    Smooth(
+        "rmse", "Root mean squared error", REGRESSION, _rmse, False, (0, np.inf), skips=_unscored
+    ),
+    Smooth("mae", "Mean absolute error", REGRESSION, _mae, False, (0, np.inf), skips=_unscored),
+    Smooth(
+        "r2", "Share of variance explained", REGRESSION, _r2, True, (-np.inf, 1), skips=_unscored
+    ),
+    Declared("score", "Mean of a score given to each item", ("score",), _score, skips=_unscored),
+]

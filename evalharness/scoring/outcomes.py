@@ -1,0 +1,131 @@
+"""What one model did on one set of items: all that a scorer sees."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from evalharness.core import Problem
+from evalharness.stats import Grouping
+
+UNSCORED = -1
+OUTSIDE = -2
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    problem: Problem
+    target: np.ndarray
+    """Codes into `problem.classes`, or numbers for regression. Unused for graded and score."""
+    prediction: np.ndarray
+    """Codes, with UNSCORED for none and OUTSIDE for an unknown label; or numbers, NaN for none."""
+    probabilities: np.ndarray | None = None
+    """Items by classes, in the order of `problem.classes`. A row of NaN is unscored."""
+    decisions: np.ndarray | None = None
+    """Like `probabilities`, from a model whose scores only rank."""
+    groups: np.ndarray | None = None
+    _derived: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.prediction)
+
+    def take(self, items: np.ndarray) -> Self:
+        """The items at these indices, or under this mask."""
+        arrays = {
+            name: array[items]
+            for name in ("target", "prediction", "probabilities", "decisions", "groups")
+            if (array := getattr(self, name)) is not None
+        }
+        return replace(self, **arrays)
+
+    def derived(self, work: Callable[[Self], T]) -> T:
+        """`work(self)`, done once however many scorers ask."""
+        if work not in self._derived:
+            self._derived[work] = work(self)
+        return self._derived[work]
+
+    @cached_property
+    def unscored(self) -> np.ndarray:
+        if self.problem.kind == "classification":
+            return self.prediction == UNSCORED
+        return np.isnan(self.prediction)
+
+    @cached_property
+    def correct(self) -> np.ndarray:
+        """Which items are right, for classification and graded items. Unscored ones are not."""
+        return self.prediction == (1 if self.problem.kind == "graded" else self.target)
+
+    @cached_property
+    def grouping(self) -> Grouping:
+        return Grouping.of(self.groups, len(self))
+
+    @cached_property
+    def support(self) -> np.ndarray:
+        """The number of targets in each class."""
+        return np.bincount(self.target, minlength=len(self.problem.classes))
+
+    @property
+    def ranking(self) -> np.ndarray | None:
+        return self.decisions if self.probabilities is None else self.probabilities
+
+    @cached_property
+    def unranked(self) -> np.ndarray:
+        """Items with no probabilities or decisions, from a model that gives them."""
+        if self.ranking is None:
+            return np.zeros(len(self), bool)
+        missing = np.isnan(self.ranking)
+        return missing.any(axis=1) if missing.any() else np.zeros(len(self), bool)
+
+    @property
+    def positive(self) -> int:
+        """The code of the positive class."""
+        return self.problem.classes.index(self.problem.positive or "")
+
+
+def resolved(outcomes: Outcomes, best: bool) -> Outcomes | None:
+    """The outcomes with each unscored item at its best or worst; None where that is unbounded."""
+    problem, missing = outcomes.problem, outcomes.unscored
+    if not (missing | outcomes.unranked).any():
+        return outcomes
+    if problem.kind == "classification":
+        return _resolved_labels(outcomes, best)
+    filling: np.ndarray | float = np.inf
+    if problem.kind == "graded":
+        filling = float(best)
+    elif problem.kind == "regression" and best:
+        filling = outcomes.target
+    elif problem.kind == "score" and problem.bounds and problem.higher_is_better is not None:
+        filling = problem.bounds[best == problem.higher_is_better]
+    if np.isinf(filling).any():
+        return None
+    return replace(outcomes, prediction=np.where(missing, filling, outcomes.prediction))
+
+
+def wrong_labels(outcomes: Outcomes) -> np.ndarray:
+    """For each item the most harmful wrong class: the positive one, or else the rarest."""
+    support = outcomes.support.astype(float)
+    support[support == 0] = np.inf
+    if outcomes.problem.positive is not None:
+        support[outcomes.positive] = 0
+    first, second = [*np.argsort(support, kind="stable")[:2], OUTSIDE][:2]
+    return np.where(outcomes.target == first, second, first)
+
+
+def _resolved_labels(outcomes: Outcomes, best: bool) -> Outcomes:
+    labels = outcomes.target if best else wrong_labels(outcomes)
+    filled = replace(outcomes, prediction=np.where(outcomes.unscored, labels, outcomes.prediction))
+    if outcomes.ranking is None:
+        return filled
+    rows = np.flatnonzero(outcomes.unscored | outcomes.unranked)
+    # The other classes stand just above the floor, so that a wrong item's target ranks last.
+    floor, rest, top = (-1e300, 1e300, 1e300) if outcomes.probabilities is None else (0, 1e-300, 1)
+    ranking = outcomes.ranking.astype(float)
+    ranking[rows] = floor if best else rest
+    ranking[rows, np.maximum(labels[rows], 0)] = top
+    ranking[rows, outcomes.target[rows]] = top if best else floor
+    if outcomes.probabilities is None:
+        return replace(filled, decisions=ranking)
+    return replace(filled, probabilities=ranking)

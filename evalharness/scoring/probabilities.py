@@ -1,0 +1,202 @@
+"""Metrics of predicted probabilities, and of scores that only rank."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evalharness.core import Problem
+from evalharness.scoring.base import Scorer, Undefined
+from evalharness.scoring.labels import CLASSIFICATION, absent_classes
+from evalharness.scoring.outcomes import Outcomes
+from evalharness.scoring.shapes import Rate, Smooth
+from evalharness.stats import Jackknife, Ranking
+
+EPSILON = float(np.finfo(float).eps)
+BINS = 10
+
+
+def _probabilities(outcomes: Outcomes) -> np.ndarray:
+    if outcomes.probabilities is None:
+        raise Undefined("the model gives no probabilities")
+    return np.asarray(outcomes.probabilities, float)
+
+
+def _ranking(outcomes: Outcomes) -> np.ndarray:
+    if outcomes.ranking is None:
+        raise Undefined("the model gives no probabilities or ranking scores")
+    return outcomes.ranking
+
+
+def _unranked(outcomes: Outcomes) -> np.ndarray:
+    return outcomes.unranked
+
+
+def ranked_classes(outcomes: Outcomes) -> list[int]:
+    """The classes that an AUC averages over: the positive one of two, or else all present."""
+    present = np.flatnonzero(outcomes.support).tolist()
+    if len(present) < 2:
+        raise Undefined(f"every target is {outcomes.problem.classes[present[0]]}")
+    if len(outcomes.problem.classes) == 2 and outcomes.problem.positive is not None:
+        return [outcomes.positive]
+    return present
+
+
+def _areas(outcomes: Outcomes) -> list[Jackknife]:
+    """ROC AUC and average precision, which share the sorting, averaged over classes."""
+    scores, codes = _ranking(outcomes), ranked_classes(outcomes)
+    share = 1 / len(codes)
+    means = [Jackknife(0, np.zeros(len(outcomes)), 0, 0, 0)] * 2
+    for code in codes:
+        ranking = Ranking(outcomes.target == code, scores[:, code])
+        means = [
+            Jackknife(
+                mean.value + share * area.value,
+                mean.influence + share * area.influence,
+                max(mean.fall, share * area.fall),
+                max(mean.rise, share * area.rise),
+                max(mean.flip or 0, share * (area.flip or 0)),
+            )
+            for mean, area in zip(
+                means, (ranking.roc_auc(), ranking.average_precision()), strict=True
+            )
+        ]
+    return [replace(mean, value=min(mean.value, 1.0)) for mean in means]
+
+
+@dataclass(frozen=True, eq=False)
+class Area(Smooth):
+    bounds: tuple[float, float] = (0, 1)
+    fewest_in_class: int = 5
+
+    def _doubt(self, outcomes: Outcomes) -> str | None:
+        if outcomes.support[outcomes.support > 0].min() < self.fewest_in_class:
+            return f"approximate with under {self.fewest_in_class} items in a class"
+        return super()._doubt(outcomes)
+
+
+def _of_target(outcomes: Outcomes) -> np.ndarray:
+    return _probabilities(outcomes)[np.arange(len(outcomes)), outcomes.target]
+
+
+def _top(outcomes: Outcomes) -> tuple[np.ndarray, np.ndarray]:
+    """The highest probability of each item, and whether it is on the target."""
+    probabilities = _probabilities(outcomes)
+    chosen = probabilities.argmax(axis=1)
+    return probabilities[np.arange(len(outcomes)), chosen], chosen == outcomes.target
+
+
+def _log_loss(outcomes: Outcomes) -> Jackknife:
+    losses = -np.log(outcomes.derived(_of_target).clip(EPSILON, 1 - EPSILON))
+    # The next item may be a mistake made with the model's usual confidence.
+    mistake = -np.log(max(1 - np.median(outcomes.derived(_top)[0]), EPSILON))
+    worst = max(1.5 * losses.max(), mistake)
+    return replace(Jackknife.of_mean(losses, (0, worst)), flip=None)
+
+
+def _clipped(outcomes: Outcomes) -> str | None:
+    count = int((outcomes.derived(_of_target) < EPSILON).sum())
+    if not count:
+        return None
+    return f"clipped: the target has probability 0, taken as {EPSILON:.1e}, for {count:,} of them"
+
+
+def _brier_range(problem: Problem) -> tuple[float, float]:
+    return 0, 1 if len(problem.classes) == 2 else 2
+
+
+def _brier(outcomes: Outcomes) -> Jackknife:
+    probabilities, bounds = _probabilities(outcomes), _brier_range(outcomes.problem)
+    squares = np.einsum("ij,ij->i", probabilities, probabilities)
+    errors = np.maximum(squares - 2 * outcomes.derived(_of_target) + 1, 0)
+    return Jackknife.of_mean(errors * bounds[1] / 2, bounds)
+
+
+class Brier(Smooth):
+    def range(self, problem: Problem) -> tuple[float, float]:
+        return _brier_range(problem)
+
+
+def calibration_bins(outcomes: Outcomes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each item's bin, confidence and correctness. Bins are closed at the top."""
+    confidence, right = outcomes.derived(_top)
+    return np.searchsorted(np.linspace(0, 1, BINS + 1)[1:-1], confidence), confidence, right
+
+
+def _ece(outcomes: Outcomes) -> Jackknife:
+    bins, confidence, right = calibration_bins(outcomes)
+    n, residuals = len(outcomes), right - confidence
+    gaps = np.bincount(bins, residuals, BINS)
+    mean = Jackknife.of_mean(np.where(gaps < 0, -1, 1)[bins] * residuals, (-1, 1))
+    # Noise alone opens a gap in every bin; one that stands far above the noise owes little to it.
+    variance = np.bincount(bins, np.maximum(residuals**2, 0), BINS)
+    variance = np.maximum(variance, np.bincount(bins, confidence * (1 - confidence), BINS))
+    variance *= outcomes.grouping.design_effect(residuals - residuals.mean(), 0)
+    noise = np.sqrt(2 / np.pi * variance) * np.exp(-(gaps**2) / (8 * variance + EPSILON))
+    overshoot = float(np.minimum(noise, np.abs(gaps)).sum()) / n
+    return replace(mean, value=float(np.abs(gaps).sum()) / n, flip=1 / n, overshoot=overshoot)
+
+
+def top_k_error(k: int) -> Scorer:
+    def missed(outcomes: Outcomes) -> tuple[np.ndarray, None]:
+        scores, target = _ranking(outcomes), outcomes.target[:, None]
+        own = np.take_along_axis(scores, target, axis=1)
+        # As in scikit-learn, a tie goes to the later class.
+        ahead = (scores > own) | ((scores == own) & (np.arange(scores.shape[1]) > target))
+        return (ahead.sum(axis=1) >= k) | outcomes.unranked | outcomes.unscored, None
+
+    def objection(problem: Problem) -> str | None:
+        if len(problem.classes) > k:
+            return None
+        return f"it needs more than {k} classes, and there are {len(problem.classes)}"
+
+    summary = f"Share of items whose target is not in the top {k}; any k works"
+    return Rate(f"top{k}_error", summary, CLASSIFICATION, missed, False, objection=objection)
+
+
+PROBABILITY_SCORERS: list[Scorer] = [
+    Area(
+        "roc_auc",
+        "Area under the ROC curve",
+        CLASSIFICATION,
+        lambda outcomes: outcomes.derived(_areas)[0],
+        skips=_unranked,
+        remark=absent_classes,
+    ),
+    Area(
+        "pr_auc",
+        "Average precision, the area under the precision-recall curve",
+        CLASSIFICATION,
+        lambda outcomes: outcomes.derived(_areas)[1],
+        skips=_unranked,
+        remark=absent_classes,
+    ),
+    Smooth(
+        "log_loss",
+        "Mean negative log of the target's probability",
+        CLASSIFICATION,
+        _log_loss,
+        higher_is_better=False,
+        bounds=(0, np.inf),
+        skips=_unranked,
+        remark=_clipped,
+    ),
+    Brier(
+        "brier",
+        "Mean squared error of the probabilities",
+        CLASSIFICATION,
+        _brier,
+        higher_is_better=False,
+        bounds=(0, 2),
+        skips=_unranked,
+    ),
+    Smooth(
+        "ece",
+        "Expected calibration error of the top class, in 10 bins",
+        CLASSIFICATION,
+        _ece,
+        higher_is_better=False,
+        bounds=(0, 1),
+        skips=_unranked,
+    ),
+    top_k_error(5),
+]

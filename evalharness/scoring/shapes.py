@@ -1,0 +1,76 @@
+"""The shapes that a metric can take, each with an interval that needs no resampling."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalharness.core import Difference, Estimate
+from evalharness.scoring.base import Scorer, Undefined
+from evalharness.scoring.outcomes import Outcomes
+from evalharness.stats import (
+    Grouping,
+    Jackknife,
+    dirichlet,
+    paired_dirichlet,
+    paired_proportions,
+    proportion,
+)
+
+
+def among(outcomes: Outcomes, counted: np.ndarray | None) -> Grouping:
+    """The grouping of the items that a rate counts."""
+    if counted is None:
+        return outcomes.grouping
+    codes = outcomes.grouping.codes
+    return Grouping.of(None if codes is None else codes[counted], int(counted.sum()))
+
+
+@dataclass(frozen=True, eq=False)
+class Rate(Scorer):
+    """A share of items. `function` gives the hits among the items that count, and their mask.
+
+    The mask is None for all items, and must not depend on the model.
+    """
+
+    function: Callable[[Outcomes], tuple[np.ndarray, np.ndarray | None]]
+    bounds: tuple[float, float] = (0, 1)
+    fewest: int = 0
+
+    def _value(self, outcomes: Outcomes, /) -> float:
+        return float(self.function(outcomes)[0].mean())
+
+    def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
+        hits, counted = self.function(outcomes)
+        return proportion(hits, among(outcomes, counted), alpha)
+
+    def _difference(self, candidate: Outcomes, baseline: Outcomes, alpha: float) -> Difference:
+        (ours, counted), (theirs, _) = self.function(candidate), self.function(baseline)
+        return paired_proportions(ours, theirs, among(candidate, counted), alpha)
+
+
+@dataclass(frozen=True, eq=False)
+class Smooth(Scorer):
+    """A metric whose `function` gives its value with each item's influence on it."""
+
+    function: Callable[[Outcomes], Jackknife]
+    fewest: int = 30
+
+    def _jackknife(self, outcomes: Outcomes) -> Jackknife:
+        with np.errstate(all="ignore"):
+            found = self.function(outcomes)
+            if not np.isfinite(found.value + np.abs(found.influence).max() ** 3):
+                raise Undefined("some values are infinite or too large to score")
+        return found
+
+    def _value(self, outcomes: Outcomes, /) -> float:
+        return self._jackknife(outcomes).value
+
+    def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
+        bounds = self.range(outcomes.problem)
+        return dirichlet(self._jackknife(outcomes), outcomes.grouping, alpha, bounds)
+
+    def _difference(self, candidate: Outcomes, baseline: Outcomes, alpha: float) -> Difference:
+        ours, theirs = self._jackknife(candidate), self._jackknife(baseline)
+        bounds = self.range(candidate.problem)
+        return paired_dirichlet(ours, theirs, candidate.grouping, alpha, bounds)

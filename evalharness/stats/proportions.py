@@ -1,0 +1,112 @@
+"""Intervals for a proportion, and for the difference between two on the same items."""
+
+import math
+
+import numpy as np
+
+from evalharness.core import ALPHA, Difference, Estimate
+from evalharness.stats.groups import Grouping, critical_value, upper_tail
+
+
+def wilson(
+    hits: float, n: float, alpha: float = ALPHA, freedom: float = math.inf
+) -> tuple[float, float]:
+    """Wilson's score interval.
+
+    One or two counts from 0 or n, the plain interval covers as little as 84%, so there its outer
+    end is the Poisson bound of Brown, Cai and DasGupta (2001).
+
+    >>> [round(end, 6) for end in wilson(7, 10)]
+    [0.396778, 0.892209]
+    """
+    z = critical_value(alpha, freedom)
+
+    def lower(count: float) -> float:
+        if count <= 0:
+            return 0.0
+        spread = z * math.sqrt(max(count * (n - count), 0) / n + z * z / 4)
+        bound = (count + z * z / 2 - spread) / (n + z * z)
+        if count <= 2:
+            from scipy.special import gammaincinv
+
+            bound = min(bound, float(gammaincinv(count, alpha)) / n)
+        return max(bound, 0.0)
+
+    return lower(hits), 1 - lower(n - hits)
+
+
+def proportion(
+    hits: np.ndarray, groups: np.ndarray | Grouping | None = None, alpha: float = ALPHA
+) -> Estimate:
+    """The share of hits. With groups, Wilson's interval on the effective number of items."""
+    n = len(hits)
+    if not n:
+        return Estimate.undefined("there are no items")
+    total = float(hits.sum())
+    grouping = Grouping.of(groups, n)
+    effect, freedom = _allowance(hits, grouping)
+    low, high = wilson(total / effect, n / effect, alpha, freedom)
+    return Estimate(value=total / n, low=low, high=high, n=n, method=grouping.label("Wilson"))
+
+
+def tango(
+    gains: float, losses: float, n: float, alpha: float = ALPHA, freedom: float = math.inf
+) -> tuple[float, float]:
+    """Tango's (1998) score interval for (gains - losses) / n, from n pairs."""
+    z = critical_value(alpha, freedom)
+
+    def lower(gains: float, losses: float) -> float:
+        outside, inside = -1.0, (gains - losses) / n
+        for _ in range(48):
+            delta = (outside + inside) / 2
+            linear = (2 * n - gains + losses) * delta - gains - losses
+            root = math.sqrt(max(linear**2 + 8 * n * losses * delta * (1 - delta), 0))
+            variance = (root - linear) / 2 + n * delta * (1 - delta)
+            if gains - losses - n * delta > z * math.sqrt(max(variance, 0)):
+                outside = delta
+            else:
+                inside = delta
+        return outside
+
+    return lower(gains, losses), -lower(losses, gains)
+
+
+def mcnemar(gains: float, losses: float) -> float:
+    """The exact two-sided p that a pair is as likely to be a gain as a loss."""
+    from scipy.special import betainc
+
+    if gains == losses:
+        return 1.0
+    return min(2 * float(betainc(max(gains, losses), min(gains, losses) + 1, 0.5)), 1.0)
+
+
+def paired_proportions(
+    candidate: np.ndarray,
+    baseline: np.ndarray,
+    groups: np.ndarray | Grouping | None = None,
+    alpha: float = ALPHA,
+) -> Difference:
+    """The difference in the share of hits, on the same items in the same order."""
+    n = len(candidate)
+    if not n:
+        return Difference.undefined("there are no items")
+    change = np.subtract(candidate, baseline, dtype=float)
+    gains, losses = float(change[change > 0].sum()), -float(change[change < 0].sum())
+    value = (gains - losses) / n
+    grouping = Grouping.of(groups, n)
+    effect, freedom = _allowance(change, grouping)
+    gains, losses = gains / effect, losses / effect
+    low, high = tango(gains, losses, n / effect, alpha, freedom)
+    p = mcnemar(gains, losses)
+    if grouping.codes is not None and gains != losses:
+        # McNemar's test takes the design effect as known; with few groups it is not.
+        p = max(p, 2 * upper_tail(abs(gains - losses) / math.sqrt(gains + losses), freedom))
+    method = grouping.label("Tango, exact McNemar")
+    return Difference(value=value, low=low, high=high, p=p, n=n, method=method)
+
+
+def _allowance(values: np.ndarray, grouping: Grouping) -> tuple[float, float]:
+    """The design effect and degrees of freedom that allow for groups."""
+    if grouping.codes is None:
+        return 1.0, math.inf
+    return grouping.design_effect(values - values.mean(), unseen=0.7), grouping.freedom
