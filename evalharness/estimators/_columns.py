@@ -22,54 +22,53 @@ class MixedClassifier(MostProbableClass, ClassifierMixin, BaseEstimator):
     def _training(self, X: Matrix, y: Any) -> tuple[np.ndarray, np.ndarray]:
         """The cells as numbers, nominal ones as positions in `categories_`, and the class codes."""
         self._validate_params()
-        X = self._table(X, y=y, reset=True)
+        columns = self._columns(X, y=y, reset=True)
         self.categories_: dict[int, pd.Index] = {
-            index: _cells(X, index).astype("category").cat.categories
-            for index in self._nominal_columns(X)
+            index: _categorical(columns[index]).categories for index in self._nominal(columns)
         }
-        X, y = check_X_y(self._numbers(X), y, ensure_all_finite="allow-nan", estimator=self)
+        X, y = check_X_y(self._numbers(columns), y, ensure_all_finite="allow-nan", estimator=self)
         self.classes_, y = encode_classes(y)
         return X, y
 
     def _queries(self, X: Matrix) -> np.ndarray:
         check_is_fitted(self)
-        X = self._numbers(self._table(X, reset=False))
+        X = self._numbers(self._columns(X, reset=False))
         return check_array(X, ensure_all_finite="allow-nan", estimator=self)
 
-    def _table(self, X: Matrix, **checks: Any) -> Matrix:
+    def _columns(self, X: Matrix, **checks: Any) -> list[Any]:
         if not isinstance(X, pd.DataFrame):
             kind = "numeric" if self.categorical_features is None else None
             X = check_array(X, dtype=kind, ensure_all_finite=False, estimator=self)
         validate_data(self, X, skip_check_array=True, **checks)
-        return X
+        return [cells.array for _, cells in X.items()] if isinstance(X, pd.DataFrame) else list(X.T)
 
-    def _nominal_columns(self, X: Matrix) -> list[int]:
-        nominal = np.zeros(X.shape[1], bool)
-        if isinstance(X, pd.DataFrame):
-            nominal[:] = [dtype.kind in "ObSU" for dtype in X.dtypes]
+    def _nominal(self, columns: list[Any]) -> list[int]:
+        nominal = np.array([cells.dtype.kind in "ObSU" for cells in columns])
+        if any(isinstance(cells, np.ndarray) for cells in columns):
+            nominal[:] = False  # an array has one type for all its columns, which tells nothing
         named = [] if self.categorical_features is None else list(self.categorical_features)
         try:
             names = self._names()
             nominal[[names.index(c) if isinstance(c, str) else c for c in named]] = True
         except (IndexError, ValueError):
             raise InputError(
-                f"categorical_features={named} does not fit the {X.shape[1]} columns of X. "
+                f"categorical_features={named} does not fit the {len(columns)} columns of X. "
                 "Give their names, their positions or one boolean for each."
             ) from None
         return np.flatnonzero(nominal).tolist()
 
-    def _numbers(self, X: Matrix) -> np.ndarray:
-        numbers = np.empty(X.shape)
-        numeric = [index for index in range(X.shape[1]) if index not in self.categories_]
-        if isinstance(X, pd.DataFrame):
-            numbers[:, numeric] = X.iloc[:, numeric].to_numpy(float, na_value=np.nan)
-        else:
-            numbers[:, numeric] = X[:, numeric]
-        for index, known in self.categories_.items():
-            cells = _cells(X, index).array
-            same = isinstance(cells, pd.Categorical) and cells.categories.equals(known)
-            codes = cells.codes if same else known.get_indexer(cells)
-            numbers[:, index] = np.where(codes < 0, np.nan, codes)
+    def _numbers(self, columns: list[Any]) -> np.ndarray:
+        numbers = np.empty((len(columns[0]) if columns else 0, len(columns)), order="F")
+        for index, cells in enumerate(columns):
+            if index in self.categories_:
+                known, cells = self.categories_[index], _categorical(cells)
+                same = cells.categories is known or cells.categories.equals(known)
+                codes = (cells if same else cells.set_categories(known)).codes
+                numbers[:, index] = np.where(codes < 0, np.nan, codes)
+            elif isinstance(cells, np.ndarray):
+                numbers[:, index] = cells
+            else:
+                numbers[:, index] = cells.to_numpy(float, na_value=np.nan)
         return numbers
 
     def _names(self) -> list[str]:
@@ -82,5 +81,5 @@ class MixedClassifier(MostProbableClass, ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _cells(X: Matrix, index: int) -> pd.Series:
-    return X.iloc[:, index] if isinstance(X, pd.DataFrame) else pd.Series(X[:, index])
+def _categorical(cells: Any) -> pd.Categorical:
+    return cells if isinstance(cells, pd.Categorical) else pd.Categorical(cells)

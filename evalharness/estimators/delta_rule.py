@@ -40,7 +40,6 @@ class _DeltaRule(NumericEstimator):
             eta0=self.learning_rate / (1 + row_norms(X, squared=True).max()),
             max_iter=self.max_iter,
             tol=1e-5,
-            n_iter_no_change=3,
             random_state=self.random_state,
         )
         # The number of passes is a setting like any other, so reaching it is no fault.
