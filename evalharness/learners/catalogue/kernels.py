@@ -1,0 +1,38 @@
+"""Learners that compare rows with each other."""
+
+from evalharness.learners.definition import Learner, Params
+from evalharness.learners.registry import learner
+from evalharness.learners.shape import Shape
+
+
+@learner("knn", default=True)
+def knn(shape: Shape) -> Learner:
+    """The nearest neighbours' vote or mean, plain or weighted by distance."""
+    from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+
+    def cost(shape: Shape, params: Params) -> float:
+        return 0.01 + shape.rows**2 * (1e-9 + 2e-11 * shape.width + 1e-8 * shape.text)
+
+    estimator = KNeighborsRegressor if shape.regression else KNeighborsClassifier
+    sizes = [k for k in (1, 3, 5, 9, 15, 25) if k == 1 or k < shape.rows]
+    grid = {"n_neighbors": sizes, "weights": ["uniform", "distance"]}
+    return Learner("knn", estimator(algorithm="brute"), grid, "scaled", None, cost)
+
+
+@learner("svm", default=True)
+def svm(shape: Shape) -> Learner:
+    """Support vector machine with a linear, polynomial, RBF or sigmoid kernel."""
+    from sklearn.svm import SVC
+
+    from evalharness.learners.models import ScaledSVR
+
+    def cost(shape: Shape, params: Params) -> float:
+        return 0.005 + shape.rows**2 * 2e-8
+
+    grid: list[Params] = [
+        {"kernel": ["rbf"], "C": [1.0, 0.3, 3.0, 10.0, 30.0]},
+        {"kernel": ["linear"], "C": [1.0, 10.0] if shape.text else [0.01, 0.1, 1.0]},
+        {"kernel": ["poly"], "coef0": [1.0], "C": [0.1, 1.0]},
+        {"kernel": ["sigmoid"], "C": [0.1, 1.0]},
+    ]
+    return Learner("svm", ScaledSVR() if shape.regression else SVC(), grid, "scaled", None, cost)

@@ -1,0 +1,79 @@
+"""Decision trees, alone and in ensembles."""
+
+from math import log2, sqrt
+
+from evalharness.learners.definition import Learner, Params
+from evalharness.learners.registry import learner
+from evalharness.learners.shape import Shape
+
+_LARGE = 20_000
+
+
+def _tree_seconds(shape: Shape, columns: float) -> float:
+    return 0.001 + 1.5e-8 * shape.rows * log2(shape.rows + 2) * (columns + 2)
+
+
+@learner("tree", default=True)
+def tree(shape: Shape) -> Learner:
+    """One CART decision tree, pruned or held to a leaf size."""
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+    def cost(shape: Shape, params: Params) -> float:
+        return _tree_seconds(shape, shape.width + 200 * shape.text)
+
+    estimator = DecisionTreeRegressor() if shape.regression else DecisionTreeClassifier()
+    grid: Params = {"ccp_alpha": [0.03, 0.01, 0.003, 0.001, 0.0003, 0.0]}
+    if shape.rows > _LARGE:
+        grid = {"min_samples_leaf": [100, 20, 5]}
+    elif shape.regression:  # a pruning penalty would be in the target's units
+        grid = {"min_samples_leaf": [20, 10, 5, 2, 1]}
+    return Learner("tree", estimator, grid, "unscaled", None, cost, None)
+
+
+@learner("forest", default=True)
+def forest(shape: Shape) -> Learner:
+    """Random forest, with its out-of-bag error."""
+    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+    def cost(shape: Shape, params: Params) -> float:
+        share = params["max_features"]
+        columns = shape.width * share if isinstance(share, float) else sqrt(shape.width)
+        return params["n_estimators"] * _tree_seconds(shape, 0.63 * columns + 30 * shape.text)
+
+    grid: Params = {"n_estimators": [50, 100, 200]}
+    if shape.regression:
+        estimator = RandomForestRegressor(max_features="sqrt" if shape.text else 0.5)
+    else:
+        estimator = RandomForestClassifier()
+    return Learner("forest", estimator, grid, "unscaled", None, cost, None)
+
+
+@learner("bagging", default=True)
+def bagging(shape: Shape) -> Learner:
+    """Bagged decision trees, with their out-of-bag error."""
+    from sklearn.ensemble import BaggingClassifier, BaggingRegressor
+
+    def cost(shape: Shape, params: Params) -> float:
+        return params["n_estimators"] * _tree_seconds(shape, 0.63 * shape.width + 150 * shape.text)
+
+    estimator = BaggingRegressor() if shape.regression else BaggingClassifier()
+    return Learner("bagging", estimator, {"n_estimators": [25, 50]}, "unscaled", None, cost, None)
+
+
+@learner("gradient-boosting", default=True)
+def gradient_boosting(shape: Shape) -> Learner:
+    """Gradient-boosted trees on binned columns."""
+    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+    def cost(shape: Shape, params: Params) -> float:
+        leaves = min(params["max_leaf_nodes"] or 255, shape.rows / params["min_samples_leaf"])
+        a_tree = leaves * (4e-5 + 2e-6 * shape.dense_width) + 3e-9 * shape.rows * (
+            shape.dense_width + 20
+        )
+        return params["max_iter"] * shape.outputs * a_tree
+
+    boosted = HistGradientBoostingRegressor if shape.regression else HistGradientBoostingClassifier
+    # Its own early stopping would hold out rows without regard to groups or copies.
+    estimator = boosted(early_stopping=False, min_samples_leaf=max(1, min(20, shape.rows // 30)))
+    grid = {"max_leaf_nodes": [6, 31], "max_iter": [25, 50, 100, 200]}
+    return Learner("gradient-boosting", estimator, grid, "unscaled-dense", None, cost)

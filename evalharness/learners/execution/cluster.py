@@ -1,0 +1,191 @@
+"""The same calls on a Dask cluster.
+
+Each Dask thread hands its call to a worker process like a local one, so a fit has one BLAS
+thread and a time limit there too, and its crash does not take down the Dask worker.
+"""
+
+import logging
+import time
+import uuid
+import warnings
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from typing import Any
+
+from evalharness.core import InputError, describe
+from evalharness.learners.execution.process import Lost, Shared, borrow, give_back, packed
+
+try:
+    import distributed
+except ImportError as error:
+    raise InputError("--scheduler needs Dask: pip install 'evalharness[cluster]'.") from error
+
+CONNECT_SECONDS = 4
+WORKER_SECONDS = 60
+"""How long a cluster may be without any worker."""
+_PACKAGES = ("evalharness", "scikit-learn", "numpy", "scipy", "pandas", "cloudpickle")
+
+
+def _probe() -> Callable[[], dict[str, str]]:
+    """A local function travels by value, so it runs even where evalharness is not installed."""
+
+    def versions() -> dict[str, str]:
+        import sys
+        from importlib import metadata
+
+        found = {"Python": "{}.{}".format(*sys.version_info)}
+        for package in _PACKAGES:
+            try:
+                found[package] = metadata.version(package)
+            except metadata.PackageNotFoundError:
+                found[package] = "not installed"
+        return found
+
+    return versions
+
+
+def _differences(ours: dict[str, str], theirs: dict[str, str]) -> str:
+    return "; ".join(
+        f"{name} is {theirs.get(name)} there and {version} here"
+        for name, version in ours.items()
+        if theirs.get(name) != version
+    )
+
+
+def _mismatch(where: str, differences: str) -> InputError:
+    return InputError(
+        f"{where} does not match this machine: {differences}. Install the same versions on "
+        "every worker, so that results do not depend on where a fit ran."
+    )
+
+
+_checked: dict[str, str] = {}
+
+
+def _call(
+    data: bytes, token: str, call: bytes, time_limit: float | None, versions: dict[str, str]
+) -> bytes | Lost:
+    # Checked here too, since a worker may join after the first check.
+    if not _checked:
+        _checked.update(_probe()())
+    if differences := _differences(versions, _checked):
+        raise _mismatch("A Dask worker", differences)
+    worker = borrow()
+    try:
+        return worker.call(Shared(token, lambda: data), call, time_limit)
+    finally:
+        give_back(worker)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Dask logs and warns of what we report ourselves."""
+    log = logging.getLogger("distributed")
+    level = log.level
+    log.setLevel(logging.CRITICAL)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        log.setLevel(level)
+
+
+class ClusterBackend:
+    def __init__(self, scheduler: Any, time_limit: float | None) -> None:
+        self.time_limit, self.owned = time_limit, isinstance(scheduler, str)
+        self.versions = _probe()()
+        self.token: str | None = None
+        self.data: Any = None
+        with _quietly():
+            self.client = self._connect(scheduler) if self.owned else scheduler
+            try:
+                self._check_workers()
+            except BaseException:
+                self.close()
+                raise
+
+    @staticmethod
+    def _connect(address: str) -> Any:
+        try:
+            return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except Exception as error:
+            raise InputError(
+                f"Cannot reach a Dask scheduler at {address} ({describe(error)}). Start one with "
+                "`dask scheduler` and give the address that it prints, or leave out --scheduler."
+            ) from error
+
+    def _threads(self) -> int:
+        """The cluster's threads, once it has any."""
+        deadline = time.monotonic() + WORKER_SECONDS
+        while not (threads := sum(self.client.nthreads().values())):
+            if time.monotonic() > deadline:
+                raise InputError(
+                    f"The Dask scheduler has had no workers for {WORKER_SECONDS} s. Start some "
+                    f"with `dask worker {self.client.scheduler.address}` and run again."
+                )
+            time.sleep(0.2)
+        return threads
+
+    def _check_workers(self) -> None:
+        self._threads()
+        for address, found in self.client.run(_probe(), on_error="return").items():
+            if isinstance(found, OSError):  # it has just left
+                continue
+            broken = isinstance(found, Exception)
+            if differences := describe(found) if broken else _differences(self.versions, found):
+                raise _mismatch(f"The Dask worker at {address}", differences)
+
+    def run(
+        self, shared: Shared, calls: Sequence[Callable[[], bytes]]
+    ) -> Generator[tuple[int, bytes | Lost], None, None]:
+        try:
+            with _quietly():
+                yield from self._run(shared, calls)
+        except (OSError, CancelledError, distributed.client.ClosedClientError) as error:
+            raise InputError(
+                f"The connection to the Dask cluster was lost ({describe(error)}). Finished fits "
+                "are kept: run the same command again."
+            ) from error
+
+    def _run(
+        self, shared: Shared, calls: Sequence[Callable[[], bytes]]
+    ) -> Iterator[tuple[int, bytes | Lost]]:
+        if self.token != shared.token:
+            # A task, not a scatter: the scheduler can then restore it if every holder dies.
+            self.data = self.client.submit(bytes, shared.pack(), key=f"data-{uuid.uuid4().hex}")
+            self.token = shared.token
+        pending = {}
+        try:
+            for index, call in enumerate(calls):
+                if isinstance(payload := packed(call), Lost):
+                    yield index, payload
+                    continue
+                arguments = (self.data, shared.token, payload, self.time_limit, self.versions)
+                key = f"fit-{uuid.uuid4().hex}"
+                pending[self.client.submit(_call, *arguments, key=key, priority=-index)] = index
+            while pending:
+                try:
+                    finished = distributed.wait(list(pending), 2, "FIRST_COMPLETED").done
+                except TimeoutError:
+                    self._threads()
+                    continue
+                for future in finished:
+                    try:
+                        reply = future.result(timeout=2)
+                    except TimeoutError:  # its worker died with it, and it is being run again
+                        self._threads()
+                        continue
+                    except distributed.KilledWorker:
+                        reply = Lost("every Dask worker that tried it died")
+                    yield pending.pop(future), reply
+                    future.release()
+        finally:
+            if pending and self.client.status == "running":
+                self.client.cancel(list(pending))
+
+    def close(self) -> None:
+        self.data = None
+        if self.owned:
+            with _quietly():
+                self.client.close()

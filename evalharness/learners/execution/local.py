@@ -1,0 +1,77 @@
+"""Workers on this machine, each fed by a thread of its own."""
+
+import queue
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from typing import Any
+
+from evalharness.learners.execution.process import Lost, Shared, borrow, give_back, packed
+
+_EAGER = 8
+"""Workers started before there is work. More are started when there is enough for them."""
+
+
+class LocalBackend:
+    def __init__(self, jobs: int | None, time_limit: float | None) -> None:
+        self.time_limit = time_limit
+        self.workers = [borrow()]
+        if jobs is None:
+            from joblib import cpu_count  # knows of affinity and container quotas
+
+            jobs = cpu_count()
+        self.jobs = int(jobs or 1)
+        self._grow(_EAGER)
+
+    def _grow(self, wanted: int) -> None:
+        self.workers += [borrow() for _ in range(min(wanted, self.jobs) - len(self.workers))]
+
+    def run(
+        self, shared: Shared, calls: Sequence[Callable[[], bytes]]
+    ) -> Generator[tuple[int, bytes | Lost], None, None]:
+        self._grow(len(calls))
+        waiting, guard, busy = deque(enumerate(calls)), threading.Lock(), set()
+        replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+        def feed(slot: int) -> None:
+            try:
+                while True:
+                    with guard:
+                        if not waiting:
+                            return
+                        index, call = waiting.popleft()
+                        if not self.workers[slot].alive:
+                            self.workers[slot] = borrow()
+                        busy.add(worker := self.workers[slot])
+                    reply = packed(call)
+                    if not isinstance(reply, Lost):
+                        reply = worker.call(shared, reply, self.time_limit)
+                    with guard:
+                        busy.discard(worker)
+                    replies.put((index, reply))
+            except BaseException as error:
+                replies.put(error)
+
+        slots = range(min(len(calls), len(self.workers)))
+        threads = [threading.Thread(target=feed, args=(slot,), daemon=True) for slot in slots]
+        try:
+            for thread in threads:
+                thread.start()
+            for _ in calls:
+                if isinstance(reply := replies.get(), BaseException):
+                    raise reply
+                yield reply
+        finally:
+            with guard:
+                waiting.clear()
+                interrupted = list(busy)
+            for worker in interrupted:
+                worker.kill()
+                worker.process.wait()
+            for thread in threads:
+                if thread.is_alive():
+                    thread.join()
+
+    def close(self) -> None:
+        while self.workers:
+            give_back(self.workers.pop())

@@ -1,0 +1,107 @@
+"""Turn a typed table into what an estimator takes. All of it is learnt from training rows."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags, get_tags
+
+from evalharness.core import InputError, listed
+from evalharness.learners.encoders import Categories, Numbers, Text
+from evalharness.learners.shape import column_type
+
+_READS_TABLES = (
+    "sklearn.compose._column_transformer",
+    "sklearn.feature_extraction",
+    "sklearn.impute",
+    "sklearn.preprocessing._encoders",
+    "sklearn.preprocessing._target_encoder",
+)
+_TREES = ("sklearn.tree", "sklearn.ensemble._forest", "sklearn.ensemble._gb", "xgboost", "lightgbm")
+
+
+def tags_of(estimator: Any) -> Tags:
+    try:
+        return get_tags(estimator)
+    except (AttributeError, TypeError):  # it does not derive from BaseEstimator
+        return get_tags(BaseEstimator())
+
+
+def suitable_preparation(estimator: Any) -> str:
+    """`raw` for a pipeline that prepares a table itself; otherwise what its tags ask for."""
+    if _prepares_itself(estimator):
+        return "raw"
+    accepts = tags_of(estimator).input_tags
+    if accepts.positive_only:
+        return "counts"
+    module = type(estimator).__module__
+    scaling = "unscaled" if module.startswith(_TREES) or _scales_itself(estimator) else "scaled"
+    return scaling if accepts.sparse else f"{scaling}-dense"
+
+
+def _parts(estimator: Any) -> list[Any]:
+    return [estimator, *estimator.get_params().values()]
+
+
+def _prepares_itself(estimator: Any) -> bool:
+    for part in _parts(estimator):
+        first = part.steps[0][1] if hasattr(part, "steps") and len(part.steps) > 1 else None
+        # A first step of the user's own, or a function, is written against the user's columns.
+        custom = hasattr(first, "transform") and (
+            hasattr(first, "func") or not type(first).__module__.startswith("sklearn.")
+        )
+        if custom or type(part).__module__.startswith(_READS_TABLES):
+            return True
+    return False
+
+
+def _scales_itself(estimator: Any) -> bool:
+    return any(type(part).__module__ == "sklearn.preprocessing._data" for part in _parts(estimator))
+
+
+class Prepare(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Encodes numbers, dates, categories and text, with missing cells and unseen values.
+
+    `style` is one of the preparations that `Learner` names. `kind` says how to read a target.
+    """
+
+    def __init__(self, style: str = "scaled", kind: str = "classification") -> None:
+        self.style = style
+        self.kind = kind
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        self.fit_transform(X, y)
+        return self
+
+    def fit_transform(self, X: pd.DataFrame, y: Any = None) -> Any:
+        types = {name: column_type(column) for name, column in X.items()}
+        self.feature_names_in_ = np.array(list(types), dtype=object)
+        self.n_features_in_ = len(types)
+        numbers = [name for name, found in types.items() if found == "number"]
+        dates = [name for name, found in types.items() if found == "date"]
+        self.encoders_: list[Any] = [Numbers(numbers, dates, self.style)]
+        for name, found in types.items():
+            if found in ("category", "text"):
+                encoder = Categories if found == "category" else Text
+                self.encoders_.append(encoder(name, self.style, self.kind))
+        return self._join([encoder.learn(X, y) for encoder in self.encoders_], len(X))
+
+    def transform(self, X: pd.DataFrame) -> Any:
+        if absent := [name for name in self.feature_names_in_ if name not in X]:
+            raise InputError(f"The model needs columns that the table lacks: {listed(absent)}.")
+        return self._join([encoder.apply(X) for encoder in self.encoders_], len(X))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        names = [name for encoder in self.encoders_ for name in encoder.names]
+        return np.array(names or ["constant"], dtype=object)
+
+    def _join(self, blocks: list[Any], rows: int) -> Any:
+        blocks = [block for block in blocks if block.shape[1]] or [np.zeros((rows, 1))]
+        if self.style == "frame":
+            frame = pd.concat([pd.DataFrame(block) for block in blocks], axis=1)
+            return frame.set_axis(self.get_feature_names_out(), axis=1)
+        if any(sparse.issparse(block) for block in blocks):
+            return sparse.hstack([sparse.csr_matrix(b) for b in blocks], format="csr", dtype=float)
+        return np.ascontiguousarray(blocks[0] if len(blocks) == 1 else np.hstack(blocks), float)

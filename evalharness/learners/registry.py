@@ -1,0 +1,116 @@
+"""Learners by name, and the other ways in which a user can give one."""
+
+import importlib
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from evalharness.core import InputError, Registry, describe, listed, unknown
+from evalharness.learners.definition import Learner
+from evalharness.learners.shape import Shape
+
+Factory = Callable[[Shape], Learner]
+SUPERVISED = ("classification", "regression")
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    factory: Factory
+    summary: str
+    kinds: tuple[str, ...]
+    default: bool
+    """Whether it runs when no learners are named, on a table that it can finish in time."""
+
+
+LEARNERS: Registry[Entry] = Registry("learner")
+
+
+def learner(
+    name: str, *, kinds: Iterable[str] | str = SUPERVISED, default: bool = False
+) -> Callable[[Factory], Factory]:
+    """Register a factory `Shape -> Learner`. Its docstring's first line is its summary."""
+
+    def register(factory: Factory) -> Factory:
+        summary = (factory.__doc__ or "").strip().partition("\n")[0]
+        suits = (kinds,) if isinstance(kinds, str) else tuple(kinds)
+        LEARNERS[name] = Entry(name, factory, summary, suits, default)
+        return factory
+
+    return register
+
+
+def resolve_learner(spec: Any, shape: Shape) -> Learner:
+    """A Learner from a name, `module:Class`, `file.py:name`, a factory or an estimator."""
+    if isinstance(spec, str) and ":" not in spec:
+        return _from_entry(LEARNERS[spec], shape)
+    name = None
+    if isinstance(spec, str):
+        name, spec = spec.rpartition(":")[2], _imported(spec)
+    for entry in LEARNERS.values():
+        if entry.factory is spec:
+            return _from_entry(entry, shape)
+    if callable(spec) and (isinstance(spec, type) or not hasattr(spec, "fit")):
+        try:
+            spec = spec()
+        except TypeError as error:
+            raise InputError(
+                f"{name or spec} cannot be made without arguments ({error}). Build it in a "
+                "Python file and name it as file.py:name."
+            ) from error
+    if not isinstance(spec, Learner):
+        last = spec.steps[-1][1] if hasattr(spec, "steps") else spec
+        spec = Learner(name or type(last).__name__, spec)
+    _check_kind(spec, shape)
+    return spec
+
+
+def _from_entry(entry: Entry, shape: Shape) -> Learner:
+    if shape.kind not in entry.kinds:
+        suitable = [other.name for other in LEARNERS.values() if shape.kind in other.kinds]
+        raise InputError(
+            f"{entry.name} is for {' and '.join(entry.kinds)}, and this task is {shape.kind}. "
+            f"Choose from: {listed(suitable, 30)}."
+        )
+    made = entry.factory(shape)
+    if not isinstance(made, Learner):
+        return Learner(entry.name, made)
+    return made if made.name == entry.name else replace(made, name=entry.name)
+
+
+def _check_kind(learner: Learner, shape: Shape) -> None:
+    from evalharness.learners.preparation import tags_of
+
+    made_for = tags_of(learner.estimator).estimator_type
+    if (shape.kind, made_for) in (("classification", "regressor"), ("regression", "classifier")):
+        wanted = "regressor" if shape.regression else "classifier"
+        raise InputError(
+            f"{learner.name} is a {made_for}, and this task is {shape.kind}. Use a {wanted}."
+        )
+
+
+def _imported(spec: str) -> Any:
+    source, _, name = spec.rpartition(":")
+    try:
+        module = _load(Path(source)) if source.endswith(".py") else importlib.import_module(source)
+    except Exception as error:
+        raise InputError(
+            f"Cannot load {source} for the learner {spec}: {describe(error)}. Give an installed "
+            "module as module:Class, or a file as path/to/file.py:name."
+        ) from error
+    if not hasattr(module, name):
+        public = [known for known in dir(module) if not known.startswith("_")]
+        raise unknown(f"name in {source} called", name, public)
+    return getattr(module, name)
+
+
+def _load(path: Path) -> ModuleType:
+    name = f"{path.stem}_{sha256(bytes(path.resolve())).hexdigest()[:8]}"
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(path.resolve())
+    exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
+    return module

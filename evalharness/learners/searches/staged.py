@@ -1,0 +1,36 @@
+"""One boosting run serves every number of rounds."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from evalharness.learners.definition import Search
+from evalharness.learners.output import Answer
+from evalharness.learners.workload import Training
+
+
+def staged(rounds: str) -> Search:
+    """The search for an estimator with `staged_predict`, whose parameter `rounds` counts them."""
+    return Search((rounds,), partial(_run, rounds))
+
+
+def _run(rounds: str, estimators: list[Any], training: Training, held_out: Any) -> Iterator[Answer]:
+    counts = [getattr(estimator, rounds) for estimator in estimators]
+    model = training.fit(estimators[counts.index(max(counts))])
+    classes = getattr(model, "classes_", None)
+    methods = ["predict"] if classes is None else ["predict", "predict_proba", "decision_function"]
+    stages = [_stages(model, method, held_out, counts) for method in methods]
+    for count, *parts in zip(counts, *stages, strict=True):
+        whole = model if count == max(counts) else None
+        yield Answer(*parts, classes=classes, model=whole)  # type: ignore[misc]
+
+
+def _stages(model: Any, method: str, X: Any, counts: list[int]) -> list[Any]:
+    if not hasattr(model, method):
+        return [None] * len(counts)
+    kept, last = {}, None
+    for count, last in enumerate(getattr(model, f"staged_{method}")(X), start=1):
+        if count in counts:
+            kept[count] = last.copy()
+    # Boosting that stopped early would have stopped there for any larger count.
+    return [kept.get(count, last) for count in counts]

@@ -1,0 +1,90 @@
+"""The rows that workers may see, and each fold of them prepared for an estimator."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evalharness.core import Problem
+from evalharness.learners.output import labels_of, own_levels
+
+
+@dataclass(frozen=True, eq=False)
+class Workload:
+    """Training and validation rows. A test row never belongs here."""
+
+    features: pd.DataFrame
+    target: np.ndarray | None
+    """Codes into the problem's classes, or numbers. Clustering ignores it."""
+    units: np.ndarray | None
+    """A code for each row's group or set of copies."""
+    problem: Problem
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "features", own_levels(self.features))
+        for name in ("target", "units"):
+            if (values := getattr(self, name)) is not None:
+                object.__setattr__(self, name, np.array(values))
+
+    @cached_property
+    def digest(self) -> str:
+        types = [(name, str(dtype)) for name, dtype in self.features.dtypes.items()]
+        found = hashlib.sha256(repr([types, self.problem.kind, self.problem.classes]).encode())
+        for _, column in self.features.items():
+            cells = column if column.dtype == float else pd.util.hash_pandas_object(column)
+            found.update(cells.to_numpy().tobytes())
+        for values in (self.target, self.units):
+            found.update(b"-" if values is None else values.astype(float).tobytes())
+        return found.hexdigest()
+
+    def labels(self, rows: np.ndarray) -> np.ndarray | None:
+        if self.target is None or self.problem.kind == "clustering":
+            return None
+        if self.problem.kind == "regression":
+            return self.target[rows].astype(float)
+        return labels_of(self.problem.classes)[self.target[rows]]
+
+    def rows(self, rows: np.ndarray) -> pd.DataFrame:
+        return own_levels(self.features.take(rows))
+
+    def training(self, rows: np.ndarray, preparation: str) -> "Training":
+        from evalharness.learners.preparation import Prepare
+
+        X, y, prepare = self.rows(rows), self.labels(rows), None
+        if preparation != "raw":
+            prepare = Prepare(preparation, self.problem.kind)
+            X = prepare.fit_transform(X, y)
+        # Numbered afresh, so that gaps in the codes say nothing of other rows.
+        groups = None if self.units is None else np.unique(self.units[rows], return_inverse=True)[1]
+        return Training(X, y, groups, prepare)
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """One fold's training rows, as the estimator sees them."""
+
+    X: Any
+    y: Any
+    groups: np.ndarray | None = None
+    prepare: Any = None
+    """The fitted preparation that made `X`, unless it is the raw table."""
+
+    @property
+    def names(self) -> list[str]:
+        """The names of the columns of `X`."""
+        return list(self.prepare.get_feature_names_out() if self.prepare else self.X.columns)
+
+    def fit(self, estimator: Any) -> Any:
+        """Fit on copies, since other estimators will use the same rows."""
+        from sklearn.model_selection._search import BaseSearchCV
+        from sklearn.utils.validation import has_fit_parameter
+
+        extra = {}
+        takes_groups = has_fit_parameter(estimator, "groups") or isinstance(estimator, BaseSearchCV)
+        if takes_groups and self.groups is not None:
+            extra["groups"] = self.groups.copy()
+        estimator.fit(self.X.copy(), *([] if self.y is None else [self.y.copy()]), **extra)
+        return estimator
