@@ -1,12 +1,27 @@
 """The ways in: a file, typed or as text, and a DataFrame."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
-from scipy.io import arff
 
-from evalharness.core import ReadOptions
-from evalharness.data.readers.table import Table
+from evalharness.core import InputError, ReadOptions
+from evalharness.data.readers import (  # noqa: F401 (each registers its formats)
+    arff,
+    delimited,
+    folder,
+    json_records,
+    workbook,
+)
+from evalharness.data.readers.columnar import frame_cells
+from evalharness.data.readers.names import unique_names
+from evalharness.data.readers.numbers import PLAIN
+from evalharness.data.readers.source import existing, format_of, open_source
+from evalharness.data.readers.table import Cells, Table, counted
+from evalharness.data.readers.typed import typed_table
+from evalharness.data.readers.values import Column, Distinct, all_match, is_text
+from evalharness.data.readers.words import MISSING
 
 DEFAULTS = ReadOptions()
 
@@ -14,26 +29,71 @@ DEFAULTS = ReadOptions()
 def read_table(
     path: str | Path, options: ReadOptions = DEFAULTS, *, like: Table | None = None
 ) -> Table:
-    if Path(path).suffix == ".arff":
-        frame = pd.DataFrame(arff.loadarff(path)[0])
-        for name in frame.select_dtypes(object):
-            frame[name] = frame[name].map(bytes.decode).replace("?", None)
-        return Table(table_from_frame(frame).frame, target=frame.columns[-1])
-    if Path(path).suffix == ".parquet":
-        return table_from_frame(pd.read_parquet(path))
-    return table_from_frame(pd.read_csv(path, keep_default_na=False, na_values=["", "NA", "?"]))
+    """A file or folder as a typed table.
+
+    `like` is the training table, when this is its test file: it lends its column types, and
+    its names if the file has none.
+    """
+    found = existing(path)
+    with naming(found):
+        return typed_table(file_cells(found, options, like), options, like)
 
 
 def read_cells(path: str | Path, options: ReadOptions = DEFAULTS) -> pd.DataFrame:
-    return pd.read_csv(path, dtype=str, keep_default_na=False, na_values=[""])
+    """A file's cells as text. Missing are the empty ones, and NA or the like among numbers."""
+    found = existing(path)
+    with naming(found):
+        columns = file_cells(found, options, None).columns
+    return pd.DataFrame({name: as_text(column) for name, column in columns.items()})
 
 
-def table_from_frame(frame: pd.DataFrame, options: ReadOptions = DEFAULTS) -> Table:
-    def typed(column: pd.Series) -> pd.Series:
-        if column.dtype.kind == "M":
-            return column.astype("datetime64[us]")
-        numeric = column.dtype.kind in "iuf"
-        return column.astype(float) if numeric else column.astype("str").astype("category")
+def table_from_frame(
+    frame: pd.DataFrame, options: ReadOptions = DEFAULTS, *, like: Table | None = None
+) -> Table:
+    """A DataFrame with the types that it would have if it were saved and read again."""
+    with naming("the DataFrame"):
+        return typed_table(checked(frame_cells(frame), options), options, like)
 
-    frame = frame.reset_index(drop=True)
-    return Table(pd.DataFrame({str(name): typed(frame[name]) for name in frame}))
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Cannot read {source}. {error}") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {source}. {error.strerror or error}.") from None
+
+
+def file_cells(path: Path, options: ReadOptions, like: Table | None) -> Cells:
+    source = open_source(path, options, like)
+    cells = format_of(source).read(source)
+    cells.notes[:0] = source.notes
+    return checked(cells, options)
+
+
+def checked(cells: Cells, options: ReadOptions) -> Cells:
+    """The cells, if there are any, under the names that the user gave."""
+    if not any(map(len, cells.columns.values())):
+        raise InputError("It has no rows of data. Check that it was saved whole.")
+    if options.names:
+        if len(options.names) != len(cells.columns):
+            raise InputError(
+                f"It has {counted(len(cells.columns), 'column')} but --names gives "
+                f"{len(options.names):,}. Give one name for each column."
+            )
+        renamed = dict(zip(cells.columns, unique_names(options.names), strict=True))
+        cells.columns = {renamed[name]: column for name, column in cells.columns.items()}
+        cells.target = renamed.get(cells.target or "")
+        cells.text = tuple(renamed[name] for name in cells.text)
+    return cells
+
+
+def as_text(column: Column) -> pd.api.extensions.ExtensionArray:
+    cells = Distinct.of(column)
+    if is_text(column):
+        cells = cells.tidied()
+        markers = cells.among(MISSING)
+        if markers.any() and not markers.all() and all_match(cells.texts.filter(~markers), PLAIN):
+            cells = cells.without(markers)
+    return pd.array(cells.strings(), dtype="str")

@@ -1,11 +1,13 @@
-"""What reading gives."""
+"""What reading gives: cells from a format, then a typed table."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from evalharness.core import Finding
+from evalharness.core import Finding, ReadOptions
+from evalharness.core.finding import Severity
 
 
 @dataclass
@@ -19,3 +21,36 @@ class Table:
     """The format's own default: an ARFF's last attribute, a folder's `label`."""
     weights: np.ndarray | None = None
     image_shape: tuple[int, ...] | None = None
+    options: ReadOptions = field(default_factory=ReadOptions)
+    """The options, with the decimal mark and date order that the cells settled."""
+
+
+@dataclass
+class Cells:
+    """A format's columns before typing.
+
+    A column of strings is typed by its contents. A dictionary column is declared nominal.
+    """
+
+    columns: dict[str, pa.Array | pa.ChunkedArray]
+    notes: list[Finding] = field(default_factory=list)
+    target: str | None = None
+    weights: np.ndarray | None = None
+    image_shape: tuple[int, ...] | None = None
+    text: tuple[str, ...] = ()
+    """Columns that the format declares to be free text."""
+    separator: str | None = None
+
+
+def assumed(message: str, fix: str | None = None, severity: Severity = "info") -> Finding:
+    return Finding(kind="assumption", severity=severity, message=message, fix=fix)
+
+
+def shown(text: object) -> str:
+    """A user's cell or line, short and inert enough for a message."""
+    whole = str(text)
+    return repr(whole if len(whole) <= 40 else whole[:37] + "...")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")

@@ -1,0 +1,259 @@
+"""One column: deciding which of the four kinds it is, and converting it."""
+
+import shlex
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalharness.core import Finding, InputError, listed
+from evalharness.core.finding import Severity
+from evalharness.data.readers import words
+from evalharness.data.readers.dates import Dates, look_like_dates, read_dates
+from evalharness.data.readers.numbers import (
+    INFINITE,
+    Numbers,
+    floats,
+    is_code,
+    plain_numbers,
+    read_numbers,
+)
+from evalharness.data.readers.table import assumed, counted, shown
+from evalharness.data.readers.values import (
+    EXACT_INTEGERS,
+    STRING,
+    Column,
+    Distinct,
+    all_match,
+    is_text,
+    matching,
+    whole,
+)
+
+Kind = Literal["number", "date", "category", "text"]
+STRAY_SHARE = 0.05
+MANY_VALUES = 10
+
+
+def kind_of(column: pd.Series) -> Kind:
+    kinds: dict[str, Kind] = {"float64": "number", "category": "category", "str": "text"}
+    return kinds.get(column.dtype.name, "date")
+
+
+class ColumnReader:
+    """Reads in two steps, since one column's 0,5 or 31/01 can settle another's meaning."""
+
+    def __init__(self, name: str, column: Column, forced: Kind | None, like: pd.Series | None):
+        self.name, self.forced = name, forced
+        self.kind: Kind | None = forced or (None if like is None else kind_of(like))
+        self.known = like.cat.categories if like is not None and like.dtype == "category" else []
+        self.declared = pa.types.is_dictionary(column.type)
+        self.notes: list[Finding] = []
+        self.numbers: Numbers | None = None
+        self.dates: Dates | None = None
+        self.ready = self.native(column)
+        if self.ready is None:
+            self.cells = Distinct.of(column)
+            self.examine()
+
+    def native(self, column: Column) -> np.ndarray | None:
+        """The values of a column that its format already holds as numbers or dates."""
+        stored, types = column.type, pa.types
+        if self.kind in (None, "date") and (types.is_timestamp(stored) or types.is_date(stored)):
+            return whole(column).to_numpy(zero_copy_only=False).astype("datetime64[us]")
+        if self.kind not in (None, "number") or is_text(column):
+            return None
+        if types.is_duration(stored):
+            self.note("durations were read as seconds")
+            return whole(column).to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
+        if stored == pa.float32():  # By way of text, so that 0.1 is 0.1 as it is in a CSV.
+            encoded = whole(pc.dictionary_encode(column))
+            return floats(encoded.dictionary.cast(STRING).cast(pa.float64()).take(encoded.indices))
+        if not types.is_floating(stored) and not types.is_integer(stored):
+            return None
+        values = whole(column).to_numpy(zero_copy_only=False).astype(float, copy=False)
+        spoilt = types.is_integer(stored) and (np.abs(values) >= EXACT_INTEGERS).any()
+        return None if spoilt and not self.kind else values
+
+    def examine(self) -> None:
+        if self.declared and self.kind in (None, "category"):
+            self.kind = "category"
+            return
+        if self.kind in (None, "number") and (plain := plain_numbers(self.cells.texts)):
+            self.kind, self.numbers = "number", plain
+            return
+        self.cells = self.without_markers(self.cells.tidied())
+        if self.kind in ("category", "text"):
+            return
+        cells = self.cells.without(matching(self.cells.texts, words.NO_QUANTITY))
+        if not len(self.cells.texts) and not self.kind:
+            self.kind = "number"
+        if self.kind == "date" or (not self.kind and share(cells, look_like_dates) >= 0.75):
+            self.examine_dates(cells)
+        if self.kind == "number" or (not self.kind and share(cells, has_number) > 0):
+            self.examine_numbers(cells)
+        if not self.kind:
+            self.kind = "text" if words.is_free_text(self.cells) else "category"
+
+    def without_markers(self, cells: Distinct) -> Distinct:
+        markers = cells.among(words.MISSING)
+        if not markers.any():
+            return cells
+        na, rest = matching(cells.texts, "NA"), cells.texts.filter(~markers)
+        if not na.any() or self.kind in ("number", "date", "text") or has_number(rest).all():
+            return cells.without(markers)
+        if len(self.known):
+            return cells.without(markers & ~na if "NA" in self.known else markers)
+        if self.forced or words.na_is_a_code(cells):
+            message = "NA was kept as a value. If it means missing, empty those cells"
+            self.note(message, severity="warning")
+            return cells.without(markers & ~na)
+        if len(rest) <= 300 and not has_number(rest).any():
+            self.note("NA was read as missing, not as a value", self.as_category)
+        return cells.without(markers)
+
+    def examine_dates(self, cells: Distinct) -> None:
+        dates = read_dates(cells.texts)
+        strays = cells.counts[~dates.found].sum()
+        if self.kind or dates.mixed or (dates.found.any() and strays <= allowance(cells)):
+            self.kind, self.dates, self.cells = "date", dates, cells
+        else:
+            self.note_mixture(cells, dates.found, "dates")
+
+    def examine_numbers(self, cells: Distinct) -> None:
+        if not self.kind and is_code(cells.texts):
+            self.note("leading zeros or long digits mark codes, which were read as categories")
+            self.kind = "category"
+            return
+        numbers = read_numbers(cells.texts)
+        if self.kind or holds_quantities(cells, numbers):
+            self.kind, self.numbers, self.cells = "number", numbers, cells
+        elif len(numbers.units) > 1 and numbers.found.all():
+            message = f"mixed units ({listed(numbers.units)}) were read as categories. Use one unit"
+            self.note(message, severity="warning")
+        else:
+            self.note_mixture(cells, numbers.found, "numbers")
+
+    def values(self, mark: str, order: str) -> Any:
+        """The column, using this decimal mark and date order where its own cells allow both."""
+        if self.ready is not None:
+            return self.finite(self.ready) if self.ready.dtype == float else self.ready
+        if self.numbers:
+            return self.number_values(self.numbers, mark)
+        if self.dates:
+            moments = self.dates.readings[self.dates.order or order]
+            self.note_strays(np.isnat(moments), "a date")
+            return self.cells.spread(moments, "NaT")
+        if self.kind == "text":
+            return pd.array(self.cells.strings(), dtype="str")
+        return words.categories(self.one_spelling())
+
+    def number_values(self, numbers: Numbers, mark: str) -> np.ndarray:
+        mark = numbers.mark or mark
+        values = numbers.readings[mark]
+        if numbers.units:
+            meaning = "as hundredths" if "%" in numbers.units else "without it"
+            self.note(f"numbers with {listed(numbers.units)} were read {meaning}")
+        if numbers.mark == ",":
+            self.note("the comma was read as the decimal mark")
+        elif numbers.grouped and not numbers.ambiguous:
+            self.note("marks between thousands were left out")
+        self.note_strays(np.isnan(values), "a number")
+        return self.finite(self.cells.spread(values, np.nan))
+
+    def finite(self, values: np.ndarray) -> np.ndarray:
+        infinite = np.isinf(values)
+        if infinite.any():
+            rows = np.flatnonzero(infinite)
+            message = f"infinity, in {counted(len(rows), 'row')}, was read as missing"
+            self.note(message, severity="warning", rows=rows)
+            values = np.where(infinite, np.nan, values)
+        return values + 0.0  # Minus zero is zero.
+
+    def one_spelling(self) -> Distinct:
+        exact = self.declared or (len(self.known) and self.cells.among(pa.array(self.known)).all())
+        cells = words.canonical(self.cells, declared=bool(exact))
+        if exact or self.forced or not (len(self.known) or words.lookalikes(cells.texts)):
+            return cells
+        if merges := words.case_merges(cells, self.known):
+            pairs = listed((f"{shown(old)} as {shown(new)}" for old, new in merges.items()), 3)
+            self.note(f"letter case was ignored, reading {pairs}", self.as_category)
+            texts = [merges.get(text, text) for text in cells.texts.to_pylist()]
+            cells = cells.respelled(pa.array(texts, STRING))
+        if alike := words.lookalikes(cells.texts):
+            pairs = listed((" and ".join(map(shown, group)) for group in alike), 3)
+            self.note(f"values that look alike were kept apart: {pairs}", severity="warning")
+        return cells
+
+    def note_strays(self, strays: np.ndarray, noun: str) -> None:
+        if not strays.any():
+            return
+        rows, examples = self.cells.rows(strays), examples_of(self.cells, strays)
+        if strays.all() and not self.forced and len(rows) > 1:
+            raise InputError(
+                f"Column {self.name!r} holds {examples} where the training data has {noun}. "
+                f"Check that the files have the same columns, or pass {self.as_category}."
+            )
+        message = (
+            f"what is not {noun} ({examples}; {counted(len(rows), 'row')}) was read as missing"
+        )
+        self.note(message, self.as_category, "warning", rows)
+
+    def note_mixture(self, cells: Distinct, found: np.ndarray, noun: str) -> None:
+        if not found.all() and cells.counts[found].sum() >= cells.counts.sum() / 2:
+            message = (
+                f"{noun} are mixed with {examples_of(cells, ~found)}, so all were read as "
+                f"categories. To have {noun}, correct or empty those cells"
+            )
+            self.note(message, self.as_category, "warning", cells.rows(~found))
+
+    @property
+    def as_category(self) -> str:
+        return f"--categorical {shlex.quote(self.name)}"
+
+    def note(
+        self, message: str, fix: str | None = None, severity: Severity = "info", rows: Any = ()
+    ) -> None:
+        where = {"columns": [self.name], "rows": [int(row) for row in rows[:10]]}
+        self.notes.append(assumed(message, fix, severity).model_copy(update=where))
+
+
+def has_number(texts: pa.Array) -> np.ndarray:
+    """A loose, quick test that spares columns of words the full reading of numbers."""
+    return matching(texts, rf"[^\pL\pN]*(?:[A-Z]{{1,2}}\$ ?)?\pN[^\n]{{0,400}}|{INFINITE}")
+
+
+def share(cells: Distinct, test: Any) -> float:
+    found = test(cells.texts)
+    return float(cells.counts[found].sum() / cells.counts.sum()) if found.any() else 0.0
+
+
+def allowance(cells: Distinct) -> float:
+    """How many cells may be something else in a column of numbers or dates."""
+    rows = cells.counts.sum()
+    return max(STRAY_SHARE * rows, rows >= 4)
+
+
+def holds_quantities(cells: Distinct, numbers: Numbers) -> bool:
+    """Whether this is numbers with a few stray words, and not labels such as 4, 6 and rotary."""
+    found = numbers.found
+    values = next(iter(numbers.readings.values()))[found]
+    values = values[np.isfinite(values)]
+    varied = len(values) > MANY_VALUES or bool((values % 1).any())
+    worded = any(unit[-1].isalpha() for unit in numbers.units)
+    if len(numbers.units) > 1 or (worded and not varied):
+        return False
+    if found.all():
+        return True
+    strays = cells.texts.filter(~found)
+    coded = not (values % 1).any() and all_match(strays, r"[A-Z]+-?\d+|\d+[A-Z]+")
+    if not varied or coded or is_code(cells.texts.filter(found)):
+        return False
+    placeholders = len(strays) <= 3 and len(values) > len(strays) and all_match(strays, r"\D+")
+    return placeholders or bool(cells.counts[~found].sum() <= allowance(cells))
+
+
+def examples_of(cells: Distinct, chosen: np.ndarray) -> str:
+    return listed(map(shown, sorted(cells.texts.filter(chosen).to_pylist())), 3)

@@ -1,0 +1,125 @@
+"""Numbers as people write them. Arrow does the conversion, which is correctly rounded."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalharness.data.readers.values import EXACT_INTEGERS, STRING, all_match, flags, matching
+
+EXPONENT = r"(?:[eE][+-]?\d+)?"
+PLAIN = rf"[+-]?(?:\d+\.?\d*|\.\d+){EXPONENT}"
+INFINITE = r"[+-]?(?i:inf|infinity|∞)"
+CURRENCY = r"(?:[A-Z]{1,2}\$|\p{Sc})"
+DRESSED = (
+    rf"^(?P<open>\(?)(?P<sign>[+-]?)(?:(?P<before>{CURRENCY}) ?)?(?P<inner>-?)"
+    rf"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?{EXPONENT})"
+    rf"(?: ?(?P<after>%|{CURRENCY})| (?P<unit>[\pL°][\pL°/23]{{0,7}}))?(?P<close>[)-]?)$"
+)
+STYLES = {
+    ".": rf"{PLAIN}|[+-]?[1-9]\d{{0,2}}(?:(?:,\d\d)*(?:,\d{{3}})+|(?:[ ']\d{{3}})+)(?:\.\d*)?",
+    ",": rf"[+-]?(?:(?:\d+|\d*,\d+){EXPONENT}|[1-9]\d{{0,2}}(?:[. ']\d{{3}})+(?:,\d+)?)",
+}
+
+
+@dataclass
+class Numbers:
+    """What a column's distinct texts mean as numbers."""
+
+    readings: dict[str, np.ndarray]
+    """The values under each decimal mark that fits best, NaN where a text is no number."""
+    units: list[str] = field(default_factory=list)
+    grouped: bool = False
+    """Whether any text holds a comma, a sign of currency or the like."""
+
+    @property
+    def found(self) -> np.ndarray:
+        return ~np.isnan(next(iter(self.readings.values())))
+
+    @property
+    def ambiguous(self) -> bool:
+        return len(self.readings) > 1 and not np.array_equal(*self.readings.values(), True)
+
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark, if these texts prove it."""
+        return next(iter(self.readings)) if len(self.readings) == 1 else None
+
+
+def floats(texts: pa.Array) -> np.ndarray:
+    return texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def plain_numbers(texts: pa.Array) -> Numbers | None:
+    """The quick case: nothing but numbers as programs write them, with no leading zeros."""
+    if all_match(texts, r"-?(?:0|[1-9]\d{0,14})"):
+        return Numbers(dict.fromkeys(STYLES, floats(texts)))
+    if all_match(texts, PLAIN) and not all_match(texts, STYLES[","]):
+        return Numbers({".": floats(texts)})
+    return None
+
+
+def is_code(texts: pa.Array) -> bool:
+    """Whether these are whole numbers that a float would spoil: 007, or a 19-digit id."""
+    if not all_match(texts, r"[+-]?\d+"):
+        return False
+    long = texts.filter(np.abs(floats(texts)) >= EXACT_INTEGERS)
+    return len(long) > 0 or bool(matching(texts, r"0\d+").any())
+
+
+def read_numbers(texts: pa.Array) -> Numbers:
+    if plain := plain_numbers(texts):
+        return plain
+    if not flags(pc.string_is_ascii(texts)).all():
+        texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKC"), "[−–]", "-")
+        texts = pc.replace_substring(texts, "’", "'")
+    grouped = bool(matching(texts, r"[^a-zA-Z]*\d[,' ]\d[^a-zA-Z]*").any())
+    infinite = matching(texts, INFINITE)
+    digits, negative, percent, units = undressed(texts)
+    fits = {mark: matching(digits, style) for mark, style in STYLES.items()}
+    best = max(fit.sum() for fit in fits.values())
+    readings = {}
+    for mark, fit in fits.items():
+        if fit.sum() == best:
+            values = converted(pc.if_else(fit, digits, None), mark, percent)
+            readings[mark] = np.where(infinite, np.inf, np.where(negative, -values, values))
+    return Numbers(readings, units, grouped)
+
+
+def undressed(texts: pa.Array) -> tuple[pa.Array, np.ndarray, np.ndarray, list[str]]:
+    """Each text's digits, whether it is negative, whether a percentage; and the units seen."""
+    never = np.zeros(len(texts), bool)
+    if all_match(texts, r"[+-]?[\d.,]+"):
+        return texts, never, never, []
+    parsed = pc.extract_regex(texts, DRESSED)
+    part = dict(zip(parsed.type.names, parsed.flatten(), strict=True))
+
+    def has(name: str, text: str) -> np.ndarray:
+        return flags(pc.equal(part[name], text))
+
+    bracketed = has("open", "(")
+    accounting = bracketed | has("close", "-")
+    sound = bracketed == has("close", ")")
+    if accounting.sum() == len(texts) - parsed.null_count and all_match(texts, r"\(?\d+[)-]"):
+        sound = never  # (1), (2), (3) is a numbered list.
+    units = {unit for name in ("before", "after", "unit") for unit in part[name].unique().tolist()}
+    return (
+        pc.if_else(sound, part["digits"], None),
+        accounting | has("sign", "-") | has("inner", "-"),
+        has("after", "%"),
+        sorted(units - {"", None}),
+    )
+
+
+def converted(digits: pa.Array, mark: str, percent: np.ndarray) -> np.ndarray:
+    for grouping in " '" + ("," if mark == "." else "."):
+        digits = pc.replace_substring(digits, grouping, "")
+    digits = pc.replace_substring(digits, ",", ".")
+    if not percent.any():
+        return floats(digits)
+    # Moving the point in the text keeps 7.3% equal to 0.073, which dividing would not.
+    movable = percent & matching(digits, r"[\d.]+")
+    suffixes = pa.array(np.where(movable, "e-2", ""), STRING)
+    moved = floats(pc.binary_join_element_wise(digits, suffixes, pa.scalar("", STRING)))
+    return np.where(percent & ~movable, moved / 100, moved)
