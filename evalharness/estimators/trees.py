@@ -52,6 +52,11 @@ class _MultiwayTree(MixedClassifier):
         X = self._queries(X)
         return _tree.probabilities(self.levels_, X)
 
+    def leaf_sizes(self) -> np.ndarray:
+        """The training rows, in fractions where cells were missing, that each rule covers."""
+        check_is_fitted(self)
+        return np.array([counts.sum() for _, counts in _tree.paths(self.levels_)])
+
     def rules(self) -> list[str]:
         """One rule for each leaf, with the training rows that it gets right of those it covers."""
         check_is_fitted(self)

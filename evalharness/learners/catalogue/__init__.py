@@ -4,6 +4,8 @@ from evalharness.learners.catalogue import (  # noqa: F401
     basic,
     boosting,
     kernels,
+    local,
     neural,
+    symbolic,
     trees,
 )
