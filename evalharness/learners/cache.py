@@ -50,10 +50,8 @@ class FitCache:
                 output = Output(**{name: stored[name] for name in notes["arrays"]})
             if notes["key"] != key:
                 return None
-            analyses = notes["analyses"] and [
-                Analysis.model_validate_json(text) for text in notes["analyses"]
-            ]
-            return Trial(output, None, analyses, notes["seconds"])
+            analyses = [Analysis.model_validate_json(text) for text in notes["analyses"]]
+            return Trial(output, None, analyses if notes["explained"] else None, notes["seconds"])
         except Exception:  # damage surfaces as many types of error; the zip's CRC finds it
             return None
 
@@ -65,7 +63,8 @@ class FitCache:
         notes = {
             "key": key,
             "arrays": list(arrays),
-            "analyses": trial.analyses and [each.model_dump_json() for each in trial.analyses],
+            "analyses": [each.model_dump_json() for each in trial.analyses or []],
+            "explained": trial.analyses is not None,
             "seconds": trial.seconds,
         }
         partial = self.folder / f".{uuid.uuid4().hex}.partial"

@@ -24,7 +24,8 @@ class Search:
 
     Candidates that differ only in the `shares` parameters make one job. `run(estimators,
     training, held_out)` gets them unfitted and yields, in order, the `Answer` that fitting each
-    would give. It must not change its inputs. If it raises, the rest are fitted one by one.
+    would give. It must not change its inputs. If it stops early or raises, the rest are
+    fitted one by one.
     """
 
     shares: tuple[str, ...]

@@ -36,13 +36,15 @@ def linear(shape: Shape) -> Learner:
     """Least squares with a ridge penalty."""
     from sklearn.linear_model import Ridge
 
+    from evalharness.learners.searches.ridge import RIDGE_PATH
+
     def cost(shape: Shape, params: Params) -> float:
         return _one_pass(shape, params) + 1e-10 * shape.rows * shape.width * min(
             shape.width, shape.rows
         )
 
     grid = {"alpha": [1.0, 0.01, 0.1, 10.0, 100.0, 1000.0]}
-    return Learner("linear", Ridge(), grid, "scaled", None, cost)
+    return Learner("linear", Ridge(), grid, "scaled", RIDGE_PATH, cost)
 
 
 @learner("naive-bayes", kinds="classification", default=True)

@@ -10,13 +10,15 @@ def knn(shape: Shape) -> Learner:
     """The nearest neighbours' vote or mean, plain or weighted by distance."""
     from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
+    from evalharness.learners.searches.neighbours import NEIGHBOURS
+
     def cost(shape: Shape, params: Params) -> float:
         return 0.01 + shape.rows**2 * (1e-9 + 2e-11 * shape.width + 1e-8 * shape.text)
 
     estimator = KNeighborsRegressor if shape.regression else KNeighborsClassifier
     sizes = [k for k in (1, 3, 5, 9, 15, 25) if k == 1 or k < shape.rows]
     grid = {"n_neighbors": sizes, "weights": ["uniform", "distance"]}
-    return Learner("knn", estimator(algorithm="brute"), grid, "scaled", None, cost)
+    return Learner("knn", estimator(algorithm="brute"), grid, "scaled", NEIGHBOURS, cost)
 
 
 @learner("svm", default=True)
@@ -25,6 +27,7 @@ def svm(shape: Shape) -> Learner:
     from sklearn.svm import SVC
 
     from evalharness.learners.models import ScaledSVR
+    from evalharness.learners.searches.kernel import KERNEL
 
     def cost(shape: Shape, params: Params) -> float:
         return 0.005 + shape.rows**2 * 2e-8
@@ -35,4 +38,4 @@ def svm(shape: Shape) -> Learner:
         {"kernel": ["poly"], "coef0": [1.0], "C": [0.1, 1.0]},
         {"kernel": ["sigmoid"], "C": [0.1, 1.0]},
     ]
-    return Learner("svm", ScaledSVR() if shape.regression else SVC(), grid, "scaled", None, cost)
+    return Learner("svm", ScaledSVR() if shape.regression else SVC(), grid, "scaled", KERNEL, cost)

@@ -18,6 +18,9 @@ def tree(shape: Shape) -> Learner:
     """One CART decision tree, pruned or held to a leaf size."""
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+    from evalharness.learners.explanations import rules
+    from evalharness.learners.searches.trees import PRUNINGS
+
     def cost(shape: Shape, params: Params) -> float:
         return _tree_seconds(shape, shape.width + 200 * shape.text)
 
@@ -27,13 +30,16 @@ def tree(shape: Shape) -> Learner:
         grid = {"min_samples_leaf": [100, 20, 5]}
     elif shape.regression:  # a pruning penalty would be in the target's units
         grid = {"min_samples_leaf": [20, 10, 5, 2, 1]}
-    return Learner("tree", estimator, grid, "unscaled", None, cost, None)
+    return Learner("tree", estimator, grid, "unscaled", PRUNINGS, cost, rules)
 
 
 @learner("forest", default=True)
 def forest(shape: Shape) -> Learner:
     """Random forest, with its out-of-bag error."""
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+    from evalharness.learners.explanations import out_of_bag
+    from evalharness.learners.searches.trees import SIZES
 
     def cost(shape: Shape, params: Params) -> float:
         share = params["max_features"]
@@ -45,7 +51,7 @@ def forest(shape: Shape) -> Learner:
         estimator = RandomForestRegressor(max_features="sqrt" if shape.text else 0.5)
     else:
         estimator = RandomForestClassifier()
-    return Learner("forest", estimator, grid, "unscaled", None, cost, None)
+    return Learner("forest", estimator, grid, "unscaled", SIZES, cost, out_of_bag)
 
 
 @learner("bagging", default=True)
@@ -53,17 +59,24 @@ def bagging(shape: Shape) -> Learner:
     """Bagged decision trees, with their out-of-bag error."""
     from sklearn.ensemble import BaggingClassifier, BaggingRegressor
 
+    from evalharness.learners.explanations import out_of_bag
+    from evalharness.learners.searches.trees import SIZES
+
     def cost(shape: Shape, params: Params) -> float:
         return params["n_estimators"] * _tree_seconds(shape, 0.63 * shape.width + 150 * shape.text)
 
     estimator = BaggingRegressor() if shape.regression else BaggingClassifier()
-    return Learner("bagging", estimator, {"n_estimators": [25, 50]}, "unscaled", None, cost, None)
+    return Learner(
+        "bagging", estimator, {"n_estimators": [25, 50]}, "unscaled", SIZES, cost, out_of_bag
+    )
 
 
 @learner("gradient-boosting", default=True)
 def gradient_boosting(shape: Shape) -> Learner:
     """Gradient-boosted trees on binned columns."""
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+    from evalharness.learners.searches.staged import MARGINS, staged
 
     def cost(shape: Shape, params: Params) -> float:
         leaves = min(params["max_leaf_nodes"] or 255, shape.rows / params["min_samples_leaf"])
@@ -76,4 +89,5 @@ def gradient_boosting(shape: Shape) -> Learner:
     # Its own early stopping would hold out rows without regard to groups or copies.
     estimator = boosted(early_stopping=False, min_samples_leaf=max(1, min(20, shape.rows // 30)))
     grid = {"max_leaf_nodes": [6, 31], "max_iter": [25, 50, 100, 200]}
-    return Learner("gradient-boosting", estimator, grid, "unscaled-dense", None, cost)
+    search = staged("max_iter") if shape.regression else MARGINS
+    return Learner("gradient-boosting", estimator, grid, "unscaled-dense", search, cost)

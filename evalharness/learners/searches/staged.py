@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
+from scipy.special import expit, softmax
+
 from evalharness.learners.definition import Search
 from evalharness.learners.output import Answer
 from evalharness.learners.workload import Training
@@ -23,6 +26,22 @@ def _run(rounds: str, estimators: list[Any], training: Training, held_out: Any) 
     for count, *parts in zip(counts, *stages, strict=True):
         whole = model if count == max(counts) else None
         yield Answer(*parts, classes=classes, model=whole)  # type: ignore[misc]
+
+
+def _margins(estimators: list[Any], training: Training, held_out: Any) -> Iterator[Answer]:
+    """Under log loss the margins give the labels and probabilities too, so one pass is enough."""
+    counts = [estimator.max_iter for estimator in estimators]
+    model = estimators[counts.index(max(counts))].fit(training.X, training.y)
+    for margins in _stages(model, "decision_function", held_out, counts):
+        if margins.size == len(margins):
+            second = expit(margins)
+            codes, shares = (margins.ravel() > 0).astype(int), np.column_stack([1 - second, second])
+        else:
+            codes, shares = margins.argmax(axis=1), softmax(margins, axis=1)
+        yield Answer(model.classes_[codes], shares, margins, model.classes_)
+
+
+MARGINS = Search(("max_iter",), _margins)
 
 
 def _stages(model: Any, method: str, X: Any, counts: list[int]) -> list[Any]:

@@ -1,0 +1,56 @@
+"""What a fitted tree or ensemble can say about itself."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.tree import export_text
+
+from evalharness.core import Analysis, Estimate
+from evalharness.learners.searches.trees import as_tree_input, member_output
+from evalharness.learners.workload import Training
+from evalharness.stats import proportion
+
+_SHOWN_DEPTH = 4
+
+
+def rules(tree: Any, training: Training) -> list[Analysis]:
+    summary = f"{tree.get_n_leaves():,} leaves, {tree.get_depth()} levels deep."
+    if tree.get_depth() > _SHOWN_DEPTH + 1:
+        summary += f" The first {_SHOWN_DEPTH + 1} levels are shown."
+    text = export_text(tree, feature_names=training.names, max_depth=_SHOWN_DEPTH, decimals=3)
+    return [Analysis(name="rules", title="The fitted tree", summary=summary, text=text)]
+
+
+def out_of_bag(ensemble: Any, training: Training) -> list[Analysis]:
+    """Each training row is predicted by the trees that saw no row of its group or copies."""
+    X, y = as_tree_input(training.X), training.y
+    units = np.arange(len(y)) if training.groups is None else training.groups
+    classes = getattr(ensemble, "classes_", None)
+    totals, votes = np.zeros((len(y), 1 if classes is None else len(classes))), np.zeros(len(y))
+    for index, sample in enumerate(ensemble.estimators_samples_):
+        seen = np.zeros(len(y), dtype=bool)
+        seen[units[sample]] = True
+        rows = np.flatnonzero(~seen[units])
+        totals[rows] += member_output(ensemble, index, X[rows])
+        votes[rows] += 1
+    voted = votes > 0
+    if voted.mean() < 0.9:
+        figure = Estimate.undefined("too many rows, or their groups, were in every tree's sample")
+    elif classes is None:
+        errors = totals[voted, 0] / votes[voted] - y[voted]
+        figure = Estimate(
+            value=float(np.sqrt(np.mean(errors**2))),
+            n=len(errors),
+            reason="no interval is computed for an out-of-bag RMSE",
+        )
+    else:
+        figure = proportion(classes[totals[voted].argmax(axis=1)] != y[voted], units[voted])
+    return [
+        Analysis(
+            name="out_of_bag",
+            title="Out-of-bag error",
+            summary="Training rows, each predicted by the trees that saw no row of its group or "
+            "copies. It ignores time order.",
+            figures={"rmse" if classes is None else "error": figure},
+        )
+    ]

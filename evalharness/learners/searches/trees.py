@@ -1,0 +1,62 @@
+"""One ensemble serves every size, and one grown tree every strength of pruning."""
+
+from collections.abc import Iterator
+from copy import copy
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from evalharness.learners.definition import Search
+from evalharness.learners.output import Answer
+from evalharness.learners.workload import Training
+
+
+def as_tree_input(X: Any) -> Any:
+    """What a tree would convert its input to, on every call."""
+    return X.astype(np.float32).tocsr() if sparse.issparse(X) else np.asarray(X, dtype=np.float32)
+
+
+def member_output(ensemble: Any, index: int, X: Any) -> np.ndarray:
+    """One tree's class shares, or its numbers as a single column, for `as_tree_input(X)`."""
+    tree = ensemble.estimators_[index]
+    if hasattr(ensemble, "estimators_features_"):
+        X = X[:, ensemble.estimators_features_[index]]
+    leaves = tree.tree_.predict(X)
+    if not hasattr(ensemble, "classes_"):
+        return leaves.reshape(-1, 1)
+    shares = np.zeros((X.shape[0], len(ensemble.classes_)))
+    shares[:, tree.classes_.astype(int)] = leaves
+    return shares
+
+
+def _sizes(estimators: list[Any], training: Training, held_out: Any) -> Iterator[Answer]:
+    """Trees take their seeds in turn from one stream, so a small ensemble starts a large one."""
+    sizes = [estimator.n_estimators for estimator in estimators]
+    whole = estimators[sizes.index(max(sizes))].fit(training.X, training.y)
+    classes, X = getattr(whole, "classes_", None), as_tree_input(held_out)
+    total, means = np.zeros(1), {}
+    for size in range(1, max(sizes) + 1):
+        total = total + member_output(whole, size - 1, X)
+        if size in sizes:
+            means[size] = total / size
+    for size in sizes:
+        part, mean = copy(whole), means[size]
+        part.n_estimators, part.estimators_ = size, whole.estimators_[:size]
+        if classes is None:
+            yield Answer(mean[:, 0], model=part)
+        else:
+            yield Answer(classes[mean.argmax(axis=1)], mean, classes=classes, model=part)
+
+
+def _prunings(estimators: list[Any], training: Training, held_out: Any) -> Iterator[Answer]:
+    """scikit-learn grows the whole tree and then prunes it, whatever the penalty."""
+    grown = copy(estimators[0]).set_params(ccp_alpha=0.0).fit(training.X, training.y)
+    for estimator in estimators:
+        pruned = copy(grown).set_params(ccp_alpha=estimator.ccp_alpha)
+        pruned._prune_tree()
+        yield Answer.of(pruned, held_out)
+
+
+SIZES = Search(("n_estimators",), _sizes)
+PRUNINGS = Search(("ccp_alpha",), _prunings)
