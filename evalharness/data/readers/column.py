@@ -1,6 +1,6 @@
 """One column: deciding which of the four kinds it is, and converting it."""
 
-import shlex
+import re
 from typing import Any, Literal
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalharness.core import Finding, InputError, listed
-from evalharness.core.finding import Severity
+from evalharness.core.finding import Severity, option
 from evalharness.data.readers import words
 from evalharness.data.readers.dates import Dates, look_like_dates, read_dates
 from evalharness.data.readers.numbers import (
@@ -35,6 +35,7 @@ from evalharness.data.readers.values import (
 Kind = Literal["number", "date", "category", "text"]
 STRAY_SHARE = 0.05
 MANY_VALUES = 10
+DATE_NAME = re.compile(r"(?<![a-z])(date|day)(?![a-z])", re.IGNORECASE)
 
 
 def kind_of(column: pd.Series) -> Kind:
@@ -143,7 +144,7 @@ class ColumnReader:
         if self.numbers:
             return self.number_values(self.numbers, mark)
         if self.dates:
-            moments = self.dates.readings[self.dates.order or order]
+            moments = self.dates.readings[self.dates.proven or order]
             self.note_strays(np.isnat(moments), "a date")
             return self.cells.spread(moments, "NaT")
         if self.kind == "text":
@@ -151,19 +152,26 @@ class ColumnReader:
         return words.categories(self.one_spelling())
 
     def number_values(self, numbers: Numbers, mark: str) -> np.ndarray:
-        mark = numbers.mark or mark
+        mark = numbers.proven or mark
         values = numbers.readings[mark]
         if numbers.units:
             meaning = "as hundredths" if "%" in numbers.units else "without it"
             self.note(f"numbers with {listed(numbers.units)} were read {meaning}")
-        if numbers.mark == ",":
+        if numbers.proven == ",":
             self.note("the comma was read as the decimal mark")
         elif numbers.grouped and not numbers.ambiguous:
             self.note("marks between thousands were left out")
         self.note_strays(np.isnan(values), "a number")
         return self.finite(self.cells.spread(values, np.nan))
 
+    def note_serial_days(self, values: np.ndarray) -> None:
+        """A spreadsheet that loses a date's format leaves its count of days since 1900."""
+        days = values[~np.isnan(values)] if DATE_NAME.search(self.name) else values[:0]
+        if len(days) and days.min() > 25_000 and days.max() < 60_000:
+            self.note("what may be a spreadsheet's dates was read as numbers")
+
     def finite(self, values: np.ndarray) -> np.ndarray:
+        self.note_serial_days(values)
         infinite = np.isinf(values)
         if infinite.any():
             rows = np.flatnonzero(infinite)
@@ -211,7 +219,7 @@ class ColumnReader:
 
     @property
     def as_category(self) -> str:
-        return f"--categorical {shlex.quote(self.name)}"
+        return option("--categorical", self.name)
 
     def note(
         self, message: str, fix: str | None = None, severity: Severity = "info", rows: Any = ()

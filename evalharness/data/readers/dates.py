@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from evalharness.core import InputError
-from evalharness.data.readers.values import all_match, matching
+from evalharness.data.readers.values import Readings, all_match, matching
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]{{0,6}}\.?"
@@ -28,26 +28,11 @@ ORDERS = ("dmy", "mdy")
 
 
 @dataclass
-class Dates:
-    """What a column's distinct texts mean as dates."""
+class Dates(Readings):
+    """What a column's distinct texts mean as dates, by order of day and month."""
 
-    readings: dict[str, np.ndarray]
-    """The moments under each order of day and month that fits best, NaT where none."""
     mixed: bool = False
     """Whether some texts fit only one order and some only the other."""
-
-    @property
-    def found(self) -> np.ndarray:
-        return ~np.isnat(next(iter(self.readings.values())))
-
-    @property
-    def ambiguous(self) -> bool:
-        return len(self.readings) > 1 and not np.array_equal(*self.readings.values(), True)
-
-    @property
-    def order(self) -> str | None:
-        """The order, if these texts prove it."""
-        return next(iter(self.readings)) if len(self.readings) == 1 else None
 
 
 def moments(texts: object, pattern: str = "ISO8601") -> np.ndarray:

@@ -125,7 +125,7 @@ def find_separator(text: str) -> str:
         return best
     rows = rows_under(SPACES)
     has_numbers = all(any(map(is_quantity, row)) for row in rows[1:])
-    is_aligned = fit(SPACES) > 1.8 and has_numbers and len(rows[0]) > 1
+    is_aligned = fit(SPACES) >= 1.75 and has_numbers and len(rows[0]) > 1
     return SPACES if is_aligned else NO_SEPARATOR
 
 

@@ -28,8 +28,8 @@ def read_folder(source: Source) -> Cells:
     names = max(images, texts, key=len)
     if not names:
         raise InputError(
-            f"It holds {listed(sorted(members), 5) or 'no files'}. Name one table (unzip it first if "
-            "need be), or a folder with a sub-folder of images or text files for each class."
+            f"It holds {listed(sorted(members), 5) or 'no files'}. Name one table (unzipped), or "
+            "a folder with a sub-folder of images or text files for each class."
         )
     labels = [unicodedata.normalize("NFC", paths[name].parts[0]) for name in names]
     if {"train", "test"} <= {label.lower() for label in labels}:

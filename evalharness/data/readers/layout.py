@@ -137,12 +137,14 @@ def has_header(top: Row, body: list[Row], source: Source) -> tuple[bool, bool]:
     usual = any(cell.lower() in USUAL_NAMES and cell not in again for cell in top)
     if any(map(is_word, over)) and not (quantities and again):
         return True, bool(quantities)
+    columns = [column_in(body, index) for index in probed(top) if is_word(top[index])]
+    repeating = sum(0 < len(set(column)) <= len(column) / 2 for column in columns)
     if quantities:
         counts_up = is_series(top) and not any(map(is_series, body[:3]))
-        return usual or (counts_up and not again), True
+        names_lead = repeating >= 2 and sum(map(is_word, top)) > 2 * len(quantities)
+        return usual or ((counts_up or names_lead) and not again), True
     if usual:
         return True, False
-    repeating = sum(len(set(c := column_in(body, i))) <= len(c) / 2 for i in probed(top))
     is_data = len(again) >= max(repeating / 2, 1) or any(cell in MARKERS for cell in over)
     return not is_data and not (known and len(known) == len(top) and again), True
 
@@ -163,7 +165,8 @@ def is_second_header(row: Row, body: list[Row]) -> bool:
     if any(is_quantity(row[index]) for index in probed(row)) or recurs(row, body):
         return False
     over = [cell for cell in over_quantities(row, body) if is_word(cell)]
-    return len(over) >= 2 or any(cell[0] in "([" for cell in over)
+    is_sparse = filled(row) <= min(map(filled, body)) / 2
+    return len(over) >= 2 or any(is_sparse or cell[0] in "([$€£%°" for cell in over)
 
 
 def grid_cells(rows: Sequence[Sequence[object]], source: Source) -> Cells:

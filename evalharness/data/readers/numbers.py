@@ -6,7 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalharness.data.readers.values import EXACT_INTEGERS, STRING, all_match, flags, matching
+from evalharness.data.readers.values import (
+    EXACT_INTEGERS,
+    STRING,
+    Readings,
+    all_match,
+    flags,
+    matching,
+)
 
 EXPONENT = r"(?:[eE][+-]?\d+)?"
 PLAIN = rf"[+-]?(?:\d+\.?\d*|\.\d+){EXPONENT}"
@@ -24,27 +31,12 @@ STYLES = {
 
 
 @dataclass
-class Numbers:
-    """What a column's distinct texts mean as numbers."""
+class Numbers(Readings):
+    """What a column's distinct texts mean as numbers, by decimal mark."""
 
-    readings: dict[str, np.ndarray]
-    """The values under each decimal mark that fits best, NaN where a text is no number."""
     units: list[str] = field(default_factory=list)
     grouped: bool = False
     """Whether any text holds a comma, a sign of currency or the like."""
-
-    @property
-    def found(self) -> np.ndarray:
-        return ~np.isnan(next(iter(self.readings.values())))
-
-    @property
-    def ambiguous(self) -> bool:
-        return len(self.readings) > 1 and not np.array_equal(*self.readings.values(), True)
-
-    @property
-    def mark(self) -> str | None:
-        """The decimal mark, if these texts prove it."""
-        return next(iter(self.readings)) if len(self.readings) == 1 else None
 
 
 def floats(texts: pa.Array) -> np.ndarray:

@@ -21,8 +21,8 @@ def typed_table(cells: Cells, options: ReadOptions, like: Table | None = None) -
         for original, name in names.items()
     ]
     inherited = like.options if like else options
-    marks = {reader.numbers.mark for reader in readers if reader.numbers}
-    orders = {reader.dates.order for reader in readers if reader.dates}
+    marks = {reader.numbers.proven for reader in readers if reader.numbers}
+    orders = {reader.dates.proven for reader in readers if reader.dates}
     mark = options.decimal or agreed(marks) or inherited.decimal
     order = options.dates or agreed(orders) or inherited.dates
     columns = {

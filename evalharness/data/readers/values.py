@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 STRING = pa.large_string()
-Column = pa.Array | pa.ChunkedArray
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 EXACT_INTEGERS = 2**53
 
 
@@ -72,6 +73,28 @@ def all_match(texts: pa.Array, pattern: str) -> bool:
     if len(texts) > 2000 and not matching(texts[:20], pattern).all():
         return False
     return bool(matching(texts, pattern).all())
+
+
+@dataclass
+class Readings:
+    """A column's distinct texts under each convention that fits them best."""
+
+    readings: dict[str, np.ndarray]
+    """The values by convention, NaN or NaT where a text does not fit."""
+
+    @property
+    def found(self) -> np.ndarray:
+        return ~np.isnan(next(iter(self.readings.values())))
+
+    @property
+    def proven(self) -> str | None:
+        """The convention, if only one fits."""
+        return next(iter(self.readings)) if len(self.readings) == 1 else None
+
+    @property
+    def ambiguous(self) -> bool:
+        first, *others = self.readings.values()
+        return any(not np.array_equal(first, other, equal_nan=True) for other in others)
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """Columns of words: what is missing, what is free text, and which spellings are one value."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -82,12 +81,12 @@ def case_merges(column: Distinct, known: Iterable[str] = ()) -> dict[str, str]:
     texts = pc.unique(pa.concat_arrays([column.texts, pa.array(sorted(preferred), STRING)]))
     groups = defaultdict(list)
     for text in (text for group in lookalikes(texts) for text in group):
-        groups[unicodedata.normalize("NFC", text.lower())].append(text)
+        groups[text.lower()].append(text)
     clashes = [group for group in groups.values() if len(group) > 1]
     if not clashes or not all(map(is_casual, clashes)):
         return {}
     counts = dict(zip(column.texts.to_pylist(), column.counts.tolist(), strict=True))
-    merges = {}
+    merges: dict[str, str] = {}
     for group in clashes:
         best = max(group, key=lambda text: (text in preferred, counts.get(text, 0)))
         merges |= {text: best for text in group if text != best and text not in preferred}
