@@ -29,7 +29,8 @@ def _booster(
 
 
 def _stump_seconds(shape: Shape) -> float:
-    cuts = min(shape.rows, _BINS) * shape.width + 6 * shape.rows * shape.text
+    # Few columns have a value to a row: pixels, counts and indicators have far fewer.
+    cuts = min(shape.rows / 4, 150) * shape.width + 6 * shape.rows * shape.text
     return 3e-4 + shape.rows * (1e-9 * shape.width + 5e-8) + 8e-9 * cuts * shape.classes
 
 
