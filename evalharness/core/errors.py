@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from pydantic import ValidationError
+
 
 class InputError(ValueError):
     """A mistake in what the user gave. The message names the cause and the fix."""
@@ -29,3 +31,12 @@ def describe(error: BaseException) -> str:
     """One line on a failure in code that is not ours, such as a learner's."""
     text = " ".join(str(error).split())[:400]
     return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}"
+
+
+def invalid(what: str, error: ValidationError) -> InputError:
+    """pydantic's complaints, as one sentence each."""
+    complaints = [
+        f"{'.'.join(map(str, found['loc']))}: {found['msg'].removeprefix('Value error, ')}"
+        for found in error.errors()[:3]
+    ]
+    return InputError(f"Invalid {what}. {'; '.join(text.lstrip(': ') for text in complaints)}.")

@@ -1,8 +1,10 @@
 """Something about the data or the method that a reader of the result should know."""
 
+import shlex
 from typing import Literal
 
 from evalharness.core.base import Record
+from evalharness.core.errors import InputError
 
 Severity = Literal["info", "warning", "blocker"]
 
@@ -22,3 +24,18 @@ class Finding(Record):
     @property
     def blocks(self) -> bool:
         return self.severity == "blocker" and self.resolution is None
+
+
+class Blocked(InputError):
+    """The audit found something that must be settled before any training."""
+
+    def __init__(self, findings: list[Finding]) -> None:
+        self.findings = findings
+        told = [f"{one.kind}: {one.message} Fix: {one.fix}" for one in findings if one.blocks]
+        vouch = "If a column really is known before the target is, vouch for it with --allow."
+        super().__init__("\n".join(["The audit stopped this run before training.", *told, vouch]))
+
+
+def option(flag: str, *values: str) -> str:
+    """An option as it would be typed, once for each value, quoted for the shell."""
+    return " ".join(f"{flag} {shlex.quote(value)}" for value in values)

@@ -1,0 +1,17 @@
+from .catalogues import catalogue as catalogue
+from .core import Estimate as Estimate
+from .core import Finding as Finding
+from .core import InputError as InputError
+from .core import __version__ as __version__
+from .core.run import Run as Run
+from .core.settings import SplitRule as SplitRule
+from .core.task import Task as Task
+from .core.task import task as task
+from .learners import Learner as Learner
+from .learners import learner as learner
+from .runner import audit as audit
+from .runner import run as run
+from .runner import test as test
+from .scoring import scorer as scorer
+from .store import list_runs as list_runs
+from .store import load_run as load_run

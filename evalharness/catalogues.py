@@ -1,0 +1,42 @@
+"""What can be named in a command: tasks, learners and scorers."""
+
+import inspect
+from typing import Any, Literal
+
+from evalharness.core import Record, Result, unknown
+
+
+class Entry(Record):
+    name: str
+    summary: str
+    kinds: list[str] = []
+
+
+class Catalogue(Result):
+    entries: list[Entry]
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [entry.model_dump() for entry in self.entries]
+
+
+def catalogue(what: Literal["tasks", "learners", "scorers"]) -> Catalogue:
+    """Everything of one kind that is registered, with a line on each."""
+    found: Any
+    if what == "tasks":
+        import evalharness.builtin  # noqa: F401  (registers them)
+        from evalharness.core.task import TASKS
+
+        lines = {
+            name: (inspect.getdoc(one) or "").partition("\n")[0] for name, one in TASKS.items()
+        }
+        return Catalogue(entries=[Entry(name=name, summary=line) for name, line in lines.items()])
+    if what == "learners":
+        from evalharness.learners import LEARNERS as found
+    elif what == "scorers":
+        from evalharness.scoring import SCORERS as found
+    else:
+        raise unknown("catalogue", what, ["tasks", "learners", "scorers"])
+    entries = [
+        Entry(name=name, summary=one.summary, kinds=one.kinds) for name, one in found.items()
+    ]
+    return Catalogue(entries=entries)

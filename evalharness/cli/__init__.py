@@ -1,0 +1,14 @@
+"""The command line: it parses, calls the Python API and prints."""
+
+from importlib import import_module
+
+from evalharness.cli.app import app, main
+
+# In the order that `--help` lists them. Each imports the API only when its command runs.
+for _commands in (
+    "running",
+    "looking",
+):
+    import_module(f"{__name__}.{_commands}")
+
+__all__ = ["app", "main"]

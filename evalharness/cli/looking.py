@@ -1,0 +1,69 @@
+"""`list` and `show`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+import evalharness
+from evalharness.cli import options as shared
+from evalharness.cli.app import command
+from evalharness.cli.printing import print_json, say, table
+
+
+@command("list", example="list learners")
+def list_(
+    json: bool,
+    what: Annotated[Literal["runs", "tasks", "learners", "scorers"], Argument()] = "runs",
+    **options: Path,
+) -> None:
+    """List runs, tasks, learners or scorers."""
+    if what == "runs":
+        _list_runs(json, **options)
+        return
+    entries = evalharness.catalogue(what)
+    if json:
+        print_json({what: [entry.model_dump() for entry in entries.entries]})
+    else:
+        table(["name", "what it is"], [[one.name, one.summary] for one in entries.entries])
+
+
+@command("show", example="show latest --models forest")
+def show(
+    run: shared.RunArgument,
+    json: bool,
+    models: Annotated[
+        str | None, Option(metavar="A,B", help="Every figure and analysis of these models.")
+    ] = None,
+    **options: Path,
+) -> None:
+    """Show a stored run."""
+    from evalharness.cli.summary import print_model, print_run
+
+    loaded = evalharness.load_run(run, **options)
+    chosen = [loaded.model(name) for name in shared.commas(models)]
+    if json or not chosen:
+        print_run(loaded, json)
+        return
+    for model in chosen:
+        print_model(loaded, model)
+
+
+def _list_runs(json: bool, log_dir: Path | None = None) -> None:
+    from evalharness.core import figure
+
+    found = evalharness.list_runs(log_dir)
+    for sentence in found.skipped:
+        say(f"Skipped. {sentence}", indent=2, err=True, fg="yellow")
+    if json:
+        print_json(found)
+    elif not found.runs:
+        say("No runs yet. Try: evalharness run wine")
+    else:
+        rows = [
+            [run.id, run.selected or "", f"{run.metric} {figure(run.score.value)}", run.split]
+            if run.score and run.score.value is not None
+            else [run.id, "", "", "" if run.status == "complete" else run.status]
+            for run in found.runs
+        ]
+        table(["run", "selected", "score", "on"], rows)

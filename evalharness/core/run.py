@@ -1,0 +1,205 @@
+"""The record of a run, from which every later command starts."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, PrivateAttr
+
+from evalharness.core.analysis import Analysis
+from evalharness.core.base import Record, Result
+from evalharness.core.errors import unknown
+from evalharness.core.estimate import Estimate
+from evalharness.core.finding import Finding
+from evalharness.core.problem import Problem
+from evalharness.core.provenance import Provenance, Source
+from evalharness.core.seal import LedgerRef, LockedPolicy, Opening
+from evalharness.core.settings import Settings
+
+FORMAT_VERSION = 1
+
+Isolation = Literal["sealed", "unverified", "none"]
+"""`unverified`: made elsewhere. `none`: scored on its own training rows. Strongest first."""
+Status = Literal["running", "complete", "failed", "interrupted"]
+
+
+class Column(Record):
+    name: str
+    type: Literal["number", "category", "date", "text"]
+    role: Literal["feature", "target", "identifier", "group", "split", "dropped"]
+    missing: int = 0
+
+
+class DataSummary(Record):
+    name: str
+    rows: int
+    features: int = 0
+    missing_cells: int = 0
+    classes: dict[str, int] | None = None
+    fingerprint: str
+    target: str | None = None
+    columns: list[Column] = []
+    image_shape: tuple[int, ...] | None = None
+
+
+class SplitSummary(Record):
+    rule: str
+    """The rule in words."""
+    folds: int = 0
+    """0 for a holdout. With folds, validation scores cover training and validation rows."""
+    test_units: int = 0
+    test_digest: str = ""
+    key_columns: dict[str, str] = {}
+    coarse: bool = False
+
+
+class Candidate(Record):
+    params: dict[str, Any]
+    score: float | None = None
+    error: str | None = None
+
+
+class Detail(Record):
+    """The counts behind one model's figures on one split."""
+
+    n: int
+    unscored: int = 0
+    statuses: dict[str, int] = {}
+    """Items that did not simply get an answer (errors, refusals and so on), by kind."""
+    confusion: list[list[int]] | None = None
+    """Rows are targets, columns are predictions; the last column is no class at all."""
+    per_class: dict[str, dict[str, Estimate]] = {}
+
+
+class ModelResult(Record):
+    name: str
+    kind: str = "learner"
+    """What made its predictions: `learner`, `fitted`, `language-model` or `imported`."""
+    status: Literal["ok", "failed"] = "ok"
+    error: str | None = None
+    isolation: Isolation = "sealed"
+    identity: dict[str, Any] = {}
+    """What was run, exactly enough to tell a replay from a new look."""
+    params: dict[str, Any] = {}
+    candidates: list[Candidate] = []
+    best: int = 0
+    """Which candidate `params` is."""
+    metrics: dict[str, dict[str, Estimate]] = {}
+    """Split, then metric. `test` is there only once it has been opened for this model."""
+    details: dict[str, Detail] = {}
+    analyses: list[Analysis] = []
+    seconds: float = 0.0
+    cached_fits: int = 0
+    file: str | None = None
+    """The tested model, within the run's folder."""
+
+
+class MetricInfo(Record):
+    higher_is_better: bool
+    source: str | None = None
+    """The file of a user's scorer."""
+
+
+class Run(Result):
+    format_version: int = FORMAT_VERSION
+    id: str
+    created: datetime
+    status: Status = "running"
+    progress: tuple[int, int] | None = None
+    error: str | None = None
+    source: Source = Field(default_factory=Source)
+    settings: Settings = Field(default_factory=Settings)
+    problem: Problem
+    data: DataSummary
+    splits: dict[str, int] = {}
+    split: SplitSummary | None = None
+    findings: list[Finding] = []
+    metric: str
+    """The metric that ranks and selects."""
+    metrics: dict[str, MetricInfo] = {}
+    baseline: str | None = None
+    selected: str | None = None
+    selection: str = ""
+    """Why that model was selected, or why none was."""
+    models: list[ModelResult] = []
+    left_out: dict[str, str] = {}
+    """Default learners that do not suit this table, and why."""
+    policy: LockedPolicy | None = None
+    ledger: LedgerRef | None = None
+    openings: list[Opening] = []
+    provenance: Provenance
+    timings: dict[str, float] = {}
+    files: dict[str, str] = {}
+    """The SHA-256 of every other file in the run's folder."""
+    path: Path = Field(Path(), exclude=True)
+    _task: Any = PrivateAttr(None)
+    """The live task, while the process that made the run lasts: a DataFrame has no path."""
+
+    @property
+    def isolation(self) -> Isolation:
+        """The weakest isolation of any model."""
+        found = {model.isolation for model in self.models}
+        return "none" if "none" in found else "unverified" if "unverified" in found else "sealed"
+
+    @property
+    def test_looks(self) -> int:
+        """The ledger's count when this run last opened its test set; 0 while it is sealed."""
+        return self.openings[-1].looks if self.openings else 0
+
+    @property
+    def scored_splits(self) -> list[str]:
+        found = {split for model in self.models for split in model.metrics}
+        return [split for split in ("train", "validation", "test") if split in found]
+
+    def model(self, name: str) -> ModelResult:
+        for model in self.models:
+            if model.name == name:
+                return model
+        raise unknown("model", name, (model.name for model in self.models))
+
+    def ranked(self, split: str | None = None) -> list[ModelResult]:
+        """Best first by the run's metric, on the split that selects unless another is named."""
+        split = split or next(iter(self.scored_splits), "")
+        info = self.metrics.get(self.metric)
+        sign = 1 if info and not info.higher_is_better else -1
+
+        def rank(model: ModelResult) -> tuple[bool, bool, float]:
+            value = model.metrics.get(split, {}).get(self.metric, Estimate()).value
+            return model.status != "ok", value is None, sign * (value or 0.0)
+
+        return sorted(self.models, key=rank)
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One row for each model and split, with each metric's value and interval."""
+        rows = []
+        for model in self.ranked():
+            for split, estimates in (model.metrics or {"": {}}).items():
+                row: dict[str, Any] = {"model": model.name, "split": split, "status": model.status}
+                for name, found in estimates.items():
+                    row |= {name: found.value, f"{name}_low": found.low, f"{name}_high": found.high}
+                rows.append(row)
+        return rows
+
+    def _repr_html_(self) -> str:
+        import pandas as pd
+
+        table = {
+            model.name: {
+                f"{split} {self.metric}": str(estimates.get(self.metric, ""))
+                for split, estimates in model.metrics.items()
+            }
+            | {"note": model.error or ("selected" if model.name == self.selected else "")}
+            for model in self.ranked()
+        }
+        columns = [*(f"{split} {self.metric}" for split in self.scored_splits), "note"]
+        return pd.DataFrame(table).T.reindex(columns=columns).to_html(na_rep="")
+
+    def to_document(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {
+            "run": self.id,
+            "path": str(self.path),
+            "isolation": self.isolation,
+            "test_looks": self.test_looks,
+            **self.model_dump(mode="json", exclude={"id"}),
+        }

@@ -1,0 +1,163 @@
+"""A typed table with column roles, a key per row and a fingerprint."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from evalharness.core import Finding, Problem
+from evalharness.core.run import Column, DataSummary
+from evalharness.data.keys import (
+    Keys,
+    cell_hashes,
+    count_copies,
+    digest_keys,
+    mix,
+    numbered,
+    plain_names,
+    row_keys,
+)
+from evalharness.data.labels import in_natural_order
+
+
+@dataclass(frozen=True)
+class Keying:
+    """Which columns key a table's rows, and whether equal rows are separate observations."""
+
+    columns: dict[str, str]
+    """The name that is hashed, and the plain name of the column that is read."""
+    coarse: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    frame: pd.DataFrame
+    """Every column, for the rows that have a target. The index is the row in its file."""
+    problem: Problem
+    columns: list[Column]
+    target: str | None = None
+    id: str | None = None
+    group: str | None = None
+    time: str | None = None
+    parts: np.ndarray | None = None
+    """`train`, `validation` or `test` for each row, when the user supplied the split."""
+    unkeyed: frozenset[str] = frozenset()
+    """The target, identifiers and the split column: cells that do not describe the row."""
+    set_aside: int = 0
+    image_shape: tuple[int, ...] | None = None
+    notes: list[Finding] = field(default_factory=list)
+    inherited: Keying | None = None
+    """How the ledger keyed these rows before, if it has met them."""
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    @cached_property
+    def features(self) -> list[str]:
+        return in_natural_order(column.name for column in self.columns if column.role == "feature")
+
+    @cached_property
+    def y(self) -> np.ndarray:
+        """Codes into the problem's classes, or numbers; zeros where there is no such target."""
+        if self.problem.classes:
+            return self.frame[self.target].cat.codes.to_numpy(np.int64)
+        if self.problem.kind == "regression":
+            return self.frame[self.target].to_numpy(np.float64)
+        return np.zeros(len(self))
+
+    @cached_property
+    def plain(self) -> dict[str, str]:
+        return plain_names(self.frame)
+
+    @cached_property
+    def target_hashes(self) -> Keys:
+        if self.target is None:
+            return np.zeros(len(self), np.uint64)
+        return cell_hashes(self.frame[self.target])
+
+    @cached_property
+    def content(self) -> Keys:
+        """The hash of each row's own cells. Copies share one."""
+        return self.hash_rows(self._described_by)
+
+    @cached_property
+    def own_keying(self) -> Keying:
+        copies = count_copies(self.content)
+        has_text = any(c.type == "text" and c.name not in self.unkeyed for c in self.columns)
+        coarse = bool(copies and not has_text) and (
+            2 * count_copies(self.hash_rows(self._described_by, shuffle=True)) >= copies
+        )
+        return Keying(self._described_by, coarse)
+
+    @property
+    def keying(self) -> Keying:
+        if self.id:
+            plain = {name: short for short, name in self.plain.items()}[self.id]
+            return Keying({"id": plain}, coarse=False)
+        return self.inherited or self.own_keying
+
+    def keyed_as(self, keying: Keying) -> Self:
+        return self if keying == self.keying else replace(self, inherited=keying)
+
+    def hash_rows(self, columns: dict[str, str], shuffle: bool = False) -> Keys:
+        return row_keys(self.frame, {name: self.plain[c] for name, c in columns.items()}, shuffle)
+
+    def keys_under(self, keying: Keying) -> Keys:
+        own = keying.columns == self._described_by
+        keys = self.content if own else self.hash_rows(keying.columns)
+        return self._number(keys) if keying.coarse else keys
+
+    @cached_property
+    def keys(self) -> Keys:
+        return self.keys_under(self.keying)
+
+    @cached_property
+    def items(self) -> Keys:
+        """Like `keys`, but unique: what predictions are paired on."""
+        return self._number(self.keys)
+
+    @cached_property
+    def units(self) -> Keys:
+        """The rows that must stay together (copies and groups) share a value: their least key."""
+        links = [self.keys] + [self.content] * (not self.own_keying.coarse)
+        if self.group:
+            groups = self.frame[self.group]
+            links.append(np.where(groups.isna(), self.keys, cell_hashes(groups)))
+        rows = np.arange(len(self))
+        firsts = [pd.Series(rows).groupby(link, sort=False).transform("first") for link in links]
+        edges = (np.tile(rows, len(links)), np.concatenate(firsts))
+        graph = coo_array((np.ones(len(edges[0]), bool), edges), shape=(len(self),) * 2)
+        component = connected_components(graph, directed=False)[1]
+        return pd.Series(self.keys).groupby(component, sort=False).transform("min").to_numpy()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest_keys(mix(self.content) + self.target_hashes)
+
+    def summary(self) -> DataSummary:
+        counts = np.bincount(self.y).tolist() if self.problem.classes else None
+        return DataSummary(
+            name=self.name,
+            rows=len(self) + self.set_aside,
+            features=len(self.features),
+            missing_cells=sum(column.missing for column in self.columns),
+            classes=dict(zip(self.problem.classes, counts, strict=True)) if counts else None,
+            fingerprint=self.fingerprint,
+            target=self.target,
+            columns=self.columns,
+            image_shape=self.image_shape,
+        )
+
+    @cached_property
+    def _described_by(self) -> dict[str, str]:
+        return {short: short for short, name in self.plain.items() if name not in self.unkeyed}
+
+    def _number(self, keys: Keys) -> Keys:
+        # Supplied test rows come first, so that their keys do not depend on the training file.
+        in_training = self.parts != "test" if self.parts is not None else np.ones(len(self), bool)
+        return numbered(keys, in_training, self.y, self.target_hashes, self.content)

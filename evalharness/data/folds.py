@@ -1,0 +1,87 @@
+"""Deals whole units (groups, sets of copies, or rows) into parts and folds."""
+
+import numpy as np
+import pandas as pd
+
+from evalharness.core import InputError
+from evalharness.data.dataset import Dataset
+from evalharness.data.keys import among, mix, salt
+
+Fold = tuple[np.ndarray, np.ndarray]
+
+_QUANTILES = 10
+
+
+def rare_classes(dataset: Dataset) -> np.ndarray:
+    """Codes of the classes with too few units to put one in each part that we draw."""
+    if dataset.problem.kind != "classification":
+        return np.array([], int)
+    rows, fewest = (slice(None), 3) if dataset.parts is None else (dataset.parts != "test", 2)
+    units = pd.Series(dataset.units[rows]).groupby(dataset.y[rows]).nunique()
+    return units.index[units < fewest].to_numpy()
+
+
+def rank_units(dataset: Dataset, rows: np.ndarray, seed: int) -> pd.Series:
+    """Each unit's size, in an order of which every stretch is a stratified sample.
+
+    Units that hold a rare class are left out, and so stay in training.
+    """
+    units = _strata(dataset, rows, seed)
+    within = units.groupby("stratum")["size"]
+    units["place"] = (within.cumsum() - units["size"] / 2) / within.transform("sum")
+    return units.sort_values(["place", "hash"])["size"]
+
+
+def cut(sizes: pd.Series, rows: float, spare: int) -> np.ndarray:
+    """The leading units that come nearest to `rows` rows: at least one, and `spare` remain."""
+    if sizes.empty:
+        return sizes.index.to_numpy()
+    taken = int(np.abs(sizes.to_numpy().cumsum() - rows).argmin()) + 1
+    return sizes.index[: max(1, min(taken, len(sizes) - spare))].to_numpy()
+
+
+def unit_folds(dataset: Dataset, rows: np.ndarray, asked: int | None, seed: int) -> list[Fold]:
+    """Stratified folds of whole units: as many as asked, else five or as many as there can be."""
+    units = _strata(dataset, rows, seed)
+    count = asked or min(5, len(units))
+    if count > len(units):
+        noun = "groups" if dataset.group else "different rows"
+        raise InputError(
+            f"{count} folds were asked for, but the data has {len(pd.unique(dataset.units))} "
+            f"{noun}, of which {len(units)} can be dealt into folds. Use --cv {len(units)}."
+        )
+    place = units.index.get_indexer(dataset.units[rows])
+    fold = np.where(place < 0, -1, place % count)
+    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]
+
+
+def time_blocks(dataset: Dataset, rows: np.ndarray, folds: int, exactly: bool) -> np.ndarray:
+    """Numbers `folds + 1` stretches of time; each fold trains on those before its own."""
+    moment, moments = pd.factorize(dataset.frame[dataset.time].iloc[rows], sort=True)
+    if exactly and folds >= len(moments):
+        raise InputError(
+            f"{folds} folds in time order need {folds + 1} moments before the test set, but "
+            f"there are {len(moments)}. Use a smaller --cv."
+        )
+    blocks = min(folds + 1, len(moments))
+    return moment * blocks // len(moments)
+
+
+def _strata(dataset: Dataset, rows: np.ndarray, seed: int) -> pd.DataFrame:
+    """One row per unit, ordered by stratum and then by hash."""
+    units, y = dataset.units[rows], dataset.y[rows]
+    free = ~among(units, units[np.isin(y, rare_classes(dataset))])
+    table = pd.DataFrame({"unit": units[free], "y": y[free]})
+    if dataset.problem.kind == "classification":
+        votes = table.value_counts(sort=False).rename("votes").reset_index()
+        majority = votes.sort_values(["votes", "y"], ascending=[False, True])
+        stratum = majority.drop_duplicates("unit").set_index("unit")["y"]
+    elif dataset.problem.kind == "regression":
+        middle = table.groupby("unit")["y"].median()
+        bins = np.clip(len(middle) // 10, 1, _QUANTILES)
+        stratum = (middle.rank(method="min") - 1) * bins // len(middle)
+    else:
+        stratum = 0
+    found = pd.DataFrame({"size": table["unit"].value_counts(sort=False), "stratum": stratum})
+    found["hash"] = mix(found.index.to_numpy(np.uint64) ^ salt(str(seed)))
+    return found.sort_values(["stratum", "hash"])

@@ -1,0 +1,45 @@
+"""Labels as text, spelt one way whatever form the file gave them."""
+
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+
+
+def label_of(value: object) -> str:
+    """1, 1.0 and "1.0" are all the label `1`; `004` stays as it is."""
+    text = str(value)
+    return text.partition(".")[0] if re.fullmatch(r"-?(?:0|[1-9]\d*)\.0+", text) else text
+
+
+def as_labels(column: pd.Series) -> pd.Series:
+    """A category column of the labels that occur."""
+    codes, values = pd.factorize(column)
+    merged, labels = pd.factorize(pd.Index([*map(label_of, values), None], dtype="str"))
+    found = pd.Categorical.from_codes(merged[codes], labels)
+    return pd.Series(found, index=column.index, name=column.name)
+
+
+def in_natural_order(names: Iterable[str]) -> list[str]:
+    """Sorted with `x2` before `x10`, ignoring case and punctuation."""
+
+    def words(name: str) -> tuple[list[tuple[int, str]], str]:
+        parts = re.findall(r"[0-9]+|[^\W0-9_]+", name.casefold())
+        return [(len(p.lstrip("0")), p) if p.isdigit() else (10**6, p) for p in parts], name
+
+    return sorted(names, key=words)
+
+
+def respellings(found: Iterable[str], known: Iterable[str]) -> dict[str, str]:
+    """Labels that are not known as they stand, but differ from just one known label only by
+    case, spacing or a closing full stop."""
+
+    def bare(label: str) -> str:
+        return label_of(" ".join(label.casefold().split()).rstrip(". "))
+
+    known = set(known)
+    alike: dict[str, list[str]] = {}
+    for label in known:
+        alike.setdefault(bare(label), []).append(label)
+    matches = {label: alike.get(bare(label), []) for label in found if label not in known}
+    return {label: match[0] for label, match in matches.items() if len(match) == 1}

@@ -1,0 +1,170 @@
+"""From a task's data to a Dataset: read it, then give each column its role."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evalharness.core import Finding, InputError, listed
+from evalharness.core.finding import option
+from evalharness.core.run import Column
+from evalharness.core.task import Task
+from evalharness.data.dataset import Dataset
+from evalharness.data.identifiers import find_identifiers
+from evalharness.data.readers import Table, find_column, read_table, table_from_frame
+from evalharness.data.supplied import append_test, match_spellings, parts_from_column
+from evalharness.data.target import choose_target, read_target
+
+
+def read_source(source: Any, task: Task, like: Table | None = None) -> Table:
+    if isinstance(source, Table):
+        return source
+    if isinstance(source, pd.DataFrame):
+        return table_from_frame(source, task)
+    if isinstance(source, str | Path):
+        return read_table(Path(source), task, like=like)
+    raise InputError(f"Data must be a path or a DataFrame, not {type(source).__name__}.")
+
+
+def load_dataset(task: Task) -> Dataset:
+    table = read_source(task.data, task)
+    notes = list(table.notes)
+    target = choose_target(table, task)
+    named = _named_columns(task, list(table.frame), target)
+    frame, parts = _with_supplied_test(table, task, named["split-column"], notes)
+    is_test = parts == "test" if parts is not None else np.zeros(len(frame), bool)
+    if is_test.any():
+        frame = match_spellings(frame, is_test, target, notes)
+    problem, labels = read_target(frame[target] if target else None, task, notes)
+    if target:
+        frame = frame.assign(**{target: labels})
+
+    undescriptive = {target, named["split-column"], named["id"]} - {None}
+    identifiers = find_identifiers(frame.drop(columns=list(undescriptive)), is_test)
+    columns = _assign_roles(frame, task, target, named, identifiers)
+    if found := [c.name for c in columns if c.role == "identifier" and c.name != named["id"]]:
+        notes.append(_identifier_note(frame, found))
+
+    kept = frame[target].notna().to_numpy() if target else np.ones(len(frame), bool)
+    if not kept.all():
+        notes.append(_missing_target_note(frame.index[~kept], str(target)))
+        frame = frame[kept]
+    _check_complete(frame, named)
+    is_path = isinstance(task.data, str | Path)
+    return Dataset(
+        name=task.name or (Path(task.data).name if is_path else "table"),
+        frame=frame,
+        problem=problem,
+        columns=columns,
+        target=target,
+        id=named["id"],
+        group=named["group"],
+        time=named["time"],
+        parts=None if parts is None else parts[kept],
+        unkeyed=frozenset({*map(str, undescriptive), *identifiers}),
+        set_aside=int((~kept).sum()),
+        image_shape=task.image_shape or table.image_shape,
+        notes=notes,
+    )
+
+
+def _named_columns(task: Task, names: list[str], target: str | None) -> dict[str, str | None]:
+    rule = task.split
+    given = {"id": task.id, "group": rule.group, "time": rule.time}
+    given["split-column"] = rule.split_column
+    named = {key: name and find_column(name, names) for key, name in given.items()}
+    for option, name in named.items():
+        if name and name == target:
+            raise InputError(f"{name!r} is the target, so it cannot also be --{option}.")
+    return named
+
+
+def _with_supplied_test(
+    table: Table, task: Task, split_column: str | None, notes: list[Finding]
+) -> tuple[pd.DataFrame, np.ndarray | None]:
+    if task.test_data is None:
+        return table.frame, parts_from_column(table.frame[split_column]) if split_column else None
+    if split_column:
+        raise InputError("Give the test set with --test-data or with --split-column, not both.")
+    test = read_source(task.test_data, task, like=table)
+    notes += [note for note in test.notes if note not in notes]
+    frame = append_test(table.frame, test.frame)
+    frame.index = table.frame.index.append(test.frame.index)
+    return frame, np.repeat(["train", "test"], [len(table.frame), len(test.frame)])
+
+
+def _assign_roles(
+    frame: pd.DataFrame,
+    task: Task,
+    target: str | None,
+    named: dict[str, str | None],
+    identifiers: list[str],
+) -> list[Column]:
+    names = list(frame)
+    dropped, allowed = (find_columns(given, names) for given in (task.drop, task.allow))
+    if target in dropped:
+        raise InputError(f"{target!r} is the target, so it cannot be dropped.")
+    roles: dict[str | None, Any] = {
+        name: "identifier" for name in identifiers if name not in allowed
+    }
+    roles |= dict.fromkeys(dropped, "dropped")
+    roles |= {named["id"]: "identifier", named["group"]: "group"}
+    roles |= {named["split-column"]: "split", target: "target"}
+    if all(name in roles for name in names):
+        raise InputError(f"No feature is left among {listed(names)}. Check --target and --drop.")
+    types: dict[str, Any] = {"float64": "number", "category": "category", "str": "text"}
+    missing = frame.isna().sum()
+    return [
+        Column(
+            name=name,
+            type=types.get(dtype.name, "date"),
+            role=roles.get(name, "feature"),
+            missing=missing[name],
+        )
+        for name, dtype in frame.dtypes.items()
+    ]
+
+
+def find_columns(given: list[str], names: list[str]) -> list[str]:
+    """Each entry names one column, or several with commas between them."""
+    pieces = [
+        piece for entry in given for piece in ([entry] if entry in names else entry.split(","))
+    ]
+    return list(dict.fromkeys(find_column(piece, names) for piece in pieces))
+
+
+def _check_complete(frame: pd.DataFrame, named: dict[str, str | None]) -> None:
+    for option in ("id", "time"):
+        name = named[option]
+        if name and frame[name].isna().any():
+            rows = listed(frame.index[frame[name].isna()], 5)
+            raise InputError(f"--{option} {name!r} is empty in rows {rows}. Fill or remove them.")
+    if (time := named["time"]) and frame[time].dtype.kind not in "fM":
+        raise InputError(
+            f"--time needs dates or numbers, but {time!r} holds {listed(frame[time].unique(), 3)}."
+        )
+
+
+def _identifier_note(frame: pd.DataFrame, names: list[str]) -> Finding:
+    distinct = min(frame[name].nunique() for name in names)
+    return Finding(
+        kind="identifier",
+        severity="info",
+        columns=names,
+        message=f"Left out of the features as row numbers or ids: {listed(names)} "
+        f"({distinct:,} distinct values in {len(frame):,} rows).",
+        evidence={"distinct": distinct},
+        fix=option("--allow", names[0]),
+    )
+
+
+def _missing_target_note(rows: pd.Index, target: str) -> Finding:
+    return Finding(
+        kind="missing_target",
+        severity="warning",
+        columns=[target],
+        rows=rows[:10].tolist(),
+        message=f"{len(rows):,} rows have no {target!r} and were set aside.",
+        evidence={"rows": len(rows)},
+    )

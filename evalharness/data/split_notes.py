@@ -1,0 +1,140 @@
+"""What a reader should be told about how the rows were divided."""
+
+import numpy as np
+import pandas as pd
+
+from evalharness.core import Finding, listed
+from evalharness.core.run import SplitSummary
+from evalharness.data.folds import rare_classes
+from evalharness.data.keys import among, count_copies, digest_keys
+from evalharness.data.split import LEFT_OUT, TOO_FEW_TO_SPLIT, Split
+
+FEW_GROUPS = 10
+
+
+def summarise_split(split: Split) -> SplitSummary:
+    dataset = split.dataset
+    return SplitSummary(
+        rule=_in_words(split),
+        folds=len(split.folds) if split.is_pooled else 0,
+        test_units=len(pd.unique(dataset.units[split.sealed])),
+        test_digest=digest_keys(dataset.items[split.sealed]),
+        key_columns=dataset.keying.columns,
+        coarse=dataset.keying.coarse,
+    )
+
+
+def split_findings(split: Split) -> list[Finding]:
+    checks = (_fit_only, _duplicate_rows, _split_overlap, _rare_class, _few_groups)
+    return [finding for check in checks if (finding := check(split))]
+
+
+def _in_words(split: Split) -> str:
+    dataset = split.dataset
+    if split.is_fit_only:
+        return "no split: too few rows"
+    if dataset.parts is not None:
+        rule = "supplied test set"
+    else:
+        rule = f"in order of {dataset.time}" if dataset.time else "stratified, by row content"
+    together = f", whole groups of {dataset.group}" if dataset.group else ""
+    return rule + together + ", unused rows only" * split.rule.fresh_test
+
+
+def _fit_only(split: Split) -> Finding | None:
+    if not split.is_fit_only:
+        return None
+    return Finding(
+        kind="too_few_rows",
+        severity="warning",
+        message=f"{len(split.dataset)} rows are too few to split (under {TOO_FEW_TO_SPLIT}). "
+        "Each model is scored on the rows it was fitted to, which says nothing of new rows.",
+        evidence={"rows": len(split.dataset)},
+        fix="--cv 5 --test-share 0",
+    )
+
+
+def _duplicate_rows(split: Split) -> Finding | None:
+    dataset = split.dataset
+    copies = count_copies(dataset.content)
+    if not copies:
+        return None
+    # Labels are compared outside the test set only.
+    open_rows = ~split.sealed
+    labels = pd.Series(dataset.target_hashes[open_rows]).groupby(dataset.content[open_rows])
+    conflicting = int((labels.nunique() > 1).sum())
+    coarse = dataset.own_keying.coarse
+    rule = (
+        "The table is coarse, so equal rows arise by chance and count as separate observations."
+        if coarse
+        else "Each set of copies stays on one side of the split and counts once in intervals."
+    )
+    conflicts = f" ({conflicting:,} sets outside the test set disagree on the target)"
+    return Finding(
+        kind="duplicate_rows",
+        severity="info" if coarse or not conflicting else "warning",
+        rows=dataset.frame.index[pd.Series(dataset.content).duplicated()][:10].tolist(),
+        message=f"{copies:,} rows repeat another row's features{conflicts * bool(conflicting)}. "
+        + rule,
+        evidence={"rows": copies, "conflicting_sets": conflicting, "coarse": coarse},
+    )
+
+
+def _split_overlap(split: Split) -> Finding | None:
+    dataset = split.dataset
+    supplied = dataset.parts == "test" if dataset.parts is not None else split.sealed
+    removed = (split.parts == LEFT_OUT) & ~supplied & among(dataset.units, dataset.units[supplied])
+    if not removed.any():
+        return None
+    shared = split.sealed & among(dataset.units, dataset.units[removed])
+    how = "have a copy or share a group" if dataset.group else "have a copy"
+    return Finding(
+        kind="split_overlap",
+        severity="warning",
+        rows=dataset.frame.index[shared][:10].tolist(),
+        message=f"{shared.sum():,} of {split.sealed.sum():,} test rows {how} among the training "
+        f"rows. The test set stays whole; {removed.sum():,} rows left the training side.",
+        evidence={"test_rows": shared.sum(), "training_rows_removed": removed.sum()},
+    )
+
+
+def _rare_class(split: Split) -> Finding | None:
+    dataset = split.dataset
+    if dataset.problem.kind != "classification" or split.is_fit_only:
+        return None
+    untrained = np.setdiff1d(dataset.y, dataset.y[split.development])
+    rare = [] if dataset.time else rare_classes(dataset)
+    counts = np.bincount(dataset.y)
+
+    def named(codes: np.ndarray) -> str:
+        return listed(f"{dataset.problem.classes[code]} ({counts[code]} rows)" for code in codes)
+
+    sentences = []
+    if len(rare):
+        sentences.append(f"Too rare to hold out, so kept in training alone: {named(rare)}.")
+    if len(untrained):
+        sentences.append(f"Only in the test set, so no model can predict: {named(untrained)}.")
+    if not sentences:
+        return None
+    return Finding(
+        kind="rare_class",
+        severity="warning",
+        columns=[str(dataset.target)],
+        message=" ".join(sentences),
+        evidence={"classes": len(rare) + len(untrained)},
+    )
+
+
+def _few_groups(split: Split) -> Finding | None:
+    dataset = split.dataset
+    groups = len(pd.unique(dataset.units[split.sealed]))
+    if not dataset.group or not 0 < groups < FEW_GROUPS:
+        return None
+    return Finding(
+        kind="few_groups",
+        severity="warning",
+        columns=[dataset.group],
+        message=f"The test set holds only {groups} group{'s' * (groups > 1)} of "
+        f"{dataset.group!r}, so its figures are uncertain however many rows they have.",
+        evidence={"groups": groups},
+    )

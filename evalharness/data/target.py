@@ -1,0 +1,108 @@
+"""Chooses the target column, and reads it as classes or as a quantity."""
+
+import numpy as np
+import pandas as pd
+
+from evalharness.core import Finding, InputError, Problem, listed, unknown
+from evalharness.core.settings import Settings
+from evalharness.data.labels import as_labels, in_natural_order, label_of
+from evalharness.data.readers import Table, find_column
+from evalharness.data.readers.limits import MAX_CLASSES
+
+_USUAL_NAMES = ("target", "class", "label")
+_FEW_VALUES = 30
+
+
+def choose_target(table: Table, settings: Settings) -> str | None:
+    frame = table.frame
+    if settings.target is not None:
+        return find_column(settings.target, list(frame))
+    usual = [name for name in frame if name.casefold() in _USUAL_NAMES]
+    if table.target or len(usual) == 1:
+        return table.target or usual[0]
+    if settings.kind in ("clustering", "graded", "score"):
+        return None
+    few_valued = [name for name in frame if 2 <= frame[name].nunique() <= _FEW_VALUES]
+    candidates = dict.fromkeys([*usual, frame.columns[-1], *few_valued[::-1], *frame])
+    raise InputError(
+        f"Name the column to predict with --target. Candidates: {listed(candidates, 20)}."
+    )
+
+
+def read_target(
+    column: pd.Series | None, settings: Settings, notes: list[Finding]
+) -> tuple[Problem, pd.Series | None]:
+    """The problem, and its column as labels or numbers."""
+    if column is None or settings.kind in ("graded", "score"):
+        return Problem(kind=settings.kind or "clustering"), column
+    if column.dtype.kind == "M":
+        raise InputError(f"The target {column.name!r} holds dates. Name another with --target.")
+    if column.nunique() < 2:
+        held = listed(as_labels(column).dropna().unique()) or "nothing"
+        raise InputError(f"The target {column.name!r} holds only {held}: nothing to predict.")
+    kind = settings.kind or _assume_kind(column, notes)
+    if kind == "regression":
+        if settings.positive is not None:
+            raise InputError(
+                "--positive needs classes. Add --kind classification, or leave it out."
+            )
+        return Problem(kind=kind), _as_numbers(column)
+    labels = as_labels(column)
+    counts = labels.value_counts()
+    if len(counts) > MAX_CLASSES:
+        raise InputError(
+            f"The target {column.name!r} has {len(counts):,} classes; the limit is "
+            f"{MAX_CLASSES:,}. Check --target, or use --kind regression for a quantity."
+        )
+    classes = in_natural_order(counts.index)
+    positive = positive_class(counts[classes].to_dict(), settings.positive)
+    problem = Problem(kind=kind, classes=classes, positive=positive)
+    return problem, labels.cat.set_categories(classes)
+
+
+def positive_class(counts: dict[str, int], named: str | None) -> str | None:
+    """The named class, or the rarer of two (on a tie, the one that sorts last)."""
+    if named is None:
+        return min(reversed(counts), key=counts.__getitem__) if len(counts) == 2 else None
+    alike = [name for name in counts if name.casefold() == label_of(named).casefold()]
+    if named in counts or len(alike) == 1:
+        return named if named in counts else alike[0]
+    raise unknown("class", named, counts)
+
+
+def _assume_kind(column: pd.Series, notes: list[Finding]) -> str:
+    if column.dtype.kind != "f":
+        return "classification"
+    values = np.unique(column.dropna())
+    if len(values) == 2:
+        return "classification"
+    if (values % 1).any() or len(values) > max(_FEW_VALUES, min(MAX_CLASSES, len(column) // 50)):
+        return "regression"
+    numbered_from_the_start = values[0] in (0, 1) and values[-1] - values[0] + 1 == len(values)
+    counts = column.value_counts()
+    # Counts and ages also start at 0, but thin out; many numbered classes are about even.
+    like_classes = len(values) <= 10 or counts.max() <= 3 * counts.min()
+    classes = numbered_from_the_start and like_classes and len(column) >= 3 * len(values)
+    kind, other = ("classification", "regression")[:: 1 if classes else -1]
+    notes.append(
+        Finding(
+            kind="assumption",
+            severity="info",
+            columns=[str(column.name)],
+            message=f"The target holds {len(values)} whole numbers from {values[0]:g} to "
+            f"{values[-1]:g}, read as {'classes' if classes else 'a quantity'}.",
+            evidence={"distinct": len(values)},
+            fix=f"--kind {other}",
+        )
+    )
+    return kind
+
+
+def _as_numbers(column: pd.Series) -> pd.Series:
+    try:
+        return column.astype(np.float64)
+    except ValueError as error:
+        raise InputError(
+            f"--kind regression needs numbers, but {column.name!r} holds "
+            f"{listed(column.dropna().unique(), 4)}."
+        ) from error

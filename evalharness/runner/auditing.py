@@ -1,0 +1,74 @@
+"""From a task to its split and findings: all of a run that comes before any fit."""
+
+from pathlib import Path
+from typing import Any
+
+from evalharness.audits import audit_split
+from evalharness.core import Finding, Problem, Result
+from evalharness.core.run import DataSummary
+from evalharness.core.task import Task
+from evalharness.data import Dataset, Split, load_dataset, make_split
+from evalharness.runner.tasks import load_task
+from evalharness.store import log_folder
+from evalharness.store.history import TRAINED_SHARE, History
+from evalharness.store.ledger import Ledger, ledger_path
+
+_GRAVEST_FIRST = ("blocker", "warning", "info")
+
+
+class Audit(Result):
+    data: DataSummary
+    problem: Problem
+    splits: dict[str, int]
+    findings: list[Finding]
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [finding.model_dump() for finding in self.findings]
+
+
+def audit(
+    source: Any,
+    *,
+    arguments: dict[str, Any] | None = None,
+    log_dir: Path | str | None = None,
+    ledger: Path | str | None = None,
+    **options: Any,
+) -> Audit:
+    """What `run` would find in the data. Nothing is trained, opened or stored."""
+    task, _ = load_task(source, arguments, options)
+    dataset = load_dataset(task)
+    split, findings = examine(task, dataset, Ledger(ledger_path(ledger, log_folder(log_dir))))
+    return Audit(
+        data=dataset.summary(), problem=dataset.problem, splits=split.counts(), findings=findings
+    )
+
+
+def examine(task: Task, dataset: Dataset, ledger: Ledger) -> tuple[Split, list[Finding]]:
+    keying, history = ledger.preview(dataset)
+    if keying:
+        dataset = dataset.keyed_as(keying)
+    split = make_split(dataset, task.split, history.used)
+    findings = audit_split(split, task) + _test_reuse(history.take(split.sealed))
+    return split, sorted(findings, key=lambda finding: _GRAVEST_FIRST.index(finding.severity))
+
+
+def _test_reuse(history: History) -> list[Finding]:
+    opened, trained, rows = (history.opened > 0).sum(), history.trained.sum(), len(history.opened)
+    if not history.used.any():
+        return []
+    uses = [f"opened {opened:,}"] * bool(opened) + [f"trained on {trained:,}"] * bool(trained)
+    looks = history.looks()
+    effect = (
+        f"That counts as {looks} look{'s' * (looks > 1)} so far; only an exact replay adds none."
+        if looks
+        else f"That is within {TRAINED_SHARE:.0%}, so it does not count as a look."
+    )
+    return [
+        Finding(
+            kind="test_reuse",
+            severity="warning" if looks else "info",
+            message=f"Earlier runs {' and '.join(uses)} of these {rows:,} test rows. {effect}",
+            evidence={"opened": opened, "trained": trained, "looks": looks},
+            fix="--fresh-test",
+        )
+    ]

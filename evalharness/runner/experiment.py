@@ -1,0 +1,108 @@
+"""What the steps of a run share, and what they need from each kind of model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from evalharness.core.observer import Observer
+from evalharness.core.run import ModelResult, Run
+from evalharness.core.task import Task
+from evalharness.data import Dataset, Split
+from evalharness.data.load import find_columns
+from evalharness.learners import Executor
+from evalharness.scoring import Scorer
+from evalharness.scoring.predictions import SLICE, Predictions
+
+
+@dataclass(frozen=True)
+class Execution:
+    """Where and how work is done. None of this changes a result."""
+
+    log_dir: Path | str | None = None
+    ledger: Path | str | None = None
+    jobs: int | None = None
+    scheduler: Any = None
+    """A Dask scheduler's address, or a `Client`."""
+    cache: bool = True
+    time_limit: float | None = None
+    """Seconds that one fit may take."""
+    observer: Observer = field(default_factory=Observer)
+
+    @classmethod
+    def taken_from(cls, options: dict[str, Any]) -> "Execution":
+        """Removes its own fields from `options`."""
+        return cls(**{name: options.pop(name) for name in cls.__annotations__ if name in options})
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    run: Run
+    task: Task
+    split: Split
+    scorers: list[Scorer]
+    """The first selects the model."""
+    execution: Execution
+    executor: Executor
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.split.dataset
+
+    @property
+    def validation_name(self) -> str:
+        return "train" if self.split.is_fit_only else "validation"
+
+    @cached_property
+    def validation_rows(self) -> np.ndarray:
+        """Positions of the rows that are scored before the test, one fold after another."""
+        return self.split.development[np.concatenate([rows for _, rows in self.split.folds])]
+
+    def features(self, rows: np.ndarray) -> pd.DataFrame:
+        return self.dataset.frame[self.dataset.features].take(rows).reset_index(drop=True)
+
+    def predictions(
+        self, model: str, split: str, rows: np.ndarray, answers: dict[str, Any]
+    ) -> Predictions:
+        """A model's answers for these rows, beside what the data says of them."""
+        dataset, frame = self.dataset, self.dataset.frame
+        columns = {"id": dataset.id, "target": dataset.target}
+        columns |= {SLICE + name: name for name in find_columns(self.task.by, list(frame))}
+        items = {
+            "item": dataset.items[rows],
+            "row": frame.index[rows],
+            "group": dataset.units[rows],
+            **{key: frame[name].array.take(rows) for key, name in columns.items() if name},
+        }
+        return Predictions.of(model, split, pd.DataFrame(items | answers), dataset.problem)
+
+
+@dataclass
+class Entry:
+    """What came of one model on one split."""
+
+    model: ModelResult
+    predictions: Predictions | None = None
+    files: dict[str, bytes] = field(default_factory=dict)
+
+
+Answerer = Callable[[np.ndarray], list[Entry]]
+
+
+class Entrants(Protocol):
+    """The models of one kind in an experiment. Making one checks its input, and does no work."""
+
+    models: list[ModelResult]
+    """Each with its name, kind, isolation and identity."""
+
+    def __init__(self, experiment: Experiment) -> None: ...
+
+    def validate(self) -> list[Entry]:
+        """Tune if there is tuning to do, and answer for the validation rows."""
+
+    def ready(self, models: list[ModelResult]) -> Answerer:
+        """Do all that can be done without the test rows; the result answers for them."""

@@ -1,0 +1,179 @@
+"""Learners in an experiment: tuned on folds, refitted, and saved."""
+
+import re
+from collections import Counter
+from functools import cached_property
+
+import cloudpickle
+import numpy as np
+import pandas as pd
+
+from evalharness.core import InputError, describe, listed, unknown
+from evalharness.core.digests import digest_of
+from evalharness.core.run import Candidate, ModelResult
+from evalharness.learners import (
+    Fitted,
+    Learner,
+    Output,
+    Shape,
+    Tuned,
+    Workload,
+    default_learners,
+    estimate_seconds,
+    predict,
+    refit,
+    resolve_learner,
+    tune,
+    with_grid,
+)
+from evalharness.learners.costs import duration
+from evalharness.runner.experiment import Answerer, Entry, Experiment
+from evalharness.scoring import Outcomes
+from evalharness.scoring.predictions import Predictions, answer_columns
+
+ANNOUNCE_FROM = 120.0
+"""Estimated seconds of work above which the user is told before it starts."""
+
+
+class Learners:
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment = experiment
+        self.learners = {one.name: one for one in self._choose()}
+        isolation = "none" if experiment.split.is_fit_only else "sealed"
+        self.models = [
+            ModelResult(name=name, isolation=isolation, identity=one.describe())
+            for name, one in self.learners.items()
+        ]
+
+    @cached_property
+    def workload(self) -> Workload:
+        dataset, rows = self.experiment.dataset, self.experiment.split.development
+        units = pd.factorize(dataset.units[rows])[0]
+        return Workload(self.experiment.features(rows), dataset.y[rows], units, dataset.problem)
+
+    @cached_property
+    def shape(self) -> Shape:
+        rows = len(self.experiment.split.folds[-1][0])
+        return Shape.of(self.workload.features, self.workload.problem, rows=rows)
+
+    def validate(self) -> list[Entry]:
+        if not self.learners:
+            return []
+        experiment, learners = self.experiment, list(self.learners.values())
+        execution, folds = experiment.execution, experiment.split.folds
+        if (seconds := estimate_seconds(learners, self.shape, folds)) > ANNOUNCE_FROM:
+            execution.observer.announce(
+                f"Tuning needs roughly {duration(seconds)} of processor time. If you stop it, "
+                "the same command resumes."
+            )
+        results = tune(
+            learners,
+            self.workload,
+            folds,
+            self._judge,
+            seed=experiment.task.seed,
+            executor=experiment.executor,
+            cache=experiment.run.path.parent / ".cache" if execution.cache else None,
+            progress=lambda done, total: execution.observer.advance("Tuning", done, total),
+        )
+        return [self._entry(*pair) for pair in zip(self.models, results, strict=True)]
+
+    def ready(self, models: list[ModelResult]) -> Answerer:
+        experiment = self.experiment
+        learners = [self.learners[model.name] for model in models]
+        choices = [(one, one.candidates()[m.best]) for one, m in zip(learners, models, strict=True)]
+        fits = refit(
+            choices, self.workload, seed=experiment.task.seed, executor=experiment.executor
+        )
+        for model, fitted in zip(models, fits, strict=True):
+            if fitted.error:
+                raise InputError(
+                    f"{model.name} failed on the training and validation rows together "
+                    f"({fitted.error}). The test set was not opened; name others with --models."
+                )
+        return lambda rows: [self._test(*pair, rows) for pair in zip(models, fits, strict=True)]
+
+    def _choose(self) -> list[Learner]:
+        task, run = self.experiment.task, self.experiment.run
+        if run.problem.kind in ("graded", "score") or not len(self.experiment.split.development):
+            return []
+        specs = task.learners
+        if specs is None and run.models:
+            specs = [model.name for model in run.models if model.kind == "learner"]
+        elif specs is None:
+            specs, run.left_out = default_learners(self.shape, self.experiment.split.folds)
+            specs += [name for name in task.grid if name not in specs]
+            run.left_out = {name: why for name, why in run.left_out.items() if name not in specs}
+        learners = [resolve_learner(spec, self.shape) for spec in specs]
+        names = [one.name for one in learners]
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise InputError(
+                f"More than one learner is called {listed(repeated)}. Give each once, or name "
+                'them: Learner("name", estimator).'
+            )
+        if "dummy" not in names:
+            learners.insert(0, resolve_learner("dummy", self.shape))
+        for name in task.grid.keys() - {"dummy", *names}:
+            raise unknown("learner in this run called", name, names)
+        return [
+            with_grid(one, task.grid[one.name]) if one.name in task.grid else one
+            for one in learners
+        ]
+
+    def _judge(self, output: Output) -> float | None:
+        dataset, scorer = self.experiment.dataset, self.experiment.scorers[0]
+        target = dataset.y[self.experiment.validation_rows]
+        value = scorer.value(
+            Outcomes(
+                dataset.problem, target, output.prediction, output.probabilities, output.decisions
+            )
+        )
+        return None if value is None else value * self._sign
+
+    @property
+    def _sign(self) -> int:
+        return 1 if self.experiment.scorers[0].direction(self.experiment.dataset.problem) else -1
+
+    def _entry(self, model: ModelResult, tuned: Tuned) -> Entry:
+        model.candidates = [
+            Candidate(
+                params=one.params, score=one.score and one.score * self._sign, error=one.error
+            )
+            for one in tuned.candidates
+        ]
+        model.seconds, model.cached_fits = tuned.seconds, tuned.cached
+        if tuned.best is None or tuned.output is None:
+            model.status, model.error = "failed", tuned.error
+            return Entry(model)
+        model.best, model.params, model.analyses = tuned.best, tuned.params, tuned.analyses
+        experiment = self.experiment
+        split, rows = experiment.validation_name, experiment.validation_rows
+        return Entry(model, as_predictions(experiment, model.name, split, rows, tuned.output))
+
+    def _test(self, model: ModelResult, fitted: Fitted, rows: np.ndarray) -> Entry:
+        entry = answer_with(self.experiment, model, fitted.model, "test", rows)
+        # A name may hold anything, and two may differ only by case.
+        safe = re.sub(r"[^a-z0-9_-]+", "_", model.name)[:60]
+        model.file = f"models/{safe}{'' if safe == model.name else digest_of(model.name)[:6]}.pkl"
+        entry.files[model.file] = cloudpickle.dumps(fitted.model)
+        return entry
+
+
+def answer_with(
+    experiment: Experiment, model: ModelResult, fitted: object, split: str, rows: np.ndarray
+) -> Entry:
+    """Ask a fitted model in this process, so that no worker ever holds a test row."""
+    try:
+        output = predict(fitted, experiment.features(rows), experiment.dataset.problem)
+    except Exception as error:
+        model.status, model.error = "failed", f"on the {split} rows: {describe(error)}"
+        return Entry(model)
+    return Entry(model, as_predictions(experiment, model.name, split, rows, output))
+
+
+def as_predictions(
+    experiment: Experiment, model: str, split: str, rows: np.ndarray, output: Output
+) -> Predictions:
+    problem = experiment.dataset.problem
+    answers = answer_columns(problem, output.prediction, output.probabilities, output.decisions)
+    return experiment.predictions(model, split, rows, answers)

@@ -1,0 +1,62 @@
+"""Putting results into a run's record and folder. Every source of predictions ends here."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from evalharness.core import InputError, describe
+from evalharness.core.run import Run
+from evalharness.runner.experiment import Entry
+from evalharness.scoring import Scorer
+from evalharness.scoring.predictions import FILE, Predictions
+from evalharness.scoring.results import score_block
+from evalharness.store import save_run
+from evalharness.store.predictions import read_predictions
+
+
+def record_entries(run: Run, entries: list[Entry], scorers: list[Scorer]) -> dict[str, bytes]:
+    """Score the entries into the run, and return the files to save with it."""
+    new = [entry.predictions for entry in entries if entry.predictions]
+    if not new:
+        causes = "; ".join(f"{entry.model.name}: {entry.model.error}" for entry in entries[:4])
+        raise InputError(f"Every model failed. {causes}")
+    for predictions in new:
+        for name, split in predictions.blocks:
+            model = run.model(name)
+            scored = score_block(predictions, name, split, scorers)
+            model.metrics[split], model.details[split] = scored
+    kept = []
+    if FILE in run.files:
+        earlier = read_predictions(run)
+        replaced = {block for predictions in new for block in predictions.blocks}
+        kept = [
+            Predictions(earlier.block(*block), run.problem)
+            for block in earlier.blocks
+            if block not in replaced
+        ]
+    files = {name: content for entry in entries for name, content in entry.files.items()}
+    return files | {FILE: Predictions.join(kept + new, run.problem).to_parquet()}
+
+
+@contextmanager
+def in_progress(run: Run) -> Iterator[None]:
+    """Show the run as running, and leave it saying why if it stops short."""
+    save_run(run)
+    try:
+        yield
+    except BaseException as error:
+        interrupted = isinstance(error, KeyboardInterrupt)
+        run.status = "interrupted" if interrupted else "failed"
+        run.error = None if interrupted else describe(error)
+        for model in run.models:
+            model.metrics, model.details = {}, {}
+        with suppress(OSError):
+            save_run(run)
+        raise
+
+
+@contextmanager
+def timed(timings: dict[str, float], step: str) -> Iterator[None]:
+    start = time.perf_counter()
+    yield
+    timings[step] = round(timings.get(step, 0) + time.perf_counter() - start, 3)

@@ -1,0 +1,34 @@
+"""A stored run's experiment, built again from its data and code."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from evalharness.core import InputError
+from evalharness.core.run import Run
+from evalharness.core.task import Task
+from evalharness.data import Keying, Split, load_dataset
+from evalharness.learners import open_executor
+from evalharness.runner.experiment import Execution, Experiment
+from evalharness.runner.tasks import reload_task, scorers_of
+from evalharness.store.predictions import read_split
+
+INPUTS = ("data", "test_data", "task", "learners", "scorers", "fitted", "trained_on")
+
+
+def reread(run: Run, **again: Any) -> tuple[Task, Split]:
+    """The run's task and split, refused if the data has changed. `again` is among `INPUTS`."""
+    if run.split is None:
+        raise InputError(f"Run {run.id} was made from results, so it has no data to read again.")
+    if others := sorted(again.keys() - INPUTS):
+        raise InputError(f"A stored run's {others[0]} cannot change. Make a new run.")
+    task = reload_task(run, **again)
+    dataset = load_dataset(task).keyed_as(Keying(run.split.key_columns, run.split.coarse))
+    return task, read_split(run, dataset, task.split)
+
+
+@contextmanager
+def reopen(run: Run, execution: Execution, **again: Any) -> Iterator[Experiment]:
+    with open_executor(execution.jobs, execution.scheduler, execution.time_limit) as executor:
+        task, split = reread(run, **again)
+        yield Experiment(run, task, split, scorers_of(task, run.problem), execution, executor)

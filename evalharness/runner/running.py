@@ -1,0 +1,133 @@
+"""`run`: tune and compare on validation rows, leaving the test set sealed."""
+
+import shutil
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from evalharness.core.finding import Blocked
+from evalharness.core.observer import Observer
+from evalharness.core.provenance import Provenance, Source
+from evalharness.core.run import Run
+from evalharness.core.task import Task
+from evalharness.data import Split, load_dataset
+from evalharness.data.load import find_columns
+from evalharness.data.split_notes import summarise_split
+from evalharness.learners import open_executor
+from evalharness.runner.auditing import examine
+from evalharness.runner.entrants import enter
+from evalharness.runner.experiment import Entrants, Execution, Experiment
+from evalharness.runner.recording import in_progress, record_entries, timed
+from evalharness.runner.selection import select
+from evalharness.runner.tasks import load_task, scorers_of
+from evalharness.runner.testing import open_test
+from evalharness.scoring import Scorer
+from evalharness.scoring.results import describe_scorers
+from evalharness.store import log_folder, new_run_folder, save_run
+from evalharness.store.ledger import Ledger, ledger_path
+from evalharness.store.predictions import split_file
+
+
+def run(
+    source: Any, *, test: bool = False, arguments: dict[str, Any] | None = None, **options: Any
+) -> Run:
+    """Tune every learner, compare them on validation rows, and store the run.
+
+    `source` is a data file, a DataFrame, a task's name, `file.py[@name]`, a task factory or a
+    `Task`; `arguments` go to the factory. `options` are fields of `Task`, `SplitRule` or
+    `Execution`. With `test`, the test set is then opened, as by `test`.
+
+        run("penguins.csv", target="species", learners=["logistic", "forest"], test=True)
+    """
+    execution = Execution.taken_from(options)
+    ledger = Ledger(ledger_path(execution.ledger, log_folder(execution.log_dir)))
+    timings: dict[str, float] = {}
+    # Opened first, so that workers start while the data is read.
+    with open_executor(execution.jobs, execution.scheduler, execution.time_limit) as executor:
+        with timed(timings, "read"):
+            task, origin = load_task(source, arguments, options)
+            dataset = load_dataset(task)
+            find_columns(task.by, list(dataset.frame))
+            scorers = scorers_of(task, dataset.problem)
+        with timed(timings, "audit"):
+            split, findings = examine(task, dataset, ledger)
+        if any(finding.blocks for finding in findings):
+            raise Blocked(findings)
+        record = _new_run(task, origin, split, scorers, log_folder(execution.log_dir))
+        record.findings, record.timings = findings, timings
+        execution = replace(execution, observer=_Recorder(record, execution.observer))
+        experiment = Experiment(record, task, split, scorers, execution, executor)
+        field = _enter(experiment)
+        identity = ledger.recognise(split.dataset)
+        record.ledger = ledger.reference()
+        with in_progress(record), timed(timings, "validate"):
+            ledger.record_training(record.id, identity, split.development)
+            files = _validate(experiment, field) | split_file(split)
+        record.status, record.progress = "complete", None
+        save_run(record, files)
+        if test and split.sealed.any():
+            open_test(experiment, field, ledger, identity)
+    return record
+
+
+def _new_run(task: Task, origin: Source, split: Split, scorers: list[Scorer], logs: Path) -> Run:
+    dataset = split.dataset
+    folder, created = new_run_folder(logs, dataset.name)
+    record = Run(
+        id=folder.name,
+        path=folder,
+        created=created,
+        source=origin,
+        settings=task.settings,
+        problem=dataset.problem,
+        data=dataset.summary(),
+        splits=split.counts(),
+        split=summarise_split(split),
+        metric=scorers[0].name,
+        metrics=describe_scorers(scorers, dataset.problem),
+        provenance=Provenance.current(),
+    )
+    record._task = task
+    return record
+
+
+def _enter(experiment: Experiment) -> list[Entrants]:
+    """Settle the models and the baseline. A mistake in them leaves no run behind."""
+    record, named = experiment.run, experiment.task.baseline
+    try:
+        field = enter(experiment)
+        record.models = [model for entrants in field for model in entrants.models]
+        record.baseline = record.model(named).name if named else record.models[0].name
+    except BaseException:
+        shutil.rmtree(record.path)
+        raise
+    return field
+
+
+def _validate(experiment: Experiment, field: list[Entrants]) -> dict[str, bytes]:
+    record = experiment.run
+    entries = [entry for entrants in field for entry in entrants.validate()]
+    others = [entry for entry in entries if entry.model.name != "dummy"]
+    if others and all(entry.model.status == "failed" for entry in others):
+        entries = others
+    files = record_entries(record, entries, experiment.scorers) if entries else {}
+    predictions = {entry.model.name: entry.predictions for entry in entries if entry.predictions}
+    record.selected, record.selection = select(record, predictions, experiment.scorers[0])
+    return files
+
+
+class _Recorder(Observer):
+    """Passes progress on, and now and then notes it in the run for `list` and the viewer."""
+
+    def __init__(self, record: Run, observer: Observer) -> None:
+        self.record, self.observer, self.saved = record, observer, time.monotonic()
+
+    def announce(self, message: str) -> None:
+        self.observer.announce(message)
+
+    def advance(self, step: str, done: int, total: int) -> None:
+        self.observer.advance(step, done, total)
+        if self.record.status == "running" and time.monotonic() - self.saved > 1:
+            self.record.progress, self.saved = (done, total), time.monotonic()
+            save_run(self.record)

@@ -1,0 +1,111 @@
+"""`test`: open the test set, through the ledger."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from evalharness.core import InputError, ReadOptions, listed
+from evalharness.core.digests import digest_of
+from evalharness.core.run import ModelResult, Run
+from evalharness.data.keys import digest_keys
+from evalharness.runner.entrants import enter
+from evalharness.runner.experiment import Entrants, Execution, Experiment
+from evalharness.runner.recording import record_entries, timed
+from evalharness.runner.reopening import reopen
+from evalharness.scoring.predictions import Predictions
+from evalharness.store import RunRef, save_run
+from evalharness.store.ledger import Identity, Ledger, ledger_of
+from evalharness.store.logs import editing
+
+
+def test(
+    run: RunRef = "latest", *, models: Sequence[str] = (), all: bool = False, **options: Any
+) -> Run:
+    """Open a run's test set: for the selected model and the baseline, for `models`, or for `all`.
+
+    `options` are fields of `Execution`, and whatever has moved or was never in a file: `data`,
+    `test_data`, `task`, `learners`, `scorers`. Models already opened are not opened again.
+    """
+    execution = Execution.taken_from(options)
+    with editing(run, execution.log_dir) as record:
+        if not record.splits.get("test"):
+            raise InputError(f"Run {record.id} has no test set to open.")
+        names = [m.name for m in record.models if m.status == "ok"] if all else list(models)
+        if not _still_sealed(record, names):
+            return record
+        ledger = ledger_of(record, execution.ledger)
+        if ledger is None:
+            raise InputError(
+                f"Run {record.id} was recorded in ledger {record.ledger and record.ledger.id}, "
+                "which is not at hand. Name it with --ledger."
+            )
+        with reopen(record, execution, **options) as experiment:
+            field = enter(experiment)
+            open_test(experiment, field, ledger, ledger.recognise(experiment.dataset), names)
+    return record
+
+
+test.__test__ = False  # type: ignore[attr-defined]  # or pytest would collect it from users' tests
+
+
+def open_test(
+    experiment: Experiment,
+    field: list[Entrants],
+    ledger: Ledger,
+    identity: Identity,
+    names: Sequence[str] = (),
+) -> None:
+    run, split = experiment.run, experiment.split
+    chosen = _still_sealed(run, names)
+    current = {model.name: model.identity for entrants in field for model in entrants.models}
+    if changed := [m.name for m in chosen if current.get(m.name) != m.identity]:
+        raise InputError(
+            f"The code or library behind {listed(changed)} has changed since run {run.id}, so "
+            "its validation scores no longer describe it. Make a new run."
+        )
+    with timed(run.timings, "test"):
+        # Refitting comes first, so that a failure or Ctrl-C there costs no look.
+        answerers = [
+            entrants.ready(theirs)
+            for entrants in field
+            if (theirs := [m for m in chosen if m.name in {e.name for e in entrants.models}])
+        ]
+        names = [model.name for model in chosen]
+        signature = _signature(experiment, names)
+        opening = ledger.open(run.id, identity, np.flatnonzero(split.sealed), names, signature)
+        entries = [entry for answer in answerers for entry in answer(split.test_rows(opening))]
+        files = record_entries(run, entries, experiment.scorers)
+        made = Predictions.join([e.predictions for e in entries if e.predictions], run.problem)
+        run.openings.append(ledger.complete(opening, made.digest(names, "test")))
+    save_run(run, files)
+
+
+def _still_sealed(run: Run, names: Sequence[str]) -> list[ModelResult]:
+    """Of the named models, or else of those that the run was made to test."""
+    if failed := [name for name in names if run.model(name).status != "ok"]:
+        raise InputError(f"{listed(failed)} failed in this run, and so cannot be tested.")
+    if not names:
+        untuned = [m.name for m in run.models if m.kind == "fitted" or not run.splits["train"]]
+        names = [name for name in (run.selected, run.baseline, *untuned) if name]
+    return [
+        model
+        for model in run.models
+        if model.name in names and model.status == "ok" and "test" not in model.metrics
+    ]
+
+
+def _signature(experiment: Experiment, opened: list[str]) -> str:
+    """Two openings with one signature and the same predictions are one look."""
+    run, split = experiment.run, experiment.split
+    return digest_of(
+        {
+            "settings": run.settings.model_dump(exclude=set(ReadOptions.model_fields)),
+            "models": {model.name: [model.identity, model.params] for model in run.models},
+            "opened": sorted(opened),
+            "policy": run.policy and run.policy.digest,
+            "data": run.data.fingerprint,
+            "training": digest_keys(split.dataset.items[split.development]),
+            "test": run.split and run.split.test_digest,
+        }
+    )

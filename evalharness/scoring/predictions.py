@@ -1,0 +1,150 @@
+"""The one table that every source of predictions ends in: a row for each model and item."""
+
+import hashlib
+import io
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from evalharness.core import Problem
+from evalharness.scoring.outcomes import OUTSIDE, UNSCORED, Outcomes
+
+FILE = "predictions.parquet"
+SLICE = "by:"
+"""The prefix of the columns that are kept for slicing."""
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """Columns, in blocks by model and split, each block in order of `item`:
+
+    `model`, `split`; `item`, a uint64 that pairs models; `row`, in the data file, from 0;
+    `id`, if the data has one; `target` and `prediction`, labels or numbers, empty when unscored;
+    `score`, for graded and scored items; `status`, which is `ok` or what went wrong; `group`, a
+    uint64; `p_<class>` probabilities or `d_<class>` decision values; and `by:<column>` slices.
+    """
+
+    frame: pd.DataFrame
+    problem: Problem
+
+    @classmethod
+    def of(cls, model: str, split: str, items: pd.DataFrame, problem: Problem) -> Self:
+        """One block, from a frame with the other columns. `status` follows from what is empty."""
+        frame = items.sort_values("item", kind="stable", ignore_index=True)
+        if "status" not in frame:
+            unscored = frame[_answer_column(problem)].isna().to_numpy(np.int8)
+            frame["status"] = pd.Categorical.from_codes(unscored, ["ok", "unscored"])
+        for name, value in (("split", split), ("model", model)):
+            frame.insert(0, name, pd.Categorical.from_codes(np.zeros(len(frame), np.int8), [value]))
+        return cls(frame, problem)
+
+    @classmethod
+    def join(cls, parts: Iterable[Self], problem: Problem) -> Self:
+        frames = [part.frame.copy(deep=False) for part in parts]
+        # pandas would turn categories that differ between blocks into slow objects.
+        for name in {name for frame in frames for name in frame.select_dtypes("category")}:
+            columns = [(frame, frame[name].astype("category")) for frame in frames if name in frame]
+            levels = list(dict.fromkeys(v for _, c in columns for v in c.cat.categories))
+            for frame, column in columns:
+                frame[name] = column.cat.set_categories(levels)
+        return cls(pd.concat(frames, ignore_index=True), problem)
+
+    @classmethod
+    def read(
+        cls, path: Path, problem: Problem, models: Iterable[str] = (), split: str | None = None
+    ) -> Self:
+        """All of a file, or only the blocks asked for."""
+        filters: list[tuple] = [("model", "in", names)] if (names := list(models)) else []
+        filters += [("split", "=", split)] if split else []
+        return cls(pq.read_table(path, filters=filters or None).to_pandas(), problem)
+
+    def to_parquet(self) -> bytes:
+        buffer = io.BytesIO()
+        table = pa.Table.from_pandas(self.frame, preserve_index=False)
+        pq.write_table(table, buffer, row_group_size=1 << 16, use_dictionary=self._labelled)
+        return buffer.getvalue()
+
+    @cached_property
+    def blocks(self) -> dict[tuple[str, str], np.ndarray]:
+        return self.frame.groupby(["model", "split"], observed=True, sort=False).indices
+
+    def block(self, model: str, split: str) -> pd.DataFrame:
+        return self.frame.take(self.blocks[model, split]).reset_index(drop=True)
+
+    def outcomes(self, model: str, split: str) -> Outcomes:
+        block, problem = self.block(model, split), self.problem
+        groups = pd.factorize(block["group"])[0] if "group" in block else None
+        if groups is not None and groups.max(initial=-1) + 1 == len(groups):
+            groups = None
+        if problem.kind == "classification":
+            target, prediction = (_codes(block[name], problem) for name in ("target", "prediction"))
+            matrices = (_matrix(block, prefix, problem) for prefix in ("p_", "d_"))
+            return Outcomes(problem, target, prediction, *matrices, groups=groups)  # type: ignore[misc]
+        is_regression = problem.kind == "regression"
+        target = block["target"].to_numpy(float) if is_regression else np.zeros(len(block))
+        return Outcomes(
+            problem, target, block[_answer_column(problem)].to_numpy(float), groups=groups
+        )
+
+    def digest(self, models: Iterable[str], split: str) -> str:
+        """Of these models' answers, item by item."""
+        found = hashlib.sha256()
+        for model in sorted(models):
+            if (model, split) in self.blocks:
+                outcomes = self.outcomes(model, split)
+                items = self.frame["item"].to_numpy()[self.blocks[model, split]]
+                found.update(model.encode() + items.astype("<u8").tobytes())
+                for values in (outcomes.target, outcomes.prediction, outcomes.ranking):
+                    if values is not None:
+                        found.update(np.nan_to_num(values.astype("<f8"), nan=-np.inf).tobytes())
+        return found.hexdigest()
+
+    @property
+    def slices(self) -> list[str]:
+        return [name.removeprefix(SLICE) for name in self.frame if name.startswith(SLICE)]
+
+    @property
+    def _labelled(self) -> list[str]:
+        return list(self.frame.select_dtypes("category"))
+
+
+def answer_columns(
+    problem: Problem,
+    prediction: np.ndarray,
+    probabilities: np.ndarray | None = None,
+    decisions: np.ndarray | None = None,
+) -> dict[str, object]:
+    """A model's output, as `Outcomes` holds it, as columns of the table."""
+    if problem.kind != "classification":
+        return {_answer_column(problem): prediction}
+    labels = [*problem.classes, "(another label)"]
+    codes = np.where(prediction == OUTSIDE, len(problem.classes), prediction)
+    columns: dict[str, object] = {"prediction": pd.Categorical.from_codes(codes, labels)}
+    prefix, matrix = ("d_", decisions) if probabilities is None else ("p_", probabilities)
+    if matrix is not None:
+        columns |= {prefix + name: matrix[:, code] for code, name in enumerate(problem.classes)}
+    return columns
+
+
+def _answer_column(problem: Problem) -> str:
+    return "score" if problem.kind in ("graded", "score") else "prediction"
+
+
+def _codes(labels: pd.Series, problem: Problem) -> np.ndarray:
+    labels = labels.astype("category")
+    found = pd.Index(problem.classes).get_indexer(labels.cat.categories)
+    return np.append(np.where(found < 0, OUTSIDE, found), UNSCORED)[labels.cat.codes]
+
+
+def _matrix(block: pd.DataFrame, prefix: str, problem: Problem) -> np.ndarray | None:
+    names = [prefix + name for name in problem.classes]
+    if not all(name in block for name in names) or block[names[0]].isna().all():
+        return None
+    return np.ascontiguousarray(block[names].to_numpy(float))

@@ -1,0 +1,47 @@
+"""From stored predictions to the figures in a run's record."""
+
+from collections.abc import Iterable
+
+from evalharness.core import Estimate, Problem
+from evalharness.core.run import Detail, MetricInfo
+from evalharness.scoring.base import Scorer
+from evalharness.scoring.labels import per_class
+from evalharness.scoring.predictions import Predictions
+from evalharness.scoring.registry import SCORERS, default_metrics, find_scorer
+from evalharness.scoring.table import confusion
+
+MOST_CLASSES_IN_DETAIL = 100
+
+
+def choose_scorers(wanted: Iterable[str | Scorer], problem: Problem) -> list[Scorer]:
+    """Those wanted, then every built-in one that applies. The first selects the model."""
+    chosen: dict[str, Scorer] = {}
+    for spec in (*wanted, *default_metrics(problem)):
+        if isinstance(spec, Scorer):
+            SCORERS.setdefault(spec.name, spec)
+        name = spec if isinstance(spec, str) else spec.name
+        chosen.setdefault(name, find_scorer(name, problem))
+    return list(chosen.values())
+
+
+def describe_scorers(scorers: list[Scorer], problem: Problem) -> dict[str, MetricInfo]:
+    return {
+        one.name: MetricInfo(higher_is_better=one.direction(problem), source=one.source)
+        for one in scorers
+    }
+
+
+def score_block(
+    predictions: Predictions, model: str, split: str, scorers: list[Scorer]
+) -> tuple[dict[str, Estimate], Detail]:
+    outcomes = predictions.outcomes(model, split)
+    statuses = predictions.frame["status"].take(predictions.blocks[model, split]).value_counts()
+    detail = Detail(
+        n=len(outcomes),
+        unscored=outcomes.unscored.sum(),
+        statuses={name: count for name, count in statuses.items() if count and name != "ok"},
+    )
+    problem = predictions.problem
+    if problem.kind == "classification" and len(problem.classes) <= MOST_CLASSES_IN_DETAIL:
+        detail.confusion, detail.per_class = confusion(outcomes), per_class(outcomes)
+    return {one.name: one.estimate(outcomes) for one in scorers}, detail

@@ -1,0 +1,132 @@
+"""One run's folder. Replacing `run.json` is the single step that commits a change."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from evalharness.core import InputError
+from evalharness.core.digests import digest_of
+from evalharness.core.run import FORMAT_VERSION, Run
+from evalharness.core.secrets import redact
+
+RECORD = "run.json"
+
+
+class DamagedRun(InputError):
+    """A run's folder cannot be read as a run."""
+
+
+def new_run_folder(logs: Path, name: str) -> tuple[Path, datetime]:
+    """An empty folder whose name, the run's id, sorts by the time that is returned."""
+    slug = re.sub(r"[^a-z0-9]+", "-", name.partition(".")[0].lower()).strip("-")[:16].strip("-")
+    logs.mkdir(parents=True, exist_ok=True)
+    while True:
+        now = datetime.now(UTC)
+        folder = logs / f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03}-{slug or 'run'}"
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        return folder, now
+
+
+def save_run(run: Run, files: Mapping[str, bytes] | None = None) -> None:
+    """Write the record, and any new or changed files, all or nothing.
+
+    Files are staged under their digests and take their names after the record is replaced;
+    `file_in` finds one that a crash left staged.
+    """
+    for name, content in (files or {}).items():
+        run.files[name] = hashlib.sha256(content).hexdigest()
+        write_atomically(_staged(run, name), content)
+    document = _without_secrets(run.model_dump(mode="json"))
+    document["digest"] = digest_of(document)
+    write_atomically(run.path / RECORD, json.dumps(document, ensure_ascii=False).encode())
+    for name in run.files:
+        if _staged(run, name).exists():
+            (run.path / name).parent.mkdir(exist_ok=True)
+            _staged(run, name).replace(run.path / name)
+
+
+def file_in(run: Run, name: str) -> Path:
+    """Where one of `run.files` is. A record cannot point outside its own folder."""
+    path = _staged(run, name) if name in run.files and _staged(run, name).exists() else None
+    path = path or run.path / name
+    if not path.resolve().is_relative_to(run.path.resolve()):
+        raise DamagedRun(f"Run {run.id} names a file outside its folder: {name}.")
+    return path
+
+
+def read_document(folder: Path) -> dict[str, Any]:
+    """The record as stored, with its `digest`: that of everything else in it."""
+    try:
+        document = json.loads((folder / RECORD).read_bytes())
+        version = int(document["format_version"])
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+        raise DamagedRun(f"Run {folder.name} is damaged: {RECORD} cannot be read.") from error
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"Run {folder.name} has format version {version}, which is newer than this "
+            f"evalharness reads ({FORMAT_VERSION}). Upgrade evalharness."
+        )
+    return document
+
+
+def is_unaltered(folder: Path) -> bool:
+    document = read_document(folder)
+    return document.pop("digest", None) == digest_of(document)
+
+
+def read_run(folder: Path) -> Run:
+    try:
+        run = Run.model_validate(read_document(folder) | {"path": folder})
+    except ValidationError as error:
+        field = ".".join(map(str, error.errors()[0]["loc"]))
+        raise DamagedRun(f"Run {folder.name} is damaged: {RECORD} has a bad {field}.") from error
+    if run.status == "running" and not is_alive(run.provenance.pid):
+        run.status = "interrupted"
+    return run
+
+
+def is_alive(pid: int) -> bool:
+    import psutil
+
+    return bool(psutil.pid_exists(pid))
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _staged(run: Run, name: str) -> Path:
+    return run.path / f".staged-{digest_of([name, run.files[name]])[:16]}"
+
+
+def _without_secrets(document: dict[str, Any]) -> dict[str, Any]:
+    """Errors and arguments are where a key could be quoted."""
+
+    def clean(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: clean(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [clean(inner) for inner in value]
+        return redact(value) if isinstance(value, str) else value
+
+    for part in (document, *document["models"]):
+        part |= {key: clean(part[key]) for key in ("error", "source", "params") if key in part}
+    return document

@@ -1,0 +1,145 @@
+"""The log folder: finding runs, and listing them."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from evalharness.core import Estimate, InputError, Record, Result, listed, unknown
+from evalharness.core.run import Isolation, Run, Status
+from evalharness.store.folder import RECORD, DamagedRun, is_unaltered, read_run
+
+RunRef = Run | str | Path
+"""A run, its id, a unique start of its id, `latest`, or the path of its folder."""
+
+
+class RunSummary(Record):
+    id: str
+    created: datetime
+    status: Status
+    progress: tuple[int, int] | None
+    data: str
+    fingerprint: str
+    models: list[str]
+    selected: str | None
+    metric: str
+    split: str | None
+    score: Estimate | None
+    """Of the selected model, or else the best, on the last split that it was scored on."""
+    isolation: Isolation
+    test_looks: int
+
+    @classmethod
+    def of(cls, run: Run) -> "RunSummary":
+        leader = run.model(run.selected) if run.selected else next(iter(run.ranked()), None)
+        metrics = leader.metrics if leader else {}
+        split = next((split for split in reversed(run.scored_splits) if split in metrics), None)
+        return cls(
+            **{name: getattr(run, name) for name in _COPIED},
+            data=run.data.name,
+            fingerprint=run.data.fingerprint,
+            models=[model.name for model in run.models],
+            split=split,
+            score=metrics[split].get(run.metric) if split else None,
+        )
+
+
+_COPIED = "id created status progress selected metric isolation test_looks".split()  # noqa: SIM905
+
+
+class RunList(Result):
+    runs: list[RunSummary]
+    """Newest first."""
+    skipped: list[str]
+    """A sentence on each run that could not be read."""
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [dict(run) | {"score": run.score and run.score.value} for run in self.runs]
+
+
+def log_folder(log_dir: Path | str | None = None) -> Path:
+    return Path(log_dir or os.environ.get("EVALHARNESS_LOG_DIR") or "logs")
+
+
+def run_folders(log_dir: Path | str | None = None) -> list[Path]:
+    """Newest first."""
+    found = []
+    with (
+        suppress(FileNotFoundError, NotADirectoryError),
+        os.scandir(log_folder(log_dir)) as entries,
+    ):
+        found = [Path(e.path) for e in entries if e.is_dir() and not e.name.startswith(".")]
+    return sorted(filter(_is_run, found), key=lambda folder: folder.name, reverse=True)
+
+
+def list_runs(log_dir: Path | str | None = None) -> RunList:
+    """Every run in the log folder. One that cannot be read is named and skipped."""
+    found = RunList(runs=[], skipped=[])
+    for folder in run_folders(log_dir):
+        try:
+            found.runs.append(RunSummary.of(read_run(folder)))
+        except InputError as error:
+            found.skipped.append(str(error))
+    return found
+
+
+def load_run(run: RunRef = "latest", log_dir: Path | str | None = None) -> Run:
+    """A stored run, as it now stands on disk."""
+    if isinstance(run, Run):
+        loaded = read_run(run.path)
+        loaded._task = run._task
+        return loaded
+    return read_run(find_run(run, log_dir))
+
+
+def find_run(run: RunRef, log_dir: Path | str | None = None) -> Path:
+    if isinstance(run, Run):
+        return run.path
+    name = str(run)
+    for folder in (log_folder(log_dir) / name, Path(name), Path(name.removesuffix(RECORD))):
+        if name and (folder / RECORD).is_file():
+            return folder
+    folders = {folder.name: folder for folder in run_folders(log_dir)}
+    if not folders:
+        raise InputError(
+            f"There are no runs in {log_folder(log_dir)}. Make one with `evalharness run`, "
+            "or name another folder with --log-dir."
+        )
+    # `latest` is the newest whatever its state: an older run must not stand in for a failed one.
+    matches = list(folders)[:1] if name == "latest" else [n for n in folders if n.startswith(name)]
+    if len(matches) > 1:
+        raise InputError(f"{name!r} begins several runs' ids: {listed(matches, 4)}. Type more.")
+    if not matches:
+        raise unknown("run", name, list(folders)[:200])
+    return folders[matches[0]]
+
+
+def load_complete_run(run: RunRef = "latest", log_dir: Path | str | None = None) -> Run:
+    loaded = load_run(run, log_dir)
+    if loaded.status != "complete":
+        cause = f" ({loaded.error})" if loaded.error else ""
+        raise InputError(
+            f"Run {loaded.id} has no results: its state is {loaded.status}{cause}. "
+            "Repeat its command, which resumes from the finished fits."
+        )
+    return loaded
+
+
+@contextmanager
+def editing(run: RunRef, log_dir: Path | str | None = None) -> Iterator[Run]:
+    """A complete run, to be saved again: other editors wait, and an altered record is refused,
+    since saving it would give the alteration a fresh digest."""
+    from filelock import FileLock
+
+    folder = find_run(run, log_dir)
+    with FileLock(folder / ".lock"):
+        loaded = load_complete_run(run if isinstance(run, Run) else folder.name, folder.parent)
+        if not is_unaltered(folder):
+            raise DamagedRun(f"Run {loaded.id} is damaged: {RECORD} does not match its digest.")
+        yield loaded
+
+
+def _is_run(folder: Path) -> bool:
+    return (folder / RECORD).exists() or any(folder.glob("*.parquet"))

@@ -1,0 +1,138 @@
+"""Tells whether a table holds rows that the ledger has met, however it was saved since."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from evalharness.core import Record
+from evalharness.data import Dataset, Keying
+from evalharness.data.keys import Keys, among, cell_hashes, mix, numbered
+
+_MANY_VALUES = 20
+
+
+class Signature(Record):
+    """A digest of a column's values in any order, and how unlikely a chance match would be."""
+
+    digest: str
+    weight: Literal[0, 1, 3]
+
+
+class Scheme(Record):
+    """How a known table's rows were keyed."""
+
+    kind: Literal["cells", "coarse", "id"]
+    columns: dict[str, str]
+    signatures: dict[str, Signature]
+
+
+@dataclass(frozen=True)
+class Match:
+    keying: Keying
+    keys: Keys
+    mostly: bool
+    """Most rows of the smaller table are in the other, not just some."""
+
+
+def signatures_of(dataset: Dataset) -> dict[str, Signature]:
+    wanted = {*dataset.own_keying.columns.values(), *dataset.keying.columns.values()}
+    return {
+        plain: _signature(dataset.frame[name], dataset.target_hashes if is_target else None)
+        for plain, name in dataset.plain.items()
+        if (is_target := name == dataset.target) or plain in wanted
+    }
+
+
+def schemes_of(dataset: Dataset, signatures: dict[str, Signature]) -> list[tuple[Scheme, Keys]]:
+    """The ways to key this table, each with the keys by which to know it again."""
+    own = dataset.own_keying
+    ways = [("coarse" if own.coarse else "cells", own)] + [("id", dataset.keying)] * bool(
+        dataset.id
+    )
+    schemes = [Scheme(kind=kind, columns=way.columns, signatures=signatures) for kind, way in ways]
+    return [(scheme, _probe(dataset, scheme.kind, scheme.columns)) for scheme in schemes]
+
+
+class Matcher:
+    """Compares one table with known ones, hashing it once for each way that they were keyed."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+        self.signatures = signatures_of(dataset)
+        self._probes: dict[tuple, Keys] = {}
+
+    def keying_for(self, scheme: Scheme) -> Keying | None:
+        """The known table's key columns in this one: found by their values, else by name."""
+        unclaimed: dict[str, list[str]] = {}
+        for name, signature in self.signatures.items():
+            unclaimed.setdefault(signature.digest, []).append(name)
+        columns = {}
+        for hashed, name in scheme.columns.items():
+            alike = unclaimed.get(scheme.signatures[name].digest, [])
+            columns[hashed] = alike.pop(0) if alike and name not in alike else name
+            if columns[hashed] not in self.dataset.plain:
+                return None
+        return Keying(columns, coarse=scheme.kind == "coarse")
+
+    def match_rows(self, scheme: Scheme, keying: Keying, known: Keys) -> Match | None:
+        ours = self._probe(scheme.kind, keying.columns)
+        smaller = min(len(ours), len(known))
+        overlap = int(among(ours, known).sum())
+        if scheme.kind == "coarse":
+            # Any two samples of few kinds of row overlap a lot, so only near containment counts.
+            mostly = some = overlap >= 0.95 * smaller
+        elif overlap == 0:
+            return None
+        else:
+            chance = among(self._probe(scheme.kind, keying.columns, shuffle=True), known).sum()
+            beyond_chance = overlap - chance >= 0.5 * (smaller - chance)
+            mostly = 2 * overlap >= smaller if scheme.kind == "cells" else beyond_chance
+            some = mostly or (scheme.kind == "cells" and overlap >= 3 and 2 * chance < overlap)
+        return Match(keying, self.dataset.keys_under(keying), bool(mostly)) if some else None
+
+    def shares_columns(self, scheme: Scheme) -> bool:
+        """Whole columns in common: one with many irregular values, or most of the plain ones."""
+        ours, theirs = (
+            {found.digest: found.weight for found in signatures.values() if found.weight}
+            for signatures in (self.signatures, scheme.signatures)
+        )
+        shared = [weight for digest, weight in ours.items() if digest in theirs]
+        return 3 in shared or len(shared) >= max(3, min(len(ours), len(theirs)) / 2)
+
+    def _probe(self, kind: str, columns: dict[str, str], shuffle: bool = False) -> Keys:
+        key = (kind, tuple(columns.items()), shuffle)
+        if key not in self._probes:
+            self._probes[key] = _probe(self.dataset, kind, columns, shuffle)
+        return self._probes[key]
+
+
+def _probe(dataset: Dataset, kind: str, columns: dict[str, str], shuffle: bool = False) -> Keys:
+    """Ids and coarse rows recur in unrelated tables, so for them the target must agree too."""
+    keys = (
+        dataset.hash_rows(columns, shuffle)
+        if shuffle
+        else dataset.keys_under(Keying(columns, False))
+    )
+    if kind == "cells":
+        return pd.unique(keys)
+    labelled = mix(keys) + dataset.target_hashes
+    return numbered(labelled) if kind == "coarse" else pd.unique(labelled)
+
+
+def _signature(column: pd.Series, hashes: Keys | None) -> Signature:
+    hashes = cell_hashes(column) if hashes is None else hashes
+    counts = column.value_counts(sort=False)
+    counts = counts[counts > 0]
+    regular = column.dtype.kind == "f" and (
+        len(counts) < 3 or np.allclose(np.diff(np.sort(counts.index), 2), 0)
+    )
+    even = counts.empty or counts.max() - counts.min() <= 1
+    weight: Literal[0, 1, 3] = 1
+    # Calendars, grids and balanced designs recur in tables that have nothing to do with each other.
+    if column.dtype.kind == "M" or (even and (regular or column.dtype == "category")):
+        weight = 0
+    elif len(counts) >= _MANY_VALUES and not regular:
+        weight = 3
+    return Signature(digest=f"{int(mix(hashes).sum()):016x}", weight=weight)

@@ -1,0 +1,51 @@
+"""A stored run's predictions, and the split that they were made under."""
+
+import io
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from evalharness.core import InputError
+from evalharness.core.digests import file_digest
+from evalharness.core.run import Run
+from evalharness.core.settings import SplitRule
+from evalharness.data import Dataset, Split
+from evalharness.scoring.predictions import FILE, Predictions
+from evalharness.store.folder import DamagedRun, file_in
+
+SPLIT_FILE = "split.parquet"
+
+
+def intact(run: Run, name: str) -> Path:
+    """One of the run's files, provided that it is as the run left it."""
+    path = file_in(run, name)
+    if not path.is_file() or file_digest(path) != run.files.get(name):
+        raise DamagedRun(
+            f"Run {run.id} is damaged: {name} is missing or has changed. "
+            f"`evalharness verify {run.id}` checks the rest."
+        )
+    return path
+
+
+def read_predictions(run: Run, models: Iterable[str] = (), split: str | None = None) -> Predictions:
+    return Predictions.read(intact(run, FILE), run.problem, models, split)
+
+
+def split_file(split: Split) -> dict[str, bytes]:
+    buffer = io.BytesIO()
+    frame = pd.DataFrame({"item": split.dataset.items, "part": split.parts})
+    frame.sort_values("item").to_parquet(buffer, index=False, use_dictionary=False)
+    return {SPLIT_FILE: buffer.getvalue()}
+
+
+def read_split(run: Run, dataset: Dataset, rule: SplitRule) -> Split:
+    """The run's split, laid on its data read afresh."""
+    stored = pd.read_parquet(intact(run, SPLIT_FILE))
+    places = pd.Index(stored["item"]).get_indexer(dataset.items)
+    if dataset.fingerprint != run.data.fingerprint or (places < 0).any():
+        raise InputError(
+            f"The data has changed since run {run.id} (fingerprint {dataset.fingerprint[:12]}, "
+            f"was {run.data.fingerprint[:12]}). Give the original with --data, or make a new run."
+        )
+    return Split(dataset, rule, stored["part"].to_numpy()[places])
