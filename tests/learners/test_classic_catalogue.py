@@ -80,7 +80,7 @@ def test_the_heaviest_vote_is_named():
 def test_the_mlp_logs_both_curves_and_holds_out_whole_units():
     units = np.arange(len(CODES)) // 3
     model, _, found = explained("mlp", units=units)
-    (curve,) = found["early-stopping"].curves
+    (curve,) = found["early_stopping"].curves
     assert list(curve.lines) == ["training", "held out"]
     assert curve.mark == np.argmin(curve.lines["held out"]) + 1
     assert not set(units[model.held_out_]) & set(units[~model.held_out_])

@@ -68,7 +68,7 @@ def _epochs(model: Any, training: "Training") -> list[Analysis]:
         mark=model.best_epoch_,
     )
     analysis = Analysis(
-        name="early-stopping",
+        name="early_stopping",
         title="Early stopping",
         summary=f"Epoch {model.best_epoch_} of {model.n_iter_} was kept, by the loss on {judge}.",
         figures={"best_epoch": Estimate(value=model.best_epoch_, n=held or rows)},

@@ -74,7 +74,7 @@ def _gains(model: Any, rows: int) -> Analysis:
     best = sorted(model.gains_, key=model.gains_.get, reverse=True)[:_COLUMNS_SHOWN]
     bits = {"entropy": model.entropy_} | {f"gain: {name}": model.gains_[name] for name in best}
     return Analysis(
-        name="information-gain",
+        name="information_gain",
         title="Information gain at the root",
         summary=f"The classes of the {rows:,} training rows hold {figure(model.entropy_)} bits.",
         figures={
