@@ -83,6 +83,11 @@ class Counted(Smooth):
         self._value(outcomes)
         return self.interval(outcomes, alpha)
 
+    def _doubt(self, outcomes: Outcomes) -> str | None:
+        if self.remark is absent_classes and np.count_nonzero(outcomes.support) == 1:
+            return "approximate, since a mean over one class says nothing of the others"
+        return super()._doubt(outcomes)
+
 
 def _needs_positive(problem: Problem) -> str | None:
     if problem.positive in problem.classes:

@@ -8,7 +8,7 @@ from evalharness.core import InputError, Problem
 from evalharness.scoring.base import Scorer, Undefined
 from evalharness.scoring.outcomes import Outcomes
 from evalharness.scoring.shapes import Smooth
-from evalharness.stats import UNBOUNDED, Jackknife
+from evalharness.stats import BEYOND, UNBOUNDED, Jackknife
 
 REGRESSION = ("regression",)
 
@@ -20,7 +20,7 @@ def _unscored(outcomes: Outcomes) -> np.ndarray:
 def _errors(outcomes: Outcomes) -> tuple[np.ndarray, float]:
     """The absolute errors, and the largest that the next item might plausibly bring."""
     errors = np.abs(np.subtract(outcomes.prediction, outcomes.target, dtype=float))
-    return errors, 2 * float(errors.max()) or float(outcomes.target.std()) or 1.0
+    return errors, BEYOND * float(errors.max()) or float(outcomes.target.std()) or 1.0
 
 
 def _mae(outcomes: Outcomes) -> Jackknife:
@@ -48,7 +48,7 @@ def _r2(outcomes: Outcomes) -> Jackknife:
     value = float(1 - error / spread)
     left = spread - spreads * n / (n - 1)
     influence = np.where(left > 1e-9 * spread, (error - squares) / left - error / spread, 0)
-    rise = error / spread - error / (spread + 2 * spreads.max())
+    rise = error / spread - error / (spread + spreads.max())
     return Jackknife(value, influence, worst * worst / spread, rise)
 
 
@@ -81,11 +81,25 @@ class Declared(Smooth):
 
 NUMERIC_SCORERS: list[Scorer] = [
     Smooth(
-        "rmse", "Root mean squared error", REGRESSION, _rmse, False, (0, np.inf), skips=_unscored
+        "rmse",
+        "Root mean squared error",
+        REGRESSION,
+        _rmse,
+        False,
+        (0, np.inf),
+        fewest=50,
+        skips=_unscored,
     ),
     Smooth("mae", "Mean absolute error", REGRESSION, _mae, False, (0, np.inf), skips=_unscored),
     Smooth(
-        "r2", "Share of variance explained", REGRESSION, _r2, True, (-np.inf, 1), skips=_unscored
+        "r2",
+        "Share of variance explained",
+        REGRESSION,
+        _r2,
+        True,
+        (-np.inf, 1),
+        fewest=50,
+        skips=_unscored,
     ),
     Declared("score", "Mean of a score given to each item", ("score",), _score, skips=_unscored),
 ]

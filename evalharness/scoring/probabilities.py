@@ -9,7 +9,7 @@ from evalharness.scoring.base import Scorer, Undefined
 from evalharness.scoring.labels import CLASSIFICATION, absent_classes
 from evalharness.scoring.outcomes import Outcomes
 from evalharness.scoring.shapes import Rate, Smooth
-from evalharness.stats import Jackknife, Ranking
+from evalharness.stats import BEYOND, Jackknife, Ranking
 
 EPSILON = float(np.finfo(float).eps)
 BINS = 10
@@ -89,7 +89,7 @@ def _log_loss(outcomes: Outcomes) -> Jackknife:
     losses = -np.log(outcomes.derived(_of_target).clip(EPSILON, 1 - EPSILON))
     # The next item may be a mistake made with the model's usual confidence.
     mistake = -np.log(max(1 - np.median(outcomes.derived(_top)[0]), EPSILON))
-    worst = max(1.5 * losses.max(), mistake)
+    worst = max(BEYOND * losses.max(), mistake)
     return replace(Jackknife.of_mean(losses, (0, worst)), flip=None)
 
 

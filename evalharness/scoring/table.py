@@ -1,13 +1,20 @@
 """The confusion table, and the jackknife of any metric that is a function of it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from evalharness.scoring.base import Undefined
 from evalharness.scoring.outcomes import Outcomes
 from evalharness.stats import Jackknife
+
+# What one item adds to a class's (hits, targets, predictions): a right one to its class and to no
+# other, a wrong one to its target's class and to the predicted class.
+_ITEM = np.array([[1, 1, 1], [0, 0, 0], [0, 1, 0], [0, 0, 1]])
+STEPS = np.vstack([[0, 0, 0], -_ITEM, _ITEM])
 
 
 class Table:
@@ -24,9 +31,27 @@ class Table:
         else:
             cells, self.cell, self.counts = np.unique(keys, return_inverse=True, return_counts=True)
         self.rows, self.columns = np.divmod(cells, size)
-        self.hits = np.bincount(self.rows, self.counts * (self.rows == self.columns), size)
+        hits = np.bincount(self.rows, self.counts * (self.rows == self.columns), size)
         self.actual = np.bincount(self.rows, self.counts, size)
-        self.predicted = np.bincount(self.columns, self.counts, size)
+        margins = np.array([hits, self.actual, np.bincount(self.columns, self.counts, size)])
+        self.stepped = margins[:, None, :] + STEPS.T[:, :, None]
+        """Each class's hits, targets and predictions, after each of the STEPS."""
+        self.positive = [] if outcomes.problem.positive is None else [outcomes.positive]
+
+    @cached_property
+    def moves(self) -> np.ndarray:
+        """The two steps, as indices, that take an item from each cell, and then that add one.
+
+        An added item is right, or else put in the positive class, a rarest class or none.
+        """
+        present = np.flatnonzero(self.actual)
+        rarest = present[np.argsort(self.actual[present], kind="stable")[:2]]
+        others = np.array([*rarest, *self.positive, self.size - 1])
+        rows = np.concatenate([self.rows, *[present] * (len(others) + 1)])
+        columns = np.concatenate([self.columns, present, others.repeat(len(present))])
+        start = np.where(np.arange(len(rows)) < len(self.rows), 0, 4)
+        step = start + np.where(rows == columns, [[0], [1]], [[2], [3]])
+        return step * self.size + np.array([rows, columns])
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
@@ -47,49 +72,35 @@ class TableMetric:
     positive_only: bool = False
 
     def value(self, outcomes: Outcomes) -> float:
-        with np.errstate(all="ignore"):
-            value = float(self.combine(*self._terms(outcomes, 0, 0, 0).sum(axis=1)))
-        if not np.isfinite(value):
-            raise Undefined(self.undefined.format(positive=outcomes.problem.positive))
-        return value
+        return self._total(outcomes, self._terms(outcomes)[:, 0].sum(axis=1))
 
     def __call__(self, outcomes: Outcomes) -> Jackknife:
-        table, value = outcomes.derived(Table), self.value(outcomes)
-        influence = -self._changes(outcomes, table.rows, table.columns, -1, value)
-        # One more item: right in each class, or confused with one of the two rarest classes.
-        present = np.flatnonzero(table.actual)
-        rarest = present[np.argsort(table.actual[present], kind="stable")[:2]]
-        others = np.append(rarest, table.size - 1)
-        if self.positive_only:
-            others[-1] = outcomes.positive
-        rows = np.tile(present, len(others) + 1)
-        columns = np.concatenate([present, others.repeat(len(present))])
-        added = self._changes(outcomes, rows, columns, 1, value)
-        fall, rise = max(-added.min(), 0), max(added.max(), 0)
+        table, terms = outcomes.derived(Table), self._terms(outcomes)
+        sums = terms[:, 0].sum(axis=1)
+        value = self._total(outcomes, sums)
+        steps = (terms[:, 1:] - terms[:, :1]).reshape(len(terms), -1)
+        first, second = table.moves
+        with np.errstate(all="ignore"):
+            changes = self.combine(*(sums[:, None] + steps[:, first] + steps[:, second])) - value
+        changes[~np.isfinite(changes)] = 0
+        added = changes[len(table.counts) :]
+        fall, rise = max(-float(added.min()), 0), max(float(added.max()), 0)
         if not fall + rise:
             fall = rise = 1 / len(outcomes)
-        return Jackknife(value, influence[table.cell], fall, rise, flip=fall + rise)
+        return Jackknife(value, (-changes)[table.cell], fall, rise, flip=fall + rise)
 
-    def _terms(self, outcomes: Outcomes, hits: int, actual: int, predicted: int) -> np.ndarray:
-        """Each class's terms, were its counts changed by these amounts."""
+    def _terms(self, outcomes: Outcomes) -> np.ndarray:
+        """Terms by steps by classes."""
         table = outcomes.derived(Table)
-        terms = np.array(
-            self.terms(table.hits + hits, table.actual + actual, table.predicted + predicted), float
-        )
+        terms = np.array(self.terms(*table.stepped), float)
         return terms * (np.arange(table.size) == outcomes.positive) if self.positive_only else terms
 
-    def _changes(
-        self, outcomes: Outcomes, rows: np.ndarray, columns: np.ndarray, step: int, value: float
-    ) -> np.ndarray:
-        """How the value would change with `step` more items in each of these cells."""
-        now = self._terms(outcomes, 0, 0, 0)
-        right = self._terms(outcomes, step, step, step) - now
-        missed = self._terms(outcomes, 0, step, 0) - now
-        claimed = self._terms(outcomes, 0, 0, step) - now
-        change = np.where(rows == columns, right[:, rows], missed[:, rows] + claimed[:, columns])
+    def _total(self, outcomes: Outcomes, sums: np.ndarray) -> float:
         with np.errstate(all="ignore"):
-            changes = self.combine(*(now.sum(axis=1, keepdims=True) + change)) - value
-        return np.where(np.isfinite(changes), changes, 0)
+            value = float(self.combine(*sums))
+        if not math.isfinite(value):
+            raise Undefined(self.undefined.format(positive=outcomes.problem.positive))
+        return min(max(value, -1.0), 1.0)
 
 
 def confusion(outcomes: Outcomes) -> list[list[int]]:

@@ -1,6 +1,6 @@
 """Intervals and tests on plain arrays. scipy is imported only where it is used."""
 
-from evalharness.stats.dirichlet import UNBOUNDED, Jackknife, dirichlet, paired_dirichlet
+from evalharness.stats.dirichlet import BEYOND, UNBOUNDED, Jackknife, dirichlet, paired_dirichlet
 from evalharness.stats.groups import Grouping, critical_value
 from evalharness.stats.multiple import Friedman, RankDifference, friedman, holm
 from evalharness.stats.power import items_needed, smallest_detectable
@@ -9,6 +9,7 @@ from evalharness.stats.ranking import Ranking, delong
 from evalharness.stats.resampling import paired_resampling, resampling
 
 __all__ = [
+    "BEYOND",
     "UNBOUNDED",
     "Friedman",
     "Grouping",

@@ -17,7 +17,10 @@ from evalharness.stats.groups import Grouping, critical_value, upper_tail
 
 UNBOUNDED = (-math.inf, math.inf)
 METHOD = "Dirichlet jackknife"
-PSEUDO_WEIGHT = 0.5
+PSEUDO_WEIGHT = 0.75
+"""With less, a model that made no error would pass at its margin over 5% of the time."""
+BEYOND = 1.4
+"""With no bound to stand at, a pseudo-item is this many times the most extreme item seen."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +41,7 @@ class Jackknife:
     @classmethod
     def of_mean(cls, values: np.ndarray, bounds: tuple[float, float] = UNBOUNDED) -> Self:
         n, mean = len(values), float(values.mean())
-        reach = 2 * float(np.abs(values - mean).max())
+        reach = BEYOND * float(np.abs(values - mean).max())
         low, high = bounds
         fall = mean - low if math.isfinite(low) else reach
         rise = high - mean if math.isfinite(high) else reach
@@ -50,7 +53,7 @@ class Jackknife:
         if self.flip is not None and other.flip is not None:
             reach = max(self.flip, other.flip)
         else:
-            reach = 1.5 * float(np.abs(influence).max())
+            reach = PSEUDO_WEIGHT * float(np.abs(influence).max())
             if reach <= 1e-12 * abs(self.value):
                 reach = max(self.fall, self.rise, other.fall, other.rise)
         return Jackknife(self.value - other.value, influence, reach, reach)
@@ -83,8 +86,7 @@ def _sides(
     centred = statistic.influence + bias / grouping.items
     totals = grouping.totals(centred)
     squares = totals * totals
-    unseen = PSEUDO_WEIGHT * max(statistic.fall, statistic.rise)
-    effect = grouping.design_effect(centred, unseen)
+    effect = grouping.design_effect(centred, max(statistic.fall, statistic.rise))
     variance = effect * float(centred @ centred) * (1 - 1 / grouping.items)
     third = float(squares @ totals)
 

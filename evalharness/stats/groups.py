@@ -1,7 +1,7 @@
 """How much less a set of items tells when they come in groups."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import NormalDist
 from typing import Self
 
@@ -17,6 +17,7 @@ class Grouping:
     typical_size: float = 1.0
     """The size of the group that a randomly chosen item is in."""
     codes: np.ndarray | None = None
+    sizes: np.ndarray = field(default_factory=lambda: np.ones(0))
 
     @classmethod
     def of(cls, groups: "np.ndarray | Self | None", items: int) -> Self:
@@ -32,7 +33,8 @@ class Grouping:
         units = int(used.sum())
         if units == items:
             return cls(items, items)
-        return cls(items, units, float(sizes @ sizes) / items, (np.cumsum(used) - 1)[codes])
+        dense = (np.cumsum(used) - 1)[codes]
+        return cls(items, units, float(sizes @ sizes) / items, dense, sizes[used].astype(float))
 
     @property
     def effective_units(self) -> float:
@@ -49,17 +51,26 @@ class Grouping:
     def design_effect(self, deviations: np.ndarray, unseen: float) -> float:
         """The variance of a sum of centred `deviations`, over what it would be without groups.
 
-        A sample with few errors says little on whether errors cluster. So one more deviation,
-        of size `unseen`, is taken to cluster fully: a flawless model counts a group as one item.
+        A sample with few errors says little on whether errors cluster. So half a deviation
+        of size `unseen` is added that clusters fully: a flawless model counts a group as one item.
         """
         if self.codes is None:
             return 1.0
-        totals = self.totals(deviations)
-        between = float(totals @ totals) * self.effective_units / self.freedom
-        within = float(deviations @ deviations)
-        if not within + unseen**2:
+        totals, squares = self.totals(deviations), self.totals(deviations * deviations)
+        between, within = float(totals @ totals), float(squares.sum())
+        if not within or self.units == 1:
             return self.typical_size
-        return max((between + unseen**2 * self.typical_size) / (within + unseen**2), 1.0)
+        others, prior = self.typical_size - 1, unseen**2 / 2
+        # Among singletons, a few sets of copies may hold no error by luck. How alike the members
+        # of a group are does not depend on that luck.
+        possible = float(squares @ (self.sizes - 1)) + prior * others
+        likeness = max((between - within + prior * others) / possible, 0) if possible else 1.0
+        # A sample that lacks the worst groups looks both better and steadier than it should, so
+        # the most extreme one counts again, and up to twice when members are alike.
+        extreme = max(float((totals * totals - squares).max()), 0) * min(1 + 3 * likeness, 2)
+        allowed = between * self.effective_units / self.freedom + extreme
+        observed = (allowed + prior * self.typical_size) / (within + prior)
+        return max(observed, 1 + others * likeness)
 
     def label(self, method: str) -> str:
         return method if self.codes is None else f"{method}, {self.units:,} groups"

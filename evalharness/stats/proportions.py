@@ -109,4 +109,4 @@ def _allowance(values: np.ndarray, grouping: Grouping) -> tuple[float, float]:
     """The design effect and degrees of freedom that allow for groups."""
     if grouping.codes is None:
         return 1.0, math.inf
-    return grouping.design_effect(values - values.mean(), unseen=0.7), grouping.freedom
+    return grouping.design_effect(values - values.mean(), unseen=1), grouping.freedom

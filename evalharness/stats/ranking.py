@@ -72,10 +72,10 @@ class Ranking:
             no_negative,
             value - no_positive / (positives - 1) if positives > 1 else np.zeros(1),
         )
-        false_alarm = value - float(self.gained @ (hits / (flagged + 1))) / positives
-        fall = max(false_alarm, value / (positives + 1))
+        top_alarm = value - float(self.gained @ (hits / (flagged + 1))) / positives
+        fall = max(value / (positives + 1), -float(influence.min()))
         rise = (1 + float(self.gained @ ((hits + 1) / (flagged + 1)))) / (positives + 1) - value
-        return Jackknife(value, influence, fall, max(rise, 0), max(fall, rise))
+        return Jackknife(value, influence, max(fall, top_alarm / 2), max(rise, 0), max(fall, rise))
 
 
 def delong(

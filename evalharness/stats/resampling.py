@@ -14,14 +14,16 @@ Statistic = Callable[[np.ndarray], float | None]
 
 DRAWS = 200
 FEWEST_DISTINCT = 15
+MOST_UNITS = 5000
+"""A larger set is resampled at this size, and the spread scaled down to suit."""
 
 
-def resamples(grouping: Grouping, draws: int) -> Iterator[np.ndarray]:
+def _resamples(grouping: Grouping, size: int) -> Iterator[np.ndarray]:
     """The item indices of bootstrap samples of whole groups; the same ones at every call."""
     random = np.random.default_rng(0)
     items = np.arange(grouping.items)
-    for _ in range(draws):
-        chosen = random.integers(grouping.units, size=grouping.units)
+    for _ in range(DRAWS):
+        chosen = random.integers(grouping.units, size=size)
         if grouping.codes is not None:
             chosen = items.repeat(np.bincount(chosen, minlength=grouping.units)[grouping.codes])
         yield chosen
@@ -43,8 +45,9 @@ def paired_resampling(
     if value is None:
         return Difference.undefined("it is undefined on these items", n)
     grouping = Grouping.of(groups, n)
-    draws = np.array([statistic(chosen) for chosen in resamples(grouping, DRAWS)], float)
-    strays = draws[np.isfinite(draws)] - value
+    size = min(grouping.units, MOST_UNITS)
+    draws = np.array([statistic(chosen) for chosen in _resamples(grouping, size)], float)
+    strays = (draws[np.isfinite(draws)] - value) * math.sqrt(size / grouping.units)
     if len(strays) < DRAWS / 2:
         return Difference(value=value, n=n, reason="it is undefined on most resamples")
     square = max(np.mean(np.maximum(sign * strays, 0) ** 2) for sign in (-1, 1))
