@@ -74,9 +74,9 @@ def _named_columns(task: Task, names: list[str], target: str | None) -> dict[str
     given = {"id": task.id, "group": rule.group, "time": rule.time}
     given["split-column"] = rule.split_column
     named = {key: name and find_column(name, names) for key, name in given.items()}
-    for option, name in named.items():
+    for flag, name in named.items():
         if name and name == target:
-            raise InputError(f"{name!r} is the target, so it cannot also be --{option}.")
+            raise InputError(f"{name!r} is the target, so it cannot also be --{flag}.")
     return named
 
 
@@ -135,11 +135,11 @@ def find_columns(given: list[str], names: list[str]) -> list[str]:
 
 
 def _check_complete(frame: pd.DataFrame, named: dict[str, str | None]) -> None:
-    for option in ("id", "time"):
-        name = named[option]
+    for flag in ("id", "time"):
+        name = named[flag]
         if name and frame[name].isna().any():
             rows = listed(frame.index[frame[name].isna()], 5)
-            raise InputError(f"--{option} {name!r} is empty in rows {rows}. Fill or remove them.")
+            raise InputError(f"--{flag} {name!r} is empty in rows {rows}. Fill or remove them.")
     if (time := named["time"]) and frame[time].dtype.kind not in "fM":
         raise InputError(
             f"--time needs dates or numbers, but {time!r} holds {listed(frame[time].unique(), 3)}."
