@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from evalharness.core import InputError, listed
 from evalharness.data.readers import limits
 from evalharness.data.readers.dates import moments, strptime_pattern
-from evalharness.data.readers.delimited import tidy_columns
 from evalharness.data.readers.names import unique_names
 from evalharness.data.readers.numbers import floats
+from evalharness.data.readers.quick import tidy_columns
 from evalharness.data.readers.source import Source, file_format
 from evalharness.data.readers.table import Cells, assumed, shown
 from evalharness.data.readers.values import EXACT_INTEGERS, STRING, Column, Distinct, all_match
@@ -116,7 +116,8 @@ def dense_tokens(body: str, width: int) -> list[Distinct] | None:
     """The quick case: one value between each pair of commas."""
     if "%" in body:
         body = re.sub(r"\n[ \t]*%.*", "", body)
-    columns = None if "{" in body else tidy_columns(body.strip() + "\n", ",", width, quoted=False)
+    data = body.strip().encode()
+    columns = None if "{" in body else tidy_columns(data, ",", [STRING] * width, quoted=False)
     if columns is None:
         return None
     found = [Distinct.of(column) for column in columns]

@@ -50,6 +50,7 @@ class ColumnReader:
         self.name, self.forced = name, forced
         self.kind: Kind | None = forced or (None if like is None else kind_of(like))
         self.known = like.cat.categories if like is not None and like.dtype == "category" else []
+        self.was_empty = like is not None and bool(like.isna().all())
         self.declared = pa.types.is_dictionary(column.type)
         self.notes: list[Finding] = []
         self.numbers: Numbers | None = None
@@ -157,9 +158,7 @@ class ColumnReader:
         if numbers.units:
             meaning = "as hundredths" if "%" in numbers.units else "without it"
             self.note(f"numbers with {listed(numbers.units)} were read {meaning}")
-        if numbers.proven == ",":
-            self.note("the comma was read as the decimal mark")
-        elif numbers.grouped and not numbers.ambiguous:
+        if numbers.grouped and numbers.proven != "," and not numbers.ambiguous:
             self.note("marks between thousands were left out")
         self.note_strays(np.isnan(values), "a number")
         return self.finite(self.cells.spread(values, np.nan))
@@ -199,7 +198,7 @@ class ColumnReader:
         if not strays.any():
             return
         rows, examples = self.cells.rows(strays), examples_of(self.cells, strays)
-        if strays.all() and not self.forced and len(rows) > 1:
+        if strays.all() and not self.was_empty and len(rows) > 1:
             raise InputError(
                 f"Column {self.name!r} holds {examples} where the training data has {noun}. "
                 f"Check that the files have the same columns, or pass {self.as_category}."

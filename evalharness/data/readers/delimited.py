@@ -1,4 +1,4 @@
-"""CSV, TSV and their kin. Arrow parses tidy files; `records` parses the rest."""
+"""CSV, TSV and their kin. `quick` parses tidy files; `records` parses the rest."""
 
 import re
 from collections import Counter
@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from itertools import islice, zip_longest
 
 import pyarrow as pa
-import pyarrow.compute as pc
-from pyarrow import csv
 
 from evalharness.core import InputError
 from evalharness.data.readers import limits
@@ -16,13 +14,14 @@ from evalharness.data.readers.layout import (
     Layout,
     Row,
     find_layout,
+    is_blank,
     is_quantity,
     laid_out,
 )
-from evalharness.data.readers.names import positions
+from evalharness.data.readers.quick import is_well_quoted, tidy_columns, typed_columns
 from evalharness.data.readers.source import Source, file_format
 from evalharness.data.readers.table import Cells, assumed, counted
-from evalharness.data.readers.values import STRING, Column, all_match
+from evalharness.data.readers.values import STRING, Column
 
 SEPARATORS = "\t;|,"  # A tie goes to the earlier, which is the less likely inside a cell.
 SPACES = " "
@@ -32,14 +31,13 @@ HEAD_CHARACTERS = 100_000
 
 @file_format("csv", ".csv", ".tsv", ".tab")
 def read_delimited(source: Source) -> Cells:
-    text = source.text.rstrip()
+    text = source.text
     if re.match(r"\s*<(!doctype|html|\?xml)|version https://git-lfs", text[:200], re.IGNORECASE):
         raise InputError("It is a web page or a link to the data, not a table. Download the data.")
     if declared := re.match(r'"?sep=(.)"?\n', text):
         text, separator = text[declared.end() :], declared[1]
     else:
         separator = find_separator(text)
-    text += source.text[len(source.text.rstrip()) :].partition("\n")[0] + "\n"
     quoted = '"' in text and not has_stray_quotes(text, separator)
     if '"' in text and not quoted:
         source.notes.append(assumed("Quotation marks do not pair up, and were read as text."))
@@ -53,13 +51,13 @@ def read_delimited(source: Source) -> Cells:
         layout.header.insert(0, "")
         layout.notes.append(assumed("The header is one name short: column 1 holds row names."))
         width += 1
-    columns = None
-    if body and len(body[0]) >= width and (len(body[0]) == width or not any(body[0][width:])):
-        columns = tidy_columns(text[start:], separator, len(body[0]), quoted)
-    if columns is None or any(pc.max(pc.binary_length(c)).as_py() for c in columns[width:]):
-        columns = untidy_columns(text, start, separator, quoted, width, layout)
-    cells = laid_out(columns, layout, source)
-    cells.separator = separator
+    quick = None
+    if body and len(body[0]) >= width:
+        quick = quick_columns(text[start:], separator, body, quoted, source)
+    if quick is None or not all(is_blank(column).all() for column in quick[0][width:]):
+        quick = untidy_columns(text, start, separator, quoted, width, layout), None
+    cells = laid_out(quick[0], layout, source)
+    cells.separator, cells.decimal = separator, quick[1]
     return cells
 
 
@@ -129,18 +127,11 @@ def find_separator(text: str) -> str:
     return SPACES if is_aligned else NO_SEPARATOR
 
 
-def is_well_quoted(text: str, separator: str, *, multiline: bool = True) -> bool:
-    gap = rf"\x{{{ord(separator):x}}}\n"
-    inside = '[^"]' if multiline else r'[^"\n]'
-    cell = rf'(?:"(?:{inside}|"")*"| *(?:[^" {gap}][^{gap}]*)?)'
-    return all_match(pa.array([text], STRING), rf"(?:{cell}[{gap}])*")
-
-
 def has_stray_quotes(text: str, separator: str) -> bool:
     """Whether this is tab-separated text that was never quoted, in which a line is a row."""
     if separator != "\t" or text.startswith('"'):
         return False
-    if is_well_quoted(text, separator, multiline=False):
+    if is_well_quoted(text.encode(), separator, multiline=False):
         return False
     tabs = {line.count("\t") for line in text.split("\n") if line}
     return len(tabs) == 1
@@ -154,26 +145,20 @@ def has_row_names(body: list[Row], width: int) -> bool:
     )
 
 
-def tidy_columns(text: str, separator: str, width: int, quoted: bool) -> list[Column] | None:
-    """The columns, if every row is complete and every quote is in its place."""
+def quick_columns(
+    text: str, separator: str, head: list[Row], quoted: bool, source: Source
+) -> tuple[list[Column], str | None] | None:
+    """The columns of a tidy file, and its decimal mark if that is already known."""
+    data = text.encode()
     if separator == SPACES or not separator.isascii():
         return None
-    if quoted and not is_well_quoted(text, separator):
+    if quoted and not is_well_quoted(data, separator):
         return None
-    names, data = positions(width), text.encode()
-    limits.check_shape(0 if quoted else data.count(b"\n"), width)
-    try:
-        table = csv.read_csv(
-            pa.BufferReader(data),
-            csv.ReadOptions(column_names=names, block_size=max(2**22, min(width * 2**15, 2**30))),
-            csv.ParseOptions(
-                delimiter=separator, quote_char=quoted and '"', newlines_in_values=quoted
-            ),
-            csv.ConvertOptions(column_types=dict.fromkeys(names, STRING), check_utf8=False),
-        )
-    except pa.ArrowInvalid:
-        return None
-    return list(table.columns)
+    head = [row for row in head if len(row) == len(head[0])]
+    if source.converts and (typed := typed_columns(data, separator, head, quoted)):
+        return typed
+    columns = tidy_columns(data, separator, [STRING] * len(head[0]), quoted)
+    return None if columns is None else (columns, None)
 
 
 def untidy_columns(

@@ -35,7 +35,7 @@ def read_json(source: Source) -> Cells:
         raise InputError(TOO_DEEP) from None
     except ValueError:
         raise InputError("It holds a number with thousands of digits. Quote it.") from None
-    one_a_line = len(found) != 1 or (source.suffix != ".json" and is_record(found[0]))
+    one_a_line = len(found) != 1 or is_one_record(found[0], source.suffix)
     return cells_of(found if one_a_line else found[0], source)
 
 
@@ -46,10 +46,8 @@ def documents(text: str) -> Iterator[Any]:
         yield document
 
 
-def is_record(document: Any) -> bool:
-    return isinstance(document, dict) and not any(
-        isinstance(value, list | dict) for value in document.values()
-    )
+def is_one_record(document: Any, suffix: str) -> bool:
+    return isinstance(document, dict) and suffix in (".jsonl", ".ndjson")
 
 
 def cells_of(document: Any, source: Source) -> Cells:

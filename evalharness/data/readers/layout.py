@@ -23,6 +23,7 @@ HEAD_ROWS = 100
 PROBED_COLUMNS = 40
 NUMBER = re.compile(r"[-+−(]?[$€£¥]? ?[.,]?\d[\d.,' \xa0]*([eE][-+]?\d+)? ?[%€)]?|-?inf")
 TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
+REMARK = re.compile(r"^[*#©]|: |( \S+){3}")
 USUAL_NAMES = {"id", "class", "label", "target", "text", "message", "model", "prediction", "name"}
 Row = list[str]
 
@@ -55,7 +56,7 @@ def find_layout(head: list[Row], source: Source) -> Layout:
             notes.append(assumed("The first row was read as data, not as names.", "--header"))
         elif headed and doubtful:
             notes.append(assumed("The first row was read as column names.", "--no-header"))
-    if headed and len(body) > 2 and is_second_header(body[0], body[1:]):
+    if headed and len(body) > 2 and is_second_header(top, body[0], body[1:]):
         start, second = below[0]
         if len(set(top) - {""}) < len(set(second) - {""}):
             top, second = second, top
@@ -161,12 +162,18 @@ def is_series(row: Row) -> bool:
     return steps == {1} and numbers[0] <= 1 and len(numbers) >= 3 + numbers[0]
 
 
-def is_second_header(row: Row, body: list[Row]) -> bool:
-    if any(is_quantity(row[index]) for index in probed(row)) or recurs(row, body):
+def is_second_header(top: Row, row: Row, body: list[Row]) -> bool:
+    """Whether a row under the header holds units, or the names that the first one groups."""
+    cells = [row[index] for index in probed(row)]
+    if any(map(is_quantity, cells)) or recurs(row, body):
         return False
+    words = [cell for cell in cells if is_word(cell)]
     over = [cell for cell in over_quantities(row, body) if is_word(cell)]
-    is_sparse = filled(row) <= min(map(filled, body)) / 2
-    return len(over) >= 2 or any(is_sparse or cell[0] in "([$€£%°" for cell in over)
+    if not over:
+        return all(re.fullmatch(":?--+:?", cell) for cell in cells if cell)  # A rule.
+    groups = len(set(top) - {""}) < len(set(row) - {""}) - 1
+    # A word among other words makes it a record whose numbers are missing, such as a failure.
+    return groups or len(over) == len(words) or all(cell[0] in "([" for cell in over)
 
 
 def grid_cells(rows: Sequence[Sequence[object]], source: Source) -> Cells:
@@ -253,6 +260,6 @@ def footer_text(columns: list[Column], row: int) -> str | None:
     if TOTAL.fullmatch(opening) and opening not in above:
         rest = [text for text in cells if text and text != opening]
         return opening if rest and not any(map(is_word, rest)) else None
-    is_remark = " " in opening and sum(" " in text for text in above) <= len(above) / 4
+    is_remark = REMARK.search(opening) and sum(" " in text for text in above) <= len(above) / 4
     is_alone = filled(cells) == 1 and cells[0] and len(cells) > 2 and is_word(opening)
     return opening if opening == "```" or (is_alone and is_remark) else None

@@ -12,6 +12,7 @@ from evalharness.data.readers.values import (
     Readings,
     all_match,
     flags,
+    is_ascii,
     matching,
 )
 
@@ -63,7 +64,7 @@ def is_code(texts: pa.Array) -> bool:
 def read_numbers(texts: pa.Array) -> Numbers:
     if plain := plain_numbers(texts):
         return plain
-    if not flags(pc.string_is_ascii(texts)).all():
+    if not is_ascii(texts):
         texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKC"), "[−–]", "-")
         texts = pc.replace_substring(texts, "’", "'")
     grouped = bool(matching(texts, r"[^a-zA-Z]*\d[,' ]\d[^a-zA-Z]*").any())

@@ -36,14 +36,14 @@ def read_table(
     """
     found = existing(path)
     with naming(found):
-        return typed_table(file_cells(found, options, like), options, like)
+        return typed_table(file_cells(found, options, like, typed=True), options, like)
 
 
 def read_cells(path: str | Path, options: ReadOptions = DEFAULTS) -> pd.DataFrame:
     """A file's cells as text. Missing are the empty ones, and NA or the like among numbers."""
     found = existing(path)
     with naming(found):
-        columns = file_cells(found, options, None).columns
+        columns = file_cells(found, options, None, typed=False).columns
     return pd.DataFrame({name: as_text(column) for name, column in columns.items()})
 
 
@@ -65,8 +65,9 @@ def naming(source: object) -> Iterator[None]:
         raise InputError(f"Cannot read {source}. {error.strerror or error}.") from None
 
 
-def file_cells(path: Path, options: ReadOptions, like: Table | None) -> Cells:
+def file_cells(path: Path, options: ReadOptions, like: Table | None, *, typed: bool) -> Cells:
     source = open_source(path, options, like)
+    source.converts = typed and not (like or options.text or options.categorical)
     cells = format_of(source).read(source)
     cells.notes[:0] = source.notes
     return checked(cells, options)

@@ -40,6 +40,8 @@ class Cells:
     text: tuple[str, ...] = ()
     """Columns that the format declares to be free text."""
     separator: str | None = None
+    decimal: str | None = None
+    """The decimal mark of any columns that were converted while parsing."""
 
 
 def assumed(message: str, fix: str | None = None, severity: Severity = "info") -> Finding:

@@ -8,7 +8,7 @@ import pandas as pd
 from evalharness.core import Finding, InputError, ReadOptions, listed
 from evalharness.data.readers.column import ColumnReader, Kind, examples_of
 from evalharness.data.readers.names import find_column, folded
-from evalharness.data.readers.table import Cells, Table, shown
+from evalharness.data.readers.table import Cells, Table, assumed, shown
 from evalharness.data.readers.values import all_match
 
 
@@ -21,7 +21,7 @@ def typed_table(cells: Cells, options: ReadOptions, like: Table | None = None) -
         for original, name in names.items()
     ]
     inherited = like.options if like else options
-    marks = {reader.numbers.proven for reader in readers if reader.numbers}
+    marks = {reader.numbers.proven for reader in readers if reader.numbers} | {cells.decimal}
     orders = {reader.dates.proven for reader in readers if reader.dates}
     mark = options.decimal or agreed(marks) or inherited.decimal
     order = options.dates or agreed(orders) or inherited.dates
@@ -31,6 +31,8 @@ def typed_table(cells: Cells, options: ReadOptions, like: Table | None = None) -
         )
         for reader in readers
     }
+    if "," in marks:
+        cells.notes.append(assumed("Commas in numbers such as 0,5 were read as decimal marks."))
     return Table(
         frame_of(columns),
         cells.notes + gathered([note for reader in readers for note in reader.notes]),

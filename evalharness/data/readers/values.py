@@ -64,6 +64,10 @@ def flags(mask: pa.Array) -> np.ndarray:
     return (mask.fill_null(False) if mask.null_count else mask).to_numpy(zero_copy_only=False)
 
 
+def is_ascii(texts: pa.Array) -> bool:
+    return bool(flags(pc.string_is_ascii(texts)).all())
+
+
 def matching(texts: pa.Array, pattern: str) -> np.ndarray:
     return flags(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
 
@@ -156,7 +160,7 @@ class Distinct:
     def tidied(self) -> "Distinct":
         """Without what cannot be seen: outer spaces, empty cells, kinds of space and accent."""
         texts = pc.utf8_trim_whitespace(self.texts)
-        if not flags(pc.string_is_ascii(texts)).all():
+        if not is_ascii(texts):
             # Arrow's own normaliser does not compose accents.
             texts = pa.array(pd.Series(texts.to_pylist()).str.normalize("NFC"), STRING)
             texts = pc.replace_substring_regex(texts, "[\u00a0\u202f\u2009]", " ")

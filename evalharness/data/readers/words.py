@@ -9,7 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalharness.data.readers.numbers import PLAIN, floats, is_code
-from evalharness.data.readers.values import STRING, Distinct, all_match, flags, matching, text_of
+from evalharness.data.readers.values import (
+    STRING,
+    Distinct,
+    all_match,
+    flags,
+    is_ascii,
+    matching,
+    text_of,
+)
 
 SPREADSHEET_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
 MARKERS = {"NA", "N/A", "n/a", "?", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"}
@@ -32,8 +40,10 @@ def is_free_text(column: Distinct) -> bool:
     """Several words to a cell and mostly distinct; or sentences, if there are many."""
     texts = column.texts
     words = 1 + sum(pc.count_substring(texts, gap).to_numpy() for gap in " \n")
-    unspaced = flags(pc.match_substring_regex(texts, UNSPACED_SCRIPT))
-    mean = np.where(unspaced, pc.utf8_length(texts).to_numpy() / 2, words).mean()
+    if not is_ascii(texts):
+        unspaced = flags(pc.match_substring_regex(texts, UNSPACED_SCRIPT))
+        words = np.where(unspaced, pc.utf8_length(texts).to_numpy() / 2, words)
+    mean = np.mean(words)
     mostly_distinct = len(texts) > column.counts.sum() / 2
     if mean >= 6:
         return bool(mostly_distinct or len(texts) >= 50)
@@ -57,8 +67,9 @@ def canonical(column: Distinct, *, declared: bool) -> Distinct:
 
 def lookalikes(texts: pa.Array) -> list[list[str]]:
     """Sets of texts that differ only in case, width of letter or a closing full stop."""
-    keys = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(texts, "NFKC")), ".")
-    if pc.count_distinct(keys).as_py() == len(texts):
+    narrow = texts if is_ascii(texts) else pc.utf8_normalize(texts, "NFKC")
+    keys = pc.utf8_rtrim(pc.utf8_lower(narrow), ".")
+    if keys.equals(texts) or pc.count_distinct(keys).as_py() == len(texts):
         return []
     groups = defaultdict(list)
     for key, text in zip(keys.to_pylist(), texts.to_pylist(), strict=True):

@@ -25,6 +25,7 @@ SPELLINGS = {
     "comment": "# sizes, costs, kinds\n" + CLEAN,
     "group headings": "Place,,Money,\n" + CLEAN,
     "units": HEAD + ",m,EUR,\n" + BODY,
+    "markdown": "|" + (HEAD + "---,---,--:,---\n" + BODY).replace(",", "|").replace("\n", "|\n|"),
     "one unit": HEAD + ",,$,\n" + BODY,
     "total": CLEAN + "Total,10,16,\n",
     "remark": CLEAN + "Source: our survey,,,\n",
@@ -71,6 +72,18 @@ def test_what_was_skipped_or_assumed_is_said(read, name):
 def test_the_header_is_found(read, content, names, rows):
     frame = read(content).frame
     assert (list(frame), len(frame)) == (names, rows)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "q1,error,error\nq2,1,2\nq3,1,2\nq4,0,3\nq5,1,1\n",
+        "Oslo,1,2\nRome,1,2\nBern,0,3\nLima,1,1\nNew York,,\n",
+        "1,2,3\nNA,NA,NA\n4,5,6\n7,8,9\n1,1,1\n",
+    ],
+)
+def test_a_record_with_no_numbers_is_still_a_record(read, body):
+    assert len(read("id,a,b\n" + body).frame) == 5
 
 
 def test_options_settle_the_header(read):

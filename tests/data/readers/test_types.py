@@ -106,6 +106,15 @@ def test_numbers_mixed_with_labels_or_codes_are_categories_with_a_warning(column
         assert (values, note.severity) == (texts, "warning")
 
 
+@pytest.mark.parametrize(
+    ("last", "expected"),
+    [("007", "007"), ("9007199254740993",) * 2, ("1.000", 1000), ("NA", None), ("inf", None)],
+)
+def test_a_late_cell_counts_as_much_as_an_early_one(read, cells, last, expected):
+    content = "a;b\n" + "".join(f"0,5;{row}\n" for row in range(300)) + f"0,5;{last}\n"
+    assert cells(read(content).frame["b"])[-1] == expected
+
+
 def test_merged_case_is_said_and_can_be_undone(column):
     assert column(["Yes", "yes"])[1][0].fix == "--categorical x"
     assert column(["Yes", "yes", "NA"], categorical=["x"])[0] == ["Yes", "yes", "NA"]
