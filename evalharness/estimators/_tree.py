@@ -12,6 +12,8 @@ from evalharness.estimators._splits import SLACK, Reach, Splits, Splitter
 LEAF = -1
 BRANCHES = 2**32
 PREDICTED_AT_ONCE = 10_000
+LIGHTEST = 0.01
+"""No row is shared out in parts that average less, or memory would grow as rows times leaves."""
 
 
 @dataclass
@@ -40,24 +42,29 @@ class Level:
         taken = np.where(np.isnan(threshold), values, values > threshold)
         return np.where(np.isnan(values), -1, taken).astype(np.int64)
 
-    def enter(self, reach: Reach, branches: np.ndarray) -> Reach:
-        """Moves rows from the level above to this one. One with no branch takes them all."""
+    def enter(self, reach: Reach, branches: np.ndarray) -> tuple[Reach, Reach]:
+        """The rows that come down from the level above, and those that stay there.
+
+        A row with no branch takes them all, in parts, unless the parts would be too light.
+        """
         keys, wanted = self.parent * BRANCHES + self.branch, reach.node * BRANCHES + branches
         child = np.searchsorted(keys, wanted)
         found = keys.take(child, mode="clip") == wanted
         if found.all():
-            return Reach(reach.row, child, reach.weight)
+            return Reach(reach.row, child, reach.weight), reach.where(~found)
         lost = reach.where(~found)
         first = np.searchsorted(self.parent, lost.node)
         ways = np.searchsorted(self.parent, lost.node, side="right") - first
+        ways[lost.weight < LIGHTEST * ways] = 0
         spread = np.arange(ways.sum()) + np.repeat(first - np.cumsum(ways) + ways, ways)
-        return Reach(
+        entered = Reach(
             np.concatenate([reach.row[found], np.repeat(lost.row, ways)]),
             np.concatenate([child[found], spread]),
             np.concatenate(
                 [reach.weight[found], np.repeat(lost.weight, ways) * self.share[spread]]
             ),
         )
+        return entered, lost.where(ways == 0)
 
 
 def at_root(n_rows: int) -> Reach:
@@ -93,7 +100,7 @@ def grow(
         parent, branch = np.divmod(keys, BRANCHES)
         weight = np.bincount(child, reach.weight[known])
         levels.append(Level.leaves(parent, branch, weight / np.bincount(parent, weight)[parent]))
-        reach = levels[-1].enter(reach, branches)
+        reach, _ = levels[-1].enter(reach, branches)
 
 
 def pessimistic_errors(counts: np.ndarray, confidence: float) -> np.ndarray:
@@ -104,16 +111,16 @@ def pessimistic_errors(counts: np.ndarray, confidence: float) -> np.ndarray:
 
 def prune(levels: list[Level], confidence: float) -> None:
     """From the bottom up, makes a leaf of each node whose subtree promises no fewer errors."""
-    below, below_seen, parent = np.empty(0), np.empty(0), np.empty(0, int)
+    parent, below = np.empty(0, int), np.empty((3, 0))
     for level in reversed(levels):
-        size = len(level.parent)
-        as_leaf = pessimistic_errors(level.counts, confidence)
-        seen = level.counts.sum(axis=1) - level.counts.max(axis=1)
-        as_tree, tree_seen = np.bincount(parent, below, size), np.bincount(parent, below_seen, size)
-        level.feature[(as_leaf <= as_tree + 0.1) | (seen <= tree_seen + 1e-3)] = LEAF
-        leaf = level.feature == LEAF
-        below, below_seen = np.where(leaf, as_leaf, as_tree), np.where(leaf, seen, tree_seen)
-        parent = level.parent
+        size = level.counts.sum(axis=1)
+        errors = size - level.counts.max(axis=1)
+        as_leaf = np.array([size, errors, pessimistic_errors(level.counts, confidence)])
+        as_tree = np.array([np.bincount(parent, part, len(size)) for part in below], float)
+        as_tree += as_leaf * (1 - as_tree[0] / size)  # rows that stayed here err as at a leaf
+        _, seen, promised = as_leaf - as_tree
+        level.feature[(seen <= 1e-3) | (promised <= 0.1)] = LEAF
+        parent, below = level.parent, np.where(level.feature == LEAF, as_leaf, as_tree)
 
 
 def probabilities(levels: list[Level], X: np.ndarray) -> np.ndarray:
@@ -124,14 +131,17 @@ def probabilities(levels: list[Level], X: np.ndarray) -> np.ndarray:
         for depth, level in enumerate(levels):
             at_leaf = level.feature[reach.node] == LEAF
             done, reach = reach.where(at_leaf), reach.where(~at_leaf)
-            counts = level.counts[done.node]
-            np.add.at(
-                result, start + done.row, counts * (done.weight / counts.sum(axis=1))[:, None]
-            )
+            _settle(result[start:], level, done)
             if not len(reach.row):
                 break
-            reach = levels[depth + 1].enter(reach, level.branches(rows, reach))
+            reach, stayed = levels[depth + 1].enter(reach, level.branches(rows, reach))
+            _settle(result[start:], level, stayed)
     return result
+
+
+def _settle(result: np.ndarray, level: Level, reach: Reach) -> None:
+    counts = level.counts[reach.node]
+    np.add.at(result, reach.row, counts * (reach.weight / counts.sum(axis=1))[:, None])
 
 
 Step = tuple[int, float, int]

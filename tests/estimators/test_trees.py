@@ -43,13 +43,21 @@ def test_thresholds_match_scikit_learns_entropy_tree():
     )
 
 
-@given(holed, labels)
-def test_fractional_rows_lose_no_weight(X, y):
+@given(X=holed, y=labels)
+def test_fractional_rows_lose_no_weight(monkeypatch, X, y):
+    monkeypatch.setattr(_tree, "LIGHTEST", 0)
     tree = C45Classifier(confidence=None, categorical_features=[0, 1]).fit(X, y)
     counts = np.unique(y, return_counts=True)[1]
     assert sum(leaf for _, leaf in _tree.paths(tree.levels_)) == pytest.approx(counts)
     assert np.allclose(tree.predict_proba(X).sum(axis=1), 1)
     assert tree.predict_proba(np.full((1, 4), np.nan))[0] == pytest.approx(counts / 30)
+
+
+def test_a_row_is_not_shared_among_hundreds_of_branches():
+    X = pd.DataFrame({"name": pd.Categorical([*range(300), *[None] * 100])})
+    tree = ID3Classifier().fit(X, [0, 1] * 150 + [1] * 100)
+    assert tree.leaf_sizes().tolist() == [1] * 300
+    assert tree.predict_proba(X[-1:])[0] == pytest.approx([150 / 400, 250 / 400])
 
 
 def test_working_in_blocks_changes_nothing(monkeypatch):
