@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -90,10 +91,16 @@ class Scorer:
             raise Undefined(f"{self.name} has no finite value on these items")
         return float(value)
 
+    def _resampled(self, outcomes: Outcomes, items: np.ndarray) -> float | None:
+        # A function that worked on the items may still refuse a resample, say of one class.
+        with suppress(InputError):
+            return self.value(outcomes.take(items))
+        return None
+
     def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
         self._value(outcomes)
         return resampling(
-            lambda items: self.value(outcomes.take(items)),
+            lambda items: self._resampled(outcomes, items),
             len(outcomes),
             outcomes.grouping,
             alpha,
@@ -102,7 +109,7 @@ class Scorer:
 
     def _difference(self, candidate: Outcomes, baseline: Outcomes, alpha: float) -> Difference:
         def change(items: np.ndarray) -> float | None:
-            ours, theirs = self.value(candidate.take(items)), self.value(baseline.take(items))
+            ours, theirs = self._resampled(candidate, items), self._resampled(baseline, items)
             return None if ours is None or theirs is None else ours - theirs
 
         self._value(candidate)

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from filecmp import cmp
@@ -56,7 +57,8 @@ class Custom(Scorer):
         if not shown.any():
             raise Undefined("no item was scored")
         try:
-            answer = np.array(self.function(target[shown], prediction[shown], **extra), float)
+            with warnings.catch_warnings(action="ignore"):
+                answer = np.array(self.function(target[shown], prediction[shown], **extra), float)
         except Exception as error:
             raise InputError(f"The scorer {self.name} failed: {describe(error)}") from error
         check_bounds(answer, self.bounds, f"The scorer {self.name}")

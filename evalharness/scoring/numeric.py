@@ -20,7 +20,8 @@ def _unscored(outcomes: Outcomes) -> np.ndarray:
 def _errors(outcomes: Outcomes) -> tuple[np.ndarray, float]:
     """The absolute errors, and the largest that the next item might plausibly bring."""
     errors = np.abs(np.subtract(outcomes.prediction, outcomes.target, dtype=float))
-    return errors, BEYOND * float(errors.max()) or float(outcomes.target.std()) or 1.0
+    worst = BEYOND * float(errors.max())
+    return errors, worst or float(outcomes.target.std()) or 1.0
 
 
 def _mae(outcomes: Outcomes) -> Jackknife:

@@ -17,6 +17,7 @@ from evalharness.stats.groups import Grouping, critical_value, upper_tail
 
 UNBOUNDED = (-math.inf, math.inf)
 METHOD = "Dirichlet jackknife"
+GUESSED = "every item has the same value and no range is declared, so the spread is a guess"
 PSEUDO_WEIGHT = 0.75
 """With less, a model that made no error would pass at its margin over 5% of the time."""
 BEYOND = 1.4
@@ -37,16 +38,24 @@ class Jackknife:
     """How far changing one prediction could move the value, where that is bounded."""
     overshoot: float = 0.0
     """A possible upward bias that the jackknife cannot see."""
+    guessed: bool = False
+    """Nothing shows the scale of `fall` and `rise`."""
 
     @classmethod
     def of_mean(cls, values: np.ndarray, bounds: tuple[float, float] = UNBOUNDED) -> Self:
-        n, mean = len(values), float(values.mean())
+        n, mean, (low, high) = len(values), float(values.mean()), bounds
         reach = BEYOND * float(np.abs(values - mean).max())
-        low, high = bounds
-        fall = mean - low if math.isfinite(low) else reach
-        rise = high - mean if math.isfinite(high) else reach
-        flip = (high - low) / n if math.isfinite(high - low) else None
-        return cls(mean, (values - mean) / max(n - 1, 1), fall / n, rise / n, flip)
+        constant, bounded = reach <= 1e-14 * abs(mean), math.isfinite(high - low)
+        if constant:
+            reach = max(abs(mean), 1)
+        return cls(
+            mean,
+            (values - mean) / max(n - 1, 1),
+            fall=max(mean - low if math.isfinite(low) else reach, 0) / n,
+            rise=max(high - mean if math.isfinite(high) else reach, 0) / n,
+            flip=(high - low) / n if bounded else None,
+            guessed=constant and not bounded,
+        )
 
     def __sub__(self, other: Self) -> "Jackknife":
         influence = self.influence - other.influence
@@ -54,9 +63,11 @@ class Jackknife:
             reach = max(self.flip, other.flip)
         else:
             reach = PSEUDO_WEIGHT * float(np.abs(influence).max())
-            if reach <= 1e-12 * abs(self.value):
-                reach = max(self.fall, self.rise, other.fall, other.rise)
-        return Jackknife(self.value - other.value, influence, reach, reach)
+            own = max(self.fall, self.rise, other.fall, other.rise)
+            if reach <= 1e-9 * min(self.fall + self.rise, other.fall + other.rise):
+                reach = own  # the models move as one, so only their own spread gives a scale
+        guessed = self.guessed and other.guessed
+        return Jackknife(self.value - other.value, influence, reach, reach, guessed=guessed)
 
 
 @dataclass(frozen=True)
@@ -91,7 +102,7 @@ def _sides(
     third = float(squares @ totals)
 
     def side(sign: int, pull: float, slack: float) -> _Side:
-        pull *= effect
+        pull *= min(effect, grouping.typical_size)
         deviation = math.sqrt(variance + PSEUDO_WEIGHT * pull**2) or 1e-100
         skew = 2 * (sign * third + PSEUDO_WEIGHT * pull**3) / deviation**3
         mean = PSEUDO_WEIGHT * pull + max(-sign * bias, 0) + slack
@@ -107,19 +118,6 @@ def _ends(
     return min(max(value - below, bounds[0]), value), max(min(value + above, bounds[1]), value)
 
 
-def _with_spread(statistic: Jackknife) -> tuple[Jackknife, str | None]:
-    """Equal values on an unknown scale say nothing of their spread, so one has to be assumed."""
-    if min(statistic.fall, statistic.rise) > 1e-14 * abs(statistic.value):
-        return statistic, None
-    if max(statistic.fall, statistic.rise) > 1e-14 * abs(statistic.value) and statistic.flip:
-        return statistic, None
-    if np.abs(statistic.influence).max() > 1e-14 * abs(statistic.value):
-        return statistic, None
-    reach = max(abs(statistic.value), 1) / len(statistic.influence)
-    assumed = Jackknife(statistic.value, statistic.influence, reach, reach)
-    return assumed, "every item has the same value and no range is declared, so spread is a guess"
-
-
 def dirichlet(
     statistic: Jackknife,
     groups: np.ndarray | Grouping | None = None,
@@ -128,7 +126,6 @@ def dirichlet(
 ) -> Estimate:
     """The interval for a statistic that lies within `bounds`."""
     grouping = Grouping.of(groups, len(statistic.influence))
-    statistic, doubt = _with_spread(statistic)
     sides = _sides(statistic, grouping, statistic.overshoot, 0)
     low, high = _ends(statistic.value, sides, critical_value(alpha, grouping.freedom), bounds)
     return Estimate(
@@ -137,8 +134,8 @@ def dirichlet(
         high=high,
         n=grouping.items,
         method=grouping.label(METHOD),
-        reason=doubt,
-        approximate=doubt is not None,
+        reason=GUESSED if statistic.guessed else None,
+        approximate=statistic.guessed,
     )
 
 
@@ -150,7 +147,7 @@ def paired_dirichlet(
     bounds: tuple[float, float] = UNBOUNDED,
 ) -> Difference:
     """The difference in a statistic. Its p is the alpha at which the interval would touch 0."""
-    change, doubt = _with_spread(candidate - baseline)
+    change = candidate - baseline
     grouping = Grouping.of(groups, len(change.influence))
     sides = _sides(change, grouping, candidate.overshoot, baseline.overshoot)
     span = bounds[1] - bounds[0]
@@ -164,6 +161,6 @@ def paired_dirichlet(
         p=min(p, 1.0) if change.value else 1.0,
         n=grouping.items,
         method=grouping.label(f"paired {METHOD}"),
-        reason=doubt,
-        approximate=doubt is not None,
+        reason=GUESSED if change.guessed else None,
+        approximate=change.guessed,
     )

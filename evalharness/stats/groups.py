@@ -69,7 +69,8 @@ class Grouping:
         # the most extreme one counts again, and up to twice when members are alike.
         extreme = max(float((totals * totals - squares).max()), 0) * min(1 + 3 * likeness, 2)
         allowed = between * self.effective_units / self.freedom + extreme
-        observed = (allowed + prior * self.typical_size) / (within + prior)
+        as_copies = max(possible + within + prior, self.typical_size * (within + prior))
+        observed = min(allowed + prior * self.typical_size, as_copies) / (within + prior)
         return max(observed, 1 + others * likeness)
 
     def label(self, method: str) -> str:

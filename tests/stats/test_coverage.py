@@ -1,0 +1,71 @@
+"""A quick cut of `python -m benchmarks.coverage`, and exact coverage where it can be summed."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from benchmarks.coverage import worlds
+from benchmarks.coverage.trials import misses, simulate
+from evalharness.core import Problem
+from evalharness.scoring import SCORERS, Outcomes, default_metrics
+from evalharness.stats import Jackknife, dirichlet, tango, wilson
+
+ACCURACIES = np.linspace(0.6, 0.99, 157)
+
+
+def dirichlet_share(hits, n):
+    found = dirichlet(Jackknife.of_mean(1.0 * (np.arange(n) < hits), (0, 1)), bounds=(0, 1))
+    return found.low, found.high
+
+
+@pytest.mark.parametrize("interval", [wilson, dirichlet_share])
+@pytest.mark.parametrize("n", [15, 30, 55, 100, 300, 1000])
+def test_exact_coverage_of_a_proportion(interval, n):
+    low, high = np.array([interval(hits, n) for hits in range(n + 1)]).T[:, :, None]
+    chance = stats.binom.pmf(np.arange(n + 1)[:, None], n, ACCURACIES)
+    coverage = (chance * ((low <= ACCURACIES) & (high >= ACCURACIES))).sum(axis=0)
+    assert coverage.mean() >= 0.94 and coverage.min() >= 0.90
+    assert (chance * (low > ACCURACIES)).sum(axis=0).max() <= 0.05
+
+
+@pytest.mark.parametrize("n", [30, 100, 200])
+def test_exactly_how_often_a_model_two_points_worse_passes_that_margin(n):
+    counts = [(gains, losses) for gains in range(45) for losses in range(min(45, n - gains + 1))]
+    passing = [(*pair, n - sum(pair)) for pair in counts if tango(*pair, n)[0] > -0.02]
+    for gain in 1e-9, 0.005, 0.02, 0.1:
+        shares = [gain, gain + 0.02, 0.98 - 2 * gain]
+        assert 0 < stats.multinomial.pmf(passing, n, shares).sum() <= 0.05
+
+
+def test_targets_are_met_on_a_small_grid():
+    cells = []
+    for world, n in (
+        (worlds.classification(0.9, 2, 9, "none"), 30),
+        (worlds.classification(0.99, 2, 1, "copies"), 300),
+        (worlds.classification(0.6, 10, 9, "clusters"), 200),
+        (worlds.regression("log-normal", "none"), 100),
+        (worlds.score("rare harm", "copies"), 100),
+    ):
+        scorers = [SCORERS[name] for name in default_metrics(world.candidate.problem)]
+        cells += simulate(world, scorers, [n], batch=200)
+    assert len({cell.scorer.name for cell in cells if cell.firm}) == 20
+    assert misses(cells) == []
+
+
+def test_the_simulation_catches_intervals_that_ignore_groups():
+    world = worlds.classification(0.8, 2, 1, "subjects")
+    blind = replace(world, grouping="none")
+    assert misses(simulate(blind, [SCORERS["accuracy"]], [500]))
+
+
+def test_the_bias_of_many_small_classes_is_allowed_for():
+    random, classes, covered = np.random.default_rng(0), 500, 0
+    problem = Problem(kind="classification", classes=[str(code) for code in range(classes)])
+    for _ in range(200):
+        target, offset = random.integers(classes, size=5000), random.integers(1, classes, 5000)
+        prediction = np.where(random.random(5000) < 0.7, target, (target + offset) % classes)
+        found = SCORERS["macro_f1"].estimate(Outcomes(problem, target, prediction))
+        covered += found.low <= 0.7 <= found.high
+    assert covered >= 180

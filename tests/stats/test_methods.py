@@ -1,0 +1,131 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import optimize, stats
+from statsmodels.stats.contingency_tables import mcnemar as reference_mcnemar
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportion_confint
+
+from evalharness.core import Difference, InputError
+from evalharness.stats import (
+    Jackknife,
+    delong,
+    dirichlet,
+    friedman,
+    holm,
+    items_needed,
+    mcnemar,
+    paired_dirichlet,
+    smallest_detectable,
+    tango,
+    wilson,
+)
+
+COUNTS = st.integers(0, 300)
+ALPHAS = st.sampled_from([0.05, 0.001])
+
+
+@given(COUNTS, COUNTS, ALPHAS)
+def test_wilson_is_plain_except_next_to_an_edge(hits, misses, alpha):
+    n = max(hits + misses, 1)
+    (low, high), plain = wilson(hits, n, alpha), proportion_confint(hits, n, alpha, "wilson")
+    assert low <= plain[0] + 1e-12 if hits in (1, 2) else low == pytest.approx(plain[0], abs=1e-12)
+    assert high >= plain[1] - 1e-12 if n - hits in (1, 2) else high == pytest.approx(plain[1])
+
+
+@given(COUNTS, COUNTS)
+def test_mcnemar(gains, losses):
+    expected = reference_mcnemar([[0, gains], [losses, 0]], exact=True).pvalue
+    assert mcnemar(gains, losses) == pytest.approx(expected)
+
+
+@given(st.integers(1, 50), st.integers(1, 50), st.integers(1, 300), ALPHAS)
+def test_tangos_ends_are_where_the_score_test_rejects(gains, losses, ties, alpha):
+    n = gains + losses + ties
+    for delta in tango(gains, losses, n, alpha):
+        fit = optimize.minimize_scalar(
+            lambda q, d=delta: -np.log([q + d, q, 1 - 2 * q - d]) @ [gains, losses, ties],
+            bounds=(max(0, -delta), (1 - delta) / 2),
+            options={"xatol": 1e-12},
+        )
+        score = (gains - losses - n * delta) / np.sqrt(n * (2 * fit.x + delta * (1 - delta)))
+        assert abs(score) == pytest.approx(stats.norm.isf(alpha / 2), rel=1e-5)
+
+
+@pytest.mark.parametrize("alpha", [0.05, 0.001])
+def test_the_moments_give_the_quantiles_of_real_dirichlet_draws(alpha):
+    random = np.random.default_rng(0)
+    values = random.beta(1, 6, 80)
+    weights = random.dirichlet([*np.ones(80), 0.75], 50_000)
+    low = np.quantile(weights @ [*values, 0], alpha / 2)
+    high = np.quantile(weights @ [*values, 1], 1 - alpha / 2)
+    found = dirichlet(Jackknife.of_mean(values, (0, 1)), alpha=alpha)
+    assert [found.low, found.high] == pytest.approx([low, high], abs=0.08 * (high - low))
+
+
+def test_a_large_paired_mean_is_close_to_the_t_interval():
+    first, second = np.random.default_rng(0).normal(size=(2, 20_000))
+    found = paired_dirichlet(Jackknife.of_mean(first), Jackknife.of_mean(second))
+    low, high = stats.ttest_rel(first, second).confidence_interval()
+    assert [found.low, found.high] == pytest.approx([low, high], abs=0.01 * (high - low))
+
+
+def test_delong_matches_the_pairwise_definition():
+    random = np.random.default_rng(0)
+    positive = random.random(3000) < 0.4
+    scores = np.round(positive * np.array([[1], [0.8]]) + random.normal(size=(2, 3000)), 1)
+    wins = [np.sign(one[positive, None] - one[~positive]) / 2 for one in scores]
+    gap = wins[0] - wins[1]
+    error = np.hypot(stats.sem(gap.mean(axis=0)), stats.sem(gap.mean(axis=1)))
+    found = delong(positive, *scores)
+    assert found.value == pytest.approx(gap.mean())
+    assert found.high - found.low == pytest.approx(2 * 1.96 * error, rel=0.025)
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
+def test_holm(p_values):
+    expected = multipletests(p_values, method="holm")[1]
+    assert holm([None, *p_values]) == pytest.approx([None, *expected])
+
+
+@given(st.integers(0, 10**6), st.integers(3, 6), st.integers(3, 12))
+def test_friedman(seed, models, sets):
+    table = np.random.default_rng(seed).integers(0, 6, (models, sets))
+    scores = {f"m{index}": row for index, row in enumerate(table.tolist())}
+    found, expected = friedman(scores), stats.friedmanchisquare(*table)
+    assert [found.statistic, found.p] == pytest.approx(list(expected), abs=1e-9)
+    ranks = stats.rankdata(-table, axis=0).mean(axis=1)
+    assert [found.mean_ranks[name] for name in scores] == pytest.approx(ranks)
+    against = friedman(scores, higher_is_better=False, baseline="m0").pairs
+    z = (ranks[0] - ranks[1:]) / np.sqrt(models * (models + 1) / (6 * sets))
+    adjusted = multipletests(2 * stats.norm.sf(abs(z)), method="holm")[1]
+    assert [pair.p_adjusted for pair in against] == pytest.approx(adjusted)
+
+
+def test_friedman_on_ties_and_gaps():
+    assert friedman({"a": [1, 2], "b": [1, 2]}).p == 1
+    for scores in {"a": [1, 2]}, {"a": [1, 2], "b": [1]}, {"a": [1, 2], "b": [1, None]}:
+        with pytest.raises(InputError):
+            friedman(scores)
+
+
+def power(n, gap, disagreement):
+    """How often Tango's interval lies above 0, by simulation."""
+    shares = [(disagreement + gap) / 2, (disagreement - gap) / 2, 1 - disagreement]
+    samples = np.random.default_rng(0).multinomial(n, shares, 1000).tolist()
+    return np.mean([tango(gains, losses, n)[0] > 0 for gains, losses, _ in samples])
+
+
+def test_the_smallest_detectable_difference_is_found_four_times_in_five():
+    assert power(500, smallest_detectable(500, 0.2), 0.2) == pytest.approx(0.8, abs=0.04)
+    assert smallest_detectable(2) == 1
+
+
+def test_the_items_needed_would_decide_four_times_in_five():
+    low, high = tango(24, 16, 200)
+    found = Difference(value=0.04, low=low, high=high, n=200)
+    assert power(items_needed(found), 0.04, 0.2) == pytest.approx(0.8, abs=0.06)
+    assert items_needed(found, margin=-0.02) < items_needed(found)
+    assert items_needed(found, margin=-0.5) == 200
+    assert items_needed(found, margin=0.04) is None
