@@ -167,7 +167,7 @@ class ColumnReader:
         """A spreadsheet that loses a date's format leaves its count of days since 1900."""
         days = values[~np.isnan(values)] if DATE_NAME.search(self.name) else values[:0]
         if len(days) and days.min() > 25_000 and days.max() < 60_000:
-            self.note("what may be a spreadsheet's dates was read as numbers")
+            self.note("numbers that may be a spreadsheet's dates were left as numbers")
 
     def finite(self, values: np.ndarray) -> np.ndarray:
         self.note_serial_days(values)

@@ -140,6 +140,8 @@ def has_header(top: Row, body: list[Row], source: Source) -> tuple[bool, bool]:
         return True, bool(quantities)
     columns = [column_in(body, index) for index in probed(top) if is_word(top[index])]
     repeating = sum(0 < len(set(column)) <= len(column) / 2 for column in columns)
+    if top in (positions(len(top)), ["0", *positions(len(top) - 1)]) and body and not over:
+        return True, True  # Positions, as pandas writes them, above columns of words.
     if quantities:
         counts_up = is_series(top) and not any(map(is_series, body[:3]))
         names_lead = repeating >= 2 and sum(map(is_word, top)) > 2 * len(quantities)

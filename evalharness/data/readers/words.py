@@ -39,7 +39,7 @@ def na_is_a_code(column: Distinct) -> bool:
 def is_free_text(column: Distinct) -> bool:
     """Several words to a cell and mostly distinct; or sentences, if there are many."""
     texts = column.texts
-    words = 1 + sum(pc.count_substring(texts, gap).to_numpy() for gap in " \n")
+    words = 1 + np.add(*(pc.count_substring(texts, gap).to_numpy() for gap in " \n"))
     if not is_ascii(texts):
         unspaced = flags(pc.match_substring_regex(texts, UNSPACED_SCRIPT))
         words = np.where(unspaced, pc.utf8_length(texts).to_numpy() / 2, words)

@@ -57,6 +57,7 @@ def test_what_was_skipped_or_assumed_is_said(read, name):
     [
         (BODY, ["1", "2", "3", "4"], 4),
         ("0,1,2\n5,3,1\n2,2,8\n", ["0", "1", "2"], 2),
+        ("0,1\nham,see you\nspam,win now\n", ["0", "1"], 2),
         ("land,2019,2020\nChad,5,3\nPeru,2,9\n", ["land", "2019", "2020"], 2),
         ("hue,form\nred,box\nred,ball\n", ["hue", "form"], 2),
         ("red,box\nred,ball\nblue,box\n", ["1", "2"], 3),
