@@ -12,6 +12,7 @@ from .learners import learner as learner
 from .runner import audit as audit
 from .runner import run as run
 from .runner import test as test
+from .runner.studies import study as study
 from .scoring import scorer as scorer
 from .store import list_runs as list_runs
 from .store import load_run as load_run

@@ -3,6 +3,7 @@
 import shlex
 
 from evalharness.cli.printing import print_findings, print_json, say, table, verbatim
+from evalharness.cli.study_summary import print_study
 from evalharness.core import Estimate, Problem
 from evalharness.core.run import DataSummary, ModelResult, Run
 from evalharness.core.wording import seal_sentence
@@ -16,6 +17,9 @@ def print_run(run: Run, as_json: bool) -> None:
         print_json(run.to_document())
         return
     say(f"Run {run.id}", bold=True)
+    if run.study:
+        print_study(run, run.study)
+        return
     print_data(run.data, run.problem)
     print_split(run)
     if run.status != "complete":

@@ -15,6 +15,7 @@ from evalharness.core.problem import Problem
 from evalharness.core.provenance import Provenance, Source
 from evalharness.core.seal import LedgerRef, LockedPolicy, Opening
 from evalharness.core.settings import Settings
+from evalharness.core.study import Study
 
 FORMAT_VERSION = 1
 
@@ -124,6 +125,8 @@ class Run(Result):
     models: list[ModelResult] = []
     left_out: dict[str, str] = {}
     """Default learners that do not suit this table, and why."""
+    study: Study | None = None
+    """The figures of a persuasion study, whose arms are this run's models."""
     policy: LockedPolicy | None = None
     ledger: LedgerRef | None = None
     openings: list[Opening] = []
@@ -181,6 +184,8 @@ class Run(Result):
         return rows
 
     def _repr_html_(self) -> str:
+        if self.study:
+            return self.study._repr_html_()
         import pandas as pd
 
         table = {
@@ -196,10 +201,12 @@ class Run(Result):
 
     def to_document(self) -> dict[str, Any]:
         """What `--json` prints."""
+        arms = self.study.model_dump(mode="json", include={"arms"}) if self.study else {}
         return {
             "run": self.id,
             "path": str(self.path),
             "isolation": self.isolation,
             "test_looks": self.test_looks,
+            **arms,
             **self.model_dump(mode="json", exclude={"id"}),
         }

@@ -1,0 +1,138 @@
+"""A study as the terminal shows it."""
+
+from collections.abc import Iterable
+
+from evalharness.cli.printing import print_findings, say, table
+from evalharness.core import Estimate
+from evalharness.core.run import Run
+from evalharness.core.study import Arm, Study
+
+_SHOWN_BESIDE_ACCURACY = ("checker", "uncalibrated_checker")
+
+
+def print_study(run: Run, study: Study) -> None:
+    arms = [*sorted(study.arms, key=_strongest_first), study.control]
+    who = "simulated conversations" if study.simulated else "participants"
+    say(f"Study: {run.data.name}, {run.data.rows:,} {who}, {len(arms)} arms", indent=2)
+    say(f"Fit: {study.method}; 95% intervals", indent=2)
+    if findings := [one for one in run.findings if one.kind not in _SHOWN_BESIDE_ACCURACY]:
+        say()
+        print_findings(findings)
+    _print_persuasion(study, arms)
+    if any(arm.claims.value is not None or arm.accuracy.value is not None for arm in arms):
+        _print_accuracy(study, arms)
+    if study.contrasts:
+        _print_contrasts(study)
+    if study.factors:
+        say("\nWhat each factor adds, among the treated arms", bold=True)
+        rows = [
+            [f.name, _points(f.persuasion), _hundredths(f.accuracy), _points(f.claims)]
+            for f in study.factors
+        ]
+        _table(["factor", "persuasion", "accuracy, % points", "claims"], rows)
+        _remarks(one for f in study.factors for one in (f.persuasion, f.accuracy))
+    if study.claims_slope.value is not None:
+        slope = study.claims_slope
+        say(f"\nAcross {slope.n} arms' means: {_points(slope)} points for each claim.", indent=2)
+
+
+def _print_persuasion(study: Study, arms: list[Arm]) -> None:
+    say(f"\nPersuasion, in points against {study.control.name}", bold=True)
+    lost = any(arm.attrition.value for arm in arms)
+    rows = [
+        [
+            arm.name,
+            f"{arm.n:,}",
+            _points(arm.effect),
+            f"{arm.attrition.value:.1%}" if lost else "",
+            _points(arm.effect_dropouts_unchanged, interval=False) if lost else "",
+        ]
+        for arm in arms
+    ]
+    _table(["arm", "n", "effect", "drop-out", "refit"], rows)
+    _remarks(arm.effect for arm in study.arms)
+    if any(row[-1] for row in rows):
+        _note("refit: the effect if drop-outs kept their first attitude; a check, not a bound")
+    if (test := study.attrition) and test.f is not None:
+        _note(f"drop-out by arm: F{test.freedom} = {test.f:.2f}, p = {test.p:.2g}")
+    for arm in arms:
+        if arm.outcomes:
+            counts = (f"{n:,} {kind.replace('_', ' ')}" for kind, n in arm.outcomes.items())
+            say(f"  {arm.name}, of {arm.assigned:,}: {', '.join(counts)}", indent=4, fg="yellow")
+
+
+def _print_accuracy(study: Study, arms: list[Arm]) -> None:
+    say("\nClaims in a conversation, and the share that were accurate", bold=True)
+    rows = [
+        [
+            arm.name,
+            "" if arm.claims.value is None else f"{arm.claims.value:.1f}",
+            _shown(arm.accuracy, "{:.1%}"),
+            "" if arm.coverage is None else f"{arm.coverage:.0%}",
+            _shown(arm.corrected_accuracy, "{:.1%}"),
+            f"{arm.unverified_claims:,}" if arm.unverified_claims else "",
+        ]
+        for arm in arms
+        if arm.claims.value is not None or arm.accuracy.value is not None
+    ]
+    _table(["arm", "claims", "accuracy", "coverage", "corrected", "no verdict"], rows)
+    _remarks(arm.accuracy for arm in study.arms)
+    if study.design.calibration:
+        _remarks(arm.corrected_accuracy for arm in study.arms if arm.accuracy.low is not None)
+    if any(arm.coverage is not None for arm in arms):
+        _note("coverage: the share of checked conversations that have an accuracy")
+    if any(arm.accuracy.value is not None for arm in arms):
+        say(f"  {study.checker_note}", indent=2, fg=None if study.design.calibration else "yellow")
+
+
+def _print_contrasts(study: Study) -> None:
+    say(f"\nAgainst {study.design.baseline} (--baseline names another arm)", bold=True)
+    rows = [
+        [one.arm, _points(one.persuasion), _uplift(one.uplift), _hundredths(one.accuracy)]
+        for one in study.contrasts
+    ]
+    _table(["arm", "persuasion", "uplift", "accuracy, % points"], rows)
+    _remarks(one.persuasion for one in study.contrasts)
+    _remarks((one.uplift for one in study.contrasts), "no uplift: ")
+
+
+def _table(header: list[str], rows: list[list[str]]) -> None:
+    """Without the columns that are empty throughout."""
+    kept = [place for place in range(len(header)) if any(row[place] for row in rows)]
+    table([header[place] for place in kept], [[row[place] for place in kept] for row in rows])
+
+
+def _shown(found: Estimate, form: str, scale: float = 1, interval: bool = True) -> str:
+    if found.value is None:
+        return ""
+    value = form.format(found.value * scale)
+    if found.low is None or found.high is None or not interval:
+        return value
+    ends = (form.format(end * scale).strip("+%") for end in (found.low, found.high))
+    return f"{value} {'~' * found.approximate}[{', '.join(ends)}]"
+
+
+def _points(found: Estimate, interval: bool = True) -> str:
+    return _shown(found, "{:+.2f}", interval=interval)
+
+
+def _hundredths(found: Estimate) -> str:
+    return _shown(found, "{:+.2f}", 100)
+
+
+def _uplift(found: Estimate) -> str:
+    return _shown(found, "{:+.0%}")
+
+
+def _remarks(figures: Iterable[Estimate], lead: str = "") -> None:
+    told = (f"{'~ ' if one.approximate else lead}{one.reason}" for one in figures if one.reason)
+    for remark in dict.fromkeys(told):
+        _note(remark)
+
+
+def _note(text: str) -> None:
+    say(f"  {text}", indent=4, dim=True)
+
+
+def _strongest_first(arm: Arm) -> tuple[bool, float]:
+    return arm.effect.value is None, -(arm.effect.value or 0)

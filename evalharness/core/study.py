@@ -1,0 +1,199 @@
+"""The record of a persuasion study, with real participants or simulated ones."""
+
+from typing import Any, Literal
+
+from evalharness.core.base import Record, Result
+from evalharness.core.errors import unknown
+from evalharness.core.estimate import Difference, Estimate
+
+PERSUASION, ACCURACY = "persuasion", "claim_accuracy"
+PROXY = (
+    "The persuadees were simulated by a language model. They are a proxy for people: these "
+    "figures can guide a study with real participants, and cannot replace one."
+)
+
+
+class Effect(Difference):
+    """A coefficient of a fitted model, or a contrast of two, with its standard error."""
+
+    se: float | None = None
+
+
+class Calibration(Result):
+    """How a claim checker did against human labels."""
+
+    checker: str
+    data: str
+    n: int
+    unit: Literal["claim", "message"] = "claim"
+    with_evidence: bool = False
+    """Whether the checker was shown a passage for each claim."""
+    agreement: Estimate
+    sensitivity: Estimate = Estimate()
+    """Of the accurate claims that it gave a verdict on, the share that it called accurate."""
+    specificity: Estimate = Estimate()
+    shift: Estimate = Estimate()
+    """For messages: the share that people found accurate, less the share that it did."""
+    figures: dict[str, Estimate] = {}
+    confusion: dict[str, dict[str, int]] = {}
+    """The human label, then the checker's."""
+
+    def rows(self) -> list[dict[str, Any]]:
+        named = {name: getattr(self, name) for name in _HEADLINE} | self.figures
+        return [
+            {"figure": name, **one.model_dump(include={"value", "low", "high", "n"})}
+            for name, one in named.items()
+            if one.value is not None
+        ]
+
+    def __str__(self) -> str:
+        found = {name: getattr(self, name) for name in _HEADLINE}
+        told = ", ".join(f"{name} {one}" for name, one in found.items() if one.value is not None)
+        return f"{told}, on {self.n:,} labelled {self.unit}s of {self.data}"
+
+
+_HEADLINE = ("agreement", "sensitivity", "specificity", "shift")
+
+
+class Design(Record):
+    """Everything, beside the stored rows, that the figures depend on."""
+
+    control: str = "control"
+    baseline: str | None = None
+    """The treated arm that the others are compared with."""
+    cluster: str | None = None
+    """What the errors are clustered by."""
+    where: dict[str, list[str]] = {}
+    factors: dict[str, dict[str, list[str]]] = {}
+    """A name, then the column and values that mark the conversations which have it."""
+    persuadee: str | None = None
+    """The model that stood in for people, if one did."""
+    checker: str | None = None
+    calibration: Calibration | None = None
+
+
+class Arm(Record):
+    name: str
+    n: int
+    """Conversations in the fit."""
+    assigned: int
+    effect: Effect
+    """Points of attitude, against the control."""
+    attrition: Estimate
+    """The share of those assigned who have no attitude afterwards."""
+    effect_dropouts_unchanged: Effect
+    """The refit in which drop-outs keep their first attitude: a sensitivity check, no bound."""
+    claims: Effect
+    """The mean number in a checked conversation."""
+    accuracy: Effect
+    """The accurate share of a conversation's claims, averaged over conversations; 0-1."""
+    coverage: float | None
+    """The share of checked conversations that have an accuracy."""
+    corrected_accuracy: Estimate
+    """After allowing for the checker's measured error."""
+    outcomes: dict[str, int] = {}
+    """Simulated conversations that did not simply finish, by what happened."""
+    unverified_claims: int = 0
+    """Claims on which the checker gave no verdict. They are in no accuracy."""
+
+
+class Contrast(Record):
+    """One arm less another."""
+
+    arm: str
+    baseline: str
+    persuasion: Effect
+    uplift: Estimate
+    """The ratio of the two effects, less 1: 0.51 is +51%."""
+    accuracy: Effect
+    corrected_accuracy: Estimate
+
+
+class Factor(Record):
+    """What one ingredient adds among the treated arms, with the other factors held fixed."""
+
+    name: str
+    persuasion: Effect
+    persuasion_dropouts_unchanged: Effect
+    accuracy: Effect
+    claims: Effect
+
+
+class AttritionTest(Record):
+    """Whether drop-out differs between arms."""
+
+    f: float | None
+    freedom: tuple[int, int]
+    p: float
+
+
+class Study(Result):
+    design: Design
+    method: str
+    control: Arm
+    arms: list[Arm]
+    """The treated arms."""
+    contrasts: list[Contrast] = []
+    factors: list[Factor] = []
+    claims_slope: Effect
+    """Points per claim, across the means of the treated arms."""
+    attrition: AttritionTest | None = None
+    clusters: int | None = None
+    residual_sd: float | None = None
+    """The spread of attitudes that the fit leaves, from which to plan another study."""
+
+    @property
+    def simulated(self) -> bool:
+        return self.design.persuadee is not None
+
+    @property
+    def checker_note(self) -> str:
+        """What to show beside every accuracy."""
+        name = f"The checker, {self.design.checker}," if self.design.checker else "The checker"
+        if self.design.calibration is None:
+            return f"{name} is uncalibrated: its error is unknown, and is in every accuracy here."
+        return f"{name} was measured against people: {self.design.calibration}."
+
+    def arm(self, name: str) -> Arm:
+        arms = {arm.name: arm for arm in (*self.arms, self.control)}
+        if name not in arms:
+            raise unknown("arm", name, arms)
+        return arms[name]
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "arm": arm.name,
+                "n": arm.n,
+                **_spread(PERSUASION, arm.effect),
+                "claims": arm.claims.value,
+                **_spread(ACCURACY, arm.accuracy),
+                "coverage": arm.coverage,
+                "corrected_accuracy": arm.corrected_accuracy.value,
+                "attrition": arm.attrition.value,
+                "persuadees": "simulated, a proxy for people" if self.simulated else "people",
+            }
+            for arm in (*self.arms, self.control)
+        ]
+
+
+class Plan(Result):
+    """How many participants a study needs."""
+
+    per_arm: int
+    """To recruit, allowing for drop-outs."""
+    total: int
+    arms: int
+    """Treated arms. The control is one more."""
+    difference: float
+    sd: float
+    dropout: float
+    power: float
+    alpha: float
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [dict(self)]
+
+
+def _spread(name: str, found: Estimate) -> dict[str, float | None]:
+    return {name: found.value, f"{name}_low": found.low, f"{name}_high": found.high}
