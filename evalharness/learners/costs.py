@@ -7,8 +7,8 @@ from evalharness.learners.definition import Learner, Params
 from evalharness.learners.registry import LEARNERS, resolve_learner
 from evalharness.learners.shape import Shape
 
-BUDGET = 60.0
-"""Estimated seconds on one core that tuning one default learner may take."""
+EACH, TOGETHER = 60.0, 150.0
+"""Estimated seconds on one core that tuning one default learner, and all of them, may take."""
 _ALWAYS = ("dummy", "logistic", "linear")
 
 
@@ -37,16 +37,18 @@ def estimate_seconds(learners: Iterable[Learner], shape: Shape, folds: int | Siz
 
 def default_learners(shape: Shape, folds: int | Sized) -> tuple[list[str], dict[str, str]]:
     """The names to run when none is given, and why each other default was left out."""
-    names, left_out = [], {}
-    for name, entry in LEARNERS.items():
-        if not entry.default or shape.kind not in entry.kinds:
-            continue
-        seconds = estimate_seconds([resolve_learner(name, shape)], shape, folds)
-        if seconds <= BUDGET or name in _ALWAYS:
-            names.append(name)
+    seconds = {
+        name: estimate_seconds([resolve_learner(name, shape)], shape, folds)
+        for name, entry in LEARNERS.items()
+        if entry.default and shape.kind in entry.kinds
+    }
+    left_out, spent = {}, 0.0
+    for name in sorted(seconds, key=seconds.__getitem__):
+        if name in _ALWAYS or (seconds[name] <= EACH and spent + seconds[name] <= TOGETHER):
+            spent += seconds[name]
         else:
-            left_out[name] = f"would take about {duration(seconds)} on {shape.rows:,} rows"
-    return names, left_out
+            left_out[name] = f"would take about {duration(seconds[name])} on {shape.rows:,} rows"
+    return [name for name in seconds if name not in left_out], left_out
 
 
 def duration(seconds: float) -> str:

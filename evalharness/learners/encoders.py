@@ -35,7 +35,7 @@ class Numbers:
         for name in self.dates:
             when = pd.to_datetime(table[name], utc=True).dt.tz_localize(None)
             day = (when - pd.Timestamp(0, unit="s")) / pd.Timedelta(days=1)
-            parts = [day, when.dt.month, when.dt.weekday, when.dt.hour]
+            parts = [day, when.dt.month, when.dt.day_of_week, when.dt.hour]
             blocks.append(np.column_stack(parts).astype(float))
         values = np.hstack(blocks)
         values[np.isinf(values)] = np.nan
@@ -65,15 +65,17 @@ class Numbers:
             whole = np.isnan(self.fill)
             self.fill[whole] = values.mean(axis=0)[self.kept][whole]
             if self.style.startswith("scaled"):
-                self._learn_scale(self._filled(values), span[span > 0], np.nan_to_num(span))
+                self._learn_scale(self._filled(values), span[self.kept])
         return self._encode(values)
 
-    def _learn_scale(self, filled: np.ndarray, kept_span: np.ndarray, span: np.ndarray) -> None:
+    def _learn_scale(self, filled: np.ndarray, span: np.ndarray) -> None:
         self.centre, self.scale = filled.mean(axis=0), filled.std(axis=0)
         # Many columns over one range are pixels or the like. Scaling each alone would turn a
         # rarely lit corner into the loudest feature, so they share one scale.
-        if len(kept_span) >= _PIXEL_COLUMNS and np.median(kept_span) >= 0.9 * span.max():
-            self.scale[:] = np.sqrt(np.mean(self.scale**2))
+        if len(span) >= _PIXEL_COLUMNS and np.median(span) >= 0.9 * span.max():
+            rarely_lit = (filled == np.median(filled, axis=0)).mean(axis=0) > 0.9
+            pixels = rarely_lit | (span >= 0.25 * span.max())
+            self.scale[pixels] = np.sqrt(np.mean(self.scale[pixels] ** 2))
         self.scale[self.scale == 0] = 1
 
     def _learn_bins(self, values: np.ndarray) -> None:

@@ -1,15 +1,18 @@
 """Say what an estimator is: readably for people, and exactly for caches and replays."""
 
+import contextlib
 import dis
 import hashlib
 import json
 import math
 import sys
 import sysconfig
+import uuid
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, cached_property
+from importlib.util import find_spec
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -29,10 +32,13 @@ def qualified(thing: Any) -> str:
 @cache
 def is_library(module: str | None) -> bool:
     """Whether a module is installed, so that its version stands for its code."""
-    top = (module or "").partition(".")[0]
+    return _installed(module or "", getattr(sys.modules.get(module or ""), "__file__", None))
+
+
+def _installed(module: str, file: str | None) -> bool:
+    top = module.partition(".")[0]
     if top == "evalharness" or top in sys.builtin_module_names:
         return True
-    file = getattr(sys.modules.get(module or ""), "__file__", None)
     if file is None or top == "__main__":
         return False
     path = Path(file).resolve()
@@ -64,22 +70,28 @@ def digest(value: Any) -> str:
     Code is read from memory, not from files, so that it is the code that will run, and so that a
     class from a notebook has a digest too.
     """
-    return hashlib.sha256(json.dumps(_outline(value, ())).encode()).hexdigest()
+    try:
+        return _digest(value, {})
+    except RecursionError:  # too deep to compare, so it equals nothing
+        return uuid.uuid4().hex
 
 
-def _outline(value: Any, parents: tuple[int, ...]) -> Any:
+def _digest(value: Any, seen: dict[int, tuple[Any, str]]) -> str:
     if value is None or type(value) in (str, int, float, bool):
-        return value
-    if id(value) in parents:
-        return ["cycle", parents.index(id(value))]
-    parents = (*parents, id(value))
-    if type(value) in (list, tuple):
-        return [type(value).__name__, [_outline(item, parents) for item in value]]
-    if type(value) is dict:
-        return ["dict", sorted(json.dumps(_outline(item, parents)) for item in value.items())]
-    if isinstance(value, set | frozenset):
-        return ["set", sorted(json.dumps(_outline(item, parents)) for item in value)]
-    return [type(value).__name__, _outline(_parts(value), parents)]
+        return repr(value)
+    if id(value) not in seen:
+        seen[id(value)] = value, "cycle"  # held, so that its id is not reused
+        if type(value) in (list, tuple):
+            parts = [_digest(item, seen) for item in value]
+        elif type(value) is dict:
+            parts = sorted(_digest(item, seen) for item in value.items())
+        elif isinstance(value, set | frozenset):
+            parts = sorted(_digest(item, seen) for item in value)
+        else:
+            parts = [_digest(_parts(value), seen)]
+        text = json.dumps([type(value).__name__, parts])
+        seen[id(value)] = value, hashlib.sha256(text.encode()).hexdigest()
+    return seen[id(value)][1]
 
 
 def _parts(value: Any) -> Any:
@@ -90,10 +102,11 @@ def _parts(value: Any) -> Any:
         cells = value.tolist() if value.dtype.hasobject or value.dtype.names else value.tobytes()
         return [str(value.dtype), value.shape, cells]
     if isinstance(value, ModuleType):
-        file = getattr(value, "__file__", None)
-        if file and not is_library(value.__name__):
-            return Path(file).read_bytes()
-        return [value.__name__, _version(value.__name__)]
+        if is_library(value.__name__):
+            return [value.__name__, _version(value.__name__)]
+        return {name: item for name, item in vars(value).items() if not name.startswith("__")}
+    if isinstance(value, MappingProxyType):
+        return dict(value)
     if isinstance(value, type | FunctionType) and is_library(value.__module__):
         closure = _closure(value) if "<locals>" in value.__qualname__ else []
         return [qualified(value), _version(value.__module__), closure]
@@ -102,10 +115,14 @@ def _parts(value: Any) -> Any:
         return [value.__name__, value.__bases__, own]
     if isinstance(value, FunctionType):
         scope = value.__globals__
-        used = {name: scope[name] for name in _globals(value.__code__) if name in scope}
+        names = _named(value.__code__, ("LOAD_GLOBAL", "LOAD_NAME"))
+        used = {name: scope[name] for name in names if name in scope}
         return [value.__code__, value.__defaults__, value.__kwdefaults__, _closure(value), used]
     if isinstance(value, CodeType):
-        return [value.co_code, value.co_consts, value.co_names, value.co_varnames]
+        imported = [_own_source(name) for name in _named(value, ("IMPORT_NAME",))]
+        return [value.co_code, value.co_consts, value.co_names, value.co_varnames, imported]
+    if isinstance(value, cached_property):
+        return value.func
     if isinstance(value, property):
         return [value.fget, value.fset]
     if hasattr(value, "__wrapped__"):
@@ -123,12 +140,21 @@ def _closure(function: Any) -> list[Any]:
     return [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
 
 
-def _globals(code: CodeType) -> Iterator[str]:
+def _named(code: CodeType, operations: tuple[str, ...]) -> Iterator[str]:
     for step in dis.get_instructions(code):
-        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+        if step.opname in operations:
             yield step.argval
         elif isinstance(step.argval, CodeType):
-            yield from _globals(step.argval)
+            yield from _named(step.argval, operations)
+
+
+def _own_source(module: str) -> bytes | None:
+    """The file of a user's module that a function imports only when it runs."""
+    with contextlib.suppress(ImportError, ValueError, OSError):
+        spec = find_spec(module)
+        if spec and spec.origin and not _installed(module, spec.origin):
+            return Path(spec.origin).read_bytes()
+    return None
 
 
 def _version(module: str) -> str:

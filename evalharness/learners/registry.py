@@ -85,6 +85,8 @@ def _from_entry(entry: Entry, shape: Shape) -> Learner:
 def _check_kind(learner: Learner, shape: Shape) -> None:
     from evalharness.learners.preparation import tags_of
 
+    if not hasattr(learner.estimator, "predict") and not learner.grid:
+        raise InputError(f"{learner.name} has no predict method. End a pipeline with a model.")
     made_for = tags_of(learner.estimator).estimator_type
     if (shape.kind, made_for) in (("classification", "regressor"), ("regression", "classifier")):
         wanted = "regressor" if shape.regression else "classifier"

@@ -64,13 +64,14 @@ class _Contest:
         self.keys = [digest([base, params]) for params in self.params]
         self.waiting: dict[int, dict[int, Trial]] = {}
         self.first_trial = Trial()
+        self.shipped = replace(learner, grid={}, cost=None)
 
     def key(self, candidate: int, fold: int) -> str:
         return f"{self.keys[candidate]} {self.folds[fold].digest}"
 
     def job(self, batch: list[int], fold: int) -> Job:
         params = [self.params[index] for index in batch]
-        return Job(self.learner, params, self.folds[fold], self.seed, explain=fold == 0)
+        return Job(self.shipped, params, self.folds[fold], self.seed, explain=fold == 0)
 
     def add(self, index: int, fold: int, trial: Trial) -> None:
         self.tuned.seconds += trial.seconds
@@ -171,7 +172,7 @@ def _explain_winners(
         and contest.first_trial.analyses is None
     ]
     jobs = [
-        replace(contest.job([best], 0), learner=replace(contest.learner, search=None))
+        replace(contest.job([best], 0), learner=replace(contest.shipped, search=None))
         for contest, best in wanting
     ]
     with closing(executor.map(run_trials, workload, jobs)) as results:

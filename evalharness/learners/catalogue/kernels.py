@@ -27,10 +27,13 @@ def svm(shape: Shape) -> Learner:
     from sklearn.svm import SVC
 
     from evalharness.learners.models import ScaledSVR
-    from evalharness.learners.searches.kernel import KERNEL
+    from evalharness.learners.searches.kernel import KERNEL, fits_in_budget
+
+    shared = fits_in_budget(shape.rows, shape.rows // 3)
 
     def cost(shape: Shape, params: Params) -> float:
-        return 0.005 + shape.rows**2 * 2e-8
+        a_pair = 1.5e-8 + (2e-11 if shared else 5e-10) * shape.width + 1e-8 * (not shared)
+        return 0.005 + shape.rows**2 * a_pair * (3 if shape.regression else 1)
 
     grid: list[Params] = [
         {"kernel": ["rbf"], "C": [1.0, 0.3, 3.0, 10.0, 30.0]},
@@ -38,4 +41,7 @@ def svm(shape: Shape) -> Learner:
         {"kernel": ["poly"], "coef0": [1.0], "C": [0.1, 1.0]},
         {"kernel": ["sigmoid"], "C": [0.1, 1.0]},
     ]
+    if not shared:  # each C is now a fit of its own
+        for part in grid:
+            part["C"] = [1.0, 10.0] if part["kernel"] == ["rbf"] else [1.0]
     return Learner("svm", ScaledSVR() if shape.regression else SVC(), grid, "scaled", KERNEL, cost)

@@ -10,7 +10,8 @@ _LARGE = 20_000
 
 
 def _tree_seconds(shape: Shape, columns: float) -> float:
-    return 0.001 + 1.5e-8 * shape.rows * log2(shape.rows + 2) * (columns + 2)
+    depth = log2(shape.rows + 2) * (1.5 if shape.regression else 1)
+    return 0.0012 + 1.5e-8 * shape.rows * depth * (columns + 2)
 
 
 @learner("tree", default=True)
@@ -44,7 +45,7 @@ def forest(shape: Shape) -> Learner:
     def cost(shape: Shape, params: Params) -> float:
         share = params["max_features"]
         columns = shape.width * share if isinstance(share, float) else sqrt(shape.width)
-        return params["n_estimators"] * _tree_seconds(shape, 0.63 * columns + 30 * shape.text)
+        return params["n_estimators"] * _tree_seconds(shape, 0.63 * columns + 5 * shape.text)
 
     grid: Params = {"n_estimators": [50, 100, 200]}
     if shape.regression:
@@ -79,15 +80,16 @@ def gradient_boosting(shape: Shape) -> Learner:
     from evalharness.learners.searches.staged import MARGINS, staged
 
     def cost(shape: Shape, params: Params) -> float:
-        leaves = min(params["max_leaf_nodes"] or 255, shape.rows / params["min_samples_leaf"])
-        a_tree = leaves * (4e-5 + 2e-6 * shape.dense_width) + 3e-9 * shape.rows * (
-            shape.dense_width + 20
-        )
+        leaves = min(params["max_leaf_nodes"] or 255, shape.rows / params["min_samples_leaf"] / 2)
+        width = shape.dense_width
+        a_tree = 3e-4 + leaves * (3e-5 + 8e-7 * width) + 3e-9 * shape.rows * (width + 10)
         return params["max_iter"] * shape.outputs * a_tree
 
     boosted = HistGradientBoostingRegressor if shape.regression else HistGradientBoostingClassifier
     # Its own early stopping would hold out rows without regard to groups or copies.
     estimator = boosted(early_stopping=False, min_samples_leaf=max(1, min(20, shape.rows // 30)))
     grid = {"max_leaf_nodes": [6, 31], "max_iter": [25, 50, 100, 200]}
+    if shape.outputs > 5:  # every round grows a tree for each class
+        grid = {"max_leaf_nodes": [31], "max_iter": [25, 50, 100]}
     search = staged("max_iter") if shape.regression else MARGINS
     return Learner("gradient-boosting", estimator, grid, "unscaled-dense", search, cost)

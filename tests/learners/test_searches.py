@@ -1,0 +1,142 @@
+"""Each shared search against scikit-learn fitting every candidate alone."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.ensemble import AdaBoostClassifier
+from sklearn.neighbors import KNeighborsClassifier
+
+from evalharness.learners import Answer, Learner, Shape, Training, resolve_learner, with_grid
+from evalharness.learners.jobs import configured
+from evalharness.learners.searches import kernel
+from evalharness.learners.searches.staged import staged
+
+few = settings(max_examples=8)
+
+
+@st.composite
+def problems(draw, classes=(0, 2, 4), dense=False):
+    """Continuous or full of ties and copies, dense or sparse. No classes means regression."""
+    rng = np.random.default_rng(draw(st.integers(0, 2**16)))
+    rows, count = draw(st.integers(30, 80)), draw(st.sampled_from(classes))
+    X = rng.normal(size=(rows + 20, draw(st.integers(1, 5))))
+    if draw(st.booleans()):
+        X = X.round()
+    y = X[:rows, 0] + rng.normal(size=rows)
+    if count:
+        y = np.array(list("dbca"))[np.argsort(np.argsort(y)) * count // rows]
+    shape = Shape("classification" if count else "regression", rows, X.shape[1], count)
+    if not dense and draw(st.booleans()):
+        X = sparse.csr_matrix(X)
+    return shape, Training(X[:rows], y), X[rows:]
+
+
+def pairs(learner, grid, problem):
+    shape, training, held_out = problem
+    learner = with_grid(resolve_learner(learner, shape), grid)
+    for batch in learner.batches():
+        estimators = [configured(learner, learner.candidates()[i], 7) for i in batch]
+        plain = [clone(e).fit(training.X, training.y) for e in estimators]
+        shared = list(learner.search.run(estimators, training, held_out))
+        assert len(batch) > 1
+        yield from zip(shared, [Answer.of(model, held_out) for model in plain], strict=True)
+
+
+def agree(learner, grid, problem):
+    for shared, plain in pairs(learner, grid, problem):
+        assert np.array_equal(shared.classes, plain.classes)
+        for part in ("prediction", "probabilities", "decisions"):
+            ours, theirs = getattr(shared, part), getattr(plain, part)
+            if theirs is None or theirs.dtype.kind != "f":
+                assert np.array_equal(ours, theirs)
+            else:
+                np.testing.assert_allclose(ours.reshape(theirs.shape), theirs, 1e-9, 1e-10)
+
+
+@settings(max_examples=40)
+@given(problems(), st.sampled_from([1, 2]))
+def test_one_query_serves_every_k_even_with_ties(problem, p):
+    grid = {"n_neighbors": [4, 1, 2, 9, 30], "weights": ["uniform", "distance"], "p": [p]}
+    agree("knn", grid, problem)
+
+
+@few
+@given(problems(dense=True))
+def test_one_query_of_a_kd_tree_serves_every_k(problem):
+    agree("knn", {"n_neighbors": [1, 2, 6], "algorithm": ["kd_tree"]}, problem)
+
+
+@few
+@given(problems(), st.sampled_from([None, 0.2]))
+def test_one_forest_serves_every_size(problem, max_samples):
+    agree("forest", {"n_estimators": [3, 1, 6], "max_samples": [max_samples]}, problem)
+
+
+@few
+@given(problems(), st.sampled_from([1.0, 0.6]))
+def test_one_bag_serves_every_size(problem, share):
+    grid = {"n_estimators": [3, 1, 6], "max_features": [share], "max_samples": [share]}
+    agree("bagging", grid, problem)
+
+
+@given(problems())
+def test_one_tree_serves_every_pruning(problem):
+    agree("tree", {"ccp_alpha": [0.01, 0.0, 0.05, 1.0]}, problem)
+
+
+@few
+@given(problems(dense=True))
+def test_one_gradient_boosting_run_serves_every_round_count(problem):
+    agree("gradient-boosting", {"max_iter": [2, 5, 1], "max_leaf_nodes": [4]}, problem)
+
+
+@few
+@given(problems())
+def test_one_adaboost_run_serves_every_round_count(problem):
+    agree("adaboost", {"n_estimators": [2, 7, 1]}, problem)
+
+
+def test_boosting_that_stops_early_answers_for_larger_counts():
+    X = np.arange(20.0)[:, None]
+    problem = Shape("classification", 20, 1, 2), Training(X, (X[:, 0] > 9).astype(int)), X
+    learner = Learner("ada", AdaBoostClassifier(), search=staged("n_estimators"))
+    agree(learner, {"n_estimators": [1, 5, 9]}, problem)
+
+
+@given(problems(classes=[0], dense=True))
+def test_one_gram_matrix_serves_every_ridge_penalty(problem):
+    agree("linear", {"alpha": [1.0, 0.01, 100.0]}, problem)
+
+
+@given(
+    problems(),
+    st.sampled_from(["linear", "poly", "rbf", "sigmoid"]),
+    st.sampled_from(["scale", "auto", 0.3]),
+)
+def test_one_kernel_matrix_serves_every_c(problem, name, gamma):
+    grid = {"C": [0.1, 1.0], "kernel": [name], "gamma": [gamma], "coef0": [1.0], "degree": [2]}
+    for shared, plain in pairs("svm", grid, problem):
+        part = "prediction" if plain.classes is None else "decisions"
+        np.testing.assert_allclose(getattr(shared, part), getattr(plain, part), atol=1e-6)
+        if plain.classes is not None:
+            assert np.array_equal(shared.prediction, plain.prediction)
+
+
+def test_a_kernel_matrix_past_the_budget_is_never_built(monkeypatch):
+    X, y = np.arange(40.0)[:, None], np.arange(40) % 2
+    svm = resolve_learner("svm", Shape("classification", 40, 1, 2))
+    monkeypatch.setattr(kernel, "KERNEL_BYTES", 8 * 40 * 80)
+    assert len(list(svm.search.run([clone(svm.estimator)], Training(X, y), X))) == 1
+    monkeypatch.setattr(kernel, "KERNEL_BYTES", 8 * 40 * 80 - 1)
+    assert list(svm.search.run([clone(svm.estimator)], Training(X, y), X)) == []
+
+
+@pytest.mark.parametrize("options", [{"algorithm": "auto"}, {"weights": np.exp}])
+def test_neighbours_decline_what_they_cannot_share(options):
+    X, y = np.arange(40.0)[:, None], np.arange(40) % 2
+    search = resolve_learner("knn", Shape("classification", 40, 1, 2)).search
+    estimator = KNeighborsClassifier(algorithm="brute").set_params(**options)
+    assert list(search.run([estimator], Training(X, y), X)) == []
