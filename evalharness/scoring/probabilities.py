@@ -95,9 +95,8 @@ def _log_loss(outcomes: Outcomes) -> Jackknife:
 
 def _clipped(outcomes: Outcomes) -> str | None:
     count = int((outcomes.derived(_of_target) < EPSILON).sum())
-    if not count:
-        return None
-    return f"clipped: the target has probability 0, taken as {EPSILON:.1e}, on {count:,} item{'s' * (count > 1)}"
+    note = f"clipped at {EPSILON:.1e} for {count:,} of {len(outcomes):,} targets given no chance"
+    return note if count else None
 
 
 def _brier_range(problem: Problem) -> tuple[float, float]:
@@ -128,9 +127,9 @@ def _ece(outcomes: Outcomes) -> Jackknife:
     gaps = np.bincount(bins, residuals, BINS)
     mean = Jackknife.of_mean(np.where(gaps < 0, -1, 1)[bins] * residuals, (-1, 1))
     # Noise alone opens a gap in every bin; one that stands far above the noise owes little to it.
-    variance = np.bincount(bins, residuals**2, BINS)
-    variance = np.maximum(variance, np.bincount(bins, confidence * (1 - confidence), BINS))
-    variance = variance * outcomes.grouping.design_effect(residuals - residuals.mean(), 0)
+    seen, stated = residuals**2, confidence * (1 - confidence)
+    effect = outcomes.grouping.design_effect(residuals - residuals.mean(), 0)
+    variance = effect * np.maximum(np.bincount(bins, seen, BINS), np.bincount(bins, stated, BINS))
     noise = np.sqrt(2 / np.pi * variance) * np.exp(-(gaps**2) / (8 * variance + EPSILON))
     overshoot = float(np.minimum(noise, np.abs(gaps)).sum()) / n
     return replace(mean, value=float(np.abs(gaps).sum()) / n, flip=1 / n, overshoot=overshoot)
