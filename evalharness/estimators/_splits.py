@@ -22,6 +22,10 @@ class Reach(NamedTuple):
         return Reach(self.row[kept], self.node[kept], self.weight[kept])
 
 
+def at_root(n_rows: int) -> Reach:
+    return Reach(np.arange(n_rows), np.zeros(n_rows, np.int64), np.ones(n_rows))
+
+
 class Splits(NamedTuple):
     """Nodes by columns. `gain` is in bits, and -inf where a column offers no test."""
 
@@ -31,7 +35,9 @@ class Splits(NamedTuple):
 
 
 def xlogx(x: np.ndarray) -> np.ndarray:
-    return x * np.log2(np.maximum(x, 1e-300))
+    result = np.log2(np.maximum(x, 1e-300))
+    result *= x
+    return result
 
 
 def information(counts: np.ndarray) -> np.ndarray:
@@ -58,11 +64,14 @@ class Splitter:
         self.starts = np.cumsum(self.sizes) - self.sizes
         self.bins = np.stack([ranks for _, ranks in ranked], axis=1) + self.starts
         self.column = np.repeat(np.arange(X.shape[1]), self.sizes)
+        self.root = self.score(at_root(len(y)), 1)
 
     def score(self, reach: Reach, n_nodes: int) -> Splits:
         splits = Splits(*np.full((3, n_nodes, len(self.sizes)), np.nan))
         for nominal in (True, False):
             columns = np.flatnonzero(self.nominal == nominal)
+            if not len(columns):
+                continue
             cells = self.n_classes * np.minimum(self.sizes[columns] * n_nodes, len(reach.row))
             block = np.cumsum(cells + len(reach.row)) // MOST_CELLS
             for index in np.unique(block):

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from evalharness.estimators._base import class_totals
-from evalharness.estimators._splits import SLACK, Reach, Splits, Splitter
+from evalharness.estimators._splits import SLACK, Reach, Splits, Splitter, at_root
 
 LEAF = -1
 BRANCHES = 2**32
@@ -67,10 +67,6 @@ class Level:
         return entered, lost.where(ways == 0)
 
 
-def at_root(n_rows: int) -> Reach:
-    return Reach(np.arange(n_rows), np.zeros(n_rows, np.int64), np.ones(n_rows))
-
-
 def grow(
     X: np.ndarray, splitter: Splitter, choose: Callable[[Splits], np.ndarray], max_depth: int | None
 ) -> list[Level]:
@@ -86,9 +82,8 @@ def grow(
         if not mixed.any() or len(levels) - 1 == max_depth:
             return levels
         reach = reach.where(mixed[reach.node])
-        splits = splitter.score(
-            reach._replace(node=(np.cumsum(mixed) - 1)[reach.node]), mixed.sum()
-        )
+        renumbered = reach._replace(node=(np.cumsum(mixed) - 1)[reach.node])
+        splits = splitter.root if len(levels) == 1 else splitter.score(renumbered, mixed.sum())
         level.feature[mixed] = chosen = choose(splits)
         level.threshold[mixed] = splits.threshold[np.arange(len(chosen)), chosen]
         reach = reach.where(level.feature[reach.node] != LEAF)

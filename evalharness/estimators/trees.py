@@ -40,7 +40,7 @@ class _MultiwayTree(MixedClassifier):
         nominal = np.isin(np.arange(X.shape[1]), list(self.categories_))
         splitter = Splitter(X, y, nominal, float(self.min_samples_leaf), self._cautious)
         self.entropy_ = float(information(np.bincount(y)) / len(y))
-        gains = np.maximum(splitter.score(_tree.at_root(len(y)), 1).gain[0], 0)
+        gains = np.maximum(splitter.root.gain[0], 0)
         self.gains_ = dict(zip(self._names(), gains.tolist(), strict=True))
         self.levels_ = self._grow(X, splitter)
         return self
