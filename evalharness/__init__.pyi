@@ -9,9 +9,12 @@ from .core.task import Task as Task
 from .core.task import task as task
 from .learners import Learner as Learner
 from .learners import learner as learner
+from .reports.exports import export as export
 from .runner import audit as audit
 from .runner import run as run
+from .runner import score as score
 from .runner import test as test
+from .runner.studies import sample_size as sample_size
 from .runner.studies import study as study
 from .scoring import scorer as scorer
 from .store import list_runs as list_runs

@@ -1,8 +1,8 @@
-"""The main job: from a task to a stored run, and from a run to its test scores."""
+"""The main job: from a task to a stored run, and from a run to its test scores.
 
-from evalharness.runner.auditing import Audit, audit
-from evalharness.runner.experiment import Execution
-from evalharness.runner.running import run
-from evalharness.runner.testing import test
+The names in `__init__.pyi` are imported on first use, since `score` needs no learner.
+"""
 
-__all__ = ["Audit", "Execution", "audit", "run", "test"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,11 @@ from evalharness.core.run import ModelResult, Run
 from evalharness.core.task import Task
 from evalharness.data import Dataset, Split
 from evalharness.data.load import find_columns
-from evalharness.learners import Executor
 from evalharness.scoring import Scorer
 from evalharness.scoring.predictions import SLICE, Predictions
+
+if TYPE_CHECKING:
+    from evalharness.learners import Executor
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Experiment:
     scorers: list[Scorer]
     """The first selects the model."""
     execution: Execution
-    executor: Executor
+    executor: "Executor"
 
     @property
     def dataset(self) -> Dataset:

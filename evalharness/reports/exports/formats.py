@@ -1,0 +1,97 @@
+"""`export`, and the formats that it can write."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from evalharness.core import InputError, Registry, listed
+from evalharness.core.run import Run
+from evalharness.scoring.predictions import Predictions
+from evalharness.store import RunRef, load_complete_run
+from evalharness.store.folder import RECORD, write_atomically
+from evalharness.store.predictions import read_predictions
+
+Writer = Callable[[Run, Predictions], bytes | dict[str, bytes]]
+"""Gives a file's content, or the files of a folder by name."""
+
+
+@dataclass(frozen=True)
+class Format:
+    suffixes: tuple[str, ...]
+    write: Writer
+
+
+FORMATS: Registry[Format] = Registry("export format")
+
+
+def export_format(name: str, *suffixes: str) -> Callable[[Writer], Writer]:
+    def register(write: Writer) -> Writer:
+        FORMATS[name] = Format(suffixes, write)
+        return write
+
+    return register
+
+
+def export(
+    run: RunRef,
+    out: Path | str,
+    format: str | None = None,
+    split: str | None = None,
+    *,
+    log_dir: Path | str | None = None,
+) -> Path:
+    """Write a run's predictions to `out`, in the format that its extension names by default.
+
+    A sealed test set has no predictions, so nothing of it is written.
+    """
+    record, out = load_complete_run(run, log_dir), Path(out)
+    chosen = FORMATS[format] if format else _format_of(out)
+    if split and split not in record.scored_splits:
+        sealed = split == "test" and record.splits.get("test")
+        raise InputError(
+            f"The test set of run {record.id} is sealed. `evalharness test` opens it."
+            if sealed
+            else f"Run {record.id} has no {split} predictions, only {listed(record.scored_splits)}."
+        )
+    content = chosen.write(record, read_predictions(record, split=split))
+    files = {out: content} if isinstance(content, bytes) else {out / n: content[n] for n in content}
+    for path in files:
+        check_destination(record, path)
+    for path, data in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, data)
+    return out
+
+
+def check_destination(run: Run, out: Path) -> None:
+    """Refuse a path where writing would destroy evidence or an input."""
+    target = out.resolve()
+    if target.is_dir():
+        raise InputError(f"{out} is a folder. Give --out the name of a file.")
+    in_a_run = any((folder / RECORD).is_file() for folder in target.parents[:2])
+    if in_a_run or target.is_relative_to(run.path.resolve()):
+        raise InputError(f"{out} is inside a run's own folder. Give another --out.")
+    if not target.exists():
+        return
+    inputs = (Path(text) for text in _texts([run.source.overrides, run.source.arguments]))
+    with target.open("rb") as file:
+        is_database = file.read(15) == b"SQLite format 3"
+    if is_database or any(os.path.exists(path) and target.samefile(path) for path in inputs):  # noqa: PTH110
+        raise InputError(f"{out} is a ledger or an input of run {run.id}. Give another --out.")
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _texts(inner)
+
+
+def _format_of(out: Path) -> Format:
+    for found in FORMATS.values():
+        if out.suffix.lower() in found.suffixes:
+            return found
+    raise InputError(f"The name {out.name} gives no format. Add --format: {listed(FORMATS)}.")

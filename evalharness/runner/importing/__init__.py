@@ -1,0 +1,9 @@
+"""Runs made from predictions that were produced elsewhere."""
+
+from evalharness.runner.importing.flow import score
+from evalharness.runner.importing.sources import SOURCES, Imported, ScoreOptions, source
+
+# isort: split
+from evalharness.runner.importing import coco  # noqa: F401 (each registers its source)
+
+__all__ = ["SOURCES", "Imported", "ScoreOptions", "score", "source"]

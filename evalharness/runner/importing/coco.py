@@ -1,0 +1,1 @@
+"""COCO JSON: a ground truth, and a file of detections for each model."""

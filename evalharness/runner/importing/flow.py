@@ -1,0 +1,190 @@
+"""`score`: make a run from predictions that were produced elsewhere."""
+
+import shutil
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+
+from evalharness.core import InputError, Problem, listed, unknown
+from evalharness.core.errors import invalid
+from evalharness.core.provenance import Provenance, Source
+from evalharness.core.run import DataSummary, ModelResult, Run
+from evalharness.core.settings import Settings
+from evalharness.core.task import Task
+from evalharness.data.keys import cell_hashes, digest_keys, mix
+from evalharness.runner.experiment import Entry
+from evalharness.runner.importing.cells import as_slice, as_text
+from evalharness.runner.importing.kinds import settle
+from evalharness.runner.importing.pairing import Answers, stack
+from evalharness.runner.importing.sources import SOURCES, Imported, ScoreOptions
+from evalharness.runner.importing.tables import read_predictions_table
+from evalharness.runner.recording import record_entries, timed
+from evalharness.runner.tasks import scorers_of
+from evalharness.scoring.predictions import SLICE, Predictions
+from evalharness.scoring.results import describe_scorers
+from evalharness.store import log_folder, new_run_folder, save_run
+
+Given = str | Path | pd.DataFrame
+
+
+def score(
+    *sources: Given | Mapping[str, Given], log_dir: Path | str | None = None, **options: Any
+) -> Run:
+    """Score predictions made anywhere, and store them as a run whose isolation is unverified.
+
+    Each source is a file or a DataFrame. One with no model column is a model named after its
+    file, or after its key in a dictionary. `options` are the fields of `ScoreOptions`.
+
+        score("old.csv", "new.csv", positive="fraud")
+        score({"old": old, "new": new}, higher_is_better=True, bounds=(1, 5))
+    """
+    chosen, named = _options(options), _named(sources)
+    timings: dict[str, float] = {}
+    with timed(timings, "read"):
+        imported = _read(named, chosen)
+        notes = [note for one in imported for note in one.notes]
+        answers = stack({one.model: one.items for one in imported}, notes)
+        problem = settle(answers, _one_kind(imported), chosen)
+        problem.classes = problem.classes or imported[0].classes
+    predictions = _as_predictions(answers, problem)
+    scorers = scorers_of(Task(metric=chosen.metric, scorers=chosen.scorers), problem)
+    if chosen.baseline is not None and chosen.baseline not in answers.models:
+        raise unknown("model", chosen.baseline, answers.models)
+    paths = [given for _, given in named if isinstance(given, Path)]
+    data = _summary(predictions, chosen.name or (paths[0].name if paths else "predictions"))
+    folder, created = new_run_folder(log_folder(log_dir), data.name)
+    try:
+        run = Run(
+            id=folder.name,
+            path=folder,
+            created=created,
+            status="complete",
+            source=Source(overrides={"files": [str(path.resolve()) for path in paths]}),
+            settings=Settings(
+                **chosen.model_dump(include=set(Settings.model_fields) - {"split"}),
+                by=predictions.slices,
+            ),
+            problem=problem,
+            data=data,
+            splits={"test": data.rows},
+            findings=list({note.message: note for note in answers.notes}.values()),
+            metric=scorers[0].name,
+            metrics=describe_scorers(scorers, problem),
+            baseline=chosen.baseline or (answers.models[0] if len(imported) > 1 else None),
+            selection="Nothing is selected: choosing on test scores would flatter the winner.",
+            models=[
+                ModelResult(
+                    name=one.model, kind="imported", isolation="unverified", identity=one.identity
+                )
+                for one in imported
+            ],
+            provenance=Provenance.current(),
+            timings=timings,
+        )
+        with timed(run.timings, "score"):
+            files = record_entries(run, [Entry(run.models[0], predictions)], scorers)
+        save_run(run, files)
+    except BaseException:
+        shutil.rmtree(folder)
+        raise
+    return run
+
+
+def _options(given: dict[str, Any]) -> ScoreOptions:
+    for name in given:
+        if name not in ScoreOptions.model_fields:
+            raise unknown("option", name, ScoreOptions.model_fields)
+        if name in ("models", "scorers") and not isinstance(given[name], list | tuple):
+            given[name] = [given[name]]
+    try:
+        return ScoreOptions(**given)
+    except ValidationError as error:
+        raise invalid("option", error) from error
+
+
+def _named(sources: tuple[Any, ...]) -> list[tuple[str, Path | pd.DataFrame]]:
+    """Each source, with the name that its model has if the source does not say."""
+    named: list[tuple[str | None, Any]] = []
+    for one in sources:
+        named += one.items() if isinstance(one, Mapping) else [(None, one)]
+    if not named or not all(isinstance(one, Given) for _, one in named):
+        raise InputError("score takes one or more files or DataFrames of predictions.")
+    given = [one if isinstance(one, pd.DataFrame) else Path(one) for _, one in named]
+    usual = [
+        model_name(one) if isinstance(one, Path) else f"model{f'-{place}' * (len(given) > 1)}"
+        for place, one in enumerate(given, start=1)
+    ]
+    uses = Counter(usual)
+    return [
+        (str(name or (f"{one.resolve().parent.name}/{stem}" if uses[stem] > 1 else stem)), one)
+        for (name, _), one, stem in zip(named, given, usual, strict=True)
+    ]
+
+
+def model_name(path: Path) -> str:
+    return Path(path.stem).stem if path.suffix in (".gz", ".zip", ".bz2", ".xz") else path.stem
+
+
+def _read(named: list[tuple[str, Path | pd.DataFrame]], options: ScoreOptions) -> list[Imported]:
+    imported, claimed = [], {name: list[Path]() for name in SOURCES}
+    for name, given in named:
+        is_there = isinstance(given, Path) and given.exists()
+        owner = next((key for key in SOURCES if is_there and SOURCES[key].claims(given)), None)
+        if owner:
+            claimed[owner].append(given)
+        else:
+            imported += read_predictions_table(given, name, options)
+    for owner, paths in claimed.items():
+        imported += SOURCES[owner].read(paths, options) if paths else []
+    uses = Counter(one.model for one in imported)
+    if repeated := [name for name, count in uses.items() if count > 1]:
+        raise InputError(
+            f"The model {listed(repeated)} is given more than once. Join its files into one, or "
+            "give each model its own name."
+        )
+    return imported
+
+
+def _one_kind(imported: list[Imported]) -> Any:
+    kinds = {one.kind for one in imported} - {None}
+    if (
+        len(kinds) > 1
+        or len({("score" in one.items, "matches" in one.items) for one in imported}) > 1
+    ):
+        raise InputError("These files hold different kinds of answer. Score each kind apart.")
+    return next(iter(kinds), None)
+
+
+def _as_predictions(answers: Answers, problem: Problem) -> Predictions:
+    frame = answers.frame
+    answer = frame["score" if problem.kind in ("graded", "score") else "prediction"]
+    if answer.isna().all():
+        raise InputError("No item has an answer. Check that the right column was saved.")
+    status = pd.Categorical.from_codes(answer.isna().to_numpy(np.int8), ["ok", "unscored"])
+    if "status" in frame:
+        given = as_text(frame["status"])
+        status = given.where(given.notna() & (given != "ok"), status.astype("str")).astype(
+            "category"
+        )
+    columns = {
+        "model": pd.Categorical.from_codes(frame["model"], answers.models),
+        "split": pd.Categorical.from_codes(np.zeros(len(frame), np.int8), ["test"]),
+        "status": status,
+    }
+    columns |= {name: as_slice(frame[name]) for name in frame if name.startswith(SLICE)}
+    return Predictions(frame.assign(**columns), problem)
+
+
+def _summary(predictions: Predictions, name: str) -> DataSummary:
+    items = predictions.block(*next(iter(predictions.blocks)))
+    keys = mix(items["item"].to_numpy())
+    if "target" in items:
+        keys = keys + cell_hashes(items["target"])
+    has_classes = predictions.problem.kind == "classification"
+    classes = items["target"].value_counts(sort=False).to_dict() if has_classes else None
+    return DataSummary(name=name, rows=len(items), classes=classes, fingerprint=digest_keys(keys))

@@ -1,0 +1,164 @@
+"""Decides what kind of answers a table holds, and gives them the types of that kind."""
+
+import numpy as np
+import pandas as pd
+
+from evalharness.core import InputError, Problem
+from evalharness.core.problem import Kind
+from evalharness.data.labels import as_labels
+from evalharness.data.readers import MAX_CLASSES
+from evalharness.data.readers.table import assumed
+from evalharness.runner.importing.cells import as_numbers, as_text, examples, numbers_in
+from evalharness.runner.importing.classes import (
+    TRUTH,
+    align_targets,
+    as_classification,
+    respelt,
+)
+from evalharness.runner.importing.pairing import Answers, pair, set_aside_untargeted
+from evalharness.runner.importing.sources import ScoreOptions
+from evalharness.scoring.numeric import check_bounds
+from evalharness.scoring.predictions import SLICE
+
+FEW_VALUES = 20
+
+
+def settle(answers: Answers, known: Kind | None, options: ScoreOptions) -> Problem:
+    """Pair the answers and type their columns. `known` is the kind that the source reported."""
+    kind = _kind(answers, known, options)
+    _refuse_idle_options(kind, options)
+    frame = answers.frame
+    has_scores = "score" in frame or kind == "detection"
+    if kind == "score" and not has_scores:
+        raise InputError(
+            "A direction is for a column of scores, and there is none. Leave it out, or name "
+            "the column with --prediction."
+        )
+    if kind in ("classification", "regression") and has_scores:
+        raise InputError(f"--kind {kind} needs the columns target and prediction, not score.")
+    if kind != "classification":
+        frame.rename(columns={c: SLICE + c for c in frame if c.startswith("p_")}, inplace=True)
+        if not has_scores and "prediction" not in frame:
+            raise InputError("There is no prediction column. Name it with --prediction.")
+    if kind == "regression":
+        frame["target"], frame["prediction"] = map(as_numbers, (frame.target, frame.prediction))
+    elif "target" in frame and kind != "detection":
+        align_targets(answers)
+    pair(answers)
+    if not has_scores:
+        set_aside_untargeted(answers)
+    if kind == "classification":
+        return as_classification(answers, options)
+    if kind == "graded":
+        answers.frame["score"] = _grades(answers, options.numeric)
+    if kind == "score":
+        return _declared(answers, options)
+    return Problem(kind=kind)
+
+
+def _kind(answers: Answers, known: Kind | None, options: ScoreOptions) -> Kind:
+    frame = answers.frame
+    if known == "detection":
+        return known
+    if options.numeric or options.kind:
+        return "graded" if options.numeric else options.kind or "graded"
+    if options.higher_is_better is not None:
+        return "score"
+    if known or "score" in frame:
+        return known or "score"
+    targets = numbers_in(frame["target"])
+    if "prediction" not in frame or np.isnan(targets[frame["target"].notna()]).any():
+        return "classification"
+    return _kind_of_numbers(answers, targets)
+
+
+def _kind_of_numbers(answers: Answers, targets: np.ndarray) -> Kind:
+    frame = answers.frame
+    predictions = numbers_in(frame["prediction"])
+    _refuse_prose(answers, np.isnan(predictions) & frame["prediction"].notna().to_numpy())
+    values, said = (pd.unique(column[np.isfinite(column)]) for column in (targets, predictions))
+    if any(f"p_{value:g}" in frame for value in values[:MAX_CLASSES]):
+        return "classification"
+    if (said % 1).any() and set(values[:3]) <= {0, 1} and said.min() >= 0 and said.max() <= 1:
+        raise InputError(
+            "The targets are 0 and 1, and the predictions look like probabilities. Call that "
+            "column p_1 (in a wide table, MODEL_p_1), or give --kind regression."
+        )
+    if (values % 1).any() or (said % 1).any():
+        return "regression"
+    if len(values) <= 2:
+        return "classification"
+    often_exact = len(values) <= MAX_CLASSES and (targets == predictions).mean() > 1 / 3
+    few = len(values) <= min(FEW_VALUES, len(frame) / len(answers.models) / 2)
+    kind: Kind = "classification" if often_exact or few else "regression"
+    reading, other = ("classes", "regression")
+    if kind == "regression":
+        reading, other = ("a quantity", "classification")
+    message = f"The targets are {len(values):,} different whole numbers, read as {reading}."
+    answers.notes.append(assumed(message, f"--kind {other}"))
+    return kind
+
+
+def _refuse_prose(answers: Answers, is_text: np.ndarray) -> None:
+    """A sentence that ends in the right number would otherwise count as wrong."""
+    texts = as_text(answers.frame["prediction"][is_text])
+    prose = texts[texts.str.contains(r"\d")]
+    if len(prose):
+        raise InputError(
+            f"The targets are numbers, but some predictions are text ({examples(prose, 2)}). "
+            "Give --numeric to grade each by its final number, or --kind classification to "
+            "take them as labels."
+        )
+
+
+def _refuse_idle_options(kind: Kind, options: ScoreOptions) -> None:
+    if options.positive is not None and kind != "classification":
+        raise InputError("--positive needs classes. Add --kind classification, or leave it out.")
+    if kind != "score" and (options.bounds or options.higher_is_better is not None):
+        raise InputError(f"A direction and --bounds are for scores; these items are {kind}.")
+
+
+def _grades(answers: Answers, numeric: bool) -> np.ndarray:
+    frame = answers.frame
+    if numeric and not {"target", "prediction"} <= set(frame):
+        raise InputError("--numeric needs the columns target and prediction.")
+    if "score" in frame and not numeric:
+        text = as_text(frame["score"]).str.lower()
+        grades = np.where(text.isin(TRUTH), text.map(TRUTH), numbers_in(frame["score"]))
+        if (bad := ~np.isin(grades, (0, 1)) & text.notna()).any():
+            raise InputError(
+                f"A grade is 1 or 0, true or false, but some are {examples(text[bad])}. For other "
+                "numbers, call the column score and declare its direction."
+            )
+        return grades
+    if numeric:
+        targets, said = _final_numbers(frame["target"]), _final_numbers(frame["prediction"])
+        if (bad := np.isnan(targets)).any():
+            raise InputError(f"--numeric needs numbers as targets: {examples(frame.target[bad])}.")
+        right = np.isclose(said, targets, rtol=1e-15, atol=0)
+    else:
+        labels = respelt(as_labels(frame["prediction"]), frame.target.cat.categories, answers.notes)
+        right = as_text(labels) == as_text(frame["target"])
+    return np.where(frame["prediction"].isna(), np.nan, right)
+
+
+def _final_numbers(column: pd.Series) -> np.ndarray:
+    from evalharness.scoring.answers import final_number
+
+    codes, texts = pd.factorize(as_text(column))
+    return np.array([*map(final_number, texts), None], float)[codes]
+
+
+def _declared(answers: Answers, options: ScoreOptions) -> Problem:
+    if options.higher_is_better is None:
+        raise InputError(
+            "Say which way the score runs, with --higher-is-better or --lower-is-better. If 1 "
+            "means right and 0 wrong, give --kind graded; if it is the probability of a class, "
+            "call the column p_<class>."
+        )
+    scores = answers.frame["score"] = as_numbers(answers.frame["score"])
+    if options.bounds:
+        if not options.bounds[0] < options.bounds[1] or not np.isfinite(options.bounds).all():
+            raise InputError("--bounds takes the least score and then the greatest, as in 1,5.")
+        check_bounds(scores, options.bounds, "The score")
+    return Problem(kind="score", higher_is_better=options.higher_is_better, bounds=options.bounds)

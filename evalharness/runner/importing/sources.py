@@ -1,0 +1,75 @@
+"""What a source of predictions is given, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+from pydantic import ConfigDict
+
+from evalharness.core import Finding, ReadOptions, Registry
+from evalharness.core.problem import Kind
+
+
+class ScoreOptions(ReadOptions):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    target: str | None = None
+    prediction: str | None = None
+    """The column of predictions or scores, if it has another name."""
+    id: str | None = None
+    group: str | None = None
+    models: list[str] = []
+    """The columns of a wide table, or the models to keep from a long one."""
+    split: str | None = None
+    """Which value of a `split` column to score; by default `test`."""
+    kind: Literal["classification", "regression", "graded", "score"] | None = None
+    numeric: bool = False
+    """Grade free text by whether its final number equals the target."""
+    positive: str | None = None
+    higher_is_better: bool | None = None
+    bounds: tuple[float, float] | None = None
+    metric: str | None = None
+    scorers: list[Any] = []
+    baseline: str | None = None
+    name: str | None = None
+
+
+@dataclass
+class Imported:
+    """One model's answers."""
+
+    model: str
+    items: pd.DataFrame
+    """A row per answer, as text or numbers. Items are paired on `item` (uint64) if there is one,
+    else on `id`, else by position. The answer is `target` with `prediction` or `p_<class>`, or
+    `score`, and is empty where there is none. Optional: `row`, `status`, `group`, `by:<slice>`."""
+    kind: Kind | None = None
+    """If the source knows it. Otherwise the values decide."""
+    identity: dict[str, Any] = field(default_factory=dict)
+    notes: list[Finding] = field(default_factory=list)
+    classes: list[str] = field(default_factory=list)
+    """Of a detection problem."""
+
+
+Reader = Callable[[list[Path], ScoreOptions], list[Imported]]
+
+
+@dataclass(frozen=True)
+class PredictionSource:
+    claims: Callable[[Path], bool]
+    read: Reader
+
+
+SOURCES: Registry[PredictionSource] = Registry("source of predictions")
+
+
+def source(name: str, claims: Callable[[Path], bool]) -> Callable[[Reader], Reader]:
+    """Register a reader, which gets every path that it claims. Unclaimed paths are tables."""
+
+    def register(read: Reader) -> Reader:
+        SOURCES[name] = PredictionSource(claims, read)
+        return read
+
+    return register

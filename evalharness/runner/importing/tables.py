@@ -1,0 +1,219 @@
+"""Predictions in tables: long (a row per model and item) or wide (a column per model)."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from evalharness.core import Finding, InputError, listed, unknown
+from evalharness.core.digests import file_digest
+from evalharness.core.problem import Kind
+from evalharness.data import exchange
+from evalharness.data.readers import find_column, read_cells
+from evalharness.data.readers.names import folded, unique_names
+from evalharness.data.readers.numbers import PLAIN
+from evalharness.data.readers.table import assumed
+from evalharness.runner.importing.cells import as_numbers, as_text, examples
+from evalharness.runner.importing.sources import Imported, ScoreOptions
+from evalharness.scoring.predictions import SLICE
+
+_USUAL_NAMES = {
+    "id": ("id",),
+    "model": ("model",),
+    "target": ("target", "label", "class", "ytrue"),
+    "prediction": ("prediction", "predicted", "pred", "ypred"),
+    "score": ("score",),
+    "correct": ("correct",),
+    "group": ("group",),
+    "split": ("split",),
+}
+_ID_LIKE = re.compile(r"(?i:.*[ _.-]id)|.*[a-z]I[dD]")
+
+
+def read_predictions_table(
+    given: Path | pd.DataFrame, name: str, options: ScoreOptions
+) -> list[Imported]:
+    """The models in one table. Without a model column, it is one model called `name`."""
+    identity: dict[str, Any] = {}
+    if isinstance(given, Path):
+        frame = read_cells(given, options)
+        identity = {"file": given.name} | (
+            {"sha256": file_digest(given)} if given.is_file() else {}
+        )
+    else:
+        frame = _from_memory(given)
+    table = _Table(frame, options, is_csv=isinstance(given, Path) and "parquet" not in given.suffix)
+    try:
+        found = table.models(name)
+    except InputError as error:
+        raise InputError(f"In {identity.get('file', 'the DataFrame')}: {error}") from None
+    return [Imported(model, items, table.kind, identity, table.notes) for model, items in found]
+
+
+def _from_memory(frame: pd.DataFrame) -> pd.DataFrame:
+    if frame.empty:
+        raise InputError("The DataFrame has no rows of predictions.")
+    levels = [name for name in frame.index.names if name is not None and name not in frame]
+    frame = (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
+    frame = frame.set_axis(unique_names(map(str, frame)), axis=1)
+    for name, column in frame.items():
+        if column.dtype.kind not in "fiub":
+            text = as_text(column).str.strip()
+            frame[name] = text.where(text != "")
+    return frame
+
+
+class _Table:
+    def __init__(self, frame: pd.DataFrame, options: ScoreOptions, is_csv: bool) -> None:
+        self.is_export = "item" in frame and exchange.are_keys(as_text(frame["item"]))
+        self.frame = exchange.unguarded(frame) if self.is_export and is_csv else frame
+        self.options = options
+        self.kind: Kind | None = None
+        self.notes: list[Finding] = []
+        self.roles: dict[str, str] = {}
+
+    def models(self, name: str) -> list[tuple[str, pd.DataFrame]]:
+        self._find_roles()
+        self._keep_one_split()
+        if "model" in self.roles:
+            return self._long()
+        if self.options.models:
+            return self._wide()
+        return [(name, self._items(self._answers()))]
+
+    def _find_roles(self) -> None:
+        names, options = list(self.frame), self.options
+        for role in ("id", "target", "prediction", "group"):
+            if (named := getattr(options, role)) is not None:
+                self.roles[role] = find_column(named, names)
+        taken = {*self.roles.values(), *options.models}
+        free = {folded(name): name for name in reversed(names) if name not in taken}
+        for role, usual in _USUAL_NAMES.items():
+            if found := next((free[name] for name in usual if name in free), None):
+                self.roles.setdefault(role, found)
+
+    def _keep_one_split(self) -> None:
+        """Training rows that were scored beside test rows would flatter every model."""
+        named = self.options.split
+        if "split" not in self.roles:
+            if named:
+                raise unknown("column", "split", self.frame)
+            return
+        parts = as_text(self.frame[self.roles["split"]]).str.lower()
+        present, wanted = list(parts.dropna().unique()), (named or "test").lower()
+        if named and wanted not in present:
+            raise unknown("split", named, present)
+        if wanted not in present and len(present) > 1 and {"train", "training"} & {*present}:
+            raise InputError(
+                f"Its rows are of the splits {listed(present)}. Name one with --split."
+            )
+        if wanted not in present:
+            if {"train", "training", "validation"} & {*present}:
+                message = f"These are {listed(present)} rows, so their scores may be optimistic."
+                self.notes.append(assumed(message, severity="warning"))
+        elif not (kept := parts == wanted).all():
+            message = f"Scored the {kept.sum():,} {wanted} rows and left {(~kept).sum():,} others."
+            self.notes.append(assumed(message, "--split NAME"))
+            self.frame = self.frame[kept]
+
+    def _long(self) -> list[tuple[str, pd.DataFrame]]:
+        models = as_text(self.frame[self.roles["model"]])
+        if models.isna().any():
+            rows = listed(models.index[models.isna()], 5)
+            raise InputError(f"The model is empty in rows {rows}. Fill or remove them.")
+        items = self._items(self._answers())
+        rows_of = models.groupby(models, sort=False).indices
+        for name in self.options.models:
+            if name not in rows_of:
+                raise unknown("model", name, rows_of)
+        return [(name, items.take(rows_of[name])) for name in self.options.models or rows_of]
+
+    def _wide(self) -> list[tuple[str, pd.DataFrame]]:
+        names = [find_column(name, self.frame) for name in self.options.models]
+        if self.roles.get("target") in names:
+            raise InputError(f"{self.roles['target']!r} is the target, so it cannot be a model.")
+        role = "score" if self._wants_scores or "target" not in self.roles else "prediction"
+        if role == "score" and not self._wants_scores and self.options.kind != "graded":
+            raise InputError(
+                "Name the column of right answers with --target, or, if the models' columns "
+                "are scores, give --higher-is-better or --lower-is-better."
+            )
+        answers = {
+            name: {role: name}
+            | {c.removeprefix(f"{name}_"): c for c in self.frame if c.startswith(f"{name}_p_")}
+            for name in names
+        }
+        shared = self._items({}, {column for one in answers.values() for column in one.values()})
+        return [
+            (name, shared.assign(**{key: self.frame[column] for key, column in one.items()}))
+            for name, one in answers.items()
+        ]
+
+    @property
+    def _wants_scores(self) -> bool:
+        return self.options.kind == "score" or self.options.higher_is_better is not None
+
+    def _answers(self) -> dict[str, str]:
+        """The columns that hold a model's answers, by the names that they are to have."""
+        roles = self.roles
+        prefixes = ("p_", "d_") if self.is_export else ("p_",)
+        labels = {name: name for name in self.frame if name.startswith(prefixes)}
+        labels |= {"prediction": roles["prediction"]} if "prediction" in roles else {}
+        if self.is_export and "score" in roles:
+            self.kind = "graded" if "correct" in roles else "score"
+            return labels | {"score": roles["score"]}
+        if self.is_export:
+            self.kind = "classification" if "correct" in roles else "regression"
+        if self._wants_scores and self.options.prediction:
+            return {"score": roles["prediction"]}
+        if "target" in roles and labels and not (self._wants_scores and "score" in roles):
+            return labels
+        if "score" in roles:
+            return {"score": roles["score"]}
+        if "correct" in roles:
+            self.kind = "graded"
+            return {"score": roles["correct"]}
+        fix = (
+            "Name the right answers with --target"
+            if labels
+            else "Name the predictions with --prediction, or a column for each model with --models"
+        )
+        raise InputError(
+            "It needs columns called target and prediction, or score, and has "
+            f"{listed(self.frame, 12)}. {fix}."
+        )
+
+    def _items(self, answers: dict[str, str], spoken_for: set[str] | None = None) -> pd.DataFrame:
+        frame, roles = self.frame, self.roles
+        names = {role: roles[role] for role in ("id", "target", "group") if role in roles} | answers
+        if "status" in frame and (self.is_export or (as_text(frame["status"]) == "ok").any()):
+            names["status"] = "status"
+        used = {*names.values(), *(spoken_for or ()), roles.get("model")}
+        if self.is_export:
+            used |= {"item", "row", "split", "correct"}
+        elif "id" not in names and (found := self._likely_id([c for c in frame if c not in used])):
+            self.notes.append(assumed(f"Items are paired on the column {found!r}.", "--id COLUMN"))
+            names["id"] = found
+            used.add(found)
+        names |= {SLICE + name.removeprefix(SLICE): name for name in frame if name not in used}
+        if "group" in names and not exchange.are_keys(as_text(frame[names["group"]])):
+            names[SLICE + names["group"]] = names["group"]
+        items = pd.DataFrame({key: frame[name] for key, name in names.items()}, copy=False)
+        if "id" in items and items["id"].isna().any() and not self.is_export:
+            rows = examples(items.index[items["id"].isna()].to_series())
+            raise InputError(f"The id is empty in rows {rows}. Fill or remove them.")
+        if not self.is_export:
+            return items.assign(row=frame.index)
+        rows = as_numbers(frame["row"]).astype(int) if "row" in frame else frame.index
+        return items.assign(item=exchange.keys_from_text(frame["item"]), row=rows)
+
+    def _likely_id(self, free: list[str]) -> str | None:
+        """A column named like an id, or a first column of names, that no model repeats."""
+        model = [self.roles["model"]] if "model" in self.roles else []
+        likely = [name for name in free if _ID_LIKE.fullmatch(name)]
+        first = self.frame.columns[0]
+        if first in free and not as_text(self.frame[first].head(100)).str.fullmatch(PLAIN).all():
+            likely.append(first)
+        whole = (name for name in likely if self.frame[name].notna().all())
+        return next((n for n in whole if not self.frame.duplicated([*model, n]).any()), None)
