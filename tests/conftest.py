@@ -1,3 +1,4 @@
+import json
 import os
 from pathlib import Path
 
@@ -42,3 +43,18 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"skipped under CI: {report.longrepr[-1]}"
     return report
+
+
+@pytest.fixture
+def cli():
+    """Runs a command in this process. `.json` is its parsed output, when it printed JSON."""
+    from typer.testing import CliRunner
+
+    from evalharness.cli import app
+
+    def invoke(*arguments):
+        result = CliRunner().invoke(app, [str(argument) for argument in arguments])
+        result.json = json.loads(result.stdout) if "--json" in arguments else None
+        return result
+
+    return invoke

@@ -1,5 +1,10 @@
 """Looks for what would make a result wrong, without breaking the seal."""
 
+from evalharness.audits.holdout import shift, small_test, unseen_categories
+from evalharness.audits.leaks import target_leaks
+from evalharness.audits.open_rows import OpenRows
+from evalharness.audits.ordering import time_order
+from evalharness.audits.subjects import group_structure
 from evalharness.core import Finding
 from evalharness.core.settings import Settings
 from evalharness.data import Split
@@ -7,7 +12,12 @@ from evalharness.data.split_notes import split_findings
 
 
 def audit_split(split: Split, settings: Settings) -> list[Finding]:
-    return [*split.dataset.notes, *split_findings(split)]
+    findings = [*split.dataset.notes, *split_findings(split)]
+    if split.dataset.problem.kind in ("classification", "regression"):
+        # Checks that relate the target to features are given the rows outside the test set alone.
+        rows = OpenRows.of(split, settings)
+        findings += [*target_leaks(rows), *group_structure(rows), *time_order(rows)]
+    return [*findings, *shift(split), *unseen_categories(split), *small_test(split)]
 
 
 __all__ = ["audit_split"]

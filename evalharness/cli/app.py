@@ -112,4 +112,4 @@ def _report(error: Exception, as_json: bool) -> int:
 def main() -> None:
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
-    app()
+    app(prog_name="evalharness")

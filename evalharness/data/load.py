@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core import Finding, InputError, listed
+from evalharness.core.errors import counted
 from evalharness.core.finding import option
 from evalharness.core.run import Column
 from evalharness.core.task import Task
@@ -165,6 +166,6 @@ def _missing_target_note(rows: pd.Index, target: str) -> Finding:
         severity="warning",
         columns=[target],
         rows=rows[:10].tolist(),
-        message=f"{len(rows):,} rows have no {target!r} and were set aside.",
+        message=f"Set aside for having no {target!r}: {counted(len(rows), 'row')}.",
         evidence={"rows": len(rows)},
     )

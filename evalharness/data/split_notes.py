@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core import Finding, listed
+from evalharness.core.errors import counted
 from evalharness.core.run import SplitSummary
 from evalharness.data.folds import rare_classes
 from evalharness.data.keys import among, count_copies, digest_keys
@@ -25,7 +26,7 @@ def summarise_split(split: Split) -> SplitSummary:
 
 
 def split_findings(split: Split) -> list[Finding]:
-    checks = (_fit_only, _duplicate_rows, _split_overlap, _rare_class, _few_groups)
+    checks = (_fit_only, _duplicate_rows, _hidden_copies, _split_overlap, _rare_class, _few_groups)
     return [finding for check in checks if (finding := check(split))]
 
 
@@ -69,14 +70,36 @@ def _duplicate_rows(split: Split) -> Finding | None:
         if coarse
         else "Each set of copies stays on one side of the split and counts once in intervals."
     )
-    conflicts = f" ({conflicting:,} sets outside the test set disagree on the target)"
+    conflicts = f", with conflicting targets in {counted(conflicting, 'set')} outside the test"
     return Finding(
         kind="duplicate_rows",
         severity="info" if coarse or not conflicting else "warning",
         rows=dataset.frame.index[pd.Series(dataset.content).duplicated()][:10].tolist(),
-        message=f"{copies:,} rows repeat another row's features{conflicts * bool(conflicting)}. "
+        message=f"Another row's features are repeated by {counted(copies, 'row')}{conflicts * bool(conflicting)}. "
         + rule,
         evidence={"rows": copies, "conflicting_sets": conflicting, "coarse": coarse},
+    )
+
+
+def _hidden_copies(split: Split) -> Finding | None:
+    """Keys cover dropped columns, so rows that differ only there can fall on both sides."""
+    dataset = split.dataset
+    dropped = [c.name for c in dataset.columns if c.role == "dropped"]
+    if not dropped or dataset.own_keying.coarse:
+        return None
+    seen = {short: short for short, name in dataset.plain.items() if name in dataset.features}
+    keys = dataset.hash_rows(seen)
+    hidden = int(among(keys[split.sealed], keys[split.development]).sum())
+    if not hidden or 2 * count_copies(dataset.hash_rows(seen, shuffle=True)) >= count_copies(keys):
+        return None
+    return Finding(
+        kind="duplicate_rows",
+        severity="warning",
+        columns=dropped,
+        message=f"{hidden:,} of {split.sealed.sum():,} test rows differ from a training row only "
+        "in dropped columns. If they are the same cases, remove those columns from the file, and "
+        "the copies will stay together.",
+        evidence={"test_rows": hidden},
     )
 
 
@@ -107,7 +130,9 @@ def _rare_class(split: Split) -> Finding | None:
     counts = np.bincount(dataset.y)
 
     def named(codes: np.ndarray) -> str:
-        return listed(f"{dataset.problem.classes[code]} ({counts[code]} rows)" for code in codes)
+        return listed(
+            f"{dataset.problem.classes[code]} ({counted(counts[code], 'row')})" for code in codes
+        )
 
     sentences = []
     if len(rare):
@@ -134,7 +159,7 @@ def _few_groups(split: Split) -> Finding | None:
         kind="few_groups",
         severity="warning",
         columns=[dataset.group],
-        message=f"The test set holds only {groups} group{'s' * (groups > 1)} of "
+        message=f"The test set holds only {counted(groups, 'group')} of "
         f"{dataset.group!r}, so its figures are uncertain however many rows they have.",
         evidence={"groups": groups},
     )

@@ -83,6 +83,8 @@ def _assume_kind(column: pd.Series, notes: list[Finding]) -> str:
     # Counts and ages also start at 0, but thin out; many numbered classes are about even.
     like_classes = len(values) <= 10 or counts.max() <= 3 * counts.min()
     classes = numbered_from_the_start and like_classes and len(column) >= 3 * len(values)
+    if not classes and len(values) > _FEW_VALUES:
+        return "regression"
     kind, other = ("classification", "regression")[:: 1 if classes else -1]
     notes.append(
         Finding(

@@ -1,0 +1,106 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from evalharness.cli import app
+from evalharness.core.values import parse_values
+from tests.tables import table
+
+COMMANDS = [command.name for command in app.registered_commands]
+
+
+@pytest.fixture
+def data(tmp_path):
+    table().to_csv(tmp_path / "data.csv", index=False)
+    return tmp_path / "data.csv"
+
+
+def test_json_follows_the_contract(cli, data):
+    run = cli("run", data, "--learners", "knn", "--grid", "knn.n_neighbors=3,9", "--json").json
+    assert run["splits"] == {"train": 72, "validation": 24, "test": 24}
+    assert run["data"].keys() >= {"rows", "features", "missing_cells", "classes", "fingerprint"}
+    assert (run["isolation"], run["selected"], run["test_looks"]) == ("sealed", "knn", 0)
+    assert [c["params"]["n_neighbors"] for c in run["models"][1]["candidates"]] == [3, 9]
+    assert "test" not in run["models"][1]["metrics"]
+    tested = cli("test", run["run"], "--json").json
+    assert tested["test_looks"] == 1
+    assert tested["models"][1]["metrics"]["test"]["accuracy"].keys() >= {"value", "low", "high"}
+    assert cli("show", "latest", "--json").json == tested
+    assert cli("list", "--json").json["runs"][0]["id"] == run["run"]
+
+
+def test_the_terminal_result_ranks_explains_and_points_on(cli, data):
+    text = cli("run", data, "--learners", "logistic").stdout
+    assert text.index("logistic  0.") < text.index("dummy  ")
+    for expected in ("optimistic", "baseline", "Selected: logistic", "sealed", "evalharness test"):
+        assert expected in text
+    detail = cli("show", "latest", "--models", "logistic").stdout
+    assert "Confusion matrix" in detail
+    assert max(map(len, (text + detail).splitlines())) <= 80
+
+
+def test_labels_cannot_steer_the_terminal(cli, tmp_path):
+    table().replace({"yes": "\x1b[2J[red]yes"}).to_csv(tmp_path / "odd.csv", index=False)
+    text = cli("run", tmp_path / "odd.csv", "--learners", "dummy").stdout
+    assert "[2J[red]yes" in text
+    assert "\x1b" not in text
+
+
+def test_a_blocker_exits_2_from_run_and_0_from_audit(cli, tmp_path):
+    table().assign(answer=lambda f: f.target).to_csv(tmp_path / "leaky.csv", index=False)
+    stopped, audit = (cli(name, tmp_path / "leaky.csv", "--json") for name in ("run", "audit"))
+    assert (stopped.exit_code, audit.exit_code) == (2, 0)
+    assert stopped.json["findings"][0] == audit.json["findings"][0]
+    assert audit.json["findings"][0]["severity"] == "blocker"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", "absent.csv"], "absent.csv"),
+        (["run", "wien"], "Did you mean wine"),
+        (["run", "wine", "--grid", "n_neighbors=1"], "knn.n_neighbors"),
+        (["run", "wine", "-T", "rows"], "NAME=VALUE"),
+        (["run", "wine", "--seed", "-1"], "seed"),
+        (["show", "latest"], "no runs"),
+    ],
+)
+def test_a_mistake_exits_2_with_its_cause(cli, arguments, message):
+    result = cli(*arguments)
+    assert result.exit_code == 2
+    assert message in " ".join(result.stderr.split())
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_fits_and_has_an_example_and_the_common_options(cli, name):
+    text = cli(name, "--help").stdout
+    assert f"  evalharness {name}" in text.partition("Example:")[2]
+    assert "--log-dir" in text
+    assert "--json" in text
+    assert max(map(len, text.splitlines())) <= 80
+
+
+def test_looking_imports_nothing_heavy(cli, data):
+    cli("run", data, "--learners", "dummy")
+    script = """
+import sys
+from evalharness.cli import app
+for words in "--help|list|list tasks|list learners|list scorers|show latest".split("|"):
+    assert not app(words.split(), standalone_mode=False)
+sys.exit(", ".join({"pandas", "sklearn", "scipy", "inspect_ai"} & set(sys.modules)) or 0)
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_the_shell_completes_commands():
+    words = {"_EVALHARNESS_COMPLETE": "complete_bash", "COMP_WORDS": "evalharness au"}
+    command = [sys.executable, "-m", "evalharness"]
+    text = subprocess.check_output(command, env=os.environ | words | {"COMP_CWORD": "1"}, text=True)
+    assert text.split() == ["audit"]
+
+
+def test_typed_values():
+    assert parse_values("1,0.5,rbf,none,True,(20,10)") == [1, 0.5, "rbf", None, True, (20, 10)]
