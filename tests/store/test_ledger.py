@@ -93,7 +93,7 @@ def test_training_on_rows_after_they_were_opened_is_not(log_dir):
 def test_unrelated_tables_never_inherit():
     days = pd.date_range("2024-01-01", periods=120)
     for seed in range(3):
-        frame = table(seed=seed).assign(id=range(120), day=days, weekday=days.dayofweek)
+        frame = table(seed=seed).assign(id=range(120), day=days, weekday=days.day_of_week)
         assert look(frame, id="id").test_looks == 1
     for seed in range(3):
         cells = np.random.default_rng(seed).integers(0, 2, (150, 4))
