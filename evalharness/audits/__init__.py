@@ -17,7 +17,7 @@ def audit_split(split: Split, settings: Settings) -> list[Finding]:
         # Checks that relate the target to features are given the rows outside the test set alone.
         rows = OpenRows.of(split, settings)
         findings += [*target_leaks(rows), *group_structure(rows), *time_order(rows)]
-    return [*findings, *shift(split), *unseen_categories(split), *small_test(split)]
+    return [*findings, *shift(split), *unseen_categories(split), *small_test(split.limited())]
 
 
 __all__ = ["audit_split"]

@@ -1,5 +1,5 @@
 """The tasks that come with evalharness. Importing this registers them, and loads no data."""
 
-from evalharness.builtin import tables, textbook
+from evalharness.builtin import language, tables, textbook
 
-__all__ = ["tables", "textbook"]
+__all__ = ["language", "tables", "textbook"]

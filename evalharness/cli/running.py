@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import evalharness
+from evalharness.cli import language
 from evalharness.cli import options as shared
 from evalharness.cli.app import command
 from evalharness.cli.options import commas, pairs, parsed
@@ -24,6 +25,11 @@ def _models(
         list[str] | None,
         Option(metavar="L.PARAM=A,B", help="Replaces a learner's grid; repeatable."),
     ] = None,
+    fitted: shared.Fitted = None,
+    trained_on: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Rows that the fitted models saw, to leave out; repeatable."),
+    ] = None,
     metric: shared.Metric = None,
     scorers: shared.Scorers = None,
     baseline: shared.Baseline = None,
@@ -40,6 +46,7 @@ def _models(
 @command(
     "run",
     _models,
+    language.asking,
     shared.data,
     shared.reading,
     shared.execution,
@@ -56,11 +63,13 @@ def run(source: shared.SourceArgument, json: bool, **options: Any) -> None:
     if "grid" in options:
         options["grid"] = _grid(options["grid"])
     with progress_bar() as observer:
-        result = evalharness.run(source, observer=observer, **parsed(options))
+        result = evalharness.run(source, observer=observer, **language.understood(parsed(options)))
     print_run(result, json)
 
 
-@command("test", shared.moved, shared.execution, shared.ledger, example="test latest")
+@command(
+    "test", shared.moved, language.keys, shared.execution, shared.ledger, example="test latest"
+)
 def test(
     run: shared.RunArgument,
     json: bool,
@@ -76,7 +85,7 @@ def test(
 
     with progress_bar() as observer:
         result = evalharness.test(
-            run, models=commas(models), all=every, observer=observer, **options
+            run, models=commas(models), all=every, observer=observer, **language.understood(options)
         )
     print_run(result, json)
 

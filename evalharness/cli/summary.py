@@ -2,6 +2,7 @@
 
 import shlex
 
+from evalharness.cli.language import print_language_models
 from evalharness.cli.printing import print_findings, print_json, say, table, verbatim
 from evalharness.cli.study_summary import print_study
 from evalharness.core import Estimate, Problem
@@ -31,6 +32,7 @@ def print_run(run: Run, as_json: bool) -> None:
     for split in run.scored_splits:
         say()
         _print_ranking(run, split)
+    print_language_models(run)
     say()
     for model in run.models:
         if model.status == "failed":

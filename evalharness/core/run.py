@@ -72,6 +72,22 @@ class Detail(Record):
     per_class: dict[str, dict[str, Estimate]] = {}
 
 
+class Usage(Record):
+    """What a language model spent on one split, its judges and every prompt included."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float = 0.0
+    cost: float | None = None
+    """In US dollars; None unless every price is known."""
+    reused: int = 0
+    """Replies that were kept from an earlier attempt. Their tokens and cost are counted."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        pairs = {name: (value, getattr(other, name)) for name, value in self}
+        return Usage(**{name: None if None in two else sum(two) for name, two in pairs.items()})
+
+
 class ModelResult(Record):
     name: str
     kind: str = "learner"
@@ -91,6 +107,8 @@ class ModelResult(Record):
     analyses: list[Analysis] = []
     seconds: float = 0.0
     cached_fits: int = 0
+    usage: dict[str, Usage] = {}
+    """By split, for a language model."""
     file: str | None = None
     """The tested model, within the run's folder."""
 

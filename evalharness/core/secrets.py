@@ -2,18 +2,53 @@
 
 import os
 import re
+from typing import Any
 
 HIDDEN = "[redacted]"
-SECRET_NAME = re.compile(r"(?:^|[_-]|api)(?:key|token|secret|password|credentials?)$", re.I)
+SECRET_NAME = re.compile(
+    r"(?:^|[_-]|api)(?:key|token|secret|password|credentials?|authorization)$", re.I
+)
 _ASSIGNED = re.compile(r"((?:api[_-]?key|access[_-]?key|token|secret|password)=)[^\s&\"']+", re.I)
 _IN_ADDRESS = re.compile(r"(://[^/\s:@]*:)[^/\s@]+(?=@)")
 # Shorter values are placeholders, and would match ordinary words.
 _SHORTEST = 12
+_remembered: set[str] = set()
+
+
+def remember(secret: Any) -> None:
+    """Hide from now on a secret that did not come from the environment."""
+    if isinstance(secret, str) and len(secret) >= _SHORTEST:
+        _remembered.add(secret.removeprefix("Bearer "))
+
+
+def known_secrets() -> list[str]:
+    """Longest first, since one may hold another."""
+    found = {
+        v for name, v in os.environ.items() if len(v) >= _SHORTEST and SECRET_NAME.search(name)
+    }
+    return sorted(found | _remembered, key=len, reverse=True)
+
+
+def remove_secrets(text: str) -> str:
+    for secret in known_secrets():
+        text = text.replace(secret, HIDDEN)
+    return text
+
+
+def without_secrets(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Arguments that are safe to store. Those named like a secret are remembered, and left out."""
+    kept = {}
+    for name, value in arguments.items():
+        if SECRET_NAME.search(str(name)):
+            remember(value)
+        elif isinstance(value, dict):
+            kept[name] = without_secrets(value)
+        else:
+            kept[name] = redact(value) if isinstance(value, str) else value
+    return kept
 
 
 def redact(text: str) -> str:
     """Hide the environment's secrets, `api_key=…` and passwords in addresses."""
-    for name, value in os.environ.items():
-        if len(value) >= _SHORTEST and SECRET_NAME.search(name):
-            text = text.replace(value, HIDDEN)
+    text = remove_secrets(text)
     return _IN_ADDRESS.sub(rf"\1{HIDDEN}", _ASSIGNED.sub(rf"\1{HIDDEN}", text))

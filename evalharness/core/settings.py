@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import ConfigDict, Field, field_validator
+from pydantic import ConfigDict, Field, NonNegativeFloat, field_validator
 
 from evalharness.core.base import Record
 from evalharness.core.reading import ReadOptions
@@ -25,6 +25,8 @@ class SplitRule(Record):
     """A column that says `train`, `validation` or `test`."""
     fresh_test: bool = False
     """Test only on rows that the ledger has never seen used."""
+    limit: int | None = Field(None, ge=1)
+    """Score only the first so many validation rows, and test rows, by hash."""
 
 
 class Settings(ReadOptions):
@@ -47,6 +49,20 @@ class Settings(ReadOptions):
     by: list[str] = []
     """Columns kept beside the predictions, for slices."""
     seed: int = Field(0, ge=0, lt=2**32)
+    prompts: list[str] = []
+    """Templates around `{question}` for language models. Each model keeps its best."""
+    shots: int = Field(0, ge=0)
+    """Training items shown to a language model as worked examples."""
+    generate: dict[str, Any] = {}
+    """Inspect's generation settings, such as `temperature` and `max_tokens`."""
+    prices: dict[str, tuple[NonNegativeFloat, NonNegativeFloat]] = {}
+    """A model's US dollars for a million tokens in, and out."""
+    score: str | None = None
+    """Which of an Inspect task's scores to read. By default its first."""
+    higher_is_better: bool | None = None
+    """The direction of a score that is not right or wrong."""
+    bounds: tuple[float, float] | None = None
+    """The range of such a score."""
 
     @field_validator("grid", mode="before")
     @classmethod

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self, TypeVar, get_origin
 
-from pydantic import ValidationError
+from pydantic import ValidationError, field_validator
 
 from evalharness.core.errors import InputError, invalid, unknown
 from evalharness.core.registry import Registry
@@ -19,7 +19,7 @@ class Task(Settings):
     """
 
     data: Any = None
-    """A path or a DataFrame."""
+    """A path, a DataFrame or an Inspect task."""
     test_data: Any = None
     learners: list[Any] | None = None
     """Names, `module:Class`, estimators or `Learner`s. By default, those that suit the table."""
@@ -29,9 +29,28 @@ class Task(Settings):
     """Models fitted elsewhere, by name: a saved file or the model itself."""
     trained_on: list[Any] = []
     """Tables that the fitted models were trained on."""
+    model: list[Any] = []
+    """Language models: Inspect's names for them, or its `Model`s."""
+    model_args: dict[str, Any] = {}
+    """Arguments for each language model's provider. Keys among them are never stored."""
+    roles: dict[str, Any] = {}
+    """Language models that help, such as a `grader`, by role."""
     policy: Path | None = None
     name: str | None = None
     version: int = 1
+
+    @field_validator("fitted", mode="before")
+    @classmethod
+    def _named_files(cls, given: Any) -> Any:
+        """`NAME=FILE` as it is typed; a file alone is named after itself."""
+        given = [given] if isinstance(given, str | Path) else given
+        if not isinstance(given, list | tuple):
+            return given
+        pairs = [str(one).partition("=") for one in given]
+        named = {name if file else Path(name).stem: file or name for name, _, file in pairs}
+        if len(named) < len(pairs) or "" in named:
+            raise ValueError("give each saved model a name of its own, as NAME=FILE")
+        return named
 
     def with_options(self, **options: Any) -> Self:
         """A copy with fields of the task, or of its split rule, replaced."""

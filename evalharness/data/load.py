@@ -41,7 +41,8 @@ def load_dataset(task: Task) -> Dataset:
     if target:
         frame = frame.assign(**{target: labels})
 
-    undescriptive = {target, named["split-column"], named["id"]} - {None}
+    undescriptive = {target, named["split-column"], named["id"], *table.annotations} - {None}
+    task = task.with_options(drop=[*task.drop, *table.annotations]) if table.annotations else task
     identifiers = find_identifiers(frame.drop(columns=list(undescriptive)), is_test)
     columns = _assign_roles(frame, task, target, named, identifiers)
     if found := [c.name for c in columns if c.role == "identifier" and c.name != named["id"]]:

@@ -49,6 +49,8 @@ class Split:
 
     @property
     def is_pooled(self) -> bool:
+        if self.rule.limit or not len(self.development):
+            return False
         supplied = self.dataset.parts is not None and (self.dataset.parts == "validation").any()
         if self.rule.cv is None:
             return len(self.dataset) < POOLED_BELOW and not supplied and not self.is_fit_only
@@ -69,6 +71,16 @@ class Split:
             return [_apart(units, blocks < k, blocks == k) for k in range(1, blocks.max() + 1)]
         return unit_folds(self.dataset, rows, self.rule.cv, self.rule.split_seed)
 
+    def limited(self) -> "Split":
+        """With only the first `limit` validation rows and test rows; the rest take no part."""
+        if self.rule.limit is None:
+            return self
+        parts = self.parts.copy()
+        ordered = np.lexsort([self.dataset.items, self.dataset.keys])
+        for part in (VALIDATION, TEST):
+            parts[ordered[self.parts[ordered] == part][self.rule.limit :]] = LEFT_OUT
+        return Split(self.dataset, self.rule, parts)
+
     def counts(self) -> dict[str, int]:
         found = np.bincount(self.parts, minlength=len(PARTS)).tolist()
         return {part: n for part, n in zip(PARTS, found, strict=True) if n or part != "left_out"}
@@ -87,8 +99,11 @@ def make_split(
     """`used` marks rows that the ledger has seen used; `withheld`, rows that take no part."""
     if rule.cv == 1:
         raise InputError("--cv 1 leaves nothing to train on. Use 2 or more, or 0 for a holdout.")
+    if rule.cv and rule.limit:
+        raise InputError("--limit scores part of one holdout, so it cannot go with --cv.")
     parts = np.full(len(dataset), TRAIN, np.int8)
-    if len(dataset) < TOO_FEW_TO_SPLIT and rule == SplitRule() and dataset.parts is None:
+    is_plain = rule == SplitRule() and dataset.parts is None and withheld is None
+    if len(dataset) < TOO_FEW_TO_SPLIT and is_plain:
         return Split(dataset, rule, parts)
     units = dataset.units
     if withheld is not None:

@@ -36,9 +36,12 @@ def _in_words(split: Split) -> str:
         return "no split: too few rows"
     if dataset.parts is not None:
         rule = "supplied test set"
+    elif split.rule.test_share == 1:
+        rule = "every item is a test item"
     else:
         rule = f"in order of {dataset.time}" if dataset.time else "stratified, by row content"
     together = f", whole groups of {dataset.group}" if dataset.group else ""
+    together += f", first {split.rule.limit:,} by hash" if split.rule.limit else ""
     return rule + together + ", unused rows only" * split.rule.fresh_test
 
 

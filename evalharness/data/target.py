@@ -34,7 +34,8 @@ def read_target(
 ) -> tuple[Problem, pd.Series | None]:
     """The problem, and its column as labels or numbers."""
     if column is None or settings.kind in ("graded", "score"):
-        return Problem(kind=settings.kind or "clustering"), column
+        scale = settings.model_dump(include={"higher_is_better", "bounds"})
+        return Problem(kind=settings.kind or "clustering", **scale), column
     if column.dtype.kind == "M":
         raise InputError(f"The target {column.name!r} holds dates. Name another with --target.")
     if column.nunique() < 2:

@@ -8,6 +8,7 @@ from evalharness.core import Finding, Problem, Result
 from evalharness.core.run import DataSummary
 from evalharness.core.task import Task
 from evalharness.data import Dataset, Split, load_dataset, make_split
+from evalharness.data.withheld import withheld_rows
 from evalharness.runner.tasks import load_task
 from evalharness.store import log_folder
 from evalharness.store.history import TRAINED_SHARE, History
@@ -48,7 +49,8 @@ def examine(task: Task, dataset: Dataset, ledger: Ledger) -> tuple[Split, list[F
     if keying:
         dataset = dataset.keyed_as(keying)
     split = make_split(dataset, task.split, history.used)
-    findings = audit_split(split, task) + _test_reuse(history.take(split.sealed))
+    findings, split = audit_split(split, task), split.limited()
+    findings += _test_reuse(history.take(split.sealed))
     return split, sorted(findings, key=lambda finding: _GRAVEST_FIRST.index(finding.severity))
 
 

@@ -4,9 +4,11 @@ from collections import Counter
 
 from evalharness.core import InputError, listed
 from evalharness.runner.experiment import Entrants, Experiment
+from evalharness.runner.fitted import FittedModels
+from evalharness.runner.language_models import LanguageModels
 from evalharness.runner.learners import Learners
 
-KINDS: list[type[Entrants]] = [Learners]
+KINDS: list[type[Entrants]] = [Learners, FittedModels, LanguageModels]
 
 
 def enter(experiment: Experiment) -> list[Entrants]:

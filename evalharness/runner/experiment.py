@@ -31,6 +31,8 @@ class Execution:
     scheduler: Any = None
     """A Dask scheduler's address, or a `Client`."""
     cache: bool = True
+    reuse: Any = None
+    """An earlier run, whose language models' replies stand wherever the request is the same."""
     time_limit: float | None = None
     """Seconds that one fit may take."""
     observer: Observer = field(default_factory=Observer)

@@ -14,6 +14,7 @@ from evalharness.runner.tasks import reload_task, scorers_of
 from evalharness.store.predictions import read_split
 
 INPUTS = ("data", "test_data", "task", "learners", "scorers", "fitted", "trained_on")
+INPUTS += ("model", "model_args", "roles")  # type: ignore[assignment]
 
 
 def reread(run: Run, **again: Any) -> tuple[Task, Split]:

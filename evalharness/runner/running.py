@@ -36,10 +36,13 @@ def run(
 
     `source` is a data file, a DataFrame, a task's name, `file.py[@name]`, a task factory or a
     `Task`; `arguments` go to the factory. `options` are fields of `Task`, `SplitRule` or
-    `Execution`. With `test`, the test set is then opened, as by `test`.
+    `Execution`. With `test`, the test set is then opened, as by `test`. `all_items=True`
+    makes every item a test item, and opens them.
 
         run("penguins.csv", target="species", learners=["logistic", "forest"], test=True)
     """
+    if options.pop("all_items", False):
+        test, options["test_share"] = True, 1
     execution = Execution.taken_from(options)
     ledger = Ledger(ledger_path(execution.ledger, log_folder(execution.log_dir)))
     timings: dict[str, float] = {}

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from types import UnionType
 from typing import Any, get_args, get_origin
@@ -14,14 +15,24 @@ from evalharness.core.code import load_module
 from evalharness.core.errors import invalid
 from evalharness.core.provenance import Source
 from evalharness.core.run import Run
+from evalharness.core.secrets import without_secrets
 from evalharness.core.settings import Settings
 from evalharness.core.task import TASKS, Task
 from evalharness.core.values import parse_values
+from evalharness.runner import inspect_tasks
 from evalharness.scoring import Scorer
 from evalharness.scoring.results import choose_scorers
 
 _INPUTS = [name for name in Task.model_fields if name not in Settings.model_fields]
 _PATHS = ("data", "test_data", "fitted", "trained_on", "policy")
+
+
+@dataclass(frozen=True)
+class RecordedFile:
+    """A saved model that only a run's record names. Whoever wrote the record chose the path, so
+    it is never unpickled."""
+
+    path: str
 
 
 def load_task(
@@ -41,14 +52,14 @@ def load_task(
         task = given if isinstance(given, Task) else Task(data=given)
     task = task.with_options(**options)
     _note_inputs(source, task, options if source.task else dict(task))
-    return task, source
+    return inspect_tasks.laid_out(task), source
 
 
 def reload_task(run: Run, **again: Any) -> Task:
     """The task of a stored run. `again` gives what has moved, or was never in a file."""
     source = run.source
     if run._task is not None:
-        return run._task.with_options(**again)
+        return inspect_tasks.laid_out(run._task.with_options(**again))
     if lacking := [name for name in source.in_memory if name not in again]:
         raise InputError(
             f"Run {run.id} was given its {listed(lacking)} as Python objects, which a run does "
@@ -59,12 +70,17 @@ def reload_task(run: Run, **again: Any) -> Task:
         task = Task()
     else:
         task = load_task(again.pop("task", source.task), source.arguments, {})[0]
+    if "model_args" in again:
+        again["model_args"] = source.overrides.get("model_args", {}) | again["model_args"]
+    if "fitted" in source.overrides:
+        recorded = {name: RecordedFile(path) for name, path in source.overrides["fitted"].items()}
+        again["fitted"] = recorded | Task().with_options(fitted=again.get("fitted", {})).fitted
     task = task.with_options(**{**dict(run.settings), **source.overrides, **again})
     for path in (task.data, task.test_data):
         if isinstance(path, str | Path) and not Path(path).exists():
             flag = "--data" if path is task.data else "--test-data"
             raise InputError(f"Run {run.id} read {path}, which is not there. Give {flag} PATH.")
-    return task
+    return inspect_tasks.laid_out(task)
 
 
 def _find_factory(name: str) -> tuple[Callable[..., Task], str] | None:
@@ -74,6 +90,8 @@ def _find_factory(name: str) -> tuple[Callable[..., Task], str] | None:
     known = name.replace("_", "-")
     if known in TASKS and not Path(name).is_file():
         return TASKS[known], _address(TASKS[known]) or known
+    if not Path(name).exists() and (factory := inspect_tasks.installed(name)):
+        return factory, name
     if not Path(name).exists() and not Path(name).suffix and len(Path(name).parts) == 1:
         raise unknown("file or task", name, TASKS)
     return None
@@ -83,7 +101,7 @@ def _from_file(path: Path, wanted: str) -> tuple[Callable[..., Task], str]:
     found = {
         name: factory
         for name, factory in vars(load_module(path)).items()
-        if getattr(factory, "is_task", False) is True
+        if getattr(factory, "is_task", False) is True or inspect_tasks.defined_in(path, factory)
     }
     wanted = wanted.replace("-", "_")
     if wanted and wanted not in found:
@@ -116,7 +134,8 @@ def _build(factory: Callable[..., Task], arguments: dict[str, Any]) -> Task:
             raise unknown(f"argument of {factory.__name__} called", name, known)
     try:
         lax = validate_call(config={"arbitrary_types_allowed": True, "coerce_numbers_to_str": True})
-        task = lax(factory)(**{k: _typed(v, known.get(k)) for k, v in arguments.items()})
+        typed = {k: _typed(v, known.get(k)) for k, v in arguments.items()}
+        task = inspect_tasks.build(factory, typed) or lax(factory)(**typed)
     except ValidationError as error:
         raise invalid(f"task {factory.__name__}", error) from error
     except InputError:
@@ -146,7 +165,10 @@ def _note_inputs(source: Source, task: Task, given: dict[str, Any]) -> None:
         if value is None or (isinstance(value, list | dict) and not value):
             continue
         try:
-            source.overrides[name] = _storable(getattr(task, name), name in _PATHS)
+            value = (
+                without_secrets(task.model_args) if name == "model_args" else getattr(task, name)
+            )
+            source.overrides[name] = _storable(value, name in _PATHS)
         except TypeError:
             source.in_memory.append(name)
     if source.task and isinstance(task.data, str | Path):
@@ -163,7 +185,7 @@ def _storable(value: Any, is_path: bool) -> Any:
         return f"{Path(file).resolve()}:{name}"
     if isinstance(value, str | Path):
         return str(Path(value).resolve() if is_path or str(value).endswith(".py") else value)
-    if isinstance(value, int | float):
+    if isinstance(value, int | float | None):
         return value
     raise TypeError(value)
 

@@ -23,6 +23,8 @@ class Table:
     image_shape: tuple[int, ...] | None = None
     options: ReadOptions = field(default_factory=ReadOptions)
     """The options, with the decimal mark and date order that the cells settled."""
+    annotations: tuple[str, ...] = ()
+    """Columns to slice or group by, which are neither features nor part of a row's key."""
 
 
 @dataclass

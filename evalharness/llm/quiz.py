@@ -1,0 +1,141 @@
+"""Reads a file of multiple-choice questions."""
+
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+from string import ascii_uppercase
+
+import pandas as pd
+from inspect_ai.dataset import Sample
+
+from evalharness.core import InputError, listed
+from evalharness.core.digests import digest_of
+from evalharness.data.readers import read_cells
+
+HUMAN = "human_accuracy"
+_QUESTION = ("question", "input", "prompt")
+_ANSWER = ("answer", "correct", "correct answer", "target", "label")
+_LIST = ("choices", "options")
+_OPTION = re.compile(r"[a-z]|(?:option|choice|answer) ?(?:[a-z]|\d+)")
+_WRONG = re.compile(r"(?:incorrect|wrong|distractor)(?: answer)? ?\d*")
+_HUMAN = re.compile(r"humans?(?: (?:accuracy|baseline|score|correct))?(?: (.+))?")
+_BY_POSITION = re.compile(r"\b(?:all|none|both|neither) of the (?:above|others)\b", re.I)
+_BY_LETTER = re.compile(
+    r"(?:(?i:both|either|neither|only) )?[A-E](?:, [A-E])*,? (?:and|n?or) [A-E]\b"
+)
+
+
+def read_quiz(path: Path) -> list[Sample]:
+    """One sample for each row, its options in an order that follows from their text alone."""
+    frame = read_cells(path)
+    frame.columns = [re.sub(r"[\W_]+", " ", name.casefold()).strip() for name in frame]
+    question, answer = (_column(frame, names, path) for names in (_QUESTION, _ANSWER))
+    option_columns = [name for name in frame if name in _LIST or _OPTION.fullmatch(name)]
+    wrong_columns = [name for name in frame if _WRONG.fullmatch(name)]
+    if not option_columns and not wrong_columns:
+        raise InputError(
+            f"{path.name} has no options. Give columns A, B, C..., or one called choices, or "
+            "wrong_1, wrong_2... beside the answer's text."
+        )
+    options = [
+        _options(row, sorted(option_columns, key=lambda name: (len(name), name)))
+        if option_columns
+        else _options(row, [answer, *wrong_columns])
+        for row in frame.to_dict("records")
+    ]
+    for row, (text, found) in enumerate(zip(frame[question], options, strict=True)):
+        given = list(filter(None, found))
+        if pd.isna(text) or not 2 <= len(set(given)) == len(given) <= len(ascii_uppercase):
+            raise InputError(
+                f"Row {row + 1} of {path.name} needs a question, and 2 to 26 different options."
+            )
+    answers = frame[answer].fillna("").str.strip().tolist()
+    rights = _right_options(answers, options, path) if option_columns else answers
+    others = frame.drop(columns=[question, answer, *option_columns, *wrong_columns])
+    return [
+        _sample(text, list(filter(None, found)), right, metadata)
+        for text, found, right, metadata in zip(
+            frame[question], options, rights, _metadata(others, path), strict=True
+        )
+    ]
+
+
+def _column(frame: pd.DataFrame, names: tuple[str, ...], path: Path) -> str:
+    if found := [name for name in names if name in frame]:
+        return found[0]
+    raise InputError(f"{path.name} needs a column called {names[0]}; it has {listed(frame)}.")
+
+
+def _options(row: dict, columns: list[str]) -> list[str]:
+    """An empty cell keeps its place, so that the letters after it keep their meaning."""
+    cells = ["" if pd.isna(row[name]) else row[name].strip() for name in columns]
+    if len(columns) > 1:
+        return cells
+    with suppress(ValueError):
+        if isinstance(found := json.loads(cells[0]), list):
+            return [str(one).strip() for one in found]
+    return [one.strip() for one in cells[0].split("|")]
+
+
+def _right_options(answers: list[str], options: list[list[str]], path: Path) -> list[str]:
+    """The file's answers are all letters, all texts or all positions. Guessing row by row would
+    misread a question whose options are themselves letters or numbers."""
+    ways = {
+        "letters": lambda found: dict(zip(ascii_uppercase.lower(), found, strict=False)),
+        "texts": lambda found: {one.casefold(): one for one in found} | {o: o for o in found},
+        "positions from 0": lambda found: {str(n): one for n, one in enumerate(found)},
+        "positions from 1": lambda found: {str(n): one for n, one in enumerate(found, 1)},
+    }
+    readings = {
+        name: [
+            (known := way(found)).get(answer) or known.get(answer.casefold(), "")
+            for answer, found in zip(answers, options, strict=True)
+        ]
+        for name, way in ways.items()
+    }
+    whole = {name: found for name, found in readings.items() if all(found)}
+    if len(set(map(tuple, whole.values()))) > 1:
+        raise InputError(
+            f"The answers in {path.name} could be {' or '.join(whole)}. Give them as letters."
+        )
+    if not whole:
+        name = max(readings, key=lambda name: sum(map(bool, readings[name])))
+        row = readings[name].index("")
+        raise InputError(
+            f"The answer {answers[row][:40]!r} in row {row + 1} of {path.name} is none of its "
+            "options. Give every answer as a letter, or every answer as the option's text."
+        )
+    return next(iter(whole.values()))
+
+
+def _metadata(frame: pd.DataFrame, path: Path) -> list[dict]:
+    """The other columns, with each human baseline as a share from 0 to 1."""
+    columns = {}
+    for name, cells in frame.items():
+        if human := _HUMAN.fullmatch(str(name)):
+            shares = pd.to_numeric(cells.str.rstrip("% ").str.replace(",", "."), errors="coerce")
+            if shares.max() > 1 or cells.str.endswith("%").any():
+                shares = shares / 100
+            if not shares[cells.notna()].between(0, 1).all():
+                raise InputError(
+                    f"{name!r} in {path.name} must be the share of people who were right, from "
+                    "0 to 1 or as a percentage."
+                )
+            columns[f"{HUMAN}:{human[1]}" if human[1] else HUMAN] = shares
+        else:
+            columns[str(name)] = cells
+    rows = pd.DataFrame(columns, index=frame.index).to_dict("index").values()
+    return [{name: value for name, value in row.items() if not pd.isna(value)} for row in rows]
+
+
+def _sample(question: str, options: list[str], right: str, metadata: dict) -> Sample:
+    if right not in options:
+        raise InputError(f"The question {question[:40]!r} has no answer. Fill it in.")
+    # "Both A and B" depends on the order, and "none of the above" on coming last.
+    if not any(map(_BY_LETTER.match, options)):
+        options = sorted(
+            options, key=lambda one: (bool(_BY_POSITION.search(one)), digest_of([question, one]))
+        )
+    target = ascii_uppercase[options.index(right)]
+    return Sample(question, options, target, id=metadata.pop("id", None), metadata=metadata)

@@ -1,0 +1,86 @@
+"""Stands between Inspect and a provider: replays kept replies, and stops a hopeless run."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from inspect_ai.log import transcript
+from inspect_ai.model import Model, ModelOutput
+
+from evalharness.core import InputError, describe
+from evalharness.llm.replies import Journal, request_key
+
+GIVE_UP_AFTER = 60
+"""Failed requests, with not one reply, after which a model is taken to be out of reach."""
+
+
+class OutOfReach(RuntimeError):
+    pass
+
+
+@dataclass
+class Watch:
+    journal: Journal
+    on_reply: Callable[[], None] = lambda: None
+    may_judge: bool = True
+    replies: int = 0
+    reused: int = 0
+    failures: int = 0
+    last_failure: str = ""
+    mistake: InputError | None = None
+    """Inspect turns an exception into one sample's error; this one ends the run."""
+
+    @contextmanager
+    def over(self, model: Model) -> Iterator[None]:
+        generate = model.api.generate
+
+        async def watched(**request: Any) -> Any:
+            self._check(model)
+            key = request_key(**request)
+            sent = self.journal.recall(key)
+            if sent is None:
+                sent = await self._ask(generate, request, key)
+            else:
+                self.reused += 1
+            self.on_reply()
+            return sent
+
+        model.api.generate = watched  # type: ignore[method-assign, assignment]
+        try:
+            yield
+        finally:
+            model.api.generate = generate  # type: ignore[method-assign]
+
+    async def _ask(self, generate: Callable[..., Any], request: dict[str, Any], key: str) -> Any:
+        if self.failures >= GIVE_UP_AFTER and not self.replies:
+            raise OutOfReach(f"gave up after {self.failures} failed requests: {self.last_failure}")
+        try:
+            sent = await generate(**request)
+        except Exception as error:
+            self._fail(error)
+            raise
+        reply = sent[0] if isinstance(sent, tuple) else sent
+        if isinstance(reply, ModelOutput):
+            self.replies += 1
+            self.journal.keep(key, reply)
+        else:
+            self._fail(reply)
+        return sent
+
+    def _fail(self, error: Exception) -> None:
+        self.failures, self.last_failure = self.failures + 1, describe(error)
+
+    def _check(self, model: Model) -> None:
+        if not self.may_judge and _is_scoring():
+            self.mistake = InputError(
+                f"This task's scorer asks a model, and none is named, so {model} would judge "
+                "itself. Name a judge, as in --role grader=MODEL."
+            )
+        if self.mistake:
+            raise self.mistake
+
+
+def _is_scoring() -> bool:
+    spans = (event.name for event in reversed(transcript().events) if event.event == "span_begin")
+    return next((name for name in spans if name in ("solvers", "scorers")), None) == "scorers"

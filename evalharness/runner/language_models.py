@@ -1,0 +1,174 @@
+"""Language models in an experiment: Inspect runs them, on the items that the split allows."""
+
+import re
+import time
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from evalharness.core import Finding, InputError
+from evalharness.core.digests import digest_of, file_digest
+from evalharness.core.run import Candidate, ModelResult, Usage
+from evalharness.runner.experiment import Answerer, Entry, Experiment
+from evalharness.runner.humans import against_humans
+from evalharness.scoring.predictions import Predictions
+from evalharness.store.logs import find_run
+
+if TYPE_CHECKING:
+    from evalharness.llm.asking import Voice
+    from evalharness.llm.exam import Marked, Paper
+
+KIND = "language-model"
+PRETRAINING = Finding(
+    kind="pretraining",
+    severity="info",
+    message="For a language model the seal covers the choice of prompt, not pretraining: a model "
+    "may have met these items before.",
+)
+
+
+class LanguageModels:
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment, task = experiment, experiment.task
+        self.models: list[ModelResult] = []
+        if not task.model:
+            if task.prompts or task.shots or task.generate or task.roles or task.model_args:
+                raise InputError("Prompts, examples, roles and model settings need a --model.")
+            return
+        # Imported only now, since inspect_ai takes seconds.
+        from evalharness.llm.exam import Exam
+        from evalharness.llm.replies import Journals
+
+        _check_room_to_choose(experiment)
+        run, execution = experiment.run, experiment.execution
+        reuse = find_run(execution.reuse, run.path.parent) if execution.reuse else None
+        journals = Journals(run.path, resume=execution.cache, reuse=reuse)
+        self.exam = Exam(task, experiment.dataset, journals)
+        self.prompts = list(dict.fromkeys(task.prompts)) or [None]
+        shared = {"task": _code_of(run.source.task), "roles": self.exam.role_identities}
+        isolation = "none" if experiment.split.is_fit_only else "sealed"
+        self.models = [
+            ModelResult(name=name, kind=KIND, isolation=isolation, identity=identity | shared)
+            for name, identity in self.exam.identities
+        ]
+        if PRETRAINING not in run.findings:
+            run.findings.append(PRETRAINING)
+
+    def validate(self) -> list[Entry]:
+        split = self.experiment.split
+        if not len(split.development):
+            return []
+        folds = [(split.development[fit], split.development[asked]) for fit, asked in split.folds]
+        paper = self.exam.paper(folds)
+        with self.exam.journals.writing():
+            return [self._tune(model, paper) for model in self.models]
+
+    def ready(self, models: list[ModelResult]) -> Answerer:
+        voices = [self.exam.voice(model.name) for model in models]
+        split = self.experiment.split
+        # With folds, every development row has been a training row.
+        is_training = split.parts[split.development] == 0
+        training = split.development[is_training | split.is_pooled]
+
+        def answer(rows: np.ndarray) -> list[Entry]:
+            paper = self.exam.paper([(training, rows)])
+            with self.exam.journals.writing():
+                pairs = zip(models, voices, strict=True)
+                return [self._test(model, voice, paper) for model, voice in pairs]
+
+        return answer
+
+    def _tune(self, model: ModelResult, paper: "Paper") -> Entry:
+        scorer, name = self.experiment.scorers[0], self.experiment.validation_name
+        voice = self.exam.voice(model.name)
+        tried = [self._sit(model, voice, paper, name, index) for index in range(len(self.prompts))]
+        values = [
+            scorer.value(entry.predictions.outcomes(model.name, name))
+            if entry.predictions
+            else None
+            for entry, _ in tried
+        ]
+        model.candidates = [
+            Candidate(params={"prompt": prompt} if prompt else {}, score=value, error=error)
+            for prompt, value, (_, error) in zip(self.prompts, values, tried, strict=True)
+        ]
+        sign = 1 if scorer.direction(self.experiment.dataset.problem) else -1
+        model.best = int(np.argmax([-np.inf if one is None else sign * one for one in values]))
+        model.params = model.candidates[model.best].params
+        files = {name: content for entry, _ in tried for name, content in entry.files.items()}
+        return self._settle(replace(tried[model.best][0], files=files), tried[model.best][1], name)
+
+    def _test(self, model: ModelResult, voice: "Voice", paper: "Paper") -> Entry:
+        entry, error = self._sit(model, voice, paper, "test", model.best)
+        return self._settle(entry, error and f"on the test items: {error}", "test")
+
+    def _settle(self, entry: Entry, error: str | None, split: str) -> Entry:
+        if entry.predictions is None:
+            entry.model.status, entry.model.error = "failed", error
+        else:
+            entry.model.analyses += against_humans(self.experiment, entry.predictions, split)
+        return entry
+
+    def _sit(
+        self, model: ModelResult, voice: "Voice", paper: "Paper", split: str, prompt: int
+    ) -> tuple[Entry, str | None]:
+        observer, start = self.experiment.execution.observer, time.perf_counter()
+        step = f"{model.name.rpartition('/')[2]}, {split}" + f" {prompt + 1}" * bool(prompt)
+        marked = self.exam.sit(
+            voice,
+            paper,
+            self.prompts[prompt],
+            lambda done: observer.advance(step, done, len(paper.rows)),
+        )
+        seconds = time.perf_counter() - start
+        spent = marked.usage.model_copy(update={"seconds": seconds})
+        model.usage[split] = model.usage.get(split, Usage(cost=0.0)) + spent
+        model.seconds += seconds
+        number = f"-prompt-{prompt + 1}" * (len(self.prompts) > 1)
+        files = {f"inspect/{_file_name(model.name)}-{split}{number}.eval": marked.log}
+        statuses = Counter(grade.status for grade in marked.grades)
+        if statuses.keys() == {"error"}:
+            return Entry(model, None, files), marked.error
+        if marked.error:
+            observer.announce(f"{step}: {statuses['error']:,} errors, such as {marked.error}")
+        return Entry(model, self._predictions(model, split, paper, marked), files), None
+
+    def _predictions(
+        self, model: ModelResult, split: str, paper: "Paper", marked: "Marked"
+    ) -> Predictions:
+        classes, grades = self.experiment.dataset.problem.classes, marked.grades
+        answers: dict[str, Any] = {"status": pd.Categorical([grade.status for grade in grades])}
+        if classes:
+            answers["prediction"] = pd.Categorical([grade.label for grade in grades], classes)
+        else:
+            answers["prediction"] = pd.Categorical(pd.array([g.answer for g in grades], "str"))
+            answers["score"] = np.array([grade.score for grade in grades])
+        return self.experiment.predictions(model.name, split, paper.rows, answers)
+
+
+def _check_room_to_choose(experiment: Experiment) -> None:
+    task, split = experiment.task, experiment.split
+    if (len(task.prompts) > 1 or task.shots) and not len(split.development):
+        raise InputError(
+            "--all-items leaves no item to compare prompts on or to take examples from. "
+            "Give one --prompt and no --shots, or leave out --all-items."
+        )
+    if task.shots and split.is_fit_only:
+        raise InputError("This table is too small to hold examples apart. Leave out --shots.")
+
+
+def _code_of(task: str | None) -> str | None:
+    """A task file's digest, or its package's version."""
+    from evalharness.llm.finding import package_version
+
+    file = (task or "").rpartition("@")[0]
+    return file_digest(Path(file)) if file else task and package_version(task)
+
+
+def _file_name(model: str) -> str:
+    # A name may hold anything, and two may differ only by case.
+    return f"{re.sub(r'[^a-z0-9]+', '-', model.lower())[-60:].strip('-')}-{digest_of(model)[:6]}"
