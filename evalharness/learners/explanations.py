@@ -27,7 +27,7 @@ def out_of_bag(ensemble: Any, training: Training) -> list[Analysis]:
     units = np.arange(len(y)) if training.groups is None else training.groups
     classes = getattr(ensemble, "classes_", None)
     totals, votes = np.zeros((len(y), 1 if classes is None else len(classes))), np.zeros(len(y))
-    for index, sample in enumerate(ensemble.estimators_samples_):
+    for index, sample in enumerate(ensemble.estimators_samples_[: len(ensemble.estimators_)]):
         seen = np.zeros(len(y), dtype=bool)
         seen[units[sample]] = True
         rows = np.flatnonzero(~seen[units])

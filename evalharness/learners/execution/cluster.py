@@ -5,6 +5,7 @@ thread and a time limit there too, and its crash does not take down the Dask wor
 """
 
 import logging
+import queue
 import time
 import uuid
 import warnings
@@ -155,7 +156,8 @@ class ClusterBackend:
             # A task, not a scatter: the scheduler can then restore it if every holder dies.
             self.data = self.client.submit(bytes, shared.pack(), key=f"data-{uuid.uuid4().hex}")
             self.token = shared.token
-        pending = {}
+        pending, patience = {}, 5
+        finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         try:
             for index, call in enumerate(calls):
                 if isinstance(payload := packed(call), Lost):
@@ -163,23 +165,25 @@ class ClusterBackend:
                     continue
                 arguments = (self.data, shared.token, payload, self.time_limit, self.versions)
                 key = f"fit-{uuid.uuid4().hex}"
-                pending[self.client.submit(_call, *arguments, key=key, priority=-index)] = index
+                future = self.client.submit(_call, *arguments, key=key, priority=-index)
+                pending[future] = index
+                future.add_done_callback(finished.put)
             while pending:
                 try:
-                    finished = distributed.wait(list(pending), 2, "FIRST_COMPLETED").done
-                except TimeoutError:
+                    future = finished.get(timeout=2)
+                    reply = future.result(timeout=patience)
+                except queue.Empty:
                     self._threads()
                     continue
-                for future in finished:
-                    try:
-                        reply = future.result(timeout=2)
-                    except TimeoutError:  # its worker died with it, and it is being run again
-                        self._threads()
-                        continue
-                    except distributed.KilledWorker:
-                        reply = Lost("every Dask worker that tried it died")
-                    yield pending.pop(future), reply
-                    future.release()
+                except TimeoutError:  # the result is large, or died with its worker and is redone
+                    patience *= 2
+                    self._threads()
+                    future.add_done_callback(finished.put)
+                    continue
+                except distributed.KilledWorker:
+                    reply = Lost("every Dask worker that tried it died")
+                yield pending.pop(future), reply
+                future.release()
         finally:
             if pending and self.client.status == "running":
                 self.client.cancel(list(pending))
