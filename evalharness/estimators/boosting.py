@@ -1,6 +1,6 @@
 """AdaBoost on decision stumps, discrete and real."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from numbers import Integral, Real
@@ -51,12 +51,6 @@ class Hypothesis:
         """1 for the rows where it holds and 0 elsewhere."""
         combine = np.logical_xor if self.xor else np.logical_and
         return combine.reduce([test.holds(X) for test in self.tests]).astype(np.intp)
-
-    def describe(self, names: Sequence[str]) -> str:
-        return (" XOR " if self.xor else " AND ").join(
-            f"{names[feature]} {'>' if above else '<='} {value:.6g}"
-            for feature, value, above in sorted(self.tests)
-        )
 
 
 class Round(NamedTuple):

@@ -77,6 +77,12 @@ def test_the_heaviest_vote_is_named():
     assert "proline <= 1002.5 favours a over b" in found["boosting"].text
 
 
+def test_a_vote_on_a_category_reads_as_one():
+    colours = pd.DataFrame({"colour": pd.Categorical(["red", "green", "blue"] * 4)})
+    *_, found = explained("adaboost", features=colours, target=[1, 0, 0] * 4)
+    assert found["boosting"].text.endswith("NOT colour = red favours a over b")
+
+
 def test_the_mlp_logs_both_curves_and_holds_out_whole_units():
     units = np.arange(len(CODES)) // 3
     model, _, found = explained("mlp", units=units)

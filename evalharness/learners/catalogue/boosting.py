@@ -130,12 +130,22 @@ def _heaviest_votes(model: Any, names: list[str]) -> str:
     weights = {hypothesis: (swing.max() - swing.min()) / 2 for hypothesis, swing in swings.items()}
     heaviest = sorted(filter(weights.get, weights), key=weights.__getitem__, reverse=True)
     lines = [
-        f"{weights[each]:7.3f}  {each.describe(names)} favours "
+        f"{weights[each]:7.3f}  {_in_words(each, names)} favours "
         f"{model.classes_[swings[each].argmax()]} over {model.classes_[swings[each].argmin()]}"
         for each in heaviest[:_VOTES_SHOWN]
     ]
     rest = len(heaviest) - len(lines)
     return "\n".join(lines + [f"and {rest:,} lighter votes"] * (rest > 0))
+
+
+def _in_words(hypothesis: Any, names: list[str]) -> str:
+    def test(name: str, value: float, above: bool) -> str:
+        if value == 0.5 and (" = " in name or name.endswith(" is missing")):  # an indicator
+            return name if above else f"NOT {name}"
+        return f"{name} {'>' if above else '<='} {value:.6g}"
+
+    tests = [test(names[feature], *rest) for feature, *rest in sorted(hypothesis.tests)]
+    return (" XOR " if hypothesis.xor else " AND ").join(tests)
 
 
 def _margins(margins: Any) -> Analysis:
