@@ -32,7 +32,7 @@ def run_in(folder, script):
         shutil.copytree(ROOT / name, folder / name)
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     del environment["EVALHARNESS_LOG_DIR"]
-    # A verdict may exit non-zero on purpose, but no page hides a mistake behind `||`.
+    # A verdict may exit non-zero on purpose, but no page hides a crash behind `||`.
     guard = 'evalharness() { command evalharness "$@" || { s=$?; [ $s -le 4 ] || exit $s; return $s; }; }'
     result = subprocess.run(
         ["bash", "-euxo", "pipefail", "-c", f"{guard}\n{script}"],

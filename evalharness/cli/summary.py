@@ -5,7 +5,7 @@ import shlex
 from evalharness.cli.language import print_language_models
 from evalharness.cli.printing import print_findings, print_json, say, table, verbatim
 from evalharness.cli.study_summary import print_study
-from evalharness.core import Estimate, Problem
+from evalharness.core import Analysis, Estimate, Problem
 from evalharness.core.run import DataSummary, ModelResult, Run
 from evalharness.core.wording import seal_sentence
 from evalharness.store import log_folder
@@ -136,12 +136,16 @@ def print_model(run: Run, model: ModelResult) -> None:
             say(f"  {name}: {found.reason}", indent=4, dim=True)
     _print_classes(run, model, splits[-1])
     for analysis in model.analyses:
-        say(f"\n{analysis.title}", bold=True)
-        say(analysis.summary)
-        if analysis.figures:
-            table(["figure", "value"], analysis.figures.items())
-        if analysis.text:
-            verbatim(analysis.text)
+        print_analysis(analysis)
+
+
+def print_analysis(analysis: Analysis, prefix: str = "") -> None:
+    say(f"\n{prefix}{analysis.title}", bold=True)
+    say(analysis.summary)
+    if analysis.figures:
+        table(["figure", "value"], analysis.figures.items())
+    if analysis.text:
+        verbatim(analysis.text)
 
 
 def _print_classes(run: Run, model: ModelResult, split: str) -> None:

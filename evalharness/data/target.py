@@ -36,6 +36,12 @@ def read_target(
     if column is None or settings.kind in ("graded", "score"):
         scale = settings.model_dump(include={"higher_is_better", "bounds"})
         return Problem(kind=settings.kind or "clustering", **scale), column
+    if (
+        settings.kind == "clustering"
+        and column.dtype.kind == "f"
+        and column.nunique() > _FEW_VALUES
+    ):
+        return Problem(kind="clustering"), column
     if column.dtype.kind == "M":
         raise InputError(f"The target {column.name!r} holds dates. Name another with --target.")
     if column.nunique() < 2:

@@ -9,8 +9,10 @@ from evalharness.estimators.rbf import RBFNetworkClassifier, RBFNetworkRegressor
 from evalharness.estimators.som import SelfOrganisingMap
 from evalharness.estimators.tan import TANClassifier
 from evalharness.estimators.trees import C45Classifier, ID3Classifier
+from evalharness.estimators.upgma import UPGMA
 
 __all__ = [
+    "UPGMA",
     "C45Classifier",
     "ConjunctionBoostClassifier",
     "DeltaRuleClassifier",

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.svm import SVR
 
 
@@ -16,3 +17,17 @@ class ScaledSVR(SVR):
 
     def predict(self, X: Any) -> np.ndarray:
         return super().predict(X) * self.target_scale_ + self.target_mean_
+
+
+class RandomClusters(ClusterMixin, BaseEstimator):
+    """The baseline for clustering: two clusters, by the toss of a coin."""
+
+    def __init__(self, random_state: Any = None) -> None:
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.labels_ = self.predict(X)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return np.random.RandomState(self.random_state).randint(2, size=len(X))

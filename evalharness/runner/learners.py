@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 
 import cloudpickle
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 from evalharness.core import InputError, describe, listed, unknown
 from evalharness.core.digests import digest_of
 from evalharness.core.run import Candidate, ModelResult
+from evalharness.data.folds import Fold
 from evalharness.learners import (
     Fitted,
     Learner,
@@ -27,6 +29,7 @@ from evalharness.learners import (
     with_grid,
 )
 from evalharness.learners.costs import duration
+from evalharness.learners.output import own_levels
 from evalharness.runner.experiment import Answerer, Entry, Experiment
 from evalharness.scoring import Outcomes
 from evalharness.scoring.predictions import Predictions, answer_columns
@@ -66,17 +69,36 @@ class Learners:
                 f"Tuning needs roughly {duration(seconds)} of processor time. If you stop it, "
                 "the same command resumes."
             )
-        results = tune(
+        report = partial(execution.observer.advance, "Tuning")
+        results = self.tune(learners, self.workload, folds, self._validated, report)
+        return [self._entry(*pair) for pair in zip(self.models, results, strict=True)]
+
+    def tune(
+        self,
+        learners: list[Learner],
+        workload: Workload,
+        folds: list[Fold],
+        outcomes_of: Callable[[Output], Outcomes],
+        progress: Callable[[int, int], None] | None = None,
+    ) -> list[Tuned]:
+        """Search by the run's metric, with its seed, workers and cache."""
+        experiment = self.experiment
+
+        def judge(output: Output) -> float | None:
+            value = experiment.scorers[0].value(outcomes_of(output))
+            return None if value is None else value * self._sign
+
+        cache = experiment.run.path.parent / ".cache" if experiment.execution.cache else None
+        return tune(
             learners,
-            self.workload,
+            workload,
             folds,
-            self._judge,
+            judge,
             seed=experiment.task.seed,
             executor=experiment.executor,
-            cache=experiment.run.path.parent / ".cache" if execution.cache else None,
-            progress=lambda done, total: execution.observer.advance("Tuning", done, total),
+            cache=cache,
+            progress=progress,
         )
-        return [self._entry(*pair) for pair in zip(self.models, results, strict=True)]
 
     def ready(self, models: list[ModelResult]) -> Answerer:
         experiment = self.experiment
@@ -100,6 +122,8 @@ class Learners:
         specs = task.learners
         if specs is None and run.models:
             specs = [model.name for model in run.models if model.kind == "learner"]
+        elif specs is None and task.fitted:
+            specs = list(task.grid)
         elif specs is None:
             specs, run.left_out = default_learners(self.shape, self.experiment.split.folds)
             specs += [name for name in task.grid if name not in specs]
@@ -120,15 +144,13 @@ class Learners:
             for one in learners
         ]
 
-    def _judge(self, output: Output) -> float | None:
-        dataset, scorer = self.experiment.dataset, self.experiment.scorers[0]
-        target = dataset.y[self.experiment.validation_rows]
-        value = scorer.value(
-            Outcomes(
-                dataset.problem, target, output.prediction, output.probabilities, output.decisions
-            )
+    def _validated(self, output: Output) -> Outcomes:
+        experiment, rows = self.experiment, self.experiment.validation_rows
+        answers = (output.prediction, output.probabilities, output.decisions)
+        fit = _silhouettes(experiment, rows, output)
+        return Outcomes(
+            self.workload.problem, experiment.dataset.y[rows], *answers, silhouettes=fit
         )
-        return None if value is None else value * self._sign
 
     @property
     def _sign(self) -> int:
@@ -176,4 +198,15 @@ def as_predictions(
 ) -> Predictions:
     problem = experiment.dataset.problem
     answers = answer_columns(problem, output.prediction, output.probabilities, output.decisions)
+    if (fit := _silhouettes(experiment, rows, output)) is not None:
+        answers["score"] = fit
     return experiment.predictions(model, split, rows, answers)
+
+
+def _silhouettes(experiment: Experiment, rows: np.ndarray, output: Output) -> np.ndarray | None:
+    if experiment.dataset.problem.kind != "clustering":
+        return None
+    from evalharness.learners.silhouettes import silhouettes
+
+    training = experiment.features(experiment.split.development[experiment.split.folds[0][0]])
+    return silhouettes(own_levels(training), experiment.features(rows), output.prediction)

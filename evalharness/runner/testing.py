@@ -8,6 +8,7 @@ import numpy as np
 from evalharness.core import InputError, ReadOptions, listed
 from evalharness.core.digests import digest_of
 from evalharness.core.run import ModelResult, Run
+from evalharness.core.task import Task
 from evalharness.data.keys import digest_keys
 from evalharness.runner.entrants import enter
 from evalharness.runner.experiment import Entrants, Execution, Experiment
@@ -29,6 +30,8 @@ def test(
     """
     execution = Execution.taken_from(options)
     with editing(run, execution.log_dir) as record:
+        if record.split is None:
+            raise InputError(f"Run {record.id} was made from results, so nothing in it is sealed.")
         if not record.splits.get("test"):
             raise InputError(f"Run {record.id} has no test set to open.")
         names = [m.name for m in record.models if m.status == "ok"] if all else list(models)
@@ -40,6 +43,10 @@ def test(
                 f"Run {record.id} was recorded in ledger {record.ledger and record.ledger.id}, "
                 "which is not at hand. Name it with --ledger."
             )
+        # With its ledger at hand the run is the user's own, and so are the paths that it records.
+        if recorded := record.source.overrides.get("fitted"):
+            moved = Task().with_options(fitted=options.get("fitted", {})).fitted
+            options["fitted"] = recorded | moved
         with reopen(record, execution, **options) as experiment:
             field = enter(experiment)
             open_test(experiment, field, ledger, ledger.recognise(experiment.dataset), names)
@@ -58,12 +65,7 @@ def open_test(
 ) -> None:
     run, split = experiment.run, experiment.split
     chosen = _still_sealed(run, names)
-    current = {model.name: model.identity for entrants in field for model in entrants.models}
-    if changed := [m.name for m in chosen if current.get(m.name) != m.identity]:
-        raise InputError(
-            f"The code or library behind {listed(changed)} has changed since run {run.id}, so "
-            "its validation scores no longer describe it. Make a new run."
-        )
+    require_unchanged(run, chosen, [model for entrants in field for model in entrants.models])
     with timed(run.timings, "test"):
         # Refitting comes first, so that a failure or Ctrl-C there costs no look.
         answerers = [
@@ -79,6 +81,15 @@ def open_test(
         made = Predictions.join([e.predictions for e in entries if e.predictions], run.problem)
         run.openings.append(ledger.complete(opening, made.digest(names, "test")))
     save_run(run, files)
+
+
+def require_unchanged(run: Run, recorded: list[ModelResult], rebuilt: list[ModelResult]) -> None:
+    current = {model.name: model.identity for model in rebuilt}
+    if changed := [model.name for model in recorded if current.get(model.name) != model.identity]:
+        raise InputError(
+            f"The code, file or library behind {listed(changed)} has changed since run {run.id}, "
+            "so its validation scores no longer describe it. Make a new run."
+        )
 
 
 def _still_sealed(run: Run, names: Sequence[str]) -> list[ModelResult]:

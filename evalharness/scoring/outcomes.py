@@ -27,6 +27,10 @@ class Outcomes:
     decisions: np.ndarray | None = None
     """Like `probabilities`, from a model whose scores only rank."""
     groups: np.ndarray | None = None
+    matches: np.ndarray | None = None
+    """For detection, each image's boxes as the bytes of `detection.BOX` records."""
+    silhouettes: np.ndarray | None = None
+    """For a clustering, whose predictions are cluster numbers."""
     _derived: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -36,7 +40,15 @@ class Outcomes:
         """The items at these indices, or under this mask."""
         arrays = {
             name: array[items]
-            for name in ("target", "prediction", "probabilities", "decisions", "groups")
+            for name in (
+                "target",
+                "prediction",
+                "probabilities",
+                "decisions",
+                "groups",
+                "silhouettes",
+                "matches",
+            )
             if (array := getattr(self, name)) is not None
         }
         return replace(self, **arrays)

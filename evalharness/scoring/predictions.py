@@ -27,8 +27,10 @@ class Predictions:
 
     `model`, `split`; `item`, a uint64 that pairs models; `row`, in the data file, from 0;
     `id`, if the data has one; `target` and `prediction`, labels or numbers, empty when unscored;
-    `score`, for graded and scored items; `status`, which is `ok` or what went wrong; `group`, a
+    `score`, for graded and scored items, or a silhouette; `status`, which is `ok` or what went wrong; `group`, a
     uint64; `p_<class>` probabilities or `d_<class>` decision values; and `by:<column>` slices.
+    For detection, `matches` holds an image's boxes, `prediction` counts the detections among them
+    and `target` is a hash of the true ones.
     """
 
     frame: pd.DataFrame
@@ -87,6 +89,13 @@ class Predictions:
             target, prediction = (_codes(block[name], problem) for name in ("target", "prediction"))
             matrices = (_matrix(block, prefix, problem) for prefix in ("p_", "d_"))
             return Outcomes(problem, target, prediction, *matrices, groups=groups)  # type: ignore[misc]
+        if problem.kind == "detection":
+            target, count = (block[name].to_numpy(float) for name in ("target", "prediction"))
+            return Outcomes(problem, target, count, groups=groups, matches=block.matches.to_numpy())
+        if problem.kind == "clustering":
+            labels = _codes(block["target"], problem) if problem.classes else np.zeros(len(block))
+            clusters, fit = (block[name].to_numpy(float) for name in ("prediction", "score"))
+            return Outcomes(problem, labels, clusters, groups=groups, silhouettes=fit)
         is_regression = problem.kind == "regression"
         target = block["target"].to_numpy(float) if is_regression else np.zeros(len(block))
         return Outcomes(
@@ -104,6 +113,8 @@ class Predictions:
                 for values in (outcomes.target, outcomes.prediction, outcomes.ranking):
                     if values is not None:
                         found.update(np.nan_to_num(values.astype("<f8"), nan=-np.inf).tobytes())
+                if outcomes.matches is not None:
+                    found.update(b"".join(outcomes.matches))
         return found.hexdigest()
 
     @property

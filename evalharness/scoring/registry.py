@@ -4,6 +4,8 @@ import re
 
 from evalharness.core import InputError, Problem, Registry, listed
 from evalharness.scoring.base import Scorer
+from evalharness.scoring.clusters import CLUSTER_SCORERS
+from evalharness.scoring.detection import DETECTION_SCORERS
 from evalharness.scoring.labels import LABEL_SCORERS
 from evalharness.scoring.numeric import NUMERIC_SCORERS
 from evalharness.scoring.probabilities import PROBABILITY_SCORERS, top_k_error
@@ -18,7 +20,13 @@ class _Scorers(Registry[Scorer]):
 
 
 SCORERS: Registry[Scorer] = _Scorers("metric")
-SCORERS.update({one.name: one for one in LABEL_SCORERS + PROBABILITY_SCORERS + NUMERIC_SCORERS})
+SCORERS.update(
+    {
+        one.name: one
+        for one in LABEL_SCORERS + PROBABILITY_SCORERS + NUMERIC_SCORERS + CLUSTER_SCORERS
+    }
+)
+SCORERS.update({one.name: one for one in DETECTION_SCORERS})
 
 DEFAULT_METRICS: dict[str, list[str]] = {
     "classification": [
@@ -28,6 +36,8 @@ DEFAULT_METRICS: dict[str, list[str]] = {
     "regression": ["rmse", "mae", "r2"],
     "graded": ["accuracy"],
     "score": ["score"],
+    "clustering": [one.name for one in CLUSTER_SCORERS],
+    "detection": [one.name for one in DETECTION_SCORERS],
 }
 """By kind of problem. The first selects the winner unless the user names another."""
 

@@ -3,6 +3,7 @@
 from evalharness.learners.catalogue import (  # noqa: F401
     basic,
     boosting,
+    clusters,
     kernels,
     local,
     neural,

@@ -9,12 +9,15 @@ def _one_pass(shape: Shape, params: Params) -> float:
     return 0.005 + 2e-8 * shape.rows * (shape.width + shape.classes)
 
 
-@learner("dummy", default=True)
+@learner("dummy", kinds=("classification", "regression", "clustering"), default=True)
 def dummy(shape: Shape) -> Learner:
-    """The baseline: the commonest class, or the mean."""
+    """The baseline: the commonest class, the mean, or random clusters."""
     from sklearn.dummy import DummyClassifier, DummyRegressor
 
-    estimator = DummyRegressor() if shape.regression else DummyClassifier()
+    from evalharness.learners.models import RandomClusters
+
+    kinds = {"regression": DummyRegressor, "clustering": RandomClusters}
+    estimator = kinds.get(shape.kind, DummyClassifier)()
     return Learner("dummy", estimator, prepare="raw", cost=lambda shape, params: 0.002)
 
 
