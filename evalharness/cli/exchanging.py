@@ -33,6 +33,9 @@ def _scoring(
     higher_is_better: Annotated[
         bool | None, Option("--higher-is-better/--lower-is-better", help="A score's direction.")
     ] = None,
+    score: Annotated[
+        str | None, Option(metavar="NAME", help="Which of an Inspect log's scores to read.")
+    ] = None,
     bounds: Annotated[str | None, Option(metavar="LOW,HIGH", help="A score's range.")] = None,
     positive: shared.Positive = None,
     metric: shared.Metric = None,

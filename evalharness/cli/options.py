@@ -25,6 +25,10 @@ Scorers = Annotated[
     list[str] | None,
     Option("--scorer", metavar="FILE.py", help="A file of your own scorers; repeatable."),
 ]
+Fitted = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=FILE", help="A saved model that you trust; repeatable."),
+]
 TestData = Annotated[Path | None, Option(metavar="FILE", help="A test set of your own.")]
 
 
@@ -105,6 +109,7 @@ def moved(
     task: Annotated[
         str | None, Option(metavar="FILE.py", help="The task's file, if it moved.")
     ] = None,
+    fitted: Fitted = None,
 ) -> None: ...
 
 

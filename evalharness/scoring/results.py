@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from evalharness.core import Estimate, Problem
 from evalharness.core.run import Detail, MetricInfo
 from evalharness.scoring.base import Scorer
+from evalharness.scoring.detection import precision_by_class
 from evalharness.scoring.labels import per_class
 from evalharness.scoring.predictions import Predictions
 from evalharness.scoring.registry import SCORERS, default_metrics, find_scorer
@@ -44,4 +45,6 @@ def score_block(
     problem = predictions.problem
     if problem.kind == "classification" and len(problem.classes) <= MOST_CLASSES_IN_DETAIL:
         detail.confusion, detail.per_class = confusion(outcomes), per_class(outcomes)
+    if problem.kind == "detection":
+        detail.per_class = precision_by_class(outcomes)
     return {one.name: one.estimate(outcomes) for one in scorers}, detail

@@ -10,6 +10,7 @@ from pyarrow import csv
 from evalharness.core.run import Run
 from evalharness.data.exchange import guarded, keys_as_text
 from evalharness.reports.exports.formats import export_format
+from evalharness.scoring.detection import counts_by_image
 from evalharness.scoring.predictions import SLICE, Predictions
 
 CONTRACT = ("row", "split", "model", "target", "prediction")
@@ -36,6 +37,12 @@ def export_frame(predictions: Predictions) -> pd.DataFrame:
         columns["correct"] = np.zeros(len(frame), bool)
         for block, rows in predictions.blocks.items():
             columns["correct"][rows] = predictions.outcomes(*block).correct
+    if kind == "detection":
+        counts = pd.concat(
+            pd.DataFrame(counts_by_image(predictions.outcomes(*block)), rows)
+            for block, rows in predictions.blocks.items()
+        )
+        columns |= dict(counts.sort_index().items())
     columns |= {name: frame[name] for name in ("score", "id", "status") if name in frame}
     columns |= {name: frame[name] for name in frame if name.startswith(("p_", "d_"))}
     if "group" in frame and frame["group"].nunique() < frame["item"].nunique():

@@ -4,6 +4,6 @@ from evalharness.runner.importing.flow import score
 from evalharness.runner.importing.sources import SOURCES, Imported, ScoreOptions, source
 
 # isort: split
-from evalharness.runner.importing import coco  # noqa: F401 (each registers its source)
+from evalharness.runner.importing import coco, inspect_logs  # noqa: F401 (each registers its source)
 
 __all__ = ["SOURCES", "Imported", "ScoreOptions", "score", "source"]

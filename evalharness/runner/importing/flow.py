@@ -21,7 +21,7 @@ from evalharness.runner.experiment import Entry
 from evalharness.runner.importing.cells import as_slice, as_text
 from evalharness.runner.importing.kinds import settle
 from evalharness.runner.importing.pairing import Answers, stack
-from evalharness.runner.importing.sources import SOURCES, Imported, ScoreOptions
+from evalharness.runner.importing.sources import SOURCES, Imported, ScoreOptions, model_names
 from evalharness.runner.importing.tables import read_predictions_table
 from evalharness.runner.recording import record_entries, timed
 from evalharness.runner.tasks import scorers_of
@@ -115,19 +115,15 @@ def _named(sources: tuple[Any, ...]) -> list[tuple[str, Path | pd.DataFrame]]:
     if not named or not all(isinstance(one, Given) for _, one in named):
         raise InputError("score takes one or more files or DataFrames of predictions.")
     given = [one if isinstance(one, pd.DataFrame) else Path(one) for _, one in named]
+    of_files = iter(model_names([one for one in given if isinstance(one, Path)]))
     usual = [
-        model_name(one) if isinstance(one, Path) else f"model{f'-{place}' * (len(given) > 1)}"
+        next(of_files) if isinstance(one, Path) else f"model{f'-{place}' * (len(given) > 1)}"
         for place, one in enumerate(given, start=1)
     ]
-    uses = Counter(usual)
     return [
-        (str(name or (f"{one.resolve().parent.name}/{stem}" if uses[stem] > 1 else stem)), one)
-        for (name, _), one, stem in zip(named, given, usual, strict=True)
+        (str(name or otherwise), one)
+        for (name, _), one, otherwise in zip(named, given, usual, strict=True)
     ]
-
-
-def model_name(path: Path) -> str:
-    return Path(path.stem).stem if path.suffix in (".gz", ".zip", ".bz2", ".xz") else path.stem
 
 
 def _read(named: list[tuple[str, Path | pd.DataFrame]], options: ScoreOptions) -> list[Imported]:

@@ -1,5 +1,7 @@
 """What a source of predictions is given, and what it gives back."""
 
+import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,6 +29,8 @@ class ScoreOptions(ReadOptions):
     kind: Literal["classification", "regression", "graded", "score"] | None = None
     numeric: bool = False
     """Grade free text by whether its final number equals the target."""
+    score: str | None = None
+    """Which of an Inspect log's scores to read. By default its first."""
     positive: str | None = None
     higher_is_better: bool | None = None
     bounds: tuple[float, float] | None = None
@@ -73,3 +77,13 @@ def source(name: str, claims: Callable[[Path], bool]) -> Callable[[Reader], Read
         return read
 
     return register
+
+
+def model_names(paths: list[Path]) -> list[str]:
+    """Each file's name without its extension, and with its folder's where two are alike."""
+    stems = [Path(re.sub(r"\.(gz|zip|bz2|xz)$", "", path.name)).stem for path in paths]
+    uses = Counter(stems)
+    return [
+        f"{path.resolve().parent.name}/{stem}" if uses[stem] > 1 else stem
+        for path, stem in zip(paths, stems, strict=True)
+    ]

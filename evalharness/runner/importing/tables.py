@@ -160,6 +160,8 @@ class _Table:
         prefixes = ("p_", "d_") if self.is_export else ("p_",)
         labels = {name: name for name in self.frame if name.startswith(prefixes)}
         labels |= {"prediction": roles["prediction"]} if "prediction" in roles else {}
+        if self.is_export and {"false_positives", "misses"} <= set(self.frame):
+            raise InputError("An export of detections holds no boxes. Score the COCO files again.")
         if self.is_export and "score" in roles:
             self.kind = "graded" if "correct" in roles else "score"
             return labels | {"score": roles["score"]}

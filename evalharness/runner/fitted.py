@@ -1,0 +1,201 @@
+"""Models fitted elsewhere, in an experiment. They are asked, never trained or selected."""
+
+import hashlib
+import io
+import warnings
+from contextlib import redirect_stdout
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import joblib
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import InconsistentVersionWarning
+from threadpoolctl import threadpool_limits
+
+from evalharness.core import Finding, InputError, describe, listed
+from evalharness.core.digests import file_digest
+from evalharness.core.finding import Severity, option
+from evalharness.core.run import ModelResult
+from evalharness.data.labels import label_of
+from evalharness.learners.output import Answer, Output
+from evalharness.runner.experiment import Answerer, Entry, Experiment
+from evalharness.runner.fitted_inputs import Inputs, has_names
+from evalharness.runner.importing.classes import same_meaning
+from evalharness.runner.learners import as_predictions
+from evalharness.runner.tasks import RecordedFile
+
+TRIAL_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Ready:
+    estimator: Any
+    table: Any
+    """Every row, in the form that the estimator takes."""
+
+
+class FittedModels:
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment, self.given = experiment, experiment.task.fitted
+        self.inputs = Inputs(experiment)
+        self.loaded: dict[str, Any] = {}
+        self.models = [
+            ModelResult(name=name, kind="fitted", isolation="unverified", identity=_identity(one))
+            for name, one in self.given.items()
+        ]
+        if self.given and not experiment.run.models:
+            self._admit()
+
+    def validate(self) -> list[Entry]:
+        experiment = self.experiment
+        if not len(experiment.split.development):
+            return []
+        split, rows = experiment.validation_name, experiment.validation_rows
+        return [self._entry(model, self._ready(model), split, rows) for model in self.models]
+
+    def ready(self, models: list[ModelResult]) -> Answerer:
+        pairs = [(model, self._ready(model)) for model in models]
+        return lambda rows: [self._entry(*pair, "test", rows) for pair in pairs]
+
+    def _admit(self) -> None:
+        """Refuse a model that does not fit the table, and say what a reader should know."""
+        dataset = self.experiment.dataset
+        if dataset.problem.kind not in ("classification", "regression"):
+            raise InputError("--fitted is for classification and regression.")
+        dropped = {column.name for column in dataset.columns if column.role == "dropped"}
+        for model in self.models:
+            estimator = self._load(model)
+            try:
+                columns = list(self.inputs.columns(estimator).values())
+                self._spellings(getattr(estimator, "classes_", ()))
+            except InputError as error:
+                raise InputError(f"{model.name} does not fit this table: {error}.") from None
+            if not has_names(estimator) and len(columns) > 1:
+                message = f"{model.name} does not name its columns, so it is given them in the "
+                self._note("assumption", "warning", f"{message}file's order: {listed(columns)}.")
+            if used := [name for name in columns if name in dropped]:
+                message = f"{model.name} uses {listed(used)}, which this run drops. If that "
+                self._note(
+                    "target_leak", "warning", f"{message}is a leak, its scores are too high."
+                )
+        if not self.experiment.task.trained_on:
+            message = f"{listed(self.given)} may have been trained on these very rows."
+            self._note("trained_on", "warning", message, "--trained-on FILE")
+
+    def _load(self, model: ModelResult) -> Any:
+        if model.name not in self.loaded:
+            given = self.given[model.name]
+            if isinstance(given, RecordedFile):
+                raise InputError(
+                    f"Loading {model.name} runs code from a file, so name it again: "
+                    f"{option('--fitted', f'{model.name}={given.path}')}"
+                )
+            estimator = self._unpickle(model, Path(given)) if _is_path(given) else given
+            if not hasattr(estimator, "predict"):
+                raise InputError(
+                    f"{model.name} is a {type(estimator).__name__}, which has no predict method. "
+                    "Save the fitted estimator itself, with joblib.dump."
+                )
+            self.loaded[model.name] = estimator
+        return self.loaded[model.name]
+
+    def _unpickle(self, model: ModelResult, path: Path) -> Any:
+        # The bytes that were checked are the bytes that are loaded.
+        content = path.read_bytes()
+        if hashlib.sha256(content).hexdigest() != model.identity.get("sha256"):
+            raise InputError(f"{path} has changed since this run began. Make a new run.")
+        try:
+            with warnings.catch_warnings(record=True, action="always") as caught:
+                estimator = joblib.load(io.BytesIO(content))
+        except Exception as error:
+            raise InputError(
+                f"Cannot load {model.name} from {path} ({describe(error)}). It must be saved by "
+                "joblib or pickle, and the classes in it must be importable here."
+            ) from error
+        for one in caught:
+            if isinstance(one.message, InconsistentVersionWarning):
+                message = (
+                    f"{model.name} was saved by scikit-learn {one.message.original_sklearn_version}"
+                    f", and may predict differently under {one.message.current_sklearn_version}."
+                )
+                self._note("version_mismatch", "warning", message)
+        return estimator
+
+    def _ready(self, model: ModelResult) -> Ready:
+        """With the first form of the table that the model accepts, tried on open rows."""
+        estimator, trial = self._load(model), self.experiment.split.development[:TRIAL_ROWS]
+        forms = self.inputs.forms(estimator)
+        likeliest = Ready(estimator, next(forms))
+        if not len(trial) or self._accepts(likeliest, trial):
+            return likeliest
+        others = (Ready(estimator, form) for form in forms)
+        return next((one for one in others if self._accepts(one, trial)), likeliest)
+
+    def _accepts(self, ready: Ready, rows: np.ndarray) -> bool:
+        try:
+            self._ask(ready, rows)
+        except Exception:
+            return False
+        return True
+
+    def _entry(self, model: ModelResult, ready: Ready, split: str, rows: np.ndarray) -> Entry:
+        try:
+            output = self._ask(ready, rows)
+        except Exception as error:
+            model.status, model.error = "failed", f"on the {split} rows: {describe(error)}"
+            return Entry(model)
+        return Entry(model, as_predictions(self.experiment, model.name, split, rows, output))
+
+    def _ask(self, ready: Ready, rows: np.ndarray) -> Output:
+        table, problem = ready.table.take(rows, axis=0), self.experiment.dataset.problem
+        table = table if isinstance(table, np.ndarray) else table.reset_index(drop=True)
+        with (
+            warnings.catch_warnings(action="ignore"),
+            redirect_stdout(io.StringIO()),
+            threadpool_limits(1),
+        ):
+            answer = Answer.of(ready.estimator, table)
+        if problem.kind == "classification":
+            codes, said = pd.factorize(np.ravel(answer.prediction), use_na_sentinel=False)
+            classes = [] if answer.classes is None else list(answer.classes)
+            spelt = self._spellings([*classes, *said])
+            answer = replace(
+                answer,
+                prediction=spelt[len(classes) :][codes],
+                classes=spelt[: len(classes)] if classes else None,
+            )
+        return answer.output(problem, len(rows))
+
+    def _spellings(self, labels: Any) -> np.ndarray:
+        """A model's labels as the table spells them. Codes in place of names would score 0."""
+        classes, labels = self.experiment.dataset.problem.classes, list(map(label_of, labels))
+        changes = same_meaning(labels, classes)
+        spelt = [changes.get(label, label) for label in labels]
+        if set(spelt) - set(classes) and set(classes) - set(spelt):
+            raise InputError(
+                f"its labels ({listed(dict.fromkeys(labels), 5)}) are not the table's classes "
+                f"({listed(classes, 5)}). Save it so that it predicts the labels themselves"
+            )
+        return np.array(spelt, object)
+
+    def _note(self, kind: str, severity: Severity, message: str, fix: str | None = None) -> None:
+        finding = Finding(kind=kind, severity=severity, message=message, fix=fix)
+        if finding not in self.experiment.run.findings:
+            self.experiment.run.findings.append(finding)
+
+
+def _is_path(given: Any) -> bool:
+    return isinstance(given, str | Path)
+
+
+def _identity(given: Any) -> dict[str, Any]:
+    if isinstance(given, RecordedFile):
+        return {}
+    if not _is_path(given):
+        return {"sha256": hashlib.sha256(cloudpickle.dumps(given)).hexdigest()}
+    if not Path(given).is_file():
+        raise InputError(f"There is no saved model at {given}. Give its path with --fitted.")
+    return {"sha256": file_digest(Path(given))}

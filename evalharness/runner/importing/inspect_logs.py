@@ -1,0 +1,123 @@
+"""Inspect's logs as a source of predictions."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from evalharness.core import Finding, InputError, listed, unknown
+from evalharness.data.keys import among, cell_hashes, numbered
+from evalharness.runner.importing.sources import Imported, ScoreOptions, source
+from evalharness.scoring.predictions import SLICE
+
+if TYPE_CHECKING:
+    from evalharness.llm.logs import Logged
+
+_OPENING = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
+
+
+def logs_in(path: Path) -> list[Path]:
+    """The file itself if it is a log, or the logs in a folder."""
+    return [file for file in (sorted(path.iterdir()) if path.is_dir() else [path]) if _is_log(file)]
+
+
+@source("inspect", claims=lambda path: bool(logs_in(path)))
+def read_logs(paths: list[Path], options: ScoreOptions) -> list[Imported]:
+    from evalharness.llm.logs import read_log
+
+    declared = options.higher_is_better is not None or options.kind is not None
+    logs = [
+        read_log(file, options.score, graded=not declared)
+        for path in paths
+        for file in logs_in(path)
+    ]
+    for name in set(options.models) - {log.model for log in logs}:
+        raise unknown("model", name, (log.model for log in logs))
+    logs = [log for log in logs if log.model in options.models or not options.models]
+    _check_epochs(logs)
+    labelled = all(log.has_labels for log in logs) and options.higher_is_better is None
+    labelled &= options.kind in (None, "classification")
+    return [
+        Imported(
+            name,
+            pd.concat(
+                [_items(log, logs, options.group) for log in theirs], ignore_index=True
+            ).drop(columns=["score"] * labelled),
+            "classification" if labelled else "graded",
+            theirs[0].identity,
+            _notes(theirs),
+        )
+        for name, theirs in _by_model(logs).items()
+    ]
+
+
+def _is_log(path: Path) -> bool:
+    if path.suffix != ".json" or not path.is_file():
+        return path.suffix == ".eval"
+    with path.open("rb") as file:
+        return bool(_OPENING.match(file.read(200)))
+
+
+def _check_epochs(logs: list["Logged"]) -> None:
+    for place, log in enumerate(logs):
+        for other in logs[:place]:
+            if log.epochs != other.epochs and _overlap(log, other):
+                raise InputError(
+                    f"{other.path.name} has {other.epochs} epochs and {log.path.name} has "
+                    f"{log.epochs}, so their answers cannot be paired. Score them apart."
+                )
+
+
+def _overlap(one: "Logged", other: "Logged") -> bool:
+    return bool(among(one.items["item"].to_numpy(), other.items["item"].to_numpy()).any())
+
+
+def _by_model(logs: list["Logged"]) -> dict[str, list["Logged"]]:
+    """A model's logs on different questions are joined; those on the same ones are rivals."""
+    found = defaultdict(list)
+    for log in logs:
+        others = (one for one in logs if one is not log and one.model == log.model)
+        rivals = [other for other in others if _overlap(log, other)]
+        is_named_alike = any(other.path.stem == log.path.stem for other in rivals)
+        name = f"{log.model} ({log.path if is_named_alike else log.path.stem})"
+        found[name if rivals else log.model].append(log)
+    return found
+
+
+def _items(log: "Logged", logs: list["Logged"], group: str | None) -> pd.DataFrame:
+    items = log.items
+    if group:
+        slices = [name.removeprefix(SLICE) for name in items if name.startswith(SLICE)]
+        if group not in slices:
+            raise unknown("metadata field", group, slices)
+        items = items.assign(group=items[SLICE + group].fillna(items["group"]))
+    # Pairing fills in what another log holds. What none holds must still count against each.
+    known = {id for other in logs if other.task == log.task for id in other.items["id"]}
+    absent = [id for id in log.absent if id not in known]
+    absent += [id for id in log.absent if id in known] * (len(logs) == 1)
+    if absent:
+        names = pd.Series([f"{log.task} {id}" for id in absent], dtype="str")
+        lost = {"item": numbered(cell_hashes(names)), "id": absent, "group": names}
+        items = pd.concat([items, pd.DataFrame(lost | {"status": "not run"})], ignore_index=True)
+    several = len({other.task for other in logs}) > 1
+    return items.assign(**{SLICE + "task": log.task}) if several else items
+
+
+def _notes(logs: list["Logged"]) -> list[Finding]:
+    tasks = list(dict.fromkeys(log.task for log in logs))
+    pooled = Finding(
+        kind="several_tasks",
+        severity="info",
+        message=f"Figures pool the items of {listed(tasks)}; `compare --by task` parts them.",
+    )
+    return [pooled] * (len(tasks) > 1) + [
+        Finding(
+            kind="unfinished_log",
+            severity="warning",
+            message=f"{log.path.name} lacks {len(log.absent):,} of the answers that it planned.",
+        )
+        for log in logs
+        if log.absent
+    ]
