@@ -9,6 +9,11 @@ from .core.settings import SplitRule as SplitRule
 from .core.simulation import Simulation as Simulation
 from .core.task import Task as Task
 from .core.task import task as task
+from .decide import compare as compare
+from .decide import gate as gate
+from .decide import generate_key as generate_key
+from .decide import sign as sign
+from .decide import verify as verify
 from .learners import Learner as Learner
 from .learners import learner as learner
 from .reports.exports import export as export

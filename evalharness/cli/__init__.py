@@ -7,6 +7,7 @@ from evalharness.cli.app import app, main
 # In the order that `--help` lists them. Each imports the API only when its command runs.
 for _commands in (
     "running",
+    "deciding",
     "analysing",
     "exchanging",
     "studies",

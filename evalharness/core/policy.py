@@ -1,17 +1,51 @@
 """A release policy: the rules that a candidate must clear."""
 
 import tomllib
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from evalharness.core.base import Record
 from evalharness.core.digests import digest_of
 from evalharness.core.errors import InputError, invalid, unknown
+from evalharness.core.estimate import ALPHA
 
 ABSOLUTE = ("at_least", "at_most")
 RELATIVE = ("not_worse_by", "better_by", "increase_at_most", "decrease_at_most")
+VERDICT_FILE = "verdict.json"
+
+
+class Scale(NamedTuple):
+    """A metric's direction, and its least and greatest values (infinite where it has none)."""
+
+    higher_is_better: bool
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Bound:
+    """One demand of a rule: a figure, or a difference, must lie on one side of a threshold."""
+
+    key: str
+    amount: float
+    threshold: float
+    is_floor: bool
+
+    @property
+    def is_relative(self) -> bool:
+        return self.key in RELATIVE
+
+    def side(self, low: float, high: float) -> int:
+        """1 if the interval clears the threshold, -1 if it is wholly beyond it, else 0."""
+        above = int(low > self.threshold) - int(high < self.threshold)
+        return above if self.is_floor else -above
+
+
+def rule_name(metric: str, key: str, amount: float, by: str | None, value: str | None) -> str:
+    return f"{metric} {key.replace('_', ' ')} {amount:g}" + (f", {by} = {value}" if by else "")
 
 
 class _Strict(Record):
@@ -34,17 +68,46 @@ class Rule(_Strict):
     better_by: float | None = Field(None, ge=0)
     increase_at_most: float | None = Field(None, ge=0)
     decrease_at_most: float | None = Field(None, ge=0)
-    by: str | None = None
+    by: str | None = Field(None, min_length=1)
 
     @property
     def bounds(self) -> dict[str, float]:
         given = {key: getattr(self, key) for key in ABSOLUTE + RELATIVE}
         return {key: bound for key, bound in given.items() if bound is not None}
 
+    def on(self, scale: Scale) -> list[Bound]:
+        """The bounds on this scale. One that no result could break, or meet, is refused."""
+        better = 1 if scale.higher_is_better else -1
+        # The sign of the threshold, and the side of it on which the figure must lie.
+        signs = {
+            "at_least": (1, 1),
+            "at_most": (1, -1),
+            "not_worse_by": (-better, better),
+            "better_by": (better, better),
+            "increase_at_most": (1, -1),
+            "decrease_at_most": (-1, 1),
+        }
+        found = []
+        for key, amount in self.bounds.items():
+            sign, side = signs[key]
+            bound = Bound(key, amount, sign * amount, side > 0)
+            span = scale.high - scale.low
+            low, high = (-span, span) if bound.is_relative else (scale.low, scale.high)
+            if not low < bound.threshold < high:
+                raise InputError(
+                    f"{key} = {amount:g} decides nothing, since {self.metric} runs from "
+                    f"{scale.low:g} to {scale.high:g}. Give a bound inside that range, in the "
+                    "metric's own units: 2 points of a rate is 0.02."
+                )
+            found.append(bound)
+        return found
+
     @model_validator(mode="after")
     def _needs_a_bound(self) -> Self:
         if not self.bounds:
             raise ValueError(f"a rule needs one of {', '.join(ABSOLUTE + RELATIVE)}")
+        if self.at_least is not None and self.at_most is not None and self.at_least >= self.at_most:
+            raise ValueError("at_least must be below at_most")
         return self
 
 
@@ -69,6 +132,11 @@ class Policy(_Strict):
         return self
 
     @property
+    def alpha(self) -> float:
+        """A budget of looks shares the error rate between them, however many have been used."""
+        return ALPHA / self.max_test_looks
+
+    @property
     def digest(self) -> str:
         return digest_of(self.model_dump(exclude_defaults=True))
 
@@ -76,7 +144,7 @@ class Policy(_Strict):
     def parse(cls, text: str) -> Self:
         try:
             return cls.model_validate(tomllib.loads(text))
-        except tomllib.TOMLDecodeError as error:
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(f"The policy is not valid TOML: {error}.") from error
         except ValidationError as error:
             raise invalid("policy", error) from error

@@ -11,6 +11,7 @@ from evalharness.data import Keying, Split, load_dataset
 from evalharness.learners import open_executor
 from evalharness.runner.experiment import Execution, Experiment
 from evalharness.runner.tasks import reload_task, scorers_of
+from evalharness.scoring import SCORERS
 from evalharness.store.predictions import read_split
 
 INPUTS = ("data", "test_data", "task", "learners", "scorers", "fitted", "trained_on")
@@ -32,4 +33,8 @@ def reread(run: Run, **again: Any) -> tuple[Task, Split]:
 def reopen(run: Run, execution: Execution, **again: Any) -> Iterator[Experiment]:
     with open_executor(execution.jobs, execution.scheduler, execution.time_limit) as executor:
         task, split = reread(run, **again)
-        yield Experiment(run, task, split, scorers_of(task, run.problem), execution, executor)
+        scorers = scorers_of(task, run.problem)
+        # A locked policy may have added metrics that the task does not list.
+        added = [name for name in run.metrics if name not in {one.name for one in scorers}]
+        scorers += [SCORERS[n] for n in added if n in SCORERS or not run.metrics[n].source]
+        yield Experiment(run, task, split, scorers, execution, executor)

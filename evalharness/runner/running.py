@@ -10,6 +10,7 @@ from evalharness.core.finding import Blocked
 from evalharness.core.observer import Observer
 from evalharness.core.provenance import Provenance, Source
 from evalharness.core.run import Run
+from evalharness.core.simulation import Simulation
 from evalharness.core.task import Task
 from evalharness.data import Split, load_dataset
 from evalharness.data.load import find_columns
@@ -18,6 +19,7 @@ from evalharness.learners import open_executor
 from evalharness.runner.auditing import examine
 from evalharness.runner.entrants import enter
 from evalharness.runner.experiment import Entrants, Execution, Experiment
+from evalharness.runner.locking import Lock
 from evalharness.runner.recording import in_progress, record_entries, timed
 from evalharness.runner.selection import select
 from evalharness.runner.tasks import load_task, scorers_of
@@ -50,9 +52,15 @@ def run(
     with open_executor(execution.jobs, execution.scheduler, execution.time_limit) as executor:
         with timed(timings, "read"):
             task, origin = load_task(source, arguments, options)
+            if isinstance(task.data, Simulation):
+                from evalharness.runner.studies.simulating import simulate
+
+                return simulate(task, origin, execution)
+            lock = Lock.of(task)
             dataset = load_dataset(task)
             find_columns(task.by, list(dataset.frame))
             scorers = scorers_of(task, dataset.problem)
+            task = lock.applied(task, dataset, scorers) if lock else task
         with timed(timings, "audit"):
             split, findings = examine(task, dataset, ledger)
         if any(finding.blocks for finding in findings):
@@ -61,12 +69,12 @@ def run(
         record.findings, record.timings = findings, timings
         execution = replace(execution, observer=_Recorder(record, execution.observer))
         experiment = Experiment(record, task, split, scorers, execution, executor)
-        field = _enter(experiment)
+        field = _enter(experiment, lock, ledger)
         identity = ledger.recognise(split.dataset)
         record.ledger = ledger.reference()
         with in_progress(record), timed(timings, "validate"):
             ledger.record_training(record.id, identity, split.development)
-            files = _validate(experiment, field) | split_file(split)
+            files = _validate(experiment, field, lock) | split_file(split)
         record.status, record.progress = "complete", None
         save_run(record, files)
         if test and split.sealed.any():
@@ -95,12 +103,14 @@ def _new_run(task: Task, origin: Source, split: Split, scorers: list[Scorer], lo
     return record
 
 
-def _enter(experiment: Experiment) -> list[Entrants]:
+def _enter(experiment: Experiment, lock: Lock | None, ledger: Ledger) -> list[Entrants]:
     """Settle the models and the baseline. A mistake in them leaves no run behind."""
     record, named = experiment.run, experiment.task.baseline
     try:
         field = enter(experiment)
         record.models = [model for entrants in field for model in entrants.models]
+        if lock:
+            lock.attach(record, ledger)
         record.baseline = record.model(named).name if named else record.models[0].name
     except BaseException:
         shutil.rmtree(record.path)
@@ -108,7 +118,7 @@ def _enter(experiment: Experiment) -> list[Entrants]:
     return field
 
 
-def _validate(experiment: Experiment, field: list[Entrants]) -> dict[str, bytes]:
+def _validate(experiment: Experiment, field: list[Entrants], lock: Lock | None) -> dict[str, bytes]:
     record = experiment.run
     entries = [entry for entrants in field for entry in entrants.validate()]
     others = [entry for entry in entries if entry.model.name != "dummy"]
@@ -117,6 +127,8 @@ def _validate(experiment: Experiment, field: list[Entrants]) -> dict[str, bytes]
     files = record_entries(record, entries, experiment.scorers) if entries else {}
     predictions = {entry.model.name: entry.predictions for entry in entries if entry.predictions}
     record.selected, record.selection = select(record, predictions, experiment.scorers[0])
+    if lock:
+        record.findings += lock.warnings(experiment, predictions)
     return files
 
 

@@ -5,19 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from evalharness.core import InputError, ReadOptions, listed
-from evalharness.core.digests import digest_of
+from evalharness.core import InputError, listed
+from evalharness.core.policy import VERDICT_FILE
 from evalharness.core.run import ModelResult, Run
 from evalharness.core.task import Task
-from evalharness.data.keys import digest_keys
 from evalharness.runner.entrants import enter
 from evalharness.runner.experiment import Entrants, Execution, Experiment
+from evalharness.runner.locking import DEFEATED, UNDECIDABLE, policy_models
 from evalharness.runner.recording import record_entries, timed
 from evalharness.runner.reopening import reopen
 from evalharness.scoring.predictions import Predictions
 from evalharness.store import RunRef, save_run
 from evalharness.store.ledger import Identity, Ledger, ledger_of
 from evalharness.store.logs import editing
+from evalharness.store.signature import opening_signature
 
 
 def test(
@@ -26,7 +27,8 @@ def test(
     """Open a run's test set: for the selected model and the baseline, for `models`, or for `all`.
 
     `options` are fields of `Execution`, and whatever has moved or was never in a file: `data`,
-    `test_data`, `task`, `learners`, `scorers`. Models already opened are not opened again.
+    `test_data`, `task`, `learners`, `scorers`. Models already opened are not opened again, and
+    a locked policy's models are always opened.
     """
     execution = Execution.taken_from(options)
     with editing(run, execution.log_dir) as record:
@@ -66,6 +68,9 @@ def open_test(
     run, split = experiment.run, experiment.split
     chosen = _still_sealed(run, names)
     require_unchanged(run, chosen, [model for entrants in field for model in entrants.models])
+    for finding in run.findings:
+        if finding.kind in (DEFEATED, UNDECIDABLE):
+            experiment.execution.observer.announce(f"Warning: {finding.message}")
     with timed(run.timings, "test"):
         # Refitting comes first, so that a failure or Ctrl-C there costs no look.
         answerers = [
@@ -74,12 +79,13 @@ def open_test(
             if (theirs := [m for m in chosen if m.name in {e.name for e in entrants.models}])
         ]
         names = [model.name for model in chosen]
-        signature = _signature(experiment, names)
+        signature = opening_signature(run, names, split.dataset.items[split.development])
         opening = ledger.open(run.id, identity, np.flatnonzero(split.sealed), names, signature)
         entries = [entry for answer in answerers for entry in answer(split.test_rows(opening))]
         files = record_entries(run, entries, experiment.scorers)
         made = Predictions.join([e.predictions for e in entries if e.predictions], run.problem)
         run.openings.append(ledger.complete(opening, made.digest(names, "test")))
+    (run.path / VERDICT_FILE).unlink(missing_ok=True)
     save_run(run, files)
 
 
@@ -93,30 +99,21 @@ def require_unchanged(run: Run, recorded: list[ModelResult], rebuilt: list[Model
 
 
 def _still_sealed(run: Run, names: Sequence[str]) -> list[ModelResult]:
-    """Of the named models, or else of those that the run was made to test."""
-    if failed := [name for name in names if run.model(name).status != "ok"]:
+    """Of the named models, or else of those that the run was made to test.
+
+    A locked policy's models are always among them, since opening them later would cost a look.
+    """
+    required = policy_models(run)
+    if failed := [name for name in (*names, *required) if run.model(name).status != "ok"]:
         raise InputError(f"{listed(failed)} failed in this run, and so cannot be tested.")
     if not names:
         untuned = [m.name for m in run.models if m.kind == "fitted" or not run.splits["train"]]
-        names = [name for name in (run.selected, run.baseline, *untuned) if name]
+        usual = (run.baseline,) if required else (run.selected, run.baseline)
+        names = [name for name in (*usual, *untuned) if name]
     return [
         model
         for model in run.models
-        if model.name in names and model.status == "ok" and "test" not in model.metrics
+        if model.name in (*names, *required)
+        and model.status == "ok"
+        and "test" not in model.metrics
     ]
-
-
-def _signature(experiment: Experiment, opened: list[str]) -> str:
-    """Two openings with one signature and the same predictions are one look."""
-    run, split = experiment.run, experiment.split
-    return digest_of(
-        {
-            "settings": run.settings.model_dump(exclude=set(ReadOptions.model_fields)),
-            "models": {model.name: [model.identity, model.params] for model in run.models},
-            "opened": sorted(opened),
-            "policy": run.policy and run.policy.digest,
-            "data": run.data.fingerprint,
-            "training": digest_keys(split.dataset.items[split.development]),
-            "test": run.split and run.split.test_digest,
-        }
-    )

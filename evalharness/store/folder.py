@@ -46,13 +46,17 @@ def save_run(run: Run, files: Mapping[str, bytes] | None = None) -> None:
     for name, content in (files or {}).items():
         run.files[name] = hashlib.sha256(content).hexdigest()
         write_atomically(_staged(run, name), content)
-    document = _without_secrets(run.model_dump(mode="json"))
+    document = stored_form(run)
     document["digest"] = digest_of(document)
     write_atomically(run.path / RECORD, json.dumps(document, ensure_ascii=False).encode())
     for name in run.files:
         if _staged(run, name).exists():
             (run.path / name).parent.mkdir(exist_ok=True)
             _staged(run, name).replace(run.path / name)
+
+
+def stored_form(run: Run) -> dict[str, Any]:
+    return _without_secrets(run.model_dump(mode="json"))
 
 
 def file_in(run: Run, name: str) -> Path:

@@ -1,0 +1,58 @@
+"""Divides items by the values of one column."""
+
+import numpy as np
+import pandas as pd
+
+from evalharness.core import InputError
+from evalharness.data.labels import in_natural_order, label_of
+
+MISSING = "(missing)"
+MOST_SLICES = 200
+MOST_UNBINNED = 10
+
+
+def slices_of(values: pd.Series, column: str, among: np.ndarray) -> dict[str, np.ndarray]:
+    """For each slice of `values`, its positions within `values[among]`; there may be none.
+
+    Numbers and dates with many values are cut at their quartiles among those items.
+    """
+    if values.dtype.kind in "fiuM" and values.nunique() > MOST_UNBINNED:
+        codes, labels = _binned(values, among)
+    else:
+        codes, labels = _labelled(values, column)
+    if (codes < 0).any():
+        codes = np.where(codes < 0, len(labels), codes)
+        labels.append(MISSING if MISSING not in labels else f"({MISSING})")
+    codes = codes[among].astype(np.int16)
+    order = np.argsort(codes, kind="stable")
+    parts = np.split(order, np.searchsorted(codes[order], np.arange(1, len(labels))))
+    return dict(zip(labels, parts, strict=True))
+
+
+def _labelled(values: pd.Series, column: str) -> tuple[np.ndarray, list[str]]:
+    is_number = values.dtype.kind in "fiu"
+    codes, found = pd.factorize(values, sort=is_number)
+    if len(found) > MOST_SLICES:
+        raise InputError(
+            f"{column} has {len(found):,} different values, and slices are limited to "
+            f"{MOST_SLICES}. Slice by a coarser column."
+        )
+    names = [label_of(value).removesuffix(" 00:00:00") for value in found]
+    labels = names if is_number else in_natural_order(set(names))
+    return np.array([*map(labels.index, names), -1])[codes], labels
+
+
+def _binned(values: pd.Series, among: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    known = values.iloc[among].dropna()
+    known = known if len(known) else values.dropna()
+    cuts = known.quantile([0.25, 0.5, 0.75], interpolation="lower").drop_duplicates()
+    cuts = cuts[cuts < known.max()]
+    if cuts.empty:
+        # Three quarters of the items share the greatest value, so cut just below it.
+        cuts = known[known < known.max()].nlargest(1)
+    if cuts.empty:
+        return np.where(values.isna(), -1, 0), ["any value"]
+    names = [label_of(cut).removesuffix(" 00:00:00") for cut in cuts]
+    between = [f"over {low}, up to {high}" for low, high in zip(names, names[1:], strict=False)]
+    codes = sum((values > cut).to_numpy(int, na_value=0) for cut in cuts)
+    return np.where(values.isna(), -1, codes), [f"up to {names[0]}", *between, f"over {names[-1]}"]

@@ -1,0 +1,123 @@
+"""The in-toto statement about a run, and the DSSE envelope that carries its signature."""
+
+import json
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from evalharness.core import InputError
+from evalharness.core.digests import file_digest
+from evalharness.core.run import Run
+from evalharness.decide.integrity import guarded
+from evalharness.decide.verdict import Verdict, stored_verdict
+from evalharness.decide.verification import Check
+from evalharness.store import read_run
+from evalharness.store.folder import RECORD
+
+FILE = "attestation.json"
+PAYLOAD_TYPE = "application/vnd.in-toto+json"
+TYPES = {
+    "_type": "https://in-toto.io/Statement/v1",
+    "predicateType": "https://in-toto.io/attestation/test-result/v0.1",
+}
+_RESULTS = {"pass": "PASSED", "inconclusive": "WARNED", "fail": "FAILED", "invalid": "FAILED"}
+_LISTS = {"passedTests": "pass", "warnedTests": "inconclusive", "failedTests": "fail"}
+
+
+def statement(run: Run, verdict: Verdict | None) -> dict[str, Any]:
+    """The verdict is stated, and not bound by digest, so that gating again breaks nothing."""
+    subjects = {RECORD: file_digest(run.path / RECORD), **run.files}
+    configuration = {"data": run.data.fingerprint, "test rows": run.split and run.split.test_digest}
+    configuration["policy"] = verdict and verdict.policy and verdict.policy.digest  # type: ignore[assignment]
+    rules = verdict.rules if verdict else []
+    predicate: dict[str, Any] = {
+        "result": _RESULTS[verdict.verdict] if verdict else "WARNED",
+        "configuration": _described(configuration),
+        **{key: [one.name for one in rules if one.outcome == to] for key, to in _LISTS.items()},
+    }
+    if verdict is None:
+        predicate["warnedTests"] = ["the run has not been gated"]
+    elif verdict.verdict == "invalid":
+        predicate["failedTests"] = ["the evidence is valid"]
+    return TYPES | {"subject": _described(subjects), "predicate": predicate}
+
+
+def check_signature(folder: Path, key: Path | str | None) -> list[Check]:
+    is_signed = (folder / FILE).is_file()
+    if key is None:
+        reason = "Give the signer's public key with --key." if is_signed else "The run is unsigned."
+        return [Check.skipped("signature", reason)]
+    public = read_key(key, private=False)
+    if not is_signed:
+        return [Check.of("signature", [f"the run is unsigned: it has no {FILE}"], "")]
+    return guarded("signature", lambda: _check_envelope(folder, public))
+
+
+def read_key(path: Path | str, private: bool) -> Any:
+    """An Ed25519 key from a PEM file."""
+    require_signing()
+    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.hazmat.primitives.asymmetric import ed25519
+    from cryptography.hazmat.primitives.serialization import (
+        load_pem_private_key,
+        load_pem_public_key,
+    )
+
+    wrong = InputError(
+        f"{path} is not an Ed25519 {'private' if private else 'public'} key in unencrypted PEM. "
+        "`evalharness keygen NAME` makes NAME, to sign with, and NAME.pub, to verify with."
+    )
+    try:
+        content = Path(path).read_bytes()
+        key = load_pem_private_key(content, None) if private else load_pem_public_key(content)
+    except OSError as error:
+        raise InputError(f"Cannot read the key {path}: {error.strerror}.") from error
+    except (ValueError, TypeError, UnsupportedAlgorithm) as error:
+        raise wrong from error
+    if not isinstance(key, ed25519.Ed25519PrivateKey | ed25519.Ed25519PublicKey):
+        raise wrong
+    return key
+
+
+def require_signing() -> None:
+    if not (find_spec("securesystemslib") and find_spec("cryptography")):
+        raise InputError("Signatures need an extra: pip install 'evalharness[sign]'.")
+
+
+def _check_envelope(folder: Path, public: Any) -> list[Check]:
+    from securesystemslib.dsse import Envelope
+    from securesystemslib.exceptions import VerificationError
+    from securesystemslib.signer import SSlibKey
+
+    key = SSlibKey.from_crypto(public)
+    envelope = Envelope.from_dict(json.loads((folder / FILE).read_bytes()))
+    try:
+        envelope.verify([key], 1)
+    except VerificationError:
+        return [Check.of("signature", [f"{FILE} was edited, or signed with another key"], "")]
+    signed, run = json.loads(envelope.payload), read_run(folder)
+    faults = ["what was signed is not a test result"] * (
+        envelope.payload_type != PAYLOAD_TYPE or not TYPES.items() <= signed.items()
+    )
+    verdict = stored_verdict(run)
+    ours = statement(run, verdict)
+    faults += ["the run has changed since it was signed"] * (signed["subject"] != ours["subject"])
+    check = Check.of("signature", faults, f"Key {key.keyid[:16]} signed this very run.")
+    return [check] if faults else [check, _check_result(signed["predicate"], ours["predicate"])]
+
+
+def _check_result(signed: dict[str, Any], ours: dict[str, Any]) -> Check:
+    name = "signed verdict"
+    policy = next((one for one in signed["configuration"] if one["name"] == "policy"), None)
+    if policy is None:
+        return Check.skipped(name, "The run was signed before it was gated.")
+    told = f"The signature says {signed['result']}, by policy {policy['digest']['sha256'][:12]}"
+    if signed == ours:
+        return Check.of(name, [], f"{told}.")
+    if ours["result"] == "PASSED":
+        return Check.of(name, [f"{told}, and does not vouch for the stored pass"], "")
+    return Check.skipped(name, f"{told}. The stored verdict is not that one.")
+
+
+def _described(digests: dict[str, Any]) -> list[dict[str, Any]]:
+    return [{"name": name, "digest": {"sha256": sha}} for name, sha in digests.items() if sha]

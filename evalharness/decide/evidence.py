@@ -1,0 +1,65 @@
+"""All that `compare`, `gate` and `verify` ask of a run, whatever kind of run it is."""
+
+from collections.abc import Mapping
+from pkgutil import resolve_name
+from typing import Any, Protocol
+
+from evalharness.core import ALPHA, Difference, Estimate
+from evalharness.core.policy import Policy, Scale
+from evalharness.core.run import Run
+
+
+class Evidence(Protocol):
+    """One split of a run. Made as `Kind(run, split, **again)`, which reads nothing yet.
+
+    `again` holds what the user named for reading the data afresh, such as `data` or `task`.
+    """
+
+    models: list[str]
+    """Those with results on this split."""
+    has_seal: bool
+    """Whether isolation, looks and picking a model on the test set are matters for the gate."""
+
+    @property
+    def size(self) -> int:
+        """How many items there are."""
+
+    def scale(self, metric: str) -> Scale:
+        """Raises `InputError` for a metric that is unknown or does not apply."""
+
+    def estimate(
+        self, model: str, metric: str, alpha: float = ALPHA, best: bool | None = None
+    ) -> Estimate:
+        """With `best`, the model's unscored items take their best (True) or worst value."""
+
+    def difference(
+        self, model: str, baseline: str, metric: str, alpha: float = ALPHA, best: bool | None = None
+    ) -> Difference:
+        """Model minus baseline. `best` is as above, and the baseline's items go the other way."""
+
+    def unscored(self, model: str) -> int:
+        """How many items `best` would change."""
+
+    def slices(self, column: str) -> Mapping[str, "Evidence"]:
+        """The evidence within each value of a column, including values that have no item."""
+
+    def objections(self, policy: Policy, models: list[str]) -> list[str]:
+        """A sentence for each reason, particular to this kind, why the gate must not use it."""
+
+    def recomputed(self) -> Run:
+        """A copy of the run with its figures, on every split, worked out again from its files."""
+
+
+PREDICTIONS = "evalharness.decide.prediction_evidence:PredictionEvidence"
+KINDS: dict[str, str] = {"study": "evalharness.decide.study_evidence:StudyEvidence"}
+"""The kinds of problem whose evidence is not a table of predictions, each with `module:Class`."""
+
+
+def evidence_of(run: Run, split: str | None = None, **again: Any) -> Evidence:
+    """By default of the test split once it is open, and until then of the validation split."""
+    kind = resolve_name(KINDS.get(run.problem.kind, PREDICTIONS))
+    return kind(run, split or last_split(run), **again)
+
+
+def last_split(run: Run) -> str:
+    return next(reversed(run.scored_splits), "test")

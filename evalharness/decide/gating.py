@@ -1,0 +1,52 @@
+"""`gate`: may the candidate be released?"""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from evalharness.core import InputError
+from evalharness.core.policy import VERDICT_FILE, Policy, policy_text
+from evalharness.decide.integrity import inspect_run
+from evalharness.decide.judging import judge
+from evalharness.decide.named_code import load_scorers
+from evalharness.decide.verdict import Verdict
+from evalharness.store import RunRef
+from evalharness.store.folder import write_atomically
+
+
+def gate(
+    run: RunRef = "latest",
+    policy: Path | str | None = None,
+    ledger: Path | str | None = None,
+    *,
+    log_dir: Path | str | None = None,
+    scorers: Iterable[Any] = (),
+    **again: Any,
+) -> Verdict:
+    """Judge a run by a policy file, by default the policy that it locked.
+
+    The run is verified first, and the verdict is stored beside it. `scorers` are the user's own,
+    or their files; `again` is `data`, `test_data` or `task`, for a column that was not kept.
+    """
+    load_scorers(scorers)
+    given = (Path(policy).name, policy_text(policy)) if policy else None
+    if given:
+        Policy.parse(given[1])
+    found = inspect_run(run, log_dir, ledger)
+    faults = [f"Verification failed. {one.sentence}" for one in found.checks if one.failed]
+    record = found.run
+    if record and not given and not faults:
+        if record.policy is None:
+            raise InputError(f"Run {record.id} locked no policy. Name one with --policy FILE.")
+        given = record.policy.name, record.policy.text
+    if record and given:
+        verdict = judge(record, *given, found.looks, faults, **again)
+    else:
+        now = datetime.now(UTC)
+        verdict = Verdict(verdict="invalid", reasons=faults, run=found.folder.name, time=now)
+    # A run can be judged where it cannot be written to.
+    with suppress(OSError):
+        write_atomically(found.folder / VERDICT_FILE, verdict.model_dump_json(indent=2).encode())
+    return verdict

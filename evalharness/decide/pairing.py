@@ -1,0 +1,130 @@
+"""Sets runs side by side, item by item."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from evalharness.core import InputError, listed
+from evalharness.decide.evidence import Evidence
+from evalharness.decide.prediction_evidence import PredictionEvidence
+from evalharness.scoring.predictions import Predictions
+
+PAIRABLE = ("classification", "regression", "graded", "score")
+
+
+def mismatch(one: Evidence, other: Evidence) -> str | None:
+    """Why two runs cannot be paired, naming the items; None if they can."""
+    if not (isinstance(one, PredictionEvidence) and isinstance(other, PredictionEvidence)):
+        return "A study has no items to pair with another run's."
+    both = f"Runs {one.run.id} and {other.run.id}"
+    ours, theirs = one.run.problem, other.run.problem
+    if (ours.kind, ours.higher_is_better) != (theirs.kind, theirs.higher_is_better):
+        return f"{both} measure different things."
+    if ours.kind not in PAIRABLE:
+        return f"{both} are {ours.kind} runs, which are paired only within a run."
+    if one.split != other.split:
+        return f"{both} have results on different splits: {one.split} and {other.split}."
+    left, right = _items(one), _items(other)
+    if not left.index.equals(right.index):
+        shared = left.index.intersection(right.index)
+        if shared.empty:
+            return f"{both} have no item in common."
+        alone = [
+            f"{len(names):,} only in the {which} ({listed(names, 5)})"
+            for which, items in (("first", left), ("second", right))
+            if len(names := items["name"].drop(shared))
+        ]
+        return f"{both} share {len(shared):,} items, with {' and '.join(alone)}."
+    if (differing := left["target"] != right["target"]).any():
+        names = listed(left["name"][differing], 5)
+        return f"{both} give different targets to {differing.sum():,} items: {names}."
+    return None
+
+
+def same_data(one: Evidence, other: Evidence) -> bool:
+    """Whether two runs would be one data set counted twice."""
+    if not (isinstance(one, PredictionEvidence) and isinstance(other, PredictionEvidence)):
+        return False
+    if one.run.data.fingerprint == other.run.data.fingerprint:
+        return True
+    if {one.run.problem.kind, other.run.problem.kind} - set(PAIRABLE):
+        return False
+    left, right = _items(one)["target"].align(_items(other)["target"], join="inner")
+    # Unrelated tables share ids such as 1, 2, 3, but seldom their targets too.
+    return len(left) >= 0.1 * min(one.size, other.size) and bool((left == right).mean() > 0.9)
+
+
+class Joined(PredictionEvidence):
+    """The models of several runs on the same items. A name that clashes becomes `model@run`."""
+
+    def __init__(self, evidence: Sequence[Evidence]) -> None:
+        self.parts = parts = [one for one in evidence if isinstance(one, PredictionEvidence)]
+        first = parts[0].run
+        classes = list(dict.fromkeys(name for one in parts for name in one.run.problem.classes))
+        problem = first.problem.model_copy(update={"classes": classes})
+        metrics = {name: info for one in parts for name, info in one.run.metrics.items()}
+        run = first.model_copy(update={"problem": problem, "metrics": metrics})
+        super().__init__(run, parts[0].split)
+        counts = Counter(model for one in parts for model in one.models)
+        self.origins = {
+            model if counts[model] == 1 else f"{model}@{one.run.id}": (one, model)
+            for one in parts
+            for model in one.models
+        }
+        self.models = list(self.origins)
+        blocks = [self._renamed(name) for name in self.models]
+        self.predictions = Predictions.join(blocks, problem)
+        # Rows that either run knew to belong together are not independent in the other.
+        groupings = [one.outcomes(one.models[0]) for one in parts]
+        groups = min(groupings, key=lambda outcomes: outcomes.grouping.units).groups
+        self._outcomes = {name: replace(self.outcomes(name), groups=groups) for name in self.models}
+
+    @property
+    def notes(self) -> list[str]:
+        problem, notes = self.run.problem, []
+        if any(one.run.problem.positive != problem.positive for one in self.parts):
+            notes.append(f"The runs name different positive classes; {problem.positive} is used.")
+        if problem.kind in ("graded", "score") and any(not one.run.split for one in self.parts):
+            notes.append("These items have no targets to check, so they are paired by id alone.")
+        return notes
+
+    def known_as(self, name: str) -> str:
+        """A name that clashes means the first run's model."""
+        matches = (known for known, (_, model) in self.origins.items() if model == name)
+        return name if name in self.origins else next(matches, name)
+
+    def _renamed(self, name: str) -> Predictions:
+        one, model = self.origins[name]
+        one.check_paired([one.models[0], model])
+        block = one.predictions.block(model, self.split).drop(columns=["model", "split"])
+        if self.run.problem.classes and one.outcomes(model).probabilities is not None:
+            block = block.assign(
+                **{
+                    f"p_{label}": 0.0
+                    for label in self.run.problem.classes
+                    if f"p_{label}" not in block
+                }
+            )
+        return Predictions.of(name, self.split, block, self.run.problem)
+
+    def _values_of(self, column: str) -> tuple[np.ndarray, pd.Series]:
+        errors = []
+        for one in self.parts:
+            try:
+                return one._values_of(column)
+            except InputError as error:
+                errors.append(error)
+        raise errors[0]
+
+
+def _items(evidence: PredictionEvidence) -> pd.DataFrame:
+    model, problem = evidence.models[0], evidence.run.problem
+    target = evidence.outcomes(model).target
+    if problem.classes:
+        target = np.array([*problem.classes, "", ""], object)[target]
+    columns = {"name": evidence.item_names(model).to_numpy(), "target": target}
+    frame = pd.DataFrame(columns, index=evidence.column(model).to_numpy())
+    return frame.astype({"target": object})

@@ -1,0 +1,160 @@
+"""Evidence from the table of predictions: of one run, or of several on the same items."""
+
+from copy import copy
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+
+from evalharness.core import ALPHA, Difference, Estimate, InputError, listed, unknown
+from evalharness.core.policy import Policy, Scale
+from evalharness.core.run import Run
+from evalharness.data.readers.names import find_column, folded
+from evalharness.data.slices import slices_of
+from evalharness.decide.named_code import check_task_is_named, scorer_of
+from evalharness.scoring import Outcomes, resolved
+from evalharness.scoring.predictions import FILE, SLICE, Predictions
+from evalharness.store.predictions import intact, read_predictions
+
+NO_LIMIT = "an unscored item could have any value"
+
+
+class PredictionEvidence:
+    has_seal = True
+
+    def __init__(self, run: Run, split: str, **again: Any) -> None:
+        self.run, self.split, self.again = run, split, again
+        self.models = [model.name for model in run.models if split in model.metrics]
+        self._outcomes: dict[str, Outcomes] = {}
+        self._whole: tuple[PredictionEvidence, np.ndarray] | None = None
+
+    @cached_property
+    def predictions(self) -> Predictions:
+        return read_predictions(self.run, split=self.split)
+
+    @property
+    def size(self) -> int:
+        return len(self.outcomes(self.models[0]))
+
+    def column(self, model: str, name: str = "item") -> pd.Series:
+        return self.predictions.frame[name].take(self._block(model)).reset_index(drop=True)
+
+    def item_names(self, model: str) -> pd.Series:
+        """What the user knows each item by: its id, or else its row."""
+        return self.column(model, next(filter(self.predictions.frame.__contains__, _NAMES)))
+
+    def outcomes(self, model: str) -> Outcomes:
+        if model not in self._outcomes:
+            if self._whole:
+                self._outcomes[model] = self._whole[0].outcomes(model).take(self._whole[1])
+            else:
+                self._block(model)
+                self._outcomes[model] = self.predictions.outcomes(model, self.split)
+        return self._outcomes[model]
+
+    def scale(self, metric: str) -> Scale:
+        scorer, problem = scorer_of(self.run, metric), self.run.problem
+        return Scale(scorer.direction(problem), *scorer.range(problem))
+
+    def estimate(
+        self, model: str, metric: str, alpha: float = ALPHA, best: bool | None = None
+    ) -> Estimate:
+        outcomes = self._resolved(model, best)
+        if outcomes is None:
+            return Estimate.undefined(NO_LIMIT)
+        return scorer_of(self.run, metric).estimate(outcomes, alpha)
+
+    def difference(
+        self, model: str, baseline: str, metric: str, alpha: float = ALPHA, best: bool | None = None
+    ) -> Difference:
+        self.check_paired([model, baseline])
+        ours = self._resolved(model, best)
+        theirs = self._resolved(baseline, None if best is None else not best)
+        if ours is None or theirs is None:
+            return Difference.undefined(NO_LIMIT)
+        return scorer_of(self.run, metric).difference(ours, theirs, alpha)
+
+    def unscored(self, model: str) -> int:
+        outcomes = self.outcomes(model)
+        return int((outcomes.unscored | outcomes.unranked).sum())
+
+    def slices(self, column: str) -> dict[str, Self]:
+        self.check_paired(self.models)
+        items, values = self._values_of(column)
+        among = pd.Index(items).get_indexer(self.column(self.models[0]))
+        if (among < 0).any():
+            raise InputError(f"Some items of run {self.run.id} have no {column}.")
+        return {label: self._part(rows) for label, rows in slices_of(values, column, among).items()}
+
+    def objections(self, policy: Policy, models: list[str]) -> list[str]:
+        try:
+            self.check_paired(models)
+        except InputError as error:
+            return [str(error)]
+        return []
+
+    def check_paired(self, models: list[str]) -> None:
+        if self._whole:
+            return
+        first, *others = models
+        for other in others:
+            if np.array_equal(self.column(first), self.column(other)):
+                continue
+            lacks = [
+                f"{one} lacks {listed(names, 5)}."
+                for one, two in ((first, other), (other, first))
+                if len(names := self.item_names(two)[~self.column(two).isin(self.column(one))])
+            ]
+            raise InputError(
+                " ".join([f"{first} and {other} were not scored on the same items.", *lacks])
+            )
+
+    def recomputed(self) -> Run:
+        from evalharness.decide.recomputing import rescored
+
+        return rescored(self.run)
+
+    def _block(self, model: str) -> np.ndarray:
+        if (model, self.split) not in self.predictions.blocks:
+            raise unknown(f"model with {self.split} results called", model, self.models)
+        return self.predictions.blocks[model, self.split]
+
+    def _resolved(self, model: str, best: bool | None) -> Outcomes | None:
+        return self.outcomes(model) if best is None else resolved(self.outcomes(model), best)
+
+    def _part(self, rows: np.ndarray) -> Self:
+        part = copy(self)
+        part._outcomes, part._whole = {}, (self, rows)
+        return part
+
+    def _values_of(self, column: str) -> tuple[np.ndarray, pd.Series]:
+        """Every known item with its value, so that a slice with no item here is still met."""
+        path = intact(self.run, FILE)
+        names = pq.read_schema(path).names
+        stored = {name: name for name in ("target",) if name in names}
+        stored |= {self.run.data.target or "target": "target"} if stored else {}
+        stored |= {name.removeprefix(SLICE): name for name in names if name.startswith(SLICE)}
+        # A position counts the data's columns, so it must not be looked up among those kept.
+        alike = [known for known in stored if folded(known) == folded(column)]
+        if not alike and self.run.split:
+            return self._reread(column)
+        if not alike:
+            raise unknown("column", column, stored)
+        name = stored[find_column(column, alike)]
+        frame = pq.read_table(path, columns=["item", name]).to_pandas().drop_duplicates("item")
+        values = frame[name].reset_index(drop=True)
+        return frame["item"].to_numpy(), values
+
+    def _reread(self, column: str) -> tuple[np.ndarray, pd.Series]:
+        from evalharness.runner.reopening import reread
+
+        check_task_is_named(self.run, self.again)
+        # Slicing needs the table alone, so the models that were given as objects are not asked for.
+        unneeded = {"learners": [], "scorers": [], "fitted": {}, "trained_on": []}
+        dataset = reread(self.run, **unneeded | self.again)[1].dataset
+        return dataset.items, dataset.frame[find_column(column, list(dataset.frame))]
+
+
+_NAMES = ("id", "row", "item")

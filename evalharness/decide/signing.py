@@ -1,0 +1,73 @@
+"""`sign`, and the keys that it needs."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from evalharness.core import InputError
+from evalharness.decide.attestation import FILE, PAYLOAD_TYPE, read_key, require_signing, statement
+from evalharness.decide.seal_checks import check_ledger
+from evalharness.decide.verdict import stored_verdict
+from evalharness.decide.verifying import verify
+from evalharness.store import RunRef, load_run
+from evalharness.store.folder import write_atomically
+
+
+def generate_key(path: Path | str) -> Path:
+    """Write a new Ed25519 private key at `path`, and return `path`.pub, its public key."""
+    require_signing()
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+    from cryptography.hazmat.primitives.serialization import (
+        Encoding,
+        NoEncryption,
+        PrivateFormat,
+        PublicFormat,
+    )
+
+    private, public = Path(path), Path(f"{path}.pub")
+    for one in (private, public):
+        if os.path.lexists(one):
+            raise InputError(f"{one} exists, and a key is never overwritten. Choose another name.")
+    key = Ed25519PrivateKey.generate()
+    private.parent.mkdir(parents=True, exist_ok=True)
+    with open(private, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
+    with public.open("xb") as file:
+        file.write(key.public_key().public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo))
+    return public
+
+
+def sign(
+    run: RunRef,
+    key: Path | str,
+    *,
+    log_dir: Path | str | None = None,
+    ledger: Path | str | None = None,
+    **options: Any,
+) -> Path:
+    """Sign a run and its stored verdict with a private key, and return the attestation's path.
+
+    The run is verified first; `options` go to `verify`.
+    """
+    private = read_key(key, private=True)
+    from securesystemslib.dsse import Envelope
+    from securesystemslib.signer import CryptoSigner
+
+    record = load_run(run, log_dir)
+    for check in verify(record, ledger=ledger, **options).checks:
+        unchecked = check.name == "verdict" and check.status != "passed"
+        if check.failed or (unchecked and stored_verdict(record)):
+            raise InputError(
+                f"Run {record.id} does not verify, so it is not signed. {check.sentence}"
+            )
+    verdict, looks = stored_verdict(record), check_ledger(record, ledger)[1]
+    if verdict and looks is not None and looks != verdict.test_looks:
+        raise InputError(
+            f"The ledger's count of looks is now {looks}, which the stored verdict did not know. "
+            "Gate the run again, then sign it."
+        )
+    envelope = Envelope(json.dumps(statement(record, verdict)).encode(), PAYLOAD_TYPE, {})
+    envelope.sign(CryptoSigner(private))
+    write_atomically(record.path / FILE, json.dumps(envelope.to_dict(), indent=2).encode())
+    return record.path / FILE

@@ -1,0 +1,123 @@
+"""What `gate` returns, with the sentences that every page and terminal shares."""
+
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import ValidationError, computed_field
+
+from evalharness.core import ALPHA, Estimate, Record, Result
+from evalharness.core.policy import RELATIVE, VERDICT_FILE, rule_name
+from evalharness.core.run import Run
+from evalharness.core.seal import LedgerRef
+from evalharness.store import DamagedRun
+
+Outcome = Literal["pass", "fail", "inconclusive"]
+EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3, "invalid": 4}
+
+
+class RuleResult(Record):
+    """One bound of one rule, in one slice."""
+
+    metric: str
+    bound: str
+    """The policy's key, such as `not_worse_by`."""
+    amount: float
+    by: str | None = None
+    slice: str | None = None
+    threshold: float
+    is_floor: bool
+    """Whether the interval must lie above the threshold, rather than below."""
+    estimate: Estimate
+    """The candidate's figure or, for a relative bound, candidate minus baseline."""
+    worst_case: Estimate | None = None
+    """The same with unscored items resolved against the release, if there are any."""
+    outcome: Outcome
+    reason: str
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def name(self) -> str:
+        return rule_name(self.metric, self.bound, self.amount, self.by, self.slice)
+
+    @property
+    def is_relative(self) -> bool:
+        return self.bound in RELATIVE
+
+    @property
+    def needs(self) -> str:
+        return f"{'above' if self.is_floor else 'below'} {self.threshold + 0:g}"
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.name}: {self.reason}"
+
+
+class PolicyUsed(Record):
+    name: str
+    text: str
+    digest: str
+    locked: datetime | None = None
+    """When the run locked this very policy, if it did."""
+
+
+class Verdict(Result):
+    verdict: Literal["pass", "fail", "inconclusive", "invalid"]
+    reasons: list[str]
+    rules: list[RuleResult] = []
+    """Empty when the evidence is invalid."""
+    run: str
+    candidate: str | None = None
+    baseline: str | None = None
+    policy: PolicyUsed | None = None
+    alpha: float = ALPHA
+    ledger: LedgerRef | None = None
+    test_looks: int | None = None
+    """By the ledger at `time`; None if there was none at hand."""
+    notes: list[str] = []
+    """What the verdict rests on: the lock, the looks, the level of the intervals."""
+    time: datetime
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def locked(self) -> bool:
+        return bool(self.policy and self.policy.locked)
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES[self.verdict]
+
+    @property
+    def headline(self) -> str:
+        who = f"{self.candidate} against {self.baseline}" if self.baseline else self.candidate
+        return {
+            "pass": f"PASS: {who} clears every rule.",
+            "fail": f"FAIL: {who} breaks a rule.",
+            "inconclusive": f"INCONCLUSIVE: {who} is not shown to clear every rule.",
+            "invalid": "INVALID EVIDENCE: no rule was tested.",
+        }[self.verdict]
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {"rule": rule.name, "outcome": rule.outcome, "needs": rule.needs}
+            | rule.estimate.model_dump(include={"value", "low", "high", "n"})
+            for rule in self.rules
+        ]
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        told = "".join(f"<p>{escape(text)}</p>" for text in (self.headline, *self.reasons))
+        return told + (super()._repr_html_() if self.rules else "")
+
+
+def stored_verdict(run: Run) -> Verdict | None:
+    """The latest verdict on a run, as it was stored. `verify` says whether it still holds."""
+    with suppress(FileNotFoundError):
+        try:
+            return Verdict.model_validate_json((run.path / VERDICT_FILE).read_bytes())
+        except ValidationError as error:
+            raise DamagedRun(
+                f"Run {run.id} has a damaged {VERDICT_FILE}. Gate it again."
+            ) from error
+    return None

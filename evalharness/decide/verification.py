@@ -1,0 +1,65 @@
+"""What `verify` returns."""
+
+from typing import Any, Literal, Self
+
+from pydantic import computed_field
+
+from evalharness.core import Record, Result
+
+
+class Check(Record):
+    name: str
+    status: Literal["passed", "failed", "not checked"]
+    reason: str
+
+    @classmethod
+    def of(cls, name: str, faults: list[str], otherwise: str) -> Self:
+        """Failed, with the first few faults, or else passed."""
+        if not faults:
+            return cls(name=name, status="passed", reason=otherwise)
+        rest = f"; and {len(faults) - 3:,} more" * (len(faults) > 3)
+        reason = "; ".join(fault.rstrip(".") for fault in faults[:3])
+        return cls(name=name, status="failed", reason=f"{reason}{rest}.")
+
+    @classmethod
+    def skipped(cls, name: str, reason: str) -> Self:
+        return cls(name=name, status="not checked", reason=reason)
+
+    @property
+    def failed(self) -> bool:
+        return self.status == "failed"
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.name.capitalize()}: {self.reason}"
+
+
+class Verification(Result):
+    run: str
+    checks: list[Check]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def ok(self) -> bool:
+        return not any(check.failed for check in self.checks)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def signed(self) -> bool:
+        """Whether the key that was given vouches for the run."""
+        return any(one.name == "signature" and one.status == "passed" for one in self.checks)
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.ok else 4
+
+    @property
+    def headline(self) -> str:
+        if not self.ok:
+            return "MISMATCH: this run cannot be relied on as it stands."
+        if self.signed:
+            return "VERIFIED: the run is consistent, and is as the key's holder signed it."
+        return "CONSISTENT: the run agrees with itself. Only a signature shows that it is unedited."
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [check.model_dump() for check in self.checks]

@@ -1,0 +1,184 @@
+"""`run --policy`: fix the policy before any result exists, and say early what would defeat it."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Self
+
+import numpy as np
+
+from evalharness.core import Estimate, Finding, InputError, figure, listed, unknown
+from evalharness.core.policy import Bound, Policy, Rule, Scale, policy_text, rule_name
+from evalharness.core.run import Run
+from evalharness.core.seal import LockedPolicy
+from evalharness.core.task import Task
+from evalharness.data import Dataset
+from evalharness.data.readers.names import find_column
+from evalharness.data.slices import slices_of
+from evalharness.runner.experiment import Experiment
+from evalharness.scoring import Outcomes, Rate, Scorer, find_scorer
+from evalharness.scoring.predictions import Predictions
+from evalharness.stats import tango, wilson
+from evalharness.store.ledger import Ledger
+
+UNDECIDABLE, DEFEATED = "undecidable_rule", "policy_cannot_pass"
+
+
+@dataclass(frozen=True)
+class Lock:
+    policy: Policy
+    record: LockedPolicy
+
+    @classmethod
+    def of(cls, task: Task) -> Self | None:
+        if task.policy is None:
+            return None
+        text = policy_text(task.policy)
+        policy, now = Policy.parse(text), datetime.now(UTC)
+        return cls(
+            policy, LockedPolicy(name=task.policy.name, text=text, digest=policy.digest, locked=now)
+        )
+
+    def applied(self, task: Task, dataset: Dataset, scorers: list[Scorer]) -> Task:
+        """The task with the policy's baseline and slices. `scorers` gains its metrics."""
+        policy, problem = self.policy, dataset.problem
+        if policy.baseline and task.baseline not in (None, policy.baseline):
+            raise InputError(
+                f"The policy's baseline is {policy.baseline}, but --baseline is {task.baseline}. "
+                "Leave --baseline out."
+            )
+        by = list(task.by)
+        for rule in policy.rules:
+            scorer = find_scorer(rule.metric, problem)
+            rule.on(Scale(scorer.direction(problem), *scorer.range(problem)))
+            scorers += [scorer] * (scorer.name not in {one.name for one in scorers})
+            if rule.by:
+                by.append(column := find_column(rule.by, dataset.frame))
+                slices_of(dataset.frame[column], column, np.arange(len(dataset)))
+        return task.with_options(by=[*dict.fromkeys(by)], baseline=policy.baseline or task.baseline)
+
+    def attach(self, run: Run, ledger: Ledger) -> None:
+        """Refuse, before any training, a run on which this policy could never pass."""
+        policy, names = self.policy, [model.name for model in run.models]
+        named = [name for name in (policy.candidate, policy.baseline) if name]
+        for name in named:
+            if name not in names:
+                raise unknown("model in this run, as the policy requires, called", name, names)
+        unverified = [name for name in named if run.model(name).isolation == "unverified"]
+        if unverified and not policy.allow_unverified:
+            raise InputError(
+                f"{listed(unverified)} was fitted elsewhere, so a gate would refuse this run. "
+                "Add allow_unverified = true to the policy."
+            )
+        if not run.splits.get("test"):
+            raise InputError("A policy is judged on a test set, and this run has none.")
+        if policy.ledger and (not ledger.path.is_file() or ledger.reference().id != policy.ledger):
+            raise InputError(
+                f"The policy accepts only ledger {policy.ledger}, and {ledger.path} is not that "
+                "one. Restore it, or name it with --ledger."
+            )
+        run.policy = self.record
+
+    def warnings(self, experiment: Experiment, validation: dict[str, Predictions]) -> list[Finding]:
+        """Judged from validation results and the test set's size; no test label is read."""
+        run, policy = experiment.run, self.policy
+        candidate = policy.candidate or run.selected
+        defeats = []
+        if candidate is None:
+            defeats.append('No model was selected, so the policy needs candidate = "NAME".')
+        elif candidate == policy.baseline:
+            defeats.append(
+                f"{candidate}, the policy's baseline, was selected: it has no candidate."
+            )
+        looks = max((one.evidence.get("looks", 0) for one in run.findings), default=0)
+        if looks >= policy.max_test_looks:
+            defeats.append(
+                f"The policy's budget of looks ({policy.max_test_looks}) is spent, so a gate will "
+                "refuse any opening but an exact replay."
+            )
+        found = [Finding(kind=DEFEATED, severity="warning", message=text) for text in defeats]
+        forecast = _Forecast(experiment, validation, candidate, policy)
+        if doubts := [doubt for rule in policy.rules for doubt in forecast.doubts(rule)]:
+            more = f" So are {len(doubts) - 4} more." * (len(doubts) > 4)
+            message = f"The test set is likely too small to decide: {'; '.join(doubts[:4])}.{more}"
+            fix = "more test rows (--test-share), or wider margins, before the test set opens"
+            found.append(Finding(kind=UNDECIDABLE, severity="warning", message=message, fix=fix))
+        return found
+
+
+def policy_models(run: Run) -> list[str]:
+    """The models whose test results the locked policy needs."""
+    if run.policy is None:
+        return []
+    policy = Policy.parse(run.policy.text)
+    return [name for name in (policy.candidate or run.selected, policy.baseline) if name]
+
+
+@dataclass(frozen=True)
+class _Forecast:
+    experiment: Experiment
+    validation: dict[str, Predictions]
+    candidate: str | None
+    policy: Policy
+
+    def doubts(self, rule: Rule) -> Iterator[str]:
+        problem = self.experiment.run.problem
+        scorer = find_scorer(rule.metric, problem)
+        bounds = rule.on(Scale(scorer.direction(problem), *scorer.range(problem)))
+        for label, size, rows in self._slices(rule):
+            for bound in bounds:
+                if why := self._doubt(scorer, bound, size, rows):
+                    name = rule_name(rule.metric, bound.key, bound.amount, rule.by, label)
+                    yield f"{name} ({size:,} test rows{why})"
+
+    def _slices(self, rule: Rule) -> Iterator[tuple[str | None, int, np.ndarray]]:
+        """Each slice's count of test rows, and its positions among the validation predictions."""
+        dataset, sealed = self.experiment.dataset, self.experiment.split.sealed
+        rows = self.experiment.validation_rows if self.validation else np.arange(0)
+        rows = rows[np.argsort(dataset.items[rows])]
+        if rule.by is None:
+            yield None, int(sealed.sum()), np.arange(len(rows))
+            return
+        values = dataset.frame[find_column(rule.by, dataset.frame)]
+        both = np.concatenate([rows, np.flatnonzero(sealed)])
+        for label, places in slices_of(values, rule.by, both).items():
+            yield label, int((places >= len(rows)).sum()), places[places < len(rows)]
+
+    def _doubt(self, scorer: Scorer, bound: Bound, size: int, rows: np.ndarray) -> str | None:
+        if not size:
+            return ", so it cannot pass"
+        names = [self.candidate, self.policy.baseline][: 1 + bound.is_relative]
+        if not len(rows) or not all(name in self.validation for name in names):
+            return self._beyond_reach(scorer, bound, size)
+        models = [self.validation[n].outcomes(n, "validation").take(rows) for n in names if n]
+        found = self._measure(scorer, models)
+        if found.value is None or found.low is None or found.high is None:
+            return f", and on validation {found.reason}"
+        # Items are in order of their hashes, so the first few are a random sample.
+        sample = self._measure(
+            scorer, [one.take(np.arange(min(size, len(rows)))) for one in models]
+        )
+        if sample.approximate and size <= len(rows):
+            return f", {sample.reason}"
+        stretch = math.sqrt(len(rows) / size)
+        low, high = (found.value + (end - found.value) * stretch for end in (found.low, found.high))
+        if bound.side(low, high):
+            return None
+        return f", for an interval of about {figure(low)} to {figure(high)}"
+
+    def _measure(self, scorer: Scorer, models: list[Outcomes]) -> Estimate:
+        if len(models) == 1:
+            return scorer.estimate(models[0], self.policy.alpha)
+        return scorer.difference(models[0], models[1], self.policy.alpha)
+
+    def _beyond_reach(self, scorer: Scorer, bound: Bound, size: int) -> str | None:
+        """With no validation results, only the most favourable case is known."""
+        if not isinstance(scorer, Rate):
+            return None
+        if not bound.is_relative:
+            best = wilson(size * bound.is_floor, size, self.policy.alpha)
+            return None if bound.side(*best) > 0 else ", too few even for a perfect score"
+        is_margin = bound.threshold and (bound.threshold < 0) == bound.is_floor
+        alike = tango(0, 0, size, self.policy.alpha)
+        return ", too few even for equal models" if is_margin and not bound.side(*alike) else None
