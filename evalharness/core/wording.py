@@ -1,6 +1,15 @@
 """Sentences that the terminal, the viewer and the reports all use."""
 
+import re
+
 from evalharness.core.run import Run
+
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """On one line, and free of what XML and UTF-8 cannot hold."""
+    return _UNPRINTABLE.sub(" ", text)
 
 
 def seal_sentence(run: Run) -> str:
