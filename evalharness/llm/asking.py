@@ -1,6 +1,5 @@
 """One call of Inspect: a model answers some samples, and leaves a log with no key in it."""
 
-import copy
 import io
 import sys
 import zipfile
@@ -11,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import inspect_ai
-from inspect_ai.dataset import MemoryDataset, Sample
+from inspect_ai.dataset import Sample
 from inspect_ai.log import EvalLog, read_eval_log
 from inspect_ai.model import Model
 from inspect_ai.solver import Solver
@@ -19,6 +18,7 @@ from inspect_ai.solver import Solver
 from evalharness.core import InputError
 from evalharness.core.secrets import known_secrets, redact, remove_secrets
 from evalharness.llm.models import Speaker
+from evalharness.llm.questions import cut_down
 from evalharness.llm.replies import Journal
 from evalharness.llm.watching import Watch
 
@@ -71,13 +71,9 @@ def ask(voice: Voice, sitting: Sitting, progress: Callable[[int], None]) -> Answ
 
 
 def _evaluate(voice: Voice, sitting: Sitting, folder: str) -> list[EvalLog]:
-    task = copy.copy(sitting.task)
-    source = task.dataset
-    task.dataset = MemoryDataset(copy.deepcopy(sitting.samples), source.name, source.location)
+    task = cut_down(sitting.task, sitting.samples)
     own_setup = task.setup if isinstance(task.setup, list | tuple) else [task.setup]
     task.setup = [*filter(None, own_setup), *sitting.setup] or None
-    # Each of these would swap the model, or leave samples out, behind the record's back.
-    task.model = task.epochs = task.epochs_reducer = task.early_stopping = None
     settings = voice.speaker.settings
     with redirect_stdout(sys.stderr):
         return inspect_ai.eval(

@@ -125,7 +125,7 @@ class Exam:
     def _samples(self, rows: np.ndarray) -> list:
         if self.questions is None:
             return table_samples(self.dataset, rows)
-        return [self.questions.samples[row] for row in self.dataset.frame.index[rows]]
+        return self.questions.samples_at(self.dataset.frame.index[rows])
 
     def _examples(self, training: np.ndarray) -> np.ndarray:
         """The first by hash, taking the classes in turn."""

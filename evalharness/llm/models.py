@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from inspect_ai._util.dotenv import init_dotenv
 from inspect_ai.model import GenerateConfig, Model, get_model
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
@@ -74,6 +75,7 @@ class Speaker:
         return without_secrets(found | {"address": address and redact(address)})
 
     def load(self) -> Model:
+        init_dotenv()  # as `inspect eval` does, for keys that are kept in a .env file
         arguments = dict(self.arguments)
         if self.is_local:
             # The provider samples by default, which fails at temperature 0.

@@ -1,14 +1,15 @@
 """An Inspect task's samples as a table, so that they are keyed, split and sealed as rows are."""
 
+import copy
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from string import ascii_uppercase
 from typing import Any
 
 import inspect_ai
 import pandas as pd
-from inspect_ai.dataset import Sample
+from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.log import EvalSample
 
 from evalharness.core import Finding, InputError
@@ -26,6 +27,18 @@ class Questions(Table):
     """The Inspect task."""
     samples: list[Sample] = field(default_factory=list)
     """One for each row. An item that is asked for several epochs has a row for each."""
+
+    def samples_at(self, rows: Iterable[int]) -> list[Sample]:
+        return [self.samples[row] for row in rows]
+
+
+def cut_down(task: inspect_ai.Task, samples: list[Sample]) -> inspect_ai.Task:
+    """A copy of the task that asks just these samples, once each."""
+    task, source = copy.copy(task), task.dataset
+    task.dataset = MemoryDataset(copy.deepcopy(samples), source.name, source.location)
+    # Each of these would swap the model, or repeat or skip samples, behind the record's back.
+    task.model = task.epochs = task.epochs_reducer = task.early_stopping = None
+    return task
 
 
 def adopt(task: Task) -> Task:
@@ -97,7 +110,7 @@ def _tabulate(task: inspect_ai.Task) -> Questions:
             "answer": pd.Categorical([answer_text(one, one.target) for one in samples]),
         }
     )
-    metadata = _metadata(samples, taken=set(frame))
+    metadata = metadata_columns(samples)
     frame = pd.concat([pd.concat([frame, metadata], axis=1)] * epochs, ignore_index=True)
     return Questions(
         frame,
@@ -109,13 +122,14 @@ def _tabulate(task: inspect_ai.Task) -> Questions:
     )
 
 
-def _metadata(samples: list[Sample], taken: set[str]) -> pd.DataFrame:
+def metadata_columns(samples: Sequence[Asked]) -> pd.DataFrame:
     """Metadata that is one plain value, for --by and --group."""
     found = pd.DataFrame(
         {
             name: value if isinstance(value, str) else json.dumps(value)
             for name, value in (sample.metadata or {}).items()
-            if isinstance(value, str | int | float) and name.casefold() not in taken
+            if isinstance(value, str | int | float)
+            and name.casefold() not in ("question", "answer")
         }
         for sample in samples
     )

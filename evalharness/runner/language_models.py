@@ -12,7 +12,7 @@ import pandas as pd
 
 from evalharness.core import Finding, InputError
 from evalharness.core.digests import digest_of, file_digest
-from evalharness.core.run import Candidate, ModelResult, Usage
+from evalharness.core.run import Candidate, ModelResult, Run, Usage
 from evalharness.runner.experiment import Answerer, Entry, Experiment
 from evalharness.runner.humans import against_humans
 from evalharness.scoring.predictions import Predictions
@@ -128,8 +128,7 @@ class LanguageModels:
         spent = marked.usage.model_copy(update={"seconds": seconds})
         model.usage[split] = model.usage.get(split, Usage(cost=0.0)) + spent
         model.seconds += seconds
-        number = f"-prompt-{prompt + 1}" * (len(self.prompts) > 1)
-        files = {f"inspect/{_file_name(model.name)}-{split}{number}.eval": marked.log}
+        files = {log_name(self.experiment.run, model.name, split, prompt): marked.log}
         statuses = Counter(grade.status for grade in marked.grades)
         if statuses.keys() == {"error"}:
             return Entry(model, None, files), marked.error
@@ -169,6 +168,12 @@ def _code_of(task: str | None) -> str | None:
     return file_digest(Path(file)) if file else task and package_version(task)
 
 
-def _file_name(model: str) -> str:
+def log_name(run: Run, model: str, split: str, prompt: int) -> str:
+    """Where in a run's folder Inspect's own log is."""
+    number = f"-prompt-{prompt + 1}" * (len(run.settings.prompts) > 1)
+    return f"inspect/{file_stem(model)}-{split}{number}.eval"
+
+
+def file_stem(model: str) -> str:
     # A name may hold anything, and two may differ only by case.
     return f"{re.sub(r'[^a-z0-9]+', '-', model.lower())[-60:].strip('-')}-{digest_of(model)[:6]}"

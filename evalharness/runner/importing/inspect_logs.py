@@ -42,9 +42,9 @@ def read_logs(paths: list[Path], options: ScoreOptions) -> list[Imported]:
     return [
         Imported(
             name,
-            pd.concat(
-                [_items(log, logs, options.group) for log in theirs], ignore_index=True
-            ).drop(columns=["score"] * labelled),
+            pd.concat([_items(log, logs, options.group) for log in theirs], ignore_index=True).drop(
+                columns=["score"] * labelled
+            ),
             "classification" if labelled else "graded",
             theirs[0].identity,
             _notes(theirs),

@@ -1,0 +1,50 @@
+"""Hands one of our tasks to Inspect, without its test items."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from evalharness.core import InputError
+from evalharness.core.finding import Blocked
+from evalharness.data import load_dataset
+from evalharness.runner.auditing import examine
+from evalharness.runner.tasks import load_task
+from evalharness.store import log_folder
+from evalharness.store.ledger import Ledger, ledger_path
+
+if TYPE_CHECKING:
+    import inspect_ai
+
+
+def inspect_task(
+    source: Any,
+    *,
+    arguments: dict[str, Any] | None = None,
+    log_dir: Path | str | None = None,
+    ledger: Path | str | None = None,
+    **options: Any,
+) -> "inspect_ai.Task":
+    """An ordinary Inspect task over the items that `run` would validate on.
+
+    It takes what `run` takes. The ledger notes these items as tuned on.
+
+        inspect_ai.eval(inspect_task("sms.tsv", target="label"), model="openai/gpt-4o")
+    """
+    from evalharness.llm.posing import table_task
+    from evalharness.llm.questions import Questions, cut_down
+
+    task, _ = load_task(source, arguments, options)
+    book = Ledger(ledger_path(ledger, log_folder(log_dir)))
+    split, findings = examine(task, load_dataset(task), book)
+    if any(finding.blocks for finding in findings):
+        raise Blocked(findings)
+    if not len(split.development):
+        raise InputError("Every item is a test item, so none can be handed to Inspect.")
+    rows = split.development[np.concatenate([asked for _, asked in split.folds])]
+    if isinstance(task.data, Questions):
+        handed = cut_down(task.data.task, task.data.samples_at(split.dataset.frame.index[rows]))
+    else:
+        handed = table_task(split.dataset, rows)
+    book.record_training("inspect", book.recognise(split.dataset), rows)
+    return handed
