@@ -48,9 +48,10 @@ def examine(task: Task, dataset: Dataset, ledger: Ledger) -> tuple[Split, list[F
     keying, history = ledger.preview(dataset)
     if keying:
         dataset = dataset.keyed_as(keying)
-    split = make_split(dataset, task.split, history.used)
+    withheld, left_out = withheld_rows(task, dataset)
+    split = make_split(dataset, task.split, history.used, withheld)
     findings, split = audit_split(split, task), split.limited()
-    findings += _test_reuse(history.take(split.sealed))
+    findings += left_out + _test_reuse(history.take(split.sealed))
     return split, sorted(findings, key=lambda finding: _GRAVEST_FIRST.index(finding.severity))
 
 

@@ -4,16 +4,18 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from evalharness.core import Finding, InputError, Problem, listed
 from evalharness.data.labels import as_labels, in_natural_order, label_of, respellings
 from evalharness.data.readers import MAX_CLASSES
 from evalharness.data.readers.table import counted
+from evalharness.data.readers.values import STRING
+from evalharness.data.readers.words import is_casual, lookalikes
 from evalharness.data.target import positive_class
 from evalharness.runner.importing.cells import as_numbers, examples
 from evalharness.runner.importing.pairing import Answers, name_items
 from evalharness.runner.importing.sources import ScoreOptions
-from evalharness.scoring.predictions import SLICE
 
 TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 ROUNDING = 0.005
@@ -50,11 +52,15 @@ def respelt(labels: pd.Series, known: Iterable[str], notes: list[Finding]) -> pd
 
 
 def align_targets(answers: Answers) -> None:
-    """Each model's targets as labels, spelt as the first model's are."""
+    """Each model's targets as labels, spelt as the first model's mostly are."""
     frame = answers.frame
     labels = as_labels(frame["target"])
-    first = labels[frame["model"] == 0].dropna().unique()
-    frame["target"] = respelt(labels, first, answers.notes)
+    counts = labels[frame["model"] == 0].value_counts()
+    known = set(counts.index[counts > 0])
+    for spellings in lookalikes(pa.array(list(known), STRING)):
+        if is_casual(spellings):
+            known -= set(spellings) - {counts[spellings].idxmax()}
+    frame["target"] = respelt(labels, known, answers.notes)
 
 
 def as_classification(answers: Answers, options: ScoreOptions) -> Problem:
@@ -66,7 +72,8 @@ def as_classification(answers: Answers, options: ScoreOptions) -> Problem:
             f"The targets hold {len(targets):,} different values; the limit for classes is "
             f"{MAX_CLASSES:,}. Use --kind graded for exact matches, or --kind regression."
         )
-    columns = {prefix: _columns_by_class(frame, prefix, targets) for prefix in ("p_", "d_")}
+    columns = {prefix: _columns_by_class(answers, prefix, targets) for prefix in ("p_", "d_")}
+    frame = answers.frame
     classes = in_natural_order({*targets, *columns["p_"], *columns["d_"]})
     if "prediction" in frame:
         frame["prediction"] = respelt(as_labels(frame["prediction"]), classes, answers.notes)
@@ -97,9 +104,9 @@ def as_classification(answers: Answers, options: ScoreOptions) -> Problem:
     return Problem(kind="classification", classes=classes, positive=positive)
 
 
-def _columns_by_class(frame: pd.DataFrame, prefix: str, targets: list[str]) -> dict[str, str]:
+def _columns_by_class(answers: Answers, prefix: str, targets: list[str]) -> dict[str, str]:
     """The column of each class. If none names a target, they are slices, as `p_value` is."""
-    labels = {name: label_of(name[2:]) for name in frame if name.startswith(prefix)}
+    labels = {name: label_of(name[2:]) for name in answers.frame if name.startswith(prefix)}
     changes = same_meaning(labels.values(), targets)
     found: dict[str, str] = {}
     for name, label in labels.items():
@@ -112,7 +119,7 @@ def _columns_by_class(frame: pd.DataFrame, prefix: str, targets: list[str]) -> d
             f"The columns {listed(labels)} name none of the targets ({listed(targets)}). "
             "Probabilities are matched by name: call them p_<class>."
         )
-    frame.rename(columns={name: SLICE + name for name in labels}, inplace=True)
+    answers.keep_as_slices(labels)
     return {}
 
 

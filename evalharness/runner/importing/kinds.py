@@ -18,7 +18,6 @@ from evalharness.runner.importing.classes import (
 from evalharness.runner.importing.pairing import Answers, pair, set_aside_untargeted
 from evalharness.runner.importing.sources import ScoreOptions
 from evalharness.scoring.numeric import check_bounds
-from evalharness.scoring.predictions import SLICE
 
 FEW_VALUES = 20
 
@@ -37,7 +36,7 @@ def settle(answers: Answers, known: Kind | None, options: ScoreOptions) -> Probl
     if kind in ("classification", "regression") and has_scores:
         raise InputError(f"--kind {kind} needs the columns target and prediction, not score.")
     if kind != "classification":
-        frame.rename(columns={c: SLICE + c for c in frame if c.startswith("p_")}, inplace=True)
+        frame = answers.keep_as_slices(name for name in frame if name.startswith("p_"))
         if not has_scores and "prediction" not in frame:
             raise InputError("There is no prediction column. Name it with --prediction.")
     if kind == "regression":

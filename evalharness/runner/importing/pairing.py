@@ -1,5 +1,6 @@
 """Lays every model's answers on the same items, and names whatever does not fit."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,10 @@ class Answers:
     frame: pd.DataFrame
     models: list[str]
     notes: list[Finding]
+
+    def keep_as_slices(self, names: Iterable[str]) -> pd.DataFrame:
+        self.frame = self.frame.rename(columns={name: SLICE + name for name in names})
+        return self.frame
 
     def note(self, kind: str, message: str, about: pd.DataFrame, **evidence: float) -> None:
         places = about["row"].head(10).tolist()

@@ -43,7 +43,9 @@ def read_predictions_table(
         )
     else:
         frame = _from_memory(given)
-    table = _Table(frame, options, is_csv=isinstance(given, Path) and "parquet" not in given.suffix)
+    table = _Table(
+        frame, options, is_csv=isinstance(given, Path) and given.suffix not in (".parquet", ".pq")
+    )
     try:
         found = table.models(name)
     except InputError as error:
@@ -76,6 +78,8 @@ class _Table:
     def models(self, name: str) -> list[tuple[str, pd.DataFrame]]:
         self._find_roles()
         self._keep_one_split()
+        if self.options.models and all(name in self.frame for name in self.options.models):
+            self.roles.pop("model", None)
         if "model" in self.roles:
             return self._long()
         if self.options.models:
@@ -130,25 +134,28 @@ class _Table:
         return [(name, items.take(rows_of[name])) for name in self.options.models or rows_of]
 
     def _wide(self) -> list[tuple[str, pd.DataFrame]]:
-        names = [find_column(name, self.frame) for name in self.options.models]
-        if self.roles.get("target") in names:
-            raise InputError(f"{self.roles['target']!r} is the target, so it cannot be a model.")
         role = "score" if self._wants_scores or "target" not in self.roles else "prediction"
         if role == "score" and not self._wants_scores and self.options.kind != "graded":
             raise InputError(
                 "Name the column of right answers with --target, or, if the models' columns "
                 "are scores, give --higher-is-better or --lower-is-better."
             )
-        answers = {
-            name: {role: name}
-            | {c.removeprefix(f"{name}_"): c for c in self.frame if c.startswith(f"{name}_p_")}
-            for name in names
-        }
+        answers = {name: self._columns_of(name, role) for name in self.options.models}
         shared = self._items({}, {column for one in answers.values() for column in one.values()})
         return [
             (name, shared.assign(**{key: self.frame[column] for key, column in one.items()}))
             for name, one in answers.items()
         ]
+
+    def _columns_of(self, model: str, role: str) -> dict[str, str]:
+        """In a wide table: the column named after the model, and its `<model>_p_<class>` ones."""
+        chances = [name for name in self.frame if name.startswith(f"{model}_p_")]
+        columns = {name.removeprefix(f"{model}_"): name for name in chances}
+        if model in self.frame or not columns:
+            columns[role] = find_column(model, self.frame)
+        if self.roles.get("target") in columns.values():
+            raise InputError(f"{self.roles['target']!r} is the target, so it cannot be a model.")
+        return columns
 
     @property
     def _wants_scores(self) -> bool:
