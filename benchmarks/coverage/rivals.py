@@ -31,7 +31,7 @@ WEIGHTED = {
 """Each metric for many bootstrap samples at once, given as rows of item weights."""
 
 
-def rivals(world, scorer, n, samples=200):
+def rivals(world, scorer, n, samples=500):
     """For ours, ± 1.96 se and the bootstrap, on an ungrouped world: coverage and median width."""
     weights = seeded(n).multinomial(n, np.full(n, 1 / n), DRAWS) / n
     truth, ends = scorer.value(world.candidate), []

@@ -9,13 +9,14 @@ from scipy import special, stats
 from evalharness.core import Problem
 from evalharness.scoring import Outcomes
 
+SEED = 1
 ITEMS = 40_000
 GROUPINGS = ("none", "copies", "clusters", "subjects")
 SHARED_VARIANCE = {"clusters": 0.3, "subjects": 0.8}
 
 
 def seeded(*names):
-    return np.random.default_rng(zlib.crc32(repr(names).encode()))
+    return np.random.default_rng([SEED, zlib.crc32(repr(names).encode())])
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ METHOD = "Dirichlet jackknife"
 GUESSED = "every item has the same value and no range is declared, so the spread is a guess"
 PSEUDO_WEIGHT = 0.75
 """With less, a model that made no error would pass at its margin over 5% of the time."""
-BEYOND = 1.4
+BEYOND = 1.5
 """With no bound to stand at, a pseudo-item is this many times the most extreme item seen."""
 
 

@@ -66,8 +66,8 @@ class Grouping:
         possible = float(squares @ (self.sizes - 1)) + prior * others
         likeness = max((between - within + prior * others) / possible, 0) if possible else 1.0
         # A sample that lacks the worst groups looks both better and steadier than it should, so
-        # the most extreme one counts again, and up to twice when members are alike.
-        extreme = max(float((totals * totals - squares).max()), 0) * min(1 + 3 * likeness, 2)
+        # the most extreme one is added again, up to three times when members are alike.
+        extreme = max(float((totals * totals - squares).max()), 0) * min(1 + 8 * likeness, 3)
         allowed = between * self.effective_units / self.freedom + extreme
         as_copies = max(possible + within + prior, self.typical_size * (within + prior))
         observed = min(allowed + prior * self.typical_size, as_copies) / (within + prior)
