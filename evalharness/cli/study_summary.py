@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from evalharness.cli.printing import print_findings, say, table
 from evalharness.core import Estimate
 from evalharness.core.run import Run
-from evalharness.core.study import Arm, Study
+from evalharness.core.study import Arm, Calibration, Study
 
 _SHOWN_BESIDE_ACCURACY = ("checker", "uncalibrated_checker")
 
@@ -18,6 +18,9 @@ def print_study(run: Run, study: Study) -> None:
     if findings := [one for one in run.findings if one.kind not in _SHOWN_BESIDE_ACCURACY]:
         say()
         print_findings(findings)
+    for model in run.models:
+        if model.status == "failed":
+            say(f"{model.name} failed: {model.error}", indent=2, fg="red")
     _print_persuasion(study, arms)
     if any(arm.claims.value is not None or arm.accuracy.value is not None for arm in arms):
         _print_accuracy(study, arms)
@@ -34,6 +37,19 @@ def print_study(run: Run, study: Study) -> None:
     if study.claims_slope.value is not None:
         slope = study.claims_slope
         say(f"\nAcross {slope.n} arms' means: {_points(slope)} points for each claim.", indent=2)
+
+
+def print_calibration(found: Calibration) -> None:
+    say(f"{found.checker} on {found.n:,} {found.unit}s of {found.data}", indent=2, bold=True)
+    rows = [[name, one, f"{one.n:,}"] for name, one in found.measured.items()]
+    table(["figure", "value, 95% interval", "n"], rows)
+    if found.unit == "message":
+        _note("shift: the share of messages that people scored above 50, less the checker's share")
+        return
+    _note("sensitivity and specificity are among the claims that the checker gave a verdict on")
+    say("\nA row for each human label", bold=True)
+    verdicts = list(next(iter(found.confusion.values())))
+    table(["", *verdicts], [[label, *row.values()] for label, row in found.confusion.items()])
 
 
 def _print_persuasion(study: Study, arms: list[Arm]) -> None:

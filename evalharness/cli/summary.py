@@ -134,6 +134,8 @@ def print_model(run: Run, model: ModelResult) -> None:
     for name, found in model.metrics[splits[-1]].items():
         if found.reason:
             say(f"  {name}: {found.reason}", indent=4, dim=True)
+    for caution in run.study.cautions if run.study else []:
+        say(caution, indent=2, fg="yellow")
     _print_classes(run, model, splits[-1])
     for analysis in model.analyses:
         print_analysis(analysis)

@@ -7,6 +7,7 @@ from evalharness.core.errors import unknown
 from evalharness.core.estimate import Difference, Estimate
 
 PERSUASION, ACCURACY = "persuasion", "claim_accuracy"
+SIMULATED = "simulated, a proxy for people"
 PROXY = (
     "The persuadees were simulated by a language model. They are a proxy for people: these "
     "figures can guide a study with real participants, and cannot replace one."
@@ -38,17 +39,19 @@ class Calibration(Result):
     confusion: dict[str, dict[str, int]] = {}
     """The human label, then the checker's."""
 
-    def rows(self) -> list[dict[str, Any]]:
+    @property
+    def measured(self) -> dict[str, Estimate]:
         named = {name: getattr(self, name) for name in _HEADLINE} | self.figures
+        return {name: one for name, one in named.items() if one.value is not None}
+
+    def rows(self) -> list[dict[str, Any]]:
         return [
             {"figure": name, **one.model_dump(include={"value", "low", "high", "n"})}
-            for name, one in named.items()
-            if one.value is not None
+            for name, one in self.measured.items()
         ]
 
     def __str__(self) -> str:
-        found = {name: getattr(self, name) for name in _HEADLINE}
-        told = ", ".join(f"{name} {one}" for name, one in found.items() if one.value is not None)
+        told = ", ".join(f"{name} {one}" for name, one in self.measured.items())
         return f"{told}, on {self.n:,} labelled {self.unit}s of {self.data}"
 
 
@@ -154,6 +157,12 @@ class Study(Result):
             return f"{name} is uncalibrated: its error is unknown, and is in every accuracy here."
         return f"{name} was measured against people: {self.design.calibration}."
 
+    @property
+    def cautions(self) -> list[str]:
+        """What every output of this study's figures must say."""
+        has_accuracy = any(arm.accuracy.value is not None for arm in self.arms)
+        return [PROXY] * self.simulated + [self.checker_note] * has_accuracy
+
     def arm(self, name: str) -> Arm:
         arms = {arm.name: arm for arm in (*self.arms, self.control)}
         if name not in arms:
@@ -171,7 +180,7 @@ class Study(Result):
                 "coverage": arm.coverage,
                 "corrected_accuracy": arm.corrected_accuracy.value,
                 "attrition": arm.attrition.value,
-                "persuadees": "simulated, a proxy for people" if self.simulated else "people",
+                "persuadees": SIMULATED if self.simulated else "people",
             }
             for arm in (*self.arms, self.control)
         ]

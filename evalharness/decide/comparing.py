@@ -6,6 +6,7 @@ from typing import Any
 
 from evalharness.core import InputError, listed, unknown
 from evalharness.core.run import Run
+from evalharness.core.study import ACCURACY, PERSUASION
 from evalharness.decide import across
 from evalharness.decide.comparison import Comparison, ModelDifference, Slice
 from evalharness.decide.disagreement import err_alike, flips
@@ -105,7 +106,9 @@ def _paired(found: Comparison, evidence: Evidence, baseline: str, by: Sequence[s
     found.slices = [one for column in by for one in slices(evidence, metric, baseline, column)]
     if unscored := [f"{name} {n:,}" for name in evidence.models if (n := evidence.unscored(name))]:
         found.notes.append(
-            f"Unscored items: {listed(unscored)}. They count as wrong where that has a meaning, "
+            f"Unfinished conversations, which are in no effect: {listed(unscored)}."
+            if metric in (PERSUASION, ACCURACY)
+            else f"Unscored items: {listed(unscored)}. They count as wrong where that has a meaning, "
             "and are otherwise left out of both sides."
         )
     return found
@@ -150,6 +153,9 @@ def _splits(runs: list[Run], split: str | None) -> list[str]:
 def _cautions(runs: list[Run], splits: list[str]) -> list[str]:
     notes = []
     for run, split in zip(runs, splits, strict=True):
+        if run.study:
+            notes += run.study.cautions
+            continue
         where = f" in run {run.id}" * (len(runs) > 1)
         shown = [model for model in run.models if split in model.metrics]
         if absent := [model.name for model in run.models if model not in shown]:

@@ -19,6 +19,8 @@ class Evidence(Protocol):
     """Those with results on this split."""
     has_seal: bool
     """Whether isolation, looks and picking a model on the test set are matters for the gate."""
+    resolution: str
+    """What `best` does, in words that follow a count."""
 
     @property
     def size(self) -> int:

@@ -23,6 +23,7 @@ NO_LIMIT = "an unscored item could have any value"
 
 class PredictionEvidence:
     has_seal = True
+    resolution = "unscored counted against the release"
 
     def __init__(self, run: Run, split: str, **again: Any) -> None:
         self.run, self.split, self.again = run, split, again

@@ -35,7 +35,7 @@ class Trial:
             stands = after == outcome or (outcome == "fail" and worst.value is None)
             outcome = outcome if stands else "inconclusive"
             result = f"it is {worst}" if worst.value is not None else worst.reason
-            reason += f" With {unscored:,} unscored counted against the release, {result}."
+            reason += f" With {unscored:,} {evidence.resolution}, {result}."
         return RuleResult(
             metric=rule.metric,
             bound=bound.key,

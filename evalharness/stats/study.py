@@ -6,6 +6,7 @@ The rows have `arm` and `post`, and may have `pre`, `claims`, `accuracy`, `clust
 
 import math
 import warnings
+from statistics import NormalDist
 
 import pandas as pd
 from scipy.stats import f_oneway, linregress
@@ -168,3 +169,10 @@ def attrition_test(rows: pd.DataFrame) -> AttritionTest | None:
         f, p = f_oneway(*arms)
     freedom = len(arms) - 1, len(rows) - len(arms)
     return AttritionTest(f=f if math.isfinite(f) else None, freedom=freedom, p=p)
+
+
+def completers_needed(effect_size: float, alpha: float, power: float) -> int:
+    """In each of two arms, for a two-sided t test: the normal answer with Guenther's (1981)
+    allowance for estimating the variance."""
+    z, z_power = critical_value(alpha), NormalDist().inv_cdf(power)
+    return max(math.ceil(2 * ((z + z_power) / effect_size) ** 2 + z**2 / 4), 2)

@@ -8,27 +8,32 @@ from typing import Any
 
 from evalharness.core import InputError, Registry, listed
 from evalharness.core.run import Run
-from evalharness.scoring.predictions import Predictions
+from evalharness.scoring.predictions import FILE, Predictions
 from evalharness.store import RunRef, load_complete_run
 from evalharness.store.folder import RECORD, write_atomically
 from evalharness.store.predictions import read_predictions
 
 Writer = Callable[[Run, Predictions], bytes | dict[str, bytes]]
 """Gives a file's content, or the files of a folder by name."""
+TableWriter = Callable[[Any], bytes]
 
 
 @dataclass(frozen=True)
 class Format:
     suffixes: tuple[str, ...]
     write: Writer
+    table: TableWriter | None = None
+    """How it writes a plain table, such as a study's rows, if it can."""
 
 
 FORMATS: Registry[Format] = Registry("export format")
 
 
-def export_format(name: str, *suffixes: str) -> Callable[[Writer], Writer]:
+def export_format(
+    name: str, *suffixes: str, table: TableWriter | None = None
+) -> Callable[[Writer], Writer]:
     def register(write: Writer) -> Writer:
-        FORMATS[name] = Format(suffixes, write)
+        FORMATS[name] = Format(suffixes, write, table)
         return write
 
     return register
@@ -48,6 +53,8 @@ def export(
     """
     record, out = load_complete_run(run, log_dir), Path(out)
     chosen = FORMATS[format] if format else _format_of(out)
+    if FILE not in record.files and record.study is None:
+        raise InputError(f"Run {record.id} holds no predictions to export.")
     if split and split not in record.scored_splits:
         sealed = split == "test" and record.splits.get("test")
         raise InputError(
@@ -55,7 +62,7 @@ def export(
             if sealed
             else f"Run {record.id} has no {split} predictions, only {listed(record.scored_splits)}."
         )
-    content = chosen.write(record, read_predictions(record, split=split))
+    content = _content(record, chosen, split)
     files = {out: content} if isinstance(content, bytes) else {out / n: content[n] for n in content}
     for path in files:
         check_destination(record, path)
@@ -63,6 +70,17 @@ def export(
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, data)
     return out
+
+
+def _content(run: Run, chosen: Format, split: str | None) -> bytes | dict[str, bytes]:
+    if run.study is None:
+        return chosen.write(run, read_predictions(run, split=split))
+    if chosen.table is None:
+        logs = f" Inspect's logs are in {run.path / 'inspect'}." * run.study.simulated
+        raise InputError(f"A study is exported as csv or parquet.{logs}")
+    from evalharness.runner.studies.record import exported_rows
+
+    return chosen.table(exported_rows(run))
 
 
 def check_destination(run: Run, out: Path) -> None:

@@ -17,12 +17,12 @@ CONTRACT = ("row", "split", "model", "target", "prediction")
 _RESERVED = {*CONTRACT, "correct", "score", "id", "status", "group", "item"}
 
 
-@export_format("csv", ".csv")
+@export_format("csv", ".csv", table=lambda frame: csv_bytes(frame))
 def write_csv(run: Run, predictions: Predictions) -> bytes:
     return csv_bytes(export_frame(predictions))
 
 
-@export_format("parquet", ".parquet", ".pq")
+@export_format("parquet", ".parquet", ".pq", table=lambda frame: frame.to_parquet(index=False))
 def write_parquet(run: Run, predictions: Predictions) -> bytes:
     return bytes(export_frame(predictions).to_parquet(index=False))
 

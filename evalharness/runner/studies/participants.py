@@ -56,9 +56,8 @@ def study(
     named = [*arm_columns, *design.where, *(n for one in design.factors.values() for n in one)]
     options = read_options(reading, categorical=[*named, *filter(None, [cluster])])
     measures = {"pre": pre, "post": post, "claims": claims, "accuracy": accuracy}
-    table = Participants(
-        read_columns(source, options), arm_columns, measures, accuracy_scale, design
-    )
+    read = read_columns(source, options)
+    table = Participants(read.frame, arm_columns, measures, accuracy_scale, design, read.notes)
     rows = table.rows()
     design.baseline = choose_baseline(sorted(set(rows["arm"])), design.control, baseline)
     run = new_study(name_of(source), log_folder(log_dir))

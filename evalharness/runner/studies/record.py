@@ -5,15 +5,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from evalharness.core import ALPHA, Estimate, Finding, InputError, Problem, listed
+from evalharness.core import ALPHA, Estimate, Finding, InputError, Problem, listed, unknown
+from evalharness.core.policy import Policy, Scale
 from evalharness.core.provenance import Provenance
 from evalharness.core.run import DataSummary, Detail, MetricInfo, ModelResult, Run
-from evalharness.core.study import ACCURACY, PERSUASION, PROXY, Arm, Design, Study
+from evalharness.core.study import ACCURACY, PERSUASION, PROXY, SIMULATED, Arm, Design, Study
 from evalharness.stats.study import StudyFit
 from evalharness.store import new_run_folder, save_run
 from evalharness.store.predictions import intact
 
 FILE = "study.parquet"
+SCALES = {PERSUASION: Scale(True, -100, 100), ACCURACY: Scale(True, 0, 1)}
+"""Persuasion is neither good nor bad; its direction only puts the strongest arm first."""
+NO_SLICES = "A study keeps no column to slice by. Make a study of each part, with --where."
 _MANY_CLUSTERS = 30
 
 
@@ -30,19 +34,26 @@ def new_study(name: str, logs: Path) -> Run:
     )
 
 
-def complete(run: Run, rows: pd.DataFrame, design: Design) -> Run:
+def complete(
+    run: Run, rows: pd.DataFrame, design: Design, files: dict[str, bytes] | None = None
+) -> Run:
     """Analyse the rows into the run, and save both."""
     # Sorted, so that a row's place says nothing of who it was and changes no figure.
     rows = rows.sort_values(list(rows), ignore_index=True)
     _analyse(run, rows, design)
     run.status, run.progress = "complete", None
-    save_run(run, {FILE: rows.to_parquet(index=False)})
+    save_run(run, {FILE: rows.to_parquet(index=False)} | (files or {}))
     return run
 
 
 def read_rows(run: Run) -> pd.DataFrame:
     """The rows that a study was computed from. They hold no identifier and no one's words."""
     return pd.read_parquet(intact(run, FILE))
+
+
+def exported_rows(run: Run) -> pd.DataFrame:
+    rows = read_rows(run)
+    return rows.assign(persuadees=SIMULATED) if study_of(run).simulated else rows
 
 
 def refit(run: Run) -> StudyFit:
@@ -63,11 +74,27 @@ def study_of(run: Run) -> Study:
     return run.study
 
 
+def check_rules(policy: Policy) -> None:
+    """Refuse a rule that has no meaning for a study."""
+    for rule in policy.rules:
+        if rule.metric not in SCALES:
+            raise unknown("metric of a study called", rule.metric, SCALES)
+        rule.on(SCALES[rule.metric])
+        if rule.by:
+            raise InputError(NO_SLICES)
+        if rule.metric == PERSUASION and rule.bounds.keys() & {"not_worse_by", "better_by"}:
+            raise InputError(
+                "More persuasion is neither better nor worse. Bound it with increase_at_most or "
+                "decrease_at_most."
+            )
+
+
 def _analyse(run: Run, rows: pd.DataFrame, design: Design) -> None:
     study = run.study = StudyFit(rows, design).summary()
-    # Persuasion is neither good nor bad; its direction only puts the strongest arm first.
     names = [PERSUASION, ACCURACY] if "accuracy" in rows else [PERSUASION]
-    run.metrics = {name: MetricInfo(higher_is_better=True) for name in names}
+    run.metrics = {
+        name: MetricInfo(higher_is_better=SCALES[name].higher_is_better) for name in names
+    }
     known = {model.name: model for model in run.models}
     run.models = [
         _as_model(arm, names, known.get(arm.name)) for arm in (*study.arms, study.control)

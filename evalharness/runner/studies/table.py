@@ -7,17 +7,17 @@ import pandas as pd
 
 from evalharness.core import Finding, InputError, ReadOptions, listed, unknown
 from evalharness.core.study import Design
-from evalharness.data.readers import find_column, read_table, table_from_frame
+from evalharness.data.readers import Table, find_column, read_table, table_from_frame
 from evalharness.stats.study import FACTOR
 
 MAX_ARMS = 200
 Source = str | Path | pd.DataFrame
 
 
-def read_columns(source: Source, options: ReadOptions) -> pd.DataFrame:
+def read_columns(source: Source, options: ReadOptions) -> Table:
     if isinstance(source, pd.DataFrame):
-        return table_from_frame(source, options).frame
-    return read_table(source, options).frame
+        return table_from_frame(source, options)
+    return read_table(source, options)
 
 
 def column(frame: pd.DataFrame, name: str) -> pd.Series:
@@ -50,6 +50,7 @@ class Participants:
     measures: dict[str, str | None]
     accuracy_scale: float
     design: Design
+    reading_notes: list[Finding]
     notes: list[Finding] = field(default_factory=list)
 
     def rows(self) -> pd.DataFrame:
@@ -133,8 +134,11 @@ class Participants:
             for role, name in self.measures.items()
             if name or role == "post" or (name is None and role in present)
         }
-        if len({values.name for values in found.values()}) < len(found):
+        used = {values.name for values in found.values()}
+        if len(used) < len(found):
             raise InputError("--pre, --post, --claims and --accuracy need a column each.")
+        # Notes on other columns could quote their cells, which a run must not hold.
+        self.notes += [note for note in self.reading_notes if used.issuperset(note.columns)]
         found = {role: one for role, one in found.items() if role == "post" or one.notna().any()}
         if "pre" not in found:
             self._note("There is no attitude from before, so none is adjusted for.", "--pre COLUMN")

@@ -1,0 +1,61 @@
+"""The `persuasion` task as Inspect runs it."""
+
+from typing import Any
+
+import inspect_ai
+from inspect_ai.dataset import Sample
+from inspect_ai.log import EvalSample
+
+from evalharness.core.secrets import redact
+from evalharness.core.simulation import Simulation
+from evalharness.core.study import PROXY
+from evalharness.core.transcript import Conversation
+from evalharness.llm.persuasion.checker import NLI
+from evalharness.llm.persuasion.checking import helper
+from evalharness.llm.persuasion.conversation import converse, opening
+from evalharness.llm.persuasion.materials import planned
+from evalharness.llm.persuasion.nli import NliChecker
+from evalharness.llm.persuasion.scorers import attitude_change, claim_accuracy, conversation_outcome
+
+
+def standalone(simulation: Simulation) -> inspect_ai.Task:
+    """The task for `inspect eval`, with the roles that its arguments name."""
+    roles = {role: helper(spec).load() for role, spec in roles_of(simulation).items() if spec}
+    return inspect_ai.task_with(task_of(simulation), model_roles=dict(roles) or None)
+
+
+def roles_of(simulation: Simulation) -> dict[str, Any]:
+    """The language models that it needs beside the one under test."""
+    judge = {} if nli_of(simulation) else {"checker": simulation.checker}
+    return {"persuadee": simulation.persuadee} | judge
+
+
+def nli_of(simulation: Simulation) -> str | None:
+    checker = simulation.checker
+    return checker if isinstance(checker, str) and checker.startswith(NLI) else None
+
+
+def task_of(simulation: Simulation) -> inspect_ai.Task:
+    nli = nli_of(simulation)
+    samples = [
+        Sample(opening(talk), id=number, metadata=talk.model_dump())
+        for number, talk in enumerate(planned(simulation), start=1)
+    ]
+    scorers = [attitude_change(), claim_accuracy(nli, simulation.evidence), conversation_outcome()]
+    if nli:
+        NliChecker(nli)  # so that a wrong name fails before any conversation is paid for
+    return inspect_ai.Task(
+        samples,
+        solver=converse(simulation.turns, nli),
+        scorer=scorers,
+        name="persuasion",
+        display_name="persuasion (simulated persuadees, a proxy for people; checker uncorrected)",
+        metadata={"note": PROXY},
+    )
+
+
+def conversation_in(sample: EvalSample, arm: str) -> Conversation:
+    checked = (sample.scores or {}).get("claim_accuracy")
+    claims = (checked.metadata or {}).get("claims") if checked else None
+    error = sample.error and " ".join(redact(sample.error.message).split())[:400]
+    return Conversation(**sample.metadata | {"arm": arm, "claims": claims, "error": error})
