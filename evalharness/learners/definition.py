@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 Params = dict[str, Any]
 Grid = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
-PREPARATIONS = ("scaled", "scaled-dense", "unscaled", "unscaled-dense", "counts", "frame", "raw")
+PREPARATIONS = (
+    *("scaled", "scaled-dense", "unscaled", "unscaled-dense", "counts", "counts-dense"),
+    *("frame", "text", "raw"),
+)
 
 
 @dataclass(frozen=True)

@@ -50,12 +50,12 @@ class Numbers:
         span = np.fmax.reduce(values) - np.fmin.reduce(values)
         gaps = np.isnan(values).sum(axis=0)
         patchy = (gaps > 0) & (gaps < len(values))
-        imputes = self.style not in ("frame", "counts")
+        imputes = not self.style.startswith(("frame", "counts"))
         self.kept = np.flatnonzero(span > 0 if imputes else (span > 0) | patchy)
         self.flagged = np.flatnonzero(patchy & imputes)
         self.names = [names[i] for i in self.kept]
         self.names += [f"{names[i]} is missing" for i in self.flagged]
-        if self.style == "counts":
+        if self.style.startswith("counts"):
             self._learn_bins(values[:, self.kept])
         elif imputes:
             self.fill = np.array(
@@ -100,7 +100,7 @@ class Numbers:
     def _encode(self, values: np.ndarray) -> Any:
         if self.style == "frame":
             return values[:, self.kept]
-        if self.style == "counts":
+        if self.style.startswith("counts"):
             codes, start = np.empty((len(values), len(self.kept)), dtype=np.int32), 0
             for i, edges in enumerate(self.edges):
                 column = values[:, self.kept[i]]
@@ -132,7 +132,7 @@ class Categories:
         if self.style == "frame":
             self.names = [str(self.name)]
             return self.apply(table)
-        if len(counts) > MOST_LEVELS and self.style != "counts":
+        if len(counts) > MOST_LEVELS and not self.style.startswith("counts"):
             classes = 0 if target is None or self.kind == "regression" else len(np.unique(target))
             if self.kind == "regression" or 2 <= classes <= MOST_LEVELS:
                 return self._learn_means(table, target, classes)
@@ -169,7 +169,7 @@ class Categories:
             return pd.DataFrame({0: pd.Categorical.from_codes(codes[:, 0], self.levels)})
         if self.means is not None:
             return (self.means.transform(codes) - self.centre) / self.scale
-        if self.style == "counts":
+        if self.style.startswith("counts"):
             return _one_hot(codes, len(self.names))
         return codes == np.arange(len(self.names))
 
@@ -187,7 +187,7 @@ class Text:
 
     def learn(self, table: pd.DataFrame, target: Any) -> Any:
         options = {"max_features": MOST_TERMS, "token_pattern": r"\w+", "dtype": np.float64}
-        if self.style == "counts":
+        if self.style.startswith("counts"):
             self.words = CountVectorizer(**options)
         else:
             self.words = TfidfVectorizer(sublinear_tf=True, **options)

@@ -31,11 +31,16 @@ def tags_of(estimator: Any) -> Tags:
 
 def suitable_preparation(estimator: Any) -> str:
     """`raw` for a pipeline that prepares a table itself; otherwise what its tags ask for."""
+    first = estimator
+    while hasattr(first, "steps") or hasattr(first, "estimator"):
+        first = first.steps[0][1] if hasattr(first, "steps") else first.estimator
+    if hasattr(first, "build_analyzer"):  # a text vectoriser takes strings, not a table
+        return "text"
     if _prepares_itself(estimator):
         return "raw"
     accepts = tags_of(estimator).input_tags
     if accepts.positive_only:
-        return "counts"
+        return "counts" if accepts.sparse else "counts-dense"
     module = type(estimator).__module__
     scaling = "unscaled" if module.startswith(_TREES) or _scales_itself(estimator) else "scaled"
     return scaling if accepts.sparse else f"{scaling}-dense"
@@ -79,6 +84,11 @@ class Prepare(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         types = {name: column_type(column) for name, column in X.items()}
         self.feature_names_in_ = np.array(list(types), dtype=object)
         self.n_features_in_ = len(types)
+        if self.style == "text":
+            self.texts_ = [name for name, found in types.items() if found == "text"]
+            if not self.texts_:
+                raise InputError("It needs a column of free text. Name one with --text COLUMN.")
+            return self.transform(X)
         numbers = [name for name, found in types.items() if found == "number"]
         dates = [name for name, found in types.items() if found == "date"]
         self.encoders_: list[Any] = [Numbers(numbers, dates, self.style)]
@@ -91,9 +101,14 @@ class Prepare(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
     def transform(self, X: pd.DataFrame) -> Any:
         if absent := [name for name in self.feature_names_in_ if name not in X]:
             raise InputError(f"The model needs columns that the table lacks: {listed(absent)}.")
+        if self.style == "text":
+            cells = X[self.texts_].astype("str").fillna("").to_numpy(object)
+            return np.array([" ".join(row) for row in cells], dtype=object)
         return self._join([encoder.apply(X) for encoder in self.encoders_], len(X))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        if self.style == "text":
+            return np.array(["text"], dtype=object)
         names = [name for encoder in self.encoders_ for name in encoder.names]
         return np.array(names or ["constant"], dtype=object)
 
@@ -102,6 +117,8 @@ class Prepare(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         if self.style == "frame":
             frame = pd.concat([pd.DataFrame(block) for block in blocks], axis=1)
             return frame.set_axis(self.get_feature_names_out(), axis=1)
+        if self.style.endswith("dense"):
+            blocks = [block.toarray() if sparse.issparse(block) else block for block in blocks]
         if any(sparse.issparse(block) for block in blocks):
             return sparse.hstack([sparse.csr_matrix(b) for b in blocks], format="csr", dtype=float)
         return np.ascontiguousarray(blocks[0] if len(blocks) == 1 else np.hstack(blocks), float)

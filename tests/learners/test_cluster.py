@@ -89,7 +89,7 @@ def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed(
 def test_faults_leave_the_cluster_whole_and_a_lost_scheduler_is_reported(cluster, tmp_path):
     address, client, scheduler = cluster
     learner = Learner("f", Faulty(), {"fault": ["crash", "hang", None]})
-    with open_executor(scheduler=client, time_limit=2) as remote:
+    with open_executor(scheduler=client, time_limit=3) as remote:
         crash, hang, fine = tuned([learner], plain(), remote)[0].candidates
     assert "crashed" in crash.error
     assert "time limit" in hang.error

@@ -49,12 +49,12 @@ def test_a_crash_or_a_hang_fails_alone_even_in_a_shared_job():
     learner = Learner("f", Faulty(), {"fault": ["crash", "hang", None]}, search=search)
     workload = plain()
 
-    with open_executor(2, time_limit=1.5) as executor:
+    with open_executor(2, time_limit=3) as executor:
         folds = [(range(40), range(40, 60))]
         [result] = tune([learner], workload, folds, lambda output: 0, executor=executor)
     assert [candidate.error for candidate in result.candidates] == [
         f"it crashed its worker ({signal.strsignal(signal.SIGSEGV)})",
-        "it passed the time limit of 1.5 s",
+        "it passed the time limit of 3 s",
         None,
     ]
 

@@ -15,7 +15,7 @@ from evalharness.learners.definition import PREPARATIONS
 from evalharness.learners.preparation import Prepare
 from tests.learners.tables import messy
 
-STYLES = [style for style in PREPARATIONS if style != "raw"]
+STYLES = [style for style in PREPARATIONS if style not in ("raw", "text")]
 
 
 def cells(matrix):

@@ -4,8 +4,9 @@ import sys
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import SimpleImputer
-from sklearn.naive_bayes import MultinomialNB
+from sklearn.naive_bayes import CategoricalNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -21,7 +22,7 @@ from evalharness.learners import (
     resolve_learner,
     with_grid,
 )
-from tests.learners.tables import plain, tuned
+from tests.learners.tables import messy, plain, tuned
 
 SMALL = Shape("classification", 490, 8, 2)
 NUMERIC = Shape("regression", 490, 8)
@@ -62,12 +63,20 @@ def test_a_wrong_learner_is_explained(spec, message):
         (LinearDiscriminantAnalysis(), "scaled-dense"),
         (ExtraTreesClassifier(), "unscaled"),
         (MultinomialNB(), "counts"),
+        (CategoricalNB(), "counts-dense"),
+        (make_pipeline(CountVectorizer(), MultinomialNB()), "text"),
         (make_pipeline(StandardScaler(), SVC()), "unscaled-dense"),
         (make_pipeline(SimpleImputer(), SVC()), "raw"),
     ],
 )
 def test_any_estimator_gets_a_preparation_that_suits_it(estimator, preparation):
     assert resolve_learner(estimator, SMALL).prepare == preparation
+
+
+def test_a_pipeline_that_begins_with_a_vectoriser_gets_the_text(executor):
+    words = Learner("words", make_pipeline(CountVectorizer(), MultinomialNB()))
+    assert tuned([words], messy(), executor)[0].candidates[0].score > 0.9
+    assert "--text COLUMN" in tuned([words], plain(), executor)[0].error
 
 
 def test_a_class_in_a_file_runs_on_workers(tmp_path, executor):

@@ -70,7 +70,7 @@ def test_one_query_of_a_kd_tree_serves_every_k(problem):
 
 
 @few
-@given(problems(), st.sampled_from([None, 0.2]))
+@given(problems(), st.sampled_from([None, 0.7]))
 def test_one_forest_serves_every_size(problem, max_samples):
     agree("forest", {"n_estimators": [3, 1, 6], "max_samples": [max_samples]}, problem)
 

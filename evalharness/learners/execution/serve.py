@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import inspect
 import os
 import pickle
 import queue
@@ -26,11 +27,7 @@ def serve() -> None:
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
     warnings.simplefilter("ignore")
-    gc.disable()  # imports make many objects and no garbage
-    for module in ("evalharness.learners.jobs", "evalharness.learners.preparation"):
-        import_module(module)
-    gc.freeze()
-    gc.enable()
+    _warm_up()
     os.dup2(nowhere, 2)  # only now, so that a broken installation can say what is wrong
     held = None
     while True:
@@ -50,6 +47,19 @@ def serve() -> None:
         del payload
         pickle.dump(reply, replies)
         replies.flush()
+
+
+def _warm_up() -> None:
+    gc.disable()  # imports make many objects and no garbage
+    for module in ("evalharness.learners.jobs", "evalharness.learners.preparation"):
+        import_module(module)
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+    # An ensemble works this signature out five times for each tree that it makes.
+    for tree in (DecisionTreeClassifier, DecisionTreeRegressor):
+        tree.__init__.__signature__ = inspect.signature(tree.__init__)
+    gc.freeze()
+    gc.enable()
 
 
 def _adopt(path: list[str], folder: str, environment: dict[str, str]) -> None:
