@@ -49,12 +49,11 @@ class Reading:
             scorer, part = wanted, ""
         elif scorer not in names:
             scorer, part = names[0], wanted or ""
-        reported = [one for one in (log.results.scores if log.results else [])]
-        metrics = [
-            m for one in reported if (one.scorer, one.name) == (scorer, part or scorer)
-            for m in one.metrics
-        ]  # fmt: skip
-        return cls(scorer, part or None, graded, "accuracy" in metrics)
+        accurate = any(
+            (one.scorer, one.name) == (scorer, part or scorer) and "accuracy" in one.metrics
+            for one in (log.results.scores if log.results else [])
+        )
+        return cls(scorer, part or None, graded, accurate)
 
     def grade(self, sample: EvalSample) -> Grade:
         score = (sample.scores or {}).get(self.scorer)
@@ -119,7 +118,7 @@ def _status(sample: EvalSample, score: Score, value: float) -> str:
 
 
 def usage_of(log: EvalLog, prices: dict[str, tuple[float, float]]) -> Usage:
-    """Of the model and its judges together. `prices` are dollars for a million tokens in and out."""
+    """Of the model and its judges. `prices` are dollars for a million tokens in, and out."""
     total = Usage(cost=0.0)
     for name, used in log.stats.model_usage.items():
         read = used.input_tokens + (used.input_tokens_cache_read or 0)

@@ -18,6 +18,7 @@ from evalharness.core.secrets import redact, remember, without_secrets
 
 PATIENCE = GenerateConfig(max_retries=5, attempt_timeout=600)
 """Inspect would retry for ever."""
+WIDEN_UP_TO = 1_000_000_000
 _DELIVERY = {
     *("max_retries", "max_transient_retries", "timeout", "attempt_timeout", "max_connections"),
     *("adaptive_connections", "stream_idle_timeout"),
@@ -60,7 +61,12 @@ class Speaker:
     @property
     def settings(self) -> GenerateConfig:
         """A model that was made in Python keeps the settings that it was given."""
-        return self.config.merge(self.spec.config) if isinstance(self.spec, Model) else self.config
+        if isinstance(self.spec, Model):
+            return self.config.merge(self.spec.config)
+        if self.is_local and self.config.attempt_timeout == PATIENCE.attempt_timeout:
+            # An abandoned attempt would go on computing, beside its retry.
+            return self.config.model_copy(update={"attempt_timeout": None})
+        return self.config
 
     def identity(self) -> dict[str, Any]:
         """What would be run. A missing key, package or model is refused here."""
@@ -80,12 +86,15 @@ class Speaker:
         if self.is_local:
             # The provider samples by default, which fails at temperature 0.
             arguments.setdefault("do_sample", self.config.temperature != 0)
+            quieten_transformers()
         try:
-            model = get_model(self.spec, config=self.config, memoize=False, **arguments)
+            model = get_model(self.spec, config=self.settings, memoize=False, **arguments)
         except Exception as error:
             cause = _MARKUP.sub("", describe(error).partition(": ")[2])
             raise InputError(redact(f"Cannot use the model {self.name}: {cause}")) from None
         remember(model.api.api_key)
+        if self.is_local and not {"dtype", "torch_dtype"} & arguments.keys():
+            _widen_on_cpu(model.api.model)  # type: ignore[attr-defined]
         if self.name.startswith("mockllm/"):
             # It would fetch a tokenizer, only to count the tokens of a made-up reply.
             model.api.count_text_tokens = _count_words  # type: ignore[method-assign]
@@ -106,6 +115,19 @@ class Speaker:
         except Exception as error:
             raise InputError(redact(f"Cannot fetch {place}: {describe(error)}")) from None
         return Path(config).parent.name
+
+
+def quieten_transformers() -> None:
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+
+
+def _widen_on_cpu(network: Any) -> None:
+    """Most processors emulate 16-bit arithmetic, slowly. A large model is left, to save memory."""
+    if network.device.type == "cpu" and network.num_parameters() <= WIDEN_UP_TO:
+        network.float()
 
 
 def _kind_of(value: object) -> str:

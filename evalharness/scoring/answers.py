@@ -8,7 +8,11 @@ from string import ascii_uppercase
 
 _LONGEST = 20_000
 """Characters that are read from the end of a reply."""
-_MARKER = re.compile(r"\banswer(?:\s+is\b\W{0,3}?:?|[\s*]{0,3}[:=])|\\boxed(?=\{)|####", re.I)
+_MARKER = re.compile(
+    r"\b(?:answer|(?:correct|right) (?:option|choice))(?:\s+is\b\s?:?|[\s*]{0,3}[:=])"
+    r"|\\boxed(?=\{)|####",
+    re.I,
+)
 _NUMBER = re.compile(
     r"(?P<minus>(?<![\w)])[-−][$£€]?)?(?<![\w.])"
     r"(?P<size>(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+)"
@@ -63,7 +67,9 @@ def chosen_option(text: str, options: Sequence[str]) -> int | None:
         # "A whale is a mammal" and "I think so" begin with words, not with options.
         is_word = found[2] and (found[1] in "AI" or found[1].islower())
         if index < len(options) and not is_word:
-            return index
+            # "A) Rome" picks nothing if Rome is B.
+            quoted = rest.partition("\n")[0].strip(" .*")
+            return None if quoted in options and quoted != options[index] else index
     named = named_label(text, options)
     return None if named is None else list(options).index(named)
 

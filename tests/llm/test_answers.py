@@ -62,6 +62,8 @@ def test_a_whole_number_is_read_back_however_it_is_dressed(value, form):
         ("The capital is Rome.", 1),
         ("A city called Oslo", 2),
         ("I think Paris", 0),
+        ("The correct option is C.", 2),
+        ("A) Rome", None),
         ("A or B", None),
         ("A, B", None),
         ("A) Paris\nB) Rome", None),

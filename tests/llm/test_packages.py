@@ -68,7 +68,7 @@ def test_inspect_runs_our_tasks_by_name():
 def test_a_table_run_never_imports_inspect():
     program = (
         "import sys, evalharness; evalharness.run('wine', learners=['dummy'], jobs=1); "
-        "evalharness.export('latest', 'out.csv'); evalharness.score('out.csv', split='validation'); "
-        "assert 'inspect_ai' not in sys.modules"
+        "evalharness.export('latest', 'out.csv'); "
+        "evalharness.score('out.csv', split='validation'); assert 'inspect_ai' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

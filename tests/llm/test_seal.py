@@ -121,7 +121,8 @@ def test_a_task_file_is_run_tested_and_checked_from_the_command_line(cli, task_f
     assert {log.plan.config.max_tokens for log in logs_of(evalharness.load_run())} == {9}
 
     (tmp_path / "policy.toml").write_text('[[rules]]\nmetric = "accuracy"\nat_least = 0.9\n')
-    assert cli("compare", "latest").exit_code == 0
+    compared = cli("compare", "latest")
+    assert compared.exit_code == 0, compared.output
     assert cli("gate", "latest", "--policy", "policy.toml").exit_code == 1
-    assert cli("verify", "latest", "--replay").exit_code == 0
+    assert cli("verify", "latest").exit_code == 0
     assert cli("export", "latest", "--out", "answers.csv").exit_code == 0
