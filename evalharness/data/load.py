@@ -22,7 +22,7 @@ def read_source(source: Any, task: Task, like: Table | None = None) -> Table:
     if isinstance(source, Table):
         return source
     if isinstance(source, pd.DataFrame):
-        return table_from_frame(source, task)
+        return table_from_frame(source, task, like=like)
     if isinstance(source, str | Path):
         return read_table(Path(source), task, like=like)
     raise InputError(f"Data must be a path or a DataFrame, not {type(source).__name__}.")

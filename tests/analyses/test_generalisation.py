@@ -117,8 +117,9 @@ def test_blur_starts_at_the_validation_score_and_breaks():
         evalharness.analyse(run, ["blur"], image_shape=(7, 7))
 
 
-def test_the_command(cli):
-    evalharness.run(table().assign(target=lambda f: f.a + table(seed=1).a), learners=["linear"])
+def test_the_command(cli, tmp_path):
+    table().assign(target=lambda f: f.a + table(seed=1).a).to_parquet(tmp_path / "t.parquet")
+    evalharness.run(tmp_path / "t.parquet", learners=["linear"], cv=2, jobs=1)
     result = cli("analyse", "latest", "--with", "all", "--repeats", "2", "--jobs", "1")
     assert result.exit_code == 0
     assert "mean squared error" in result.stdout

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalharness.core import Finding, InputError, listed
+from evalharness.core.errors import counted
 from evalharness.core.finding import Severity, option
 from evalharness.data.readers import words
 from evalharness.data.readers.dates import Dates, look_like_dates, read_dates
@@ -20,7 +21,7 @@ from evalharness.data.readers.numbers import (
     plain_numbers,
     read_numbers,
 )
-from evalharness.data.readers.table import assumed, counted, shown
+from evalharness.data.readers.table import assumed, shown
 from evalharness.data.readers.values import (
     EXACT_INTEGERS,
     STRING,

@@ -8,6 +8,7 @@ from itertools import islice, zip_longest
 import pyarrow as pa
 
 from evalharness.core import InputError
+from evalharness.core.errors import counted
 from evalharness.data.readers import limits
 from evalharness.data.readers.layout import (
     HEAD_ROWS,
@@ -20,7 +21,7 @@ from evalharness.data.readers.layout import (
 )
 from evalharness.data.readers.quick import is_well_quoted, tidy_columns, typed_columns
 from evalharness.data.readers.source import Source, file_format
-from evalharness.data.readers.table import Cells, assumed, counted
+from evalharness.data.readers.table import Cells, assumed
 from evalharness.data.readers.values import STRING, Column
 
 SEPARATORS = "\t;|,"  # A tie goes to the earlier, which is the less likely inside a cell.

@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from evalharness.core import InputError, describe, listed
+from evalharness.core.errors import counted
 from evalharness.data.readers import limits
 from evalharness.data.readers.source import DAMAGED, Members, Source, decode, file_format
-from evalharness.data.readers.table import Cells, assumed, counted
+from evalharness.data.readers.table import Cells, assumed
 from evalharness.data.readers.values import column_of
 
 IMAGES = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
@@ -47,7 +48,7 @@ def read_folder(source: Source) -> Cells:
         raise InputError(f"A file cannot be read ({describe(error)}). Replace it.") from None
     cells.columns["file"] = column_of([str(paths[name]) for name in names]).dictionary_encode()
     cells.columns["label"] = column_of(labels).dictionary_encode()
-    cells.target = "label"
+    cells.target, cells.annotations = "label", ("file",)  # a path gives its class away
     if others := sorted(members.keys() - set(names)):
         message = f"Ignored {counted(len(others), 'other file')}: {listed(others, 3)}."
         cells.notes.append(assumed(message, severity="warning"))

@@ -11,11 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalharness.core import Finding, InputError
+from evalharness.core.errors import counted
 from evalharness.data.readers import limits
 from evalharness.data.readers.dates import WRITTEN
 from evalharness.data.readers.names import folded, positions, unique_names
 from evalharness.data.readers.source import Source
-from evalharness.data.readers.table import Cells, assumed, counted, shown
+from evalharness.data.readers.table import Cells, assumed, shown
 from evalharness.data.readers.values import Column, column_of, flags, is_text, text_of
 from evalharness.data.readers.words import MARKERS
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from evalharness.core import InputError, ReadOptions
+from evalharness.core.errors import counted
 from evalharness.data.readers import (  # noqa: F401 (each registers its formats)
     arff,
     delimited,
@@ -18,7 +19,7 @@ from evalharness.data.readers.columnar import frame_cells
 from evalharness.data.readers.names import unique_names
 from evalharness.data.readers.numbers import PLAIN
 from evalharness.data.readers.source import existing, format_of, open_source
-from evalharness.data.readers.table import Cells, Table, counted
+from evalharness.data.readers.table import Cells, Table
 from evalharness.data.readers.typed import typed_table
 from evalharness.data.readers.values import Column, Distinct, all_match, is_text
 from evalharness.data.readers.words import MISSING

@@ -41,6 +41,7 @@ class Cells:
     image_shape: tuple[int, ...] | None = None
     text: tuple[str, ...] = ()
     """Columns that the format declares to be free text."""
+    annotations: tuple[str, ...] = ()
     separator: str | None = None
     decimal: str | None = None
     """The decimal mark of any columns that were converted while parsing."""
@@ -54,7 +55,3 @@ def shown(text: object) -> str:
     """A user's cell or line, short and inert enough for a message."""
     whole = str(text)
     return repr(whole if len(whole) <= 40 else whole[:37] + "...")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")

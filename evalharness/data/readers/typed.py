@@ -40,6 +40,7 @@ def typed_table(cells: Cells, options: ReadOptions, like: Table | None = None) -
         cells.weights,
         cells.image_shape,
         options.model_copy(update={"decimal": mark, "dates": order}),
+        cells.annotations,
     )
 
 

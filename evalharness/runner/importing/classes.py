@@ -7,9 +7,9 @@ import pandas as pd
 import pyarrow as pa
 
 from evalharness.core import Finding, InputError, Problem, listed
+from evalharness.core.errors import counted
 from evalharness.data.labels import as_labels, in_natural_order, label_of, respellings
 from evalharness.data.readers import MAX_CLASSES
-from evalharness.data.readers.table import counted
 from evalharness.data.readers.values import STRING
 from evalharness.data.readers.words import is_casual, lookalikes
 from evalharness.data.target import positive_class

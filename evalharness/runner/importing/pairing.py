@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core import Finding, InputError, listed
+from evalharness.core.errors import counted
 from evalharness.data.keys import Keys, among, cell_hashes, mix, numbered, row_keys
-from evalharness.data.readers.table import assumed, counted
+from evalharness.data.readers.table import assumed
 from evalharness.runner.importing.cells import as_text, examples
 from evalharness.scoring.predictions import SLICE
 
