@@ -16,6 +16,8 @@ from .decide import sign as sign
 from .decide import verify as verify
 from .learners import Learner as Learner
 from .learners import learner as learner
+from .reports import check_report as check_report
+from .reports import report as report
 from .reports.exports import export as export
 from .runner import audit as audit
 from .runner import run as run

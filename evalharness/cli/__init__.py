@@ -8,6 +8,7 @@ from evalharness.cli.app import app, main
 for _commands in (
     "running",
     "deciding",
+    "reporting",
     "analysing",
     "exchanging",
     "studies",

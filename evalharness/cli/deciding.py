@@ -1,7 +1,7 @@
 """`compare`, `gate`, `verify`, `sign` and `keygen`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Exit, Option
 
@@ -9,6 +9,9 @@ import evalharness
 from evalharness.cli import options as shared
 from evalharness.cli.app import command
 from evalharness.cli.printing import print_json, say, table, verbatim
+
+if TYPE_CHECKING:
+    from evalharness.decide import Verification
 
 _COLOURS = {"pass": "green", "inconclusive": "yellow", "fail": "red", "invalid": "red"}
 
@@ -110,6 +113,10 @@ def verify(
         options["learners"] = shared.commas(learners)
     with progress_bar() as observer:
         found = evalharness.verify(run, replay, key, observer=observer, **options)
+    print_verification(found, json)
+
+
+def print_verification(found: "Verification", json: bool) -> None:
     if json:
         print_json(found)
         raise Exit(found.exit_code)

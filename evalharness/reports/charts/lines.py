@@ -5,6 +5,7 @@ from datetime import datetime
 from itertools import cycle, islice
 
 from evalharness.core import Curve, Estimate
+from evalharness.core.wording import printable
 from evalharness.reports.charts.style import (
     DASHES,
     GREY,
@@ -35,12 +36,12 @@ def curve(curve: Curve, *, width: int = WIDTH) -> Spec:
         for i in kept
         if i < len(values)
     ]
-    count = len(curve.lines)
+    names = list(curve.lines)
     position = {"x": number("x", curve.x_label, nice=False), "y": number("y", curve.y_label)}
-    coloured = position | {"color": _series(PALETTE, count)}
-    layers = [layer("line", data, coloured | {"strokeDash": _series(DASHES, count)}, strokeWidth=2)]
+    coloured = position | {"color": _series(PALETTE, names)}
+    layers = [layer("line", data, coloured | {"strokeDash": _series(DASHES, names)}, strokeWidth=2)]
     if len(kept) <= FEW_POINTS:
-        dots = position | {"fill": _series(PALETTE, count) | {"legend": None}}
+        dots = position | {"fill": _series(PALETTE, names) | {"legend": None}}
         layers.append(layer("circle", data, dots, size=24, opacity=1))
     if is_number(curve.mark):
         at = {"x": position["x"]}
@@ -53,34 +54,35 @@ def history(
 ) -> Spec:
     """A score over runs. Each point is (when, which model, its estimate)."""
     data = [
-        {"time": time.timestamp() * 1000, "line": name}
+        {"time": round(time.timestamp() * 1000), "line": name}
         | estimate.model_dump(include={"value", "low", "high"})
         for time, name, estimate in points
         if is_number(estimate.value)
     ]
-    count = len({one["line"] for one in data})
+    names = [one["line"] for one in data]
     times = [one["time"] for one in data] or [0]
     is_brief = max(times) - min(times) < 3 * 86_400_000
     axis = {"title": "time (UTC)", "format": "%d %b %H:%M" if is_brief else "%d %b %Y"}
     scale = {"type": "utc", "padding": 12}
     shared = {
         "x": {"field": "time", "type": "temporal", "scale": scale, "axis": axis | {"tickCount": 3}},
-        "color": _series(PALETTE, count),
+        "color": _series(PALETTE, names),
     }
     value = shared | {"y": number("value", title)}
     span = shared | {"y": number("low", title), "y2": {"field": "high"}}
-    shaped = value | {"shape": _series(SHAPES, count)}
+    # Scales with one stated domain share one legend.
+    shaped = value | {"shape": _series(SHAPES, names) | {"legend": {"symbolSize": 70}}}
     layers = [
         layer("point", data, shaped, filled=True, size=55, opacity=1),
         layer("rule", data, span, opacity=0.5),
         layer("line", data, value, strokeWidth=1.2),
     ]
-    spec = chart(f"{title or 'The score'} over {len(set(times)):,} runs", layers, width, HEIGHT)
-    return spec | {
-        "config": spec["config"] | {"legend": spec["config"]["legend"] | {"symbolSize": 70}}
-    }
+    return chart(f"{title or 'The score'} over {len(set(times)):,} runs", layers, width, HEIGHT)
 
 
-def _series(styles: Sequence, count: int) -> Spec:
+def _series(styles: Sequence, names: list) -> Spec:
     """Colours, dashes and shapes repeat at different lengths, so the pairs stay distinct."""
-    return words("line") | {"sort": None, "scale": {"range": [*islice(cycle(styles), count or 1)]}}
+    domain = [*dict.fromkeys(map(printable, names))] or [""]
+    return words("line") | {
+        "scale": {"domain": domain, "range": [*islice(cycle(styles), len(domain))]}
+    }

@@ -18,7 +18,8 @@ DASHES = ([1, 0], [6, 3], [2, 2], [8, 3, 2, 3], [12, 4])
 SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-left")
 
 _CONFIG = {
-    "font": "Helvetica Neue, Helvetica, Arial, Liberation Sans, sans-serif",
+    # vl-convert carries the first, so text measures the same on every machine.
+    "font": "Liberation Sans, Arial, Helvetica, sans-serif",
     "view": {"stroke": None},
     "text": {"color": INK, "fontSize": 12},
     "axis": {
@@ -114,4 +115,7 @@ def to_svg(spec: Spec) -> str:
 def _storable(value: Any) -> Any:
     if isinstance(value, str):
         return printable(value)
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    if isinstance(value, float):
+        # Short of the rounding that differs between machines, so that drawings can be compared.
+        return float(f"{value:.7g}") if math.isfinite(value) else None
+    return value

@@ -1,0 +1,84 @@
+"""A document as blocks of plain text, which each format lays out and escapes in its own way."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from evalharness.reports.charts import Spec
+
+
+class Heading(NamedTuple):
+    text: str
+
+
+class Text(NamedTuple):
+    text: str
+
+
+class Note(NamedTuple):
+    """Small print."""
+
+    text: str
+
+
+class Bullets(NamedTuple):
+    items: list[str]
+
+
+class Code(NamedTuple):
+    text: str
+
+
+class Facts(NamedTuple):
+    pairs: list[tuple[str, str]]
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+
+
+class Chart(NamedTuple):
+    caption: str
+    spec: Spec
+    instead: Table | None = None
+    """For a format with no pictures, if no other table has these figures."""
+
+
+class Banner(NamedTuple):
+    tone: str
+    """A verdict, or `none`."""
+    headline: str
+    lines: list[str]
+
+
+class Columns(NamedTuple):
+    """Two abreast, where there is room."""
+
+    columns: list[list["Block"]]
+
+
+Block = Heading | Text | Note | Bullets | Code | Facts | Table | Chart | Banner | Columns
+
+
+class Section(NamedTuple):
+    title: str
+    blocks: list[Block]
+    new_page: bool = False
+
+
+class Document(NamedTuple):
+    title: str
+    byline: str
+    summary: list[Block]
+    sections: list[Section]
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+    """Of any values, without the columns that are empty throughout."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    kept = [place for place in range(len(header)) if any(row[place] for row in cells)]
+    return Table([header[place] for place in kept], [[row[i] for i in kept] for row in cells])
+
+
+def abreast(charts: Iterable[Chart]) -> Columns:
+    return Columns([[chart] for chart in charts])

@@ -1,0 +1,104 @@
+"""A verified run, with what every format says about it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from evalharness.core import Estimate, InputError
+from evalharness.core.run import ModelResult, Run
+from evalharness.decide import Comparison, Verdict, Verification, compare, stored_verdict
+from evalharness.decide.judging import judge
+from evalharness.reports.about import About
+from evalharness.reports.privacy import concealer, rewritten
+from evalharness.reports.stamp import Stamp
+
+
+class FailedVerification(InputError):
+    """The run does not hold together, so nothing may be reported from it."""
+
+    def __init__(self, verification: Verification) -> None:
+        self.verification = verification
+        faults = [check.sentence for check in verification.checks if check.failed]
+        lead = f"Run {verification.run} fails verification, so it gets no report."
+        super().__init__("\n".join([lead, *faults]))
+
+
+@dataclass
+class Dossier:
+    run: Run
+    stamp: Stamp
+    again: dict[str, Any] = field(default_factory=dict)
+    """`data`, `test_data` or `task`, for a column that the run did not keep."""
+
+    @property
+    def about(self) -> About:
+        return self.stamp.about
+
+    @property
+    def split(self) -> str:
+        """The best evidence that there is: test, else validation, else training rows."""
+        return self.run.scored_splits[-1]
+
+    @property
+    def scored(self) -> list[ModelResult]:
+        """The models with figures on that split, best first. A study's control has none."""
+        control = self.run.study and self.run.study.control.name
+        ranked = self.run.ranked(self.split)
+        return [one for one in ranked if self.split in one.metrics and one.name != control]
+
+    @cached_property
+    def verdict(self) -> Verdict | None:
+        return self.verdict_at(self.stamp.looks)
+
+    def verdict_at(self, looks: int | None) -> Verdict | None:
+        """The stored verdict, judged again if the ledger's count has moved since."""
+        stored = stored_verdict(self.run)
+        if stored is None or stored.policy is None or looks in (None, stored.test_looks):
+            return stored
+        looks = max(looks or 0, stored.test_looks or 0)
+        fresh = judge(self.run, stored.policy.name, stored.policy.text, looks, [], **self.again)
+        fresh.time = stored.time
+        fresh.notes.append(
+            f"The stored verdict was {stored.verdict}. It was judged again for this report, "
+            "against the ledger's count on the day."
+        )
+        return fresh
+
+    @cached_property
+    def chosen(self) -> str | None:
+        """The model that someone chose: for this report, in the policy, or by validation."""
+        return self.stamp.model or (self.verdict and self.verdict.candidate) or self.run.selected
+
+    @property
+    def subject(self) -> ModelResult:
+        """The model to describe in full. Where nobody chose one, it is the first in rank."""
+        if self.chosen and self.run.model(self.chosen).metrics:
+            return self.run.model(self.chosen)
+        return self.scored[0]
+
+    @property
+    def subject_split(self) -> str:
+        return [split for split in self.run.scored_splits if split in self.subject.metrics][-1]
+
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        """Paired differences on the run's own metric, where they can be worked out."""
+        run = self.run
+        if run.study or (self.stamp.scorers_unchecked and run.metrics[run.metric].source):
+            return None
+        named = self.verdict and self.verdict.baseline
+        baseline = named if named in [model.name for model in self.scored] else None
+        by = [*dict.fromkeys([*run.settings.by, *self.stamp.by])]
+        return compare(run, baseline=baseline, by=by, split=self.split, **self.again)
+
+    def figure(self, model: ModelResult, split: str | None = None) -> Estimate:
+        return model.metrics.get(split or self.split, {}).get(self.run.metric, Estimate())
+
+    def concealed(self, content: Any) -> Any:
+        """Without quoted cells or the machine's folders, unless details were asked for."""
+        return content if self.stamp.details else rewritten(content, self._conceal)
+
+    @cached_property
+    def _conceal(self) -> Callable[[str], str]:
+        return concealer(self.run)

@@ -1,0 +1,68 @@
+"""Every Eval Ever 0.3.0, which takes one model to a file."""
+
+from typing import Any
+
+from evalharness.core import ALPHA
+from evalharness.reports.dossier import Dossier
+from evalharness.reports.formats import records
+from evalharness.reports.formats.registry import report_format
+from evalharness.reports.sections import phrases
+
+
+@report_format("eee", ".eee.json")
+def eee(dossier: Dossier) -> str:
+    run, about, model = dossier.run, dossier.about, dossier.subject
+    maker, _, name = dossier.concealed(model.name).rpartition("/")
+    identifier = f"{about.developer or maker.rpartition('/')[2] or 'unknown'}/{name}"
+    timestamp = str(int(run.created.timestamp()))
+    results = [one for one in records.measured(model) if one.split == dossier.subject_split]
+    record = {
+        "schema_version": "0.3.0",
+        "evaluation_id": f"{run.data.name}/{identifier}/{timestamp}",
+        "retrieved_timestamp": timestamp,
+        "source_metadata": {
+            "source_type": "evaluation_run",
+            "source_organization_name": about.organisation or "unknown",
+            "evaluator_relationship": about.evaluator_relationship,
+        },
+        "model_info": {
+            "name": model.name,
+            "id": identifier,
+            "additional_details": about.model_dump(
+                include={"deployment_type", "model_availability"}
+            ),
+        },
+        "evaluation_results": [_result(dossier, one) for one in results],
+        "eval_library": {
+            "name": "evalharness",
+            "version": run.provenance.packages["evalharness"],
+            "additional_details": records.context(dossier) | {"stamp": dossier.stamp.token},
+        },
+    }
+    return records.to_json(dossier, record)
+
+
+def _result(dossier: Dossier, one: records.Measured) -> dict[str, Any]:
+    run, found = dossier.run, one.estimate
+    uncertainty: dict[str, Any] = {"num_samples": found.n}
+    if records.has_interval(found):
+        uncertainty["confidence_interval"] = {
+            "lower": found.low,
+            "upper": found.high,
+            "confidence_level": 1 - ALPHA,
+            "method": found.method + " (approximate)" * found.approximate,
+        }
+    return {
+        "evaluation_name": f"{records.data_name(run)}, {one.split}",
+        "source_data": {"dataset_name": records.data_name(run), "source_type": "other"},
+        "metric_config": {
+            "metric_id": one.metric,
+            "evaluation_description": phrases.meaning(run, one.metric),
+            "lower_is_better": not run.metrics[one.metric].higher_is_better,
+        },
+        "score_details": {
+            "score": found.value,
+            "details": {"split": one.split, "basis": phrases.basis(dossier, one.split)},
+            "uncertainty": uncertainty,
+        },
+    }

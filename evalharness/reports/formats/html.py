@@ -1,0 +1,37 @@
+"""One self-contained page, with no script, that prints as it reads."""
+
+import re
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from evalharness.core.wording import printable
+from evalharness.reports import charts
+from evalharness.reports.about import MISSING
+from evalharness.reports.dossier import Dossier
+from evalharness.reports.formats.registry import report_format
+from evalharness.reports.sections import document
+
+_FIGURE = re.compile(r"(difference |above |below |< )?[-+\d][-+\d.,e%~\[\] ]*")
+_GRAVE = {"fail": "fail", "blocker": "fail", "worse": "fail", "pass": "pass", "better": "pass"}
+_TONES = _GRAVE | dict.fromkeys(("inconclusive", "warning", MISSING), "inconclusive")
+
+
+@report_format("html", ".html", ".htm")
+def html(dossier: Dossier) -> str:
+    environment = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "kind": lambda block: type(block).__name__,
+        "svg": charts.to_svg,
+        "line": printable,
+        "lines": lambda text: "\n".join(map(printable, text.splitlines())),
+        "style": lambda cell: _TONES.get(cell) or ("figure" if _FIGURE.fullmatch(cell) else ""),
+    }
+    template = environment.get_template("report.html")
+    return template.render(document=document(dossier), token=dossier.stamp.token)

@@ -1,0 +1,34 @@
+"""A Hugging Face model card: `model-index` for the Hub, and the report for people."""
+
+import yaml
+
+from evalharness.core.wording import printable
+from evalharness.reports.dossier import Dossier
+from evalharness.reports.formats.markdown import to_markdown
+from evalharness.reports.formats.records import data_name, measured, task_of
+from evalharness.reports.formats.registry import report_format
+from evalharness.reports.privacy import rewritten
+from evalharness.reports.sections import document
+
+
+@report_format("model-card")
+def model_card(dossier: Dossier) -> str:
+    run, model, split = dossier.run, dossier.subject, dossier.subject_split
+    # The Hub shows a figure with nothing beside it but its name.
+    caveat = {"validation": " (validation, optimistic)", "train": " (training rows)"}.get(split, "")
+    metrics = [
+        {"type": one.metric, "name": one.metric + caveat, "value": one.estimate.value}
+        for one in measured(model)
+        if one.split == split
+    ]
+    dataset = {"type": run.data.name, "name": data_name(run), "split": split}
+    result = {"task": {"type": task_of(run)}, "dataset": dataset, "metrics": metrics}
+    index = [{"name": model.name, "results": [result]}] if metrics else []
+    header = dossier.concealed(
+        {"tags": ["evalharness"]} | ({"model-index": index} if index else {})
+    )
+    front = yaml.safe_dump(rewritten(header, printable), sort_keys=False, allow_unicode=True)
+    found = document(dossier)
+    title = dossier.concealed(f"Model card: {dossier.about.name or model.name}")
+    card = found._replace(title=title, sections=found.sections[:-1])
+    return f"---\n{front}---\n\n{to_markdown(card, dossier.stamp.token)}"

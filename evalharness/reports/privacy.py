@@ -1,0 +1,61 @@
+"""Keeps the cells of the data, and the folders of the machine, out of a report."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from evalharness.core import Finding, listed
+from evalharness.core.run import Run
+
+WITHHELD = "The wording may quote the data, so it is left out; --details shows it."
+_QUOTING = {
+    "assumption": "An assumption was made in reading the input",
+    "label_mismatch": "Some labels are spelt in more than one way",
+    "missing_items": "A model has no answer for some items, which count against it",
+    "missing_target": "Items with no target were set aside",
+    "repeated_ids": "Some items are repeated",
+    "unseen_category": "Some test rows have a value that no training row has",
+    "unseen_class": "Some predictions name a class that no item has",
+}
+_FOLDERS = re.compile(
+    r"""(?:(?<![\w.:/\\])|(?<=\w/))      # where a path can start, as in hf//models/a
+        (?:[A-Za-z]:[\\/]|~?/)
+        (?:[^\s/\\'"]+(?:\ [^\s/\\'"]+){0,3}[/\\])+""",
+    re.VERBOSE,
+)
+
+
+def concealer(run: Run) -> Callable[[str], str]:
+    """A function that takes this run's private text out of any sentence that repeats it."""
+    fields = {"name", "params", "error", "identity"}
+    named = [model.model_dump(mode="json", include=fields) for model in run.models]
+    named.append(
+        run.model_dump(mode="json", include={"source", "ledger", "metrics", "findings", "study"})
+    )
+    swaps = {
+        folder: "…/" for text in _texts([named, run.data.name]) for folder in _FOLDERS.findall(text)
+    }
+    swaps |= {one.message: _in_general(one) for one in run.findings if one.kind in _QUOTING}
+    pattern = re.compile("|".join(map(re.escape, sorted(swaps, key=len, reverse=True))) or "(?!)")
+    return lambda text: pattern.sub(lambda found: swaps[found[0]], text)
+
+
+def rewritten(value: Any, change: Callable[[str], str]) -> Any:
+    """A copy of nested dicts, lists and named tuples, with every text changed."""
+    if isinstance(value, dict):
+        return {key: rewritten(inner, change) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        parts = [rewritten(inner, change) for inner in value]
+        return getattr(value, "_make", type(value))(parts)
+    return change(value) if isinstance(value, str) else value
+
+
+def _in_general(finding: Finding) -> str:
+    columns = f" ({listed(finding.columns)})" * bool(finding.columns)
+    return f"{_QUOTING[finding.kind]}{columns}. {WITHHELD}"
+
+
+def _texts(value: Any) -> Iterator[str]:
+    found: list[str] = []
+    rewritten(value, lambda text: found.append(text) or text)  # type: ignore[func-returns-value]
+    return iter(found)

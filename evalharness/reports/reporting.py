@@ -1,0 +1,101 @@
+"""`report`: a run as one document that a reviewer can file."""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from evalharness.core import InputError, __version__, listed
+from evalharness.core.run import Run
+from evalharness.decide import Verification, stored_verdict, verify
+from evalharness.decide.seal_checks import check_ledger
+from evalharness.reports.about import About
+from evalharness.reports.dossier import Dossier, FailedVerification
+from evalharness.reports.exports.formats import check_destination
+from evalharness.reports.formats import FORMATS
+from evalharness.reports.stamp import Stamp
+from evalharness.store import RunRef, load_complete_run
+from evalharness.store.folder import read_document, write_atomically
+
+
+def report(
+    run: RunRef,
+    out: Path | str,
+    format: str | None = None,
+    *,
+    about: Path | str | None = None,
+    model: str | None = None,
+    by: Sequence[str] = (),
+    details: bool = False,
+    key: Path | str | None = None,
+    ledger: Path | str | None = None,
+    log_dir: Path | str | None = None,
+    scorers: Iterable[Any] = (),
+    **again: Any,
+) -> Path:
+    """Verify a run, then write its report. Raises `FailedVerification` and writes nothing if
+    the run does not hold together.
+
+    `about` is a TOML file of what only a person can supply. `model` is the one to describe in
+    full. `details` adds what may reveal the data or the machine: fitted rules, quoted cells, row
+    numbers and the command line. `again` is `data`, `test_data` or `task`, as for `compare`.
+    """
+    out = Path(out)
+    name = format or _format_of(out)
+    write = FORMATS[name].write
+    statements = About.read(about) if about else About()
+    record, verification = verified(run, key, ledger, log_dir, scorers, again)
+    check_destination(record, out)
+    if about and out.exists() and out.samefile(about):
+        raise InputError(f"{out} is the --about file. Give another --out.")
+    if not record.scored_splits:
+        raise InputError(f"Run {record.id} has no figures to report.")
+    if model and not record.model(model).metrics:
+        raise InputError(f"{model} has no figures in run {record.id}. Name another --model.")
+    unchecked = {check.name for check in verification.checks if check.status == "not checked"}
+    stamp = Stamp(
+        format=name,
+        digest=read_document(record.path)["digest"],
+        tools=tools(),
+        written=datetime.now(UTC).date(),
+        about=statements,
+        model=model,
+        by=[by] if isinstance(by, str) else list(by),
+        details=details,
+        looks=check_ledger(record, ledger)[1],
+        signed=verification.signed,
+        scorers_unchecked="own scorers" in unchecked,
+        verdict_unchecked="verdict" in unchecked and stored_verdict(record) is not None,
+    )
+    content = write(Dossier(record, stamp, again)).encode()
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(out, content)
+    return out
+
+
+def verified(
+    run: RunRef,
+    key: Path | str | None,
+    ledger: Path | str | None,
+    log_dir: Path | str | None,
+    scorers: Iterable[Any],
+    again: dict[str, Any],
+) -> tuple[Run, Verification]:
+    verification = verify(run, key=key, ledger=ledger, log_dir=log_dir, scorers=scorers, **again)
+    if not verification.ok:
+        raise FailedVerification(verification)
+    # `latest` may have moved on since it was verified.
+    same = verification.run if run == "latest" else run
+    return load_complete_run(same, log_dir), verification
+
+
+def tools() -> str:
+    return f"evalharness {__version__} and vl-convert-python {version('vl-convert-python')}"
+
+
+def _format_of(out: Path) -> str:
+    for name, found in FORMATS.items():
+        if out.name.lower().endswith(found.suffixes):
+            return name
+    raise InputError(f"The name {out.name} gives no format. Add --format: {listed(FORMATS)}.")

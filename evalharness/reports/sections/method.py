@@ -1,0 +1,152 @@
+"""How the evidence was made, what it cannot show, and how to check it."""
+
+from collections.abc import Iterator
+
+from evalharness.core import listed
+from evalharness.core.policy import Policy
+from evalharness.core.wording import seal_sentence
+from evalharness.reports.document import Block, Bullets, Code, Facts, Heading, Note, Text, table
+from evalharness.reports.dossier import Dossier
+from evalharness.reports.sections import phrases
+from evalharness.reports.sections.summary import untested
+
+MOST_COLUMNS, MOST_CLASSES = 40, 12
+
+
+def data(dossier: Dossier) -> Iterator[Block]:
+    run, found = dossier.run, dossier.run.data
+    classes = found.classes or {}
+    total = max(sum(classes.values()), 1)
+    sizes = {part.replace("_", " "): rows for part, rows in run.splits.items() if rows}
+    folds = run.split.folds if run.split else 0
+    facts = {
+        "Data": f"{found.name}, {found.rows:,} rows"
+        + f", {found.features:,} features" * bool(found.features)
+        + f", {found.missing_cells:,} missing cells" * bool(found.missing_cells),
+        "Problem": run.problem.kind + f", with target {found.target}" * bool(found.target),
+        "Classes": listed(
+            (f"{name}: {n:,} ({n / total:.1%})" for name, n in classes.items()), MOST_CLASSES
+        ),
+        "Split": run.split and listed(f"{part} {rows:,}" for part, rows in sizes.items()),
+        "Split rule": run.split
+        and run.split.rule + f"; training and validation pooled in {folds} folds" * bool(folds),
+        "Fit": run.study and run.study.method,
+        "Simulated by": run.study and run.study.design.persuadee,
+        "Data fingerprint": found.fingerprint,
+        "Test rows' digest": run.split and run.splits.get("test") and run.split.test_digest,
+    }
+    yield Facts([(name, value) for name, value in facts.items() if value])
+    groups: dict[str, list[str]] = {}
+    for column in found.columns:
+        role = f"{column.type} feature" if column.role == "feature" else column.role
+        missing = f" ({column.missing:,} missing)" * bool(column.missing)
+        groups.setdefault(role, []).append(column.name + missing)
+    yield table(
+        ["Role", "Columns"], ([role, listed(names, MOST_COLUMNS)] for role, names in groups.items())
+    )
+
+
+def isolation(dossier: Dossier) -> Iterator[Block]:
+    run = dossier.run
+    if run.study:
+        yield Text("A study has no sealed test set, and nothing counts how often it was analysed.")
+    else:
+        seal = phrases.looks(dossier) or seal_sentence(run)
+        yield Text(f"{phrases.basis(dossier, dossier.split)} {seal}")
+    facts = [
+        ("Ledger", f"{one.id}, kept since {phrases.when(one.created)}")
+        for one in [run.ledger]
+        if one
+    ]
+    facts += [
+        ("Replayed" if one.replay else "Opened", f"{phrases.when(one.time)}, {listed(one.models)}")
+        for one in run.openings
+    ]
+    yield Facts(facts)
+    gravest = sorted(run.findings, key=lambda f: ("blocker", "warning", "info").index(f.severity))
+    rows = [
+        [
+            one.severity,
+            one.kind.replace("_", " "),
+            one.message + f" Rows: {listed(one.rows)}." * bool(one.rows and dossier.stamp.details),
+            one.resolution or "",
+        ]
+        for one in gravest
+    ]
+    yield table(["Severity", "Kind", "Finding", "Settled"], rows)
+    if run.split is None and not run.study:
+        yield Text("No audit for leakage was possible, since the training data was not given.")
+    elif not rows:
+        yield Text("There were no findings.")
+
+
+def policy(dossier: Dossier) -> Iterator[Block]:
+    verdict = dossier.verdict
+    used = (verdict and verdict.policy) or dossier.run.policy
+    yield Text(phrases.decision(dossier))
+    if verdict:
+        yield phrases.rule_table(verdict.rules)
+        told = [one.sentence for one in verdict.rules if one.outcome == "pass" and one.worst_case]
+        yield Bullets([*verdict.reasons, *told, *verdict.notes])
+    if used is None:
+        return
+    facts = [("File", used.name), ("Digest", used.digest)]
+    facts.append(("Locked", phrases.when(used.locked) if used.locked else "Not locked beforehand"))
+    yield Facts(facts + ([("Judged", phrases.when(verdict.time))] if verdict else []))
+    yield Code(used.text.strip())
+    if Policy.parse(used.text).allow_unverified:
+        yield Note("This policy admits predictions whose isolation could not be verified.")
+
+
+def limits(dossier: Dossier) -> Iterator[Block]:
+    run = dossier.run
+    told = ["Ranges allow for chance in which items were drawn, and not for a biased draw."]
+    if run.study:
+        told += [*run.study.cautions, "Effects are causal only if arms were assigned at random."]
+    else:
+        told.append("Each model was trained or asked as recorded. Another seed could differ.")
+        told.append("The targets are taken as true. Errors in them are in every figure.")
+    told.append("Not being shown to be worse is not the same as being as good.")
+    if run.ledger:
+        told.append(
+            "The ledger stops honest mistakes. It cannot show that nobody saw the test items by "
+            "another route, or stop someone who controls the files."
+        )
+    told += [f"{name} was left out: it {why}." for name, why in run.left_out.items()]
+    yield Bullets(told)
+    yield Heading("Not tested")
+    yield Bullets(list(untested(dossier)))
+
+
+def checking(dossier: Dossier) -> Iterator[Block]:
+    run, stamp, made = dossier.run, dossier.stamp, dossier.run.provenance
+    yield Text(
+        "Put this file beside the run's folder, on any machine, and run the command below with "
+        "this file's name. It works the scores and the verdict out again from the stored "
+        "predictions, writes this report again, and compares the two. It exits 0 if they match "
+        "and 4 if they do not."
+    )
+    name = f"report.{stamp.format}" if stamp.format in ("html", "md") else "README.md"
+    key = " --key SIGNER.pub" * stamp.signed
+    yield Code(f"evalharness report {run.id} --check {name}{key}")
+    yield Note(
+        f"evalharness verify {run.id} checks the run alone; with --replay and the data, it also "
+        "trains the learners again. Findings and analyses are covered by the digest, and are not "
+        "worked out again."
+    )
+    changes = " with uncommitted changes" * bool(made.git_dirty)
+    facts = {
+        "Run's digest": stamp.digest,
+        "Signature": "Checked against the key given when this report was written"
+        if stamp.signed
+        else "None checked. Only a signature shows that the run's folder is unedited",
+        "Run made": f"{phrases.when(run.created)}, seed {run.settings.seed}"
+        + f", split seed {run.settings.split.split_seed}" * bool(run.split),
+        "Software": listed(
+            [f"Python {made.python}", *(f"{n} {v}" for n, v in made.packages.items())], 20
+        ),
+        "Commit": made.git_commit and made.git_commit + changes,
+        "Command": stamp.details and made.command,
+        "Report written by": stamp.tools,
+    }
+    yield Facts([(title, value) for title, value in facts.items() if value])

@@ -1,0 +1,39 @@
+"""All that a report depends on beside the run's folder. It travels inside the report."""
+
+import base64
+import re
+from datetime import date
+from typing import Self
+
+from evalharness.core import Record
+from evalharness.reports.about import About
+
+_PREFIX = "evalharness-report:"
+
+
+class Stamp(Record):
+    format: str
+    digest: str
+    """Of the run's record."""
+    tools: str
+    written: date
+    about: About
+    model: str | None = None
+    by: list[str] = []
+    details: bool = False
+    looks: int | None = None
+    """By the ledger on the day; None if it was not at hand."""
+    signed: bool = False
+    scorers_unchecked: bool = False
+    verdict_unchecked: bool = False
+
+    @property
+    def token(self) -> str:
+        content = self.model_dump_json(exclude_defaults=True).encode()
+        return _PREFIX + base64.b64encode(content).decode()
+
+    @classmethod
+    def found_in(cls, text: str) -> Self:
+        """Raises `ValueError` if there is none. Every format puts it after the user's words."""
+        *_, token = ["", *re.findall(f"{_PREFIX}([A-Za-z0-9+/=]+)", text)]
+        return cls.model_validate_json(base64.b64decode(token))
