@@ -3,7 +3,8 @@
     python benchmarks/inspect_overhead.py
 
 Each is a fresh process, timed whole, and the best of three counts. Any real model would hide most
-of the difference. `inspect eval` runs with no display, control server or tokenizer.
+of the difference. `inspect eval` runs with no display, control server or tokenizer. The ratio
+is its time over ours, so 0.95 would be 5% slower.
 """
 
 import json
@@ -67,7 +68,7 @@ def measure() -> list[dict]:
             "input": f"{SAMPLES:,} samples, mockllm",
             "ours": ours[part],
             "peer": peer[part],
-            "ratio": ours[part] / peer[part],
+            "ratio": peer[part] / ours[part],
             "agrees": abs(ours[2] - peer[2]) < 1e-9,
         }
         for part, work in enumerate(works)

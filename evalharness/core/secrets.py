@@ -36,15 +36,15 @@ def remove_secrets(text: str) -> str:
 
 
 def without_secrets(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Arguments that are safe to store. Those named like a secret are remembered, and left out."""
+    """Arguments that are safe to store. Any that is or holds a secret is left out."""
     kept = {}
     for name, value in arguments.items():
         if SECRET_NAME.search(str(name)):
             remember(value)
         elif isinstance(value, dict):
             kept[name] = without_secrets(value)
-        else:
-            kept[name] = redact(value) if isinstance(value, str) else value
+        elif not isinstance(value, str) or redact(value) == value:
+            kept[name] = value
     return kept
 
 

@@ -6,6 +6,7 @@ from pydantic import ConfigDict, Field, NonNegativeFloat, field_validator
 
 from evalharness.core.base import Record
 from evalharness.core.reading import ReadOptions
+from evalharness.core.secrets import without_secrets
 
 
 class SplitRule(Record):
@@ -63,6 +64,14 @@ class Settings(ReadOptions):
     """The direction of a score that is not right or wrong."""
     bounds: tuple[float, float] | None = None
     """The range of such a score."""
+
+    @field_validator("generate")
+    @classmethod
+    def _no_keys(cls, generate: dict[str, Any]) -> dict[str, Any]:
+        headers = generate.get("extra_headers")
+        if isinstance(headers, dict) and without_secrets(headers) != headers:
+            raise ValueError("these settings are stored, so give a key with -M or the environment")
+        return generate
 
     @field_validator("grid", mode="before")
     @classmethod

@@ -3,7 +3,7 @@
 import io
 import sys
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -72,8 +72,8 @@ def ask(voice: Voice, sitting: Sitting, progress: Callable[[int], None]) -> Answ
 
 def _evaluate(voice: Voice, sitting: Sitting, folder: str) -> list[EvalLog]:
     task = cut_down(sitting.task, sitting.samples)
-    own_setup = task.setup if isinstance(task.setup, list | tuple) else [task.setup]
-    task.setup = [*filter(None, own_setup), *sitting.setup] or None
+    own_setup = task.setup if isinstance(task.setup, Sequence) else [task.setup]
+    task.setup = [step for step in (*own_setup, *sitting.setup) if step] or None
     settings = voice.speaker.settings
     with redirect_stdout(sys.stderr):
         return inspect_ai.eval(

@@ -35,7 +35,7 @@ def f_measure(positive: str | None = None) -> Metric:
         if not all("target" in mark for mark in marks):
             raise InputError("f_measure needs the scorer evalharness/label.")
         named = {mark[side] for mark in marks for side in ("target", "label")} | {positive}
-        classes = sorted(named - {None})
+        classes = sorted(name for name in named if name is not None)
         codes = {name: code for code, name in enumerate(classes)} | {None: UNSCORED}
         sides = (np.array([codes[mark[side]] for mark in marks]) for side in ("target", "label"))
         problem = Problem(kind="classification", classes=classes, positive=positive)

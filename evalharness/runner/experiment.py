@@ -66,6 +66,13 @@ class Experiment:
         """Positions of the rows that are scored before the test, one fold after another."""
         return self.split.development[np.concatenate([rows for _, rows in self.split.folds])]
 
+    @property
+    def tuning_rows(self) -> np.ndarray:
+        """The rows that a choice may rest on. Without examples, no model sees training items."""
+        rows = self.split.development
+        is_only_asked = self.dataset.problem.kind in ("graded", "score") and not self.task.shots
+        return self.validation_rows if is_only_asked and len(rows) else rows
+
     def features(self, rows: np.ndarray) -> pd.DataFrame:
         return self.dataset.frame[self.dataset.features].take(rows).reset_index(drop=True)
 

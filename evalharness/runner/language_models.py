@@ -48,7 +48,7 @@ class LanguageModels:
         reuse = find_run(execution.reuse, run.path.parent) if execution.reuse else None
         journals = Journals(run.path, resume=execution.cache, reuse=reuse)
         self.exam = Exam(task, experiment.dataset, journals)
-        self.prompts = list(dict.fromkeys(task.prompts)) or [None]
+        self.prompts = list(dict.fromkeys(task.prompts)) or [""]
         shared = {"task": _code_of(run.source.task), "roles": self.exam.role_identities}
         isolation = "none" if experiment.split.is_fit_only else "sealed"
         self.models = [

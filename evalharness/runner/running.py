@@ -73,7 +73,7 @@ def run(
         identity = ledger.recognise(split.dataset)
         record.ledger = ledger.reference()
         with in_progress(record), timed(timings, "validate"):
-            ledger.record_training(record.id, identity, split.development)
+            ledger.record_training(record.id, identity, experiment.tuning_rows)
             files = _validate(experiment, field, lock) | split_file(split)
         record.status, record.progress = "complete", None
         save_run(record, files)

@@ -115,6 +115,7 @@ def test_a_model_never_judges_itself_and_a_judge_is_held_steady():
         ({"model": "mockllm/a", "generate": {"temprature": 1}}, "Did you mean temperature"),
         ({"model": "mockllm/a", "generate": {"max_tokens": "many"}}, "max_tokens"),
         ({"model": "mockllm/a", "prices": {"mockllm/b": (1, 1)}}, "no model in this run"),
+        ({"model": "mockllm/a", "generate": {"extra_headers": {"x-api-key": "k"}}}, "with -M"),
         ({"model": "mockllm/a", "limit": 2, "cv": 3}, "--limit"),
         ({"model": "mockllm/a", "shots": 50}, "only 12 training items"),
         ({"model": "mockllm/a", "learners": ["tree"]}, "for tables"),

@@ -71,6 +71,12 @@ def test_all_items_is_one_look_and_recovers_a_planted_error_rate():
     assert evalharness.run(doubling(), model=models[1], test=True).test_looks == 2
 
 
+def test_a_small_trial_does_not_spend_a_benchmark():
+    model = scripted("m", doubler())
+    evalharness.run(doubling(), model=model, limit=1)
+    assert evalharness.run(doubling(), model=model, all_items=True).test_looks == 1
+
+
 @pytest.mark.parametrize("options", [{"shots": 1}, {"prompts": ["a", "b"]}])
 def test_all_items_leaves_nothing_to_choose_with(options, log_dir):
     with pytest.raises(InputError, match="--all-items"):
