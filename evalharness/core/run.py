@@ -52,6 +52,8 @@ class SplitSummary(Record):
     test_digest: str = ""
     key_columns: dict[str, str] = {}
     coarse: bool = False
+    empty_slices: dict[str, list[str]] = {}
+    """For each column kept for slicing, the values that no test row has."""
 
 
 class Candidate(Record):

@@ -1,5 +1,8 @@
 """Divides items by the values of one column."""
 
+from contextlib import suppress
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
@@ -29,6 +32,16 @@ def slices_of(values: pd.Series, column: str, among: np.ndarray) -> dict[str, np
     return dict(zip(labels, parts, strict=True))
 
 
+def empty_slices(table: pd.DataFrame, among: np.ndarray) -> dict[str, list[str]]:
+    """By column, the slices that hold none of these rows. A column too fine to slice has none."""
+    found = {}
+    for column in table:
+        with suppress(InputError):
+            parts = slices_of(table[column], column, among)
+            found[column] = [label for label, rows in parts.items() if not len(rows)]
+    return found
+
+
 def _labelled(values: pd.Series, column: str) -> tuple[np.ndarray, list[str]]:
     is_number = values.dtype.kind in "fiu"
     codes, found = pd.factorize(values, sort=is_number)
@@ -53,6 +66,6 @@ def _binned(values: pd.Series, among: np.ndarray) -> tuple[np.ndarray, list[str]
     if cuts.empty:
         return np.where(values.isna(), -1, 0), ["any value"]
     names = [label_of(cut).removesuffix(" 00:00:00") for cut in cuts]
-    between = [f"over {low}, up to {high}" for low, high in zip(names, names[1:], strict=False)]
+    between = [f"over {low}, up to {high}" for low, high in pairwise(names)]
     codes = sum((values > cut).to_numpy(int, na_value=0) for cut in cuts)
     return np.where(values.isna(), -1, codes), [f"up to {names[0]}", *between, f"over {names[-1]}"]

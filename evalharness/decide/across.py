@@ -72,7 +72,7 @@ def what_differs(runs: list[Run]) -> list[str]:
     for package in runs[0].provenance.packages:
         found[f"{package} version"] = [run.provenance.packages.get(package) for run in runs]
     sentences = [
-        f"Different {name}: {' / '.join(map(str, distinct[:6]))}{' and more' * (len(distinct) > 6)}."
+        f"Different {name}: {listed(distinct, 6)}."
         for name, values in found.items()
         if len(distinct := [value for value in dict.fromkeys(values) if value is not None]) > 1
     ]

@@ -114,7 +114,7 @@ def _check_result(signed: dict[str, Any], ours: dict[str, Any]) -> Check:
     told = f"The signature says {signed['result']}, by policy {policy['digest']['sha256'][:12]}"
     if signed == ours:
         return Check.of(name, [], f"{told}.")
-    if ours["result"] == "PASSED":
+    if ours["result"] == "PASSED" != signed["result"]:
         return Check.of(name, [f"{told}, and does not vouch for the stored pass"], "")
     return Check.skipped(name, f"{told}. The stored verdict is not that one.")
 

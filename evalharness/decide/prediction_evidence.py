@@ -87,7 +87,12 @@ class PredictionEvidence:
         among = pd.Index(items).get_indexer(self.column(self.models[0]))
         if (among < 0).any():
             raise InputError(f"Some items of run {self.run.id} have no {column}.")
-        return {label: self._part(rows) for label, rows in slices_of(values, column, among).items()}
+        parts = slices_of(values, column, among)
+        # A value that only training rows have is in no prediction.
+        for name, labels in self.run.split.empty_slices.items() if self.run.split else ():
+            if folded(name) == folded(column):
+                parts |= {label: among[:0] for label in labels if label not in parts}
+        return {label: self._part(rows) for label, rows in parts.items()}
 
     def objections(self, policy: Policy, models: list[str]) -> list[str]:
         try:

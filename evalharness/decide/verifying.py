@@ -42,7 +42,7 @@ def verify(
     signature = check_signature(found.folder, key)
     if record and is_intact:
         again = {name: options[name] for name in _FOR_SLICES if name in options}
-        checks += guarded("verdict", lambda: [_check_verdict(record, found, again)])
+        checks += guarded("verdict", lambda: [check_verdict(record, found, again)])
     checks += signature
     if not replay:
         checks.append(Check.skipped("replay", "--replay refits the models from the data."))
@@ -55,7 +55,7 @@ def verify(
     return Verification(run=record.id if record else found.folder.name, checks=checks)
 
 
-def _check_verdict(run: Run, found: Inspection, again: dict[str, Any]) -> Check:
+def check_verdict(run: Run, found: Inspection, again: dict[str, Any]) -> Check:
     stored = stored_verdict(run)
     if stored is None:
         return Check.skipped("verdict", "This run has not been gated.")

@@ -14,7 +14,7 @@ from evalharness.core.run import Run
 from evalharness.core.seal import LockedPolicy
 from evalharness.core.task import Task
 from evalharness.data import Dataset
-from evalharness.data.readers.names import find_column
+from evalharness.data.readers.names import find_column, folded
 from evalharness.data.slices import slices_of
 from evalharness.runner.experiment import Experiment
 from evalharness.scoring import Outcomes, Rate, Scorer, find_scorer
@@ -55,6 +55,8 @@ class Lock:
             scorers += [scorer] * (scorer.name not in {one.name for one in scorers})
             if rule.by:
                 by.append(column := find_column(rule.by, dataset.frame))
+                if folded(column) != folded(rule.by):
+                    raise InputError(f'A policy names its columns. Write by = "{column}".')
                 slices_of(dataset.frame[column], column, np.arange(len(dataset)))
         return task.with_options(by=[*dict.fromkeys(by)], baseline=policy.baseline or task.baseline)
 

@@ -14,6 +14,7 @@ from evalharness.core.simulation import Simulation
 from evalharness.core.task import Task
 from evalharness.data import Split, load_dataset
 from evalharness.data.load import find_columns
+from evalharness.data.slices import empty_slices
 from evalharness.data.split_notes import summarise_split
 from evalharness.learners import open_executor
 from evalharness.runner.auditing import examine
@@ -99,6 +100,9 @@ def _new_run(task: Task, origin: Source, split: Split, scorers: list[Scorer], lo
         metrics=describe_scorers(scorers, dataset.problem),
         provenance=Provenance.current(),
     )
+    if record.split and split.sealed.any():
+        kept = dataset.frame[find_columns(task.by, list(dataset.frame))]
+        record.split.empty_slices = empty_slices(kept, split.sealed.nonzero()[0])
     record._task = task
     return record
 
