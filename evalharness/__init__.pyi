@@ -31,3 +31,4 @@ from .runner.studies import transcripts as transcripts
 from .scoring import scorer as scorer
 from .store import list_runs as list_runs
 from .store import load_run as load_run
+from .viewer import view as view

@@ -13,6 +13,7 @@ for _commands in (
     "exchanging",
     "studies",
     "looking",
+    "viewing",
 ):
     import_module(f"{__name__}.{_commands}")
 

@@ -1,0 +1,35 @@
+"""Charts as images with addresses of their own, so that no page waits for one to be drawn."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from evalharness.core import Estimate
+from evalharness.reports import charts
+
+WIDE, NARROW = 500, 350
+INK = {False: "#1c2128", True: "#e3e7ec"}
+"""On a light page and on a dark one. An image cannot inherit the page's colour."""
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    description: str
+    draw: Callable[..., charts.Spec]
+    """Takes `width`."""
+
+    def to_svg(self, dark: bool, narrow: bool) -> str:
+        drawn = _drawn(json.dumps(self.draw(width=NARROW if narrow else WIDE)))
+        return drawn.replace("<svg ", f'<svg color="{INK[dark]}" ', 1)
+
+
+def warm() -> None:
+    """The first chart starts a JavaScript engine."""
+    charts.to_svg(charts.intervals([("", Estimate(value=0))]))
+
+
+@lru_cache(maxsize=128)
+def _drawn(spec: str) -> str:
+    return charts.to_svg(json.loads(spec))

@@ -1,0 +1,189 @@
+"""The log folder, as a short entry for each run that is read again only when its files change."""
+
+import os
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from evalharness.core import Estimate, InputError
+from evalharness.core.digests import digest_of
+from evalharness.core.policy import VERDICT_FILE
+from evalharness.core.run import Run
+from evalharness.decide import Verdict, stored_verdict
+from evalharness.store import RunSummary, read_run
+from evalharness.store.folder import RECORD, is_unaltered
+from evalharness.store.logs import run_folders
+
+Stamp = tuple[tuple[int, ...] | None, ...]
+_KEPT = ("value", "low", "high", "n", "reason", "approximate")
+
+
+def stamp_of(*paths: Path | str) -> Stamp:
+    """Changes whenever one of these files is written, replaced, made or removed."""
+
+    def one(path: Path | str) -> tuple[int, ...] | None:
+        with suppress(OSError, ValueError):
+            found = os.stat(path)  # noqa: PTH116 (a Path for each of 2,000 files is slow)
+            return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
+        return None
+
+    return tuple(map(one, paths))
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    """One model's figures on one split. Plain tuples keep a thousand runs small."""
+
+    model: str
+    split: str
+    board: str
+    """Equal for scores on the very same rows, and only for those."""
+    n: int
+    isolation: str
+    figures: dict[str, tuple]
+
+    def estimate(self, metric: str) -> Estimate:
+        return Estimate.model_construct(**dict(zip(_KEPT, self.figures[metric], strict=True)))
+
+
+@dataclass(eq=False)
+class Entry:
+    folder: Path
+    stamp: Stamp
+    summary: RunSummary | None = None
+    """None if the record cannot be read."""
+    fault: str | None = None
+    """Why nothing in the record can be relied on."""
+    kind: str = ""
+    rows: int = 0
+    positive: str | None = None
+    seal: str = ""
+    test_rows: tuple[str, str] | None = None
+    """The ledger and the digest of the test rows."""
+    verdict: str | None = None
+    verdict_looks: int | None = None
+    directions: dict[str, bool] = field(default_factory=dict)
+    scores: list[Scores] = field(default_factory=list)
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def status(self) -> str:
+        return "damaged" if self.fault or not self.summary else self.summary.status
+
+
+class Library:
+    def __init__(self, logs: Path) -> None:
+        self.logs = logs
+        self._entries: dict[str, Entry] = {}
+        self._reading = threading.Lock()
+
+    def entries(self) -> list[Entry]:
+        """Newest first."""
+        with self._reading:
+            self._entries = {one.name: self._current(one) for one in run_folders(self.logs)}
+            return list(self._entries.values())
+
+    def find(self, id: str) -> Entry | None:
+        """Only a name that the folder lists is a run, so no request can name another path."""
+        if id not in self._entries:
+            self.entries()
+        with self._reading:
+            known = self._entries.get(id)
+            if known is None or not known.folder.is_dir():
+                return None
+            self._entries[id] = self._current(known.folder)
+            return self._entries[id]
+
+    def _current(self, folder: Path) -> Entry:
+        stamp = stamp_of(f"{folder}/{RECORD}", f"{folder}/{VERDICT_FILE}")
+        known = self._entries.get(folder.name)
+        # A killed process leaves its record as it was.
+        if known and known.stamp == stamp and known.status != "running":
+            return known
+        try:
+            return _entry(read_run(folder), stamp)
+        except InputError as error:
+            return Entry(folder, stamp, fault=str(error))
+
+
+def latest_looks(entries: list[Entry]) -> dict[tuple[str, str] | None, int]:
+    """For each set of test rows, the highest count that any run here has recorded."""
+    counts: dict[tuple[str, str] | None, int] = {}
+    for entry in entries:
+        if entry.test_rows and entry.summary:
+            counts[entry.test_rows] = max(counts.get(entry.test_rows, 0), entry.summary.test_looks)
+    return counts
+
+
+def outdated(run: Run, verdict: Verdict) -> str | None:
+    """Why a stored verdict is not about the run as it now stands, as far as the record tells."""
+    if verdict.run != run.id:
+        return f"It was given on another run, {verdict.run}."
+    if any(opening.time > verdict.time for opening in run.openings):
+        return "The test set has been opened since it was given."
+    return None
+
+
+def _entry(run: Run, stamp: Stamp) -> Entry:
+    entry = Entry(run.path, stamp, RunSummary.of(run))
+    if not is_unaltered(run.path):
+        entry.fault = f"{RECORD} does not match its digest: it was changed after it was written."
+    entry.kind, entry.rows, entry.positive = _kind(run), run.data.rows, run.problem.positive
+    entry.seal = _seal(run)
+    entry.test_rows = (run.ledger.id, run.split.test_digest) if run.ledger and run.split else None
+    try:
+        if verdict := stored_verdict(run):
+            entry.verdict = "stale" if entry.fault or outdated(run, verdict) else verdict.verdict
+            entry.verdict_looks = verdict.test_looks
+    except InputError:
+        entry.verdict = "stale"
+    # More persuasion is not better, so a study has no place on a leaderboard.
+    if entry.status == "complete" and not run.study:
+        entry.directions = {name: info.higher_is_better for name, info in run.metrics.items()}
+        entry.scores = _scores(run)
+    return entry
+
+
+def _kind(run: Run) -> str:
+    if not run.study and any(model.kind == "language-model" for model in run.models):
+        return "language model"
+    return "imported" if run.split is None and not run.study else run.problem.kind
+
+
+def _seal(run: Run) -> str:
+    if run.study:
+        return ""
+    if run.ledger is None:
+        return "unverified"
+    if not run.openings:
+        return "sealed" if run.splits.get("test") else "no test set"
+    return "1 look" if run.test_looks == 1 else f"{run.test_looks} looks"
+
+
+def _scores(run: Run) -> list[Scores]:
+    rule = run.settings.split
+    same = [run.data.fingerprint, run.problem.model_dump(), run.settings.score, rule.limit]
+    same.append(run.split and run.split.test_digest)
+    # The test rows have a digest; the others follow from them, the rule and the counts.
+    others = [rule.model_dump(exclude={"cv"}), run.splits, run.split and run.split.folds]
+    boards = {
+        split: digest_of([split, same, split != "test" and others])[:10]
+        for split in run.scored_splits
+    }
+    return [
+        Scores(
+            model.name,
+            split,
+            f"{boards[split]}-{detail.n}",
+            detail.n,
+            model.isolation,
+            {name: tuple(getattr(one, key) for key in _KEPT) for name, one in figures.items()},
+        )
+        for model in run.models
+        for split, figures in model.metrics.items()
+        if split in boards and (detail := model.details.get(split))
+    ]

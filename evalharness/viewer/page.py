@@ -1,0 +1,111 @@
+"""What a page is asked, and what it has to show."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import pandas as pd
+from starlette.requests import Request
+
+from evalharness.core import InputError, unknown
+from evalharness.viewer.drawing import Chart
+from evalharness.viewer.library import Library
+from evalharness.viewer.shown import Shown, shown
+from evalharness.viewer.tables import Table
+
+PAGE_SIZE = 50
+
+
+class NotFound(InputError):
+    """The address names a run, model or item that is not there."""
+
+
+@dataclass(frozen=True)
+class Pager:
+    total: int
+    size: int
+    number: int
+
+    @property
+    def last(self) -> int:
+        return _pages(self.total, self.size)
+
+    @property
+    def rows(self) -> slice:
+        return slice((self.number - 1) * self.size, min(self.number * self.size, self.total))
+
+
+def address(path: str, **query: Any) -> str:
+    given = {key: value for key, value in query.items() if value is not None}
+    return quote(path) + f"?{urlencode(given, doseq=True)}" * bool(given)
+
+
+def run_address(id: str, view: str = "", **query: Any) -> str:
+    return address(f"/runs/{id}" + f"/{view}" * bool(view), **query)
+
+
+class Page:
+    def __init__(self, library: Library, request: Request) -> None:
+        self.library, self.query = library, request.query_params
+        self.path, self.named = request.scope["path"], request.path_params
+        self.context: dict[str, Any] = {}
+        self.tables: dict[str, Table] = {}
+        self.charts: dict[str, Chart] = {}
+
+    def show(self, **context: Any) -> None:
+        self.context |= context
+
+    def table(
+        self,
+        name: str,
+        header: Sequence[Any],
+        rows: Iterable[list[Any]],
+        whole: Callable[[], pd.DataFrame] | None = None,
+    ) -> Table:
+        self.tables[name] = Table(name, header, list(rows), whole)
+        return self.tables[name]
+
+    def paged(
+        self, name: str, header: Sequence[Any], things: Sequence[Any], row: Callable[[Any], list]
+    ) -> Table:
+        """One page of a long list, whose CSV holds it all."""
+
+        def whole() -> pd.DataFrame:
+            return Table(name, header, list(map(row, things))).to_frame()
+
+        return self.table(name, header, map(row, things[self.pager(len(things)).rows]), whole)
+
+    def chart(self, name: str, description: str, draw: Callable, *of: Any) -> Chart:
+        """`draw(*of)` is one of the report's charts. It is drawn when the browser asks for it."""
+        self.charts[name] = Chart(name, description, partial(draw, *of))
+        return self.charts[name]
+
+    def pager(self, total: int, size: int = PAGE_SIZE) -> Pager:
+        asked = self.query.get("page", "")
+        number = int(asked) if asked.isdecimal() and len(asked) < 10 else 1
+        self.show(pager=Pager(total, size, min(max(number, 1), _pages(total, size))))
+        return self.context["pager"]
+
+    def choice(self, key: str, among: Iterable[str], default: str | None = None) -> str:
+        """The value asked for, which must be one of these. By default the first."""
+        options, asked = list(among), self.query.get(key)
+        if asked and asked not in options:
+            raise NotFound(str(unknown(f"{key} here called", asked, options)))
+        return asked or (default if default in options else next(iter(options), "")) or ""
+
+    def here(self, **changes: Any) -> str:
+        """This page's address with some of its query changed. None removes a key."""
+        kept = {key: self.query.getlist(key) for key in self.query if self.query[key]}
+        return address(self.path, **kept | changes)
+
+    def run(self, id: str | None = None) -> Shown:
+        entry = self.library.find(id or self.named["id"])
+        if entry is None:
+            raise NotFound(f"There is no run {id or self.named['id']!r} in {self.library.logs}.")
+        return shown(entry)
+
+
+def _pages(total: int, size: int) -> int:
+    return max(1, -(-total // size))

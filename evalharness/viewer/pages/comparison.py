@@ -1,0 +1,233 @@
+"""Paired differences within a run or across runs, and the items that flipped."""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from evalharness.core import ALPHA, InputError
+from evalharness.core.policy import Rule
+from evalharness.core.study import PERSUASION
+from evalharness.decide import (
+    Comparison,
+    Evidence,
+    ModelDifference,
+    Slice,
+    compare,
+    evidence_of,
+    flipped_items,
+    slices,
+)
+from evalharness.decide.pairing import Joined
+from evalharness.decide.prediction_evidence import PredictionEvidence
+from evalharness.decide.rules import Trial
+from evalharness.decide.verdict import RuleResult
+from evalharness.reports import charts
+from evalharness.viewer.page import Page, run_address
+from evalharness.viewer.pages.frame import open_run
+from evalharness.viewer.pages.items import answers, identities
+from evalharness.viewer.shown import Shown
+from evalharness.viewer.tables import Link, tag
+
+Runs = tuple[Shown, ...]
+
+
+def comparison(page: Page) -> str:
+    ids = sorted(set(page.query.getlist("run")))
+    if not ids:
+        raise InputError("Tick one or more runs in the list, then choose Compare.")
+    runs = tuple(map(page.run, ids))
+    page.show(title=f"Comparing {len(ids)} runs", ids=ids, runs=runs)
+    if len(runs) == 1:
+        open_run(page, "Compare", ids[0])
+    for one in runs:
+        if one.faults:
+            raise InputError(f"Run {one.id} cannot be compared. {one.faults[0]}")
+    first = runs[0].run
+    splits = [s for s in first.scored_splits if all(s in one.run.scored_splits for one in runs)]
+    split, metric = page.query.get("split") or None, page.query.get("metric") or None
+    found = _compared(runs, _baseline(page, runs, split), metric, split)
+    metrics = [name for name in first.metrics if all(name in one.run.metrics for one in runs)]
+    page.show(found=found, splits=splits, metrics=metrics)
+    if not found.paired:
+        _unpaired(page, found)
+        return "unpaired.html"
+    evidence = _evidence(runs, found.split)
+    _differences(page, runs, found)
+    lead = _lead(page, runs[-1], found)
+    page.show(columns=[], by="", flip=None, lead=lead)
+    if isinstance(evidence, PredictionEvidence) and lead:
+        page.show(model=lead.model, rivals=[one.model for one in found.differences])
+        _slices(page, runs, found, evidence)
+        _flips(page, runs, found, evidence, lead.model)
+    return "comparison.html"
+
+
+def _lead(page: Page, newest: Shown, found: Comparison) -> ModelDifference | None:
+    """The model in focus: the one asked for, or the newest run's candidate, or else the best."""
+    rivals, verdict = {one.model: one for one in found.differences}, newest.judgement[0]
+    candidate = verdict.candidate if verdict else newest.run.selected
+    for name in (page.query.get("model"), f"{candidate}@{newest.id}", candidate):
+        if name in rivals:
+            return rivals[name]
+    sign = 1 if found.higher_is_better else -1
+    return max(rivals.values(), key=lambda one: sign * (one.value or 0), default=None)
+
+
+def _baseline(page: Page, runs: Runs, split: str | None) -> str | None:
+    """The one asked for, the verdict's, or the older run's choice, if it was scored here."""
+    first, verdict = runs[0].run, runs[0].judgement[0]
+    if asked := page.query.get("baseline"):
+        return asked
+    usual = first.selected if len(runs) > 1 else verdict and verdict.baseline
+    scored = {model.name: model.metrics for model in first.models}.get(usual or "", {})
+    return usual if (split or next(reversed(first.scored_splits), "")) in scored else None
+
+
+@lru_cache(maxsize=8)
+def _compared(
+    runs: Runs, baseline: str | None, metric: str | None, split: str | None
+) -> Comparison:
+    return compare(*(one.run for one in runs), baseline=baseline, metric=metric, split=split)
+
+
+@lru_cache(maxsize=2)
+def _evidence(runs: Runs, split: str) -> Evidence:
+    if runs[0].run.study:
+        return evidence_of(runs[0].run, split)
+    parts = [one.evidence(split) for one in runs]
+    return parts[0] if len(parts) == 1 else Joined(parts)
+
+
+@lru_cache(maxsize=8)
+def _sliced(runs: Runs, split: str, metric: str, baseline: str, by: str) -> list[Slice]:
+    return slices(_evidence(runs, split), metric, baseline, by)
+
+
+@lru_cache(maxsize=64)
+def _held(
+    runs: Runs, split: str, model: str, baseline: str, metric: str, margin: float
+) -> RuleResult:
+    """The gate's own test, so that the page and a policy read an interval alike."""
+    key = "increase_at_most" if metric == PERSUASION else "not_worse_by"
+    rule = Rule.model_validate({"metric": metric, key: margin})
+    return next(Trial(model, baseline, ALPHA).judge(_evidence(runs, split), rule))
+
+
+def _margin(page: Page) -> float | None:
+    if not (text := page.query.get("margin")):
+        return None
+    try:
+        margin = float(text)
+    except ValueError:
+        margin = math.nan
+    if not 0 <= margin < math.inf:
+        raise InputError("A margin is a number of 0 or more in the metric's units, such as 0.02.")
+    return margin
+
+
+def _differences(page: Page, runs: Runs, found: Comparison) -> None:
+    margin, baseline = _margin(page), found.baseline or ""
+    held = {
+        one.model: _held(runs, found.split, one.model, baseline, found.metric, margin)
+        for one in found.differences
+        if margin is not None
+    }
+    rule = next(iter(held.values()), None)
+    header = ["Model", found.metric, "Difference", "p (Holm)", "Finding", "Fixed", "Broken"]
+    rows: list[list[Any]] = [
+        [
+            one.model,
+            found.estimates[one.model],
+            one,
+            one.p_adjusted,
+            None if found.metric == PERSUASION else tag(one.outcome),
+            *(
+                one.flips and Link(getattr(one.flips, change), _flips_of(page, one.model, change))
+                for change in ("fixed", "broken")
+            ),
+            tag(held[one.model].outcome) if held else None,
+        ]
+        for one in found.differences
+    ]
+    rows.append(
+        [baseline, found.estimates[baseline], None, None, tag("baseline"), None, None, None]
+    )
+    page.table("differences", [*header, "Margin"], rows)
+    page.show(held=held, rule=rule)
+    if found.differences:
+        told = f"Each model's difference from {baseline}. The table holds the figures."
+        changes = [(one.model, one) for one in found.differences]
+        title = f"difference in {found.metric}"
+        page.chart("differences", told, charts.differences, changes, rule and rule.threshold, title)
+    if found.alike:
+        told = f"A dendrogram of the models by {found.alike.distance}."
+        page.chart("alike", told, charts.dendrogram, found.alike)
+
+
+def _flips_of(page: Page, model: str, change: str) -> str:
+    return page.here(model=model, change=change, page=None) + "#flips"
+
+
+def _origin(runs: Runs, evidence: PredictionEvidence, model: str) -> tuple[Shown, str]:
+    if not isinstance(evidence, Joined):
+        return runs[0], model
+    part, name = evidence.origins[model]
+    return runs[evidence.parts.index(part)], name
+
+
+def _slices(page: Page, runs: Runs, found: Comparison, evidence: PredictionEvidence) -> None:
+    columns = runs[0].slice_columns
+    by, model = page.choice("by", ["", *columns]), page.context["model"]
+    page.show(columns=columns, by=by)
+    if not by:
+        return
+    shown, name = _origin(runs, evidence, model)
+    rows = []
+    for one in _sliced(runs, found.split, found.metric, found.baseline, by):
+        change = next(each for each in one.differences if each.model == model)
+        link = run_address(shown.id, "items", model=name, split=found.split, by=by, value=one.value)
+        figures = [one.estimates[change.baseline], one.estimates[model], change]
+        rows.append([Link(one.value, link), one.n, *figures, tag(change.outcome)])
+    page.table("slices", [by, "Items", found.baseline, model, "Difference", "Finding"], rows)
+
+
+def _flips(
+    page: Page, runs: Runs, found: Comparison, evidence: PredictionEvidence, model: str
+) -> None:
+    flip = next(one.flips for one in found.differences if one.model == model)
+    if flip is None:
+        return
+    baseline = found.baseline or ""
+    change = page.choice("change", ["either", "broken", "fixed"])
+    every = flipped_items(evidence, model, baseline)
+    every = every if change == "either" else every[every["change"] == change]
+    visible = every.iloc[page.pager(len(every), 20).rows]
+    places = np.searchsorted(evidence.column(model).to_numpy(), visible["item"].to_numpy())
+    shown, name = _origin(runs, evidence, model)
+    about = identities(page, shown, shown.evidence(evidence.split), name, places)
+    sides = [answers(evidence, one, places) for one in (baseline, model)]
+    said = [side.get("Prediction") or side["Grade"] for side in sides]
+    columns = [*about.values(), *said, list(map(tag, visible["change"]))]
+    page.table(
+        "flips",
+        [*about, baseline, model, "Change"],
+        map(list, zip(*columns, strict=True)),
+        lambda: every.drop(columns="item"),
+    )
+    page.show(flip=flip, change=change)
+
+
+def _unpaired(page: Page, found: Comparison) -> None:
+    page.paged(
+        "scores",
+        ["Run", "Data", "Model", "On", "Metric", "Score", "Items"],
+        found.table,
+        lambda one: [
+            Link(one.run, run_address(one.run)),
+            *(one.data, one.model, one.split, one.metric, one.estimate, one.estimate.n),
+        ],
+    )
+    ranks = found.ranks.mean_ranks.items() if found.ranks else []
+    page.table("ranks", ["Model", "Mean rank"], map(list, ranks))

@@ -1,0 +1,68 @@
+"""What every page of one run shares: its heading, its warnings and its tabs."""
+
+import shlex
+
+from evalharness.core import InputError
+from evalharness.core.run import ModelResult, Run
+from evalharness.runner.studies.transcripts import FILE as CONVERSATIONS
+from evalharness.viewer.library import latest_looks
+from evalharness.viewer.page import Page, address, run_address
+from evalharness.viewer.shown import Shown
+from evalharness.viewer.tables import Tag, tag
+
+
+def open_run(page: Page, tab: str, id: str | None = None) -> Shown:
+    shown = page.run(id)
+    run, (verdict, stale) = shown.run, shown.judgement
+    looks = latest_looks(page.library.entries()).get(shown.entry.test_rows, 0)
+    if verdict and not stale and verdict.test_looks is not None and looks > verdict.test_looks:
+        stale = f"It dates from look {verdict.test_looks}, and there have been {looks} by now."
+    logs = [name for name in run.files if name.endswith(".eval") and (run.path / name).exists()]
+    folder = shlex.quote(str(run.path / "inspect"))
+    page.show(
+        title=f"{run.data.name} · {tab}",
+        run=run,
+        shown=shown,
+        verdict=verdict,
+        stale=stale,
+        later_looks=looks if looks > run.test_looks else 0,
+        live=run.status == "running",
+        tab=tab,
+        tabs=_tabs(shown),
+        typed=shlex.quote(str(run.path)),
+        inspect_view=f"inspect view --log-dir {folder}" if logs else None,
+    )
+    return shown
+
+
+def choose_model(page: Page, run: Run) -> tuple[ModelResult, str]:
+    """A model, and a split on which it has results: a sealed test set is not among the choices."""
+    if run.status != "complete" or run.study:
+        raise InputError("This run has no predictions to show.")
+    model = run.model(page.choice("model", (one.name for one in run.ranked()), run.selected))
+    splits = [split for split in run.scored_splits if split in model.metrics]
+    split = page.choice("split", splits, splits[-1] if splits else None)
+    page.show(model=model, split=split, splits=splits, typed_model=shlex.quote(model.name))
+    return model, split
+
+
+def marks(run: Run, model: ModelResult, split: str) -> list[Tag]:
+    words = ["selected"] * (model.name == run.selected) + ["baseline"] * (
+        model.name == run.baseline
+    )
+    words += ["unverified"] * (model.isolation == "unverified" and run.ledger is not None)
+    statuses = model.details[split].statuses if split in model.details else {}
+    return [*map(tag, words), *(Tag(f"{n:,} {tag(s).text}", "warn") for s, n in statuses.items())]
+
+
+def _tabs(shown: Shown) -> dict[str, str]:
+    run, id = shown.run, shown.id
+    tabs = {"Answer": run_address(id)}
+    if run.status == "complete":
+        if not run.study:
+            tabs |= {"Models": run_address(id, "model"), "Items": run_address(id, "items")}
+        if sum(bool(model.metrics) for model in run.models) > 1:
+            tabs["Compare"] = address("/compare", run=id)
+        if CONVERSATIONS in run.files:
+            tabs["Conversations"] = run_address(id, "conversations")
+    return tabs | {"Provenance": run_address(id, "provenance")}

@@ -1,0 +1,197 @@
+"""Items, as a list and one at a time. Each comes from the stored predictions, so none is sealed."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evalharness.core import InputError
+from evalharness.core.run import Run
+from evalharness.decide.disagreement import RIGHT_OR_WRONG
+from evalharness.decide.prediction_evidence import PredictionEvidence
+from evalharness.reports.exports import export_frame
+from evalharness.scoring import Outcomes
+from evalharness.scoring.detection import counts_by_image
+from evalharness.scoring.predictions import SLICE, Predictions
+from evalharness.viewer.features import StillReading, cells_of, pictures
+from evalharness.viewer.page import NotFound, Page, run_address
+from evalharness.viewer.pages.frame import choose_model, open_run
+from evalharness.viewer.shown import Shown, ViewedEvidence
+from evalharness.viewer.tables import Link, Picture, tag
+
+Columns = dict[str, list[Any]]
+_PREVIEW = 160
+
+
+def items(page: Page) -> str:
+    shown = open_run(page, "Items")
+    model, split = choose_model(page, shown.run)
+    if not split:
+        raise InputError(f"{model.name} failed, so it has no predictions.")
+    evidence, kind = shown.evidence(split), shown.run.problem.kind
+    places = _chosen(page, evidence, model.name)
+    visible = places[page.pager(len(places)).rows]
+    columns = identities(page, shown, evidence, model.name, visible)
+    columns |= answers(evidence, model.name, visible)
+
+    def whole() -> pd.DataFrame:
+        frame = evidence.predictions.frame.take(
+            evidence.predictions.blocks[model.name, split][places]
+        )
+        return export_frame(Predictions(frame, shown.run.problem))
+
+    page.table("items", list(columns), map(list, zip(*columns.values(), strict=True)), whole)
+    page.show(
+        shows=["all", "wrong", "right", "unscored"]
+        if kind in RIGHT_OR_WRONG
+        else ["all", "unscored"]
+    )
+    return "items.html"
+
+
+def item(page: Page) -> str:
+    shown = open_run(page, "Items")
+    run = shown.run
+    split = page.choice("split", run.scored_splits[::-1] if not run.study else [])
+    evidence, key = shown.evidence(split), page.query.get("item", "")
+    found = {model: _place(evidence, model, key) for model in evidence.models}
+    found = {model: place for model, place in found.items() if len(place)}
+    if not found:
+        raise NotFound(f"This run has no {split} prediction for that item.")
+    stored = _stored(evidence, *next(iter(found.items())))
+    told = {model: answers(evidence, model, place) for model, place in found.items()}
+    header = list(dict.fromkeys(name for columns in told.values() for name in columns))
+    rows = [[model, *(one.get(name, [None])[0] for name in header)] for model, one in told.items()]
+    page.table("answers", ["Model", *header], rows)
+    cells = _cells(page, run, stored)
+    picture = pictures(run, cells) if cells is not None else None
+    if cells is None:
+        cells = stored.filter(regex=f"^{SLICE}").rename(columns=lambda n: n.removeprefix(SLICE))
+    cells = cells.iloc[:, run.data.features :] if picture else cells
+    features = [[name, _written(value)] for name, value in cells.iloc[0].items()]
+    page.paged("features", ["Column", "Value"], features, list)
+    name = f"{'Item' if 'id' in stored else 'Row'} {_names(stored)[0]}"
+    page.show(title=name, split=split, target=_targets(run, stored)[0], picture=picture)
+    return "item.html"
+
+
+def identities(
+    page: Page, shown: Shown, evidence: PredictionEvidence, model: str, places: np.ndarray
+) -> Columns:
+    """What each item is: its name, a glimpse of it if the data is at hand, and its target."""
+    run, stored = shown.run, _stored(evidence, model, places)
+    links = [
+        Link(name, run_address(shown.id, "item", split=evidence.split, item=f"{key:x}"))
+        for name, key in zip(_names(stored), stored["item"].tolist(), strict=True)
+    ]
+    columns: Columns = {"Id" if "id" in stored else "Row": links}
+    texts = [c.name for c in run.data.columns if c.type == "text" and c.role == "feature"]
+    cells = _cells(page, run, stored) if texts or run.data.image_shape else None
+    if cells is not None and (images := pictures(run, cells)):
+        columns["Image"] = list(map(Picture, images))
+    elif cells is not None and texts:
+        written = map(_written, cells[texts[0]])
+        columns["Text"] = [text[:_PREVIEW] + "…" * (len(text) > _PREVIEW) for text in written]
+    return columns | {"Target": _targets(run, stored)}
+
+
+def answers(evidence: PredictionEvidence, model: str, places: np.ndarray) -> Columns:
+    """What one model made of each item."""
+    stored, outcomes = _stored(evidence, model, places), evidence.outcomes(model).take(places)
+    kind, columns = outcomes.problem.kind, {}
+    if kind == "detection":
+        counts = evidence.outcomes(model).derived(counts_by_image)
+        names = {"True boxes": "target", "Misses": "misses", "False positives": "false_positives"}
+        columns |= {title: counts[name][places].tolist() for title, name in names.items()}
+    elif "prediction" in stored:
+        title = "Cluster" if kind == "clustering" else "Prediction"
+        is_number = kind == "regression"
+        columns[title] = _values(stored["prediction"], is_number)
+    if outcomes.probabilities is not None:
+        given = outcomes.probabilities[np.arange(len(places)), outcomes.target]
+        columns["Probability of the target"] = _values(pd.Series(given), True)
+    if kind == "regression":
+        columns["Error"] = _values(pd.Series(outcomes.prediction - outcomes.target), True)
+    if kind in ("score", "clustering"):
+        columns["Score" if kind == "score" else "Silhouette"] = _values(stored["score"], True)
+    columns["Grade"] = [[tag(status)] * (status != "ok") for status in stored["status"]]
+    if kind in RIGHT_OR_WRONG:
+        for tags, is_right in zip(columns["Grade"], outcomes.correct, strict=True):
+            tags.insert(0, tag("right" if is_right else "wrong"))
+    return columns
+
+
+def _chosen(page: Page, evidence: ViewedEvidence, model: str) -> np.ndarray:
+    """The places of the items that pass the filters, in the order that they are listed."""
+    outcomes, query = evidence.outcomes(model), page.query
+    classes, keep = outcomes.problem.classes, np.ones(len(outcomes), bool)
+    filters = {}
+    if outcomes.problem.kind == "classification":
+        if target := page.choice("target", ["", *classes]):
+            keep &= outcomes.target == classes.index(target)
+            filters["target"] = f"target is {target}"
+        if answer := page.choice("prediction", ["", *classes, "(no class)"]):
+            known = answer in classes
+            keep &= (
+                outcomes.prediction == classes.index(answer) if known else outcomes.prediction < 0
+            )
+            filters["prediction"] = f"prediction is {answer}"
+    keep &= _showing(outcomes, page.choice("show", ["all", "wrong", "right", "unscored"]))
+    if by := query.get("by"):
+        within = np.zeros(len(outcomes), bool)
+        within[evidence.positions(by, query.get("value", ""))] = True
+        keep &= within
+        filters["by"] = f"{by} is {query.get('value', '')}"
+    page.show(filters=filters)
+    order = evidence.listing_order(model)
+    return order[keep[order]]
+
+
+def _showing(outcomes: Outcomes, show: str) -> np.ndarray | bool:
+    if show == "unscored":
+        return outcomes.unscored
+    if show == "all" or outcomes.problem.kind not in RIGHT_OR_WRONG:
+        return True
+    return outcomes.correct == (show == "right")
+
+
+def _place(evidence: PredictionEvidence, model: str, key: str) -> np.ndarray:
+    try:
+        wanted = np.uint64(int(key, 16))
+    except (ValueError, OverflowError):
+        return np.array([], int)
+    return np.flatnonzero(evidence.column(model).to_numpy() == wanted)[:1]
+
+
+def _stored(evidence: PredictionEvidence, model: str, places: np.ndarray) -> pd.DataFrame:
+    predictions = evidence.predictions
+    return predictions.frame.take(predictions.blocks[model, evidence.split][places])
+
+
+def _cells(page: Page, run: Run, stored: pd.DataFrame) -> pd.DataFrame | None:
+    try:
+        return cells_of(run, stored["item"].to_numpy())
+    except InputError as error:
+        page.show(no_features=str(error), live=isinstance(error, StillReading))
+        return None
+
+
+def _names(stored: pd.DataFrame) -> list[str]:
+    return list(map(_written, stored["id" if "id" in stored else "row"]))
+
+
+def _targets(run: Run, stored: pd.DataFrame) -> list[Any]:
+    if "target" not in stored or run.problem.kind == "detection":
+        return [None] * len(stored)
+    return _values(stored["target"], run.problem.kind == "regression")
+
+
+def _values(column: pd.Series, is_number: bool) -> list[Any]:
+    return [None if pd.isna(one) else float(one) if is_number else _written(one) for one in column]
+
+
+def _written(value: Any) -> str:
+    """A cell as its file had it."""
+    if pd.isna(value):
+        return "(missing)"
+    return f"{value:.15g}" if isinstance(value, float) else str(value)

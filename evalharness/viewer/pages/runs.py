@@ -1,0 +1,88 @@
+"""The list of runs: search, filter, sort and tick."""
+
+import shlex
+from collections.abc import Callable
+from typing import Any
+
+from evalharness.viewer.library import Entry, latest_looks
+from evalharness.viewer.page import Page, run_address
+from evalharness.viewer.tables import Link, Tag, tag
+
+_HEADER = ["Run", "Data", "Kind", "Selected", "Score", "Metric", "Test set", "Verdict"]
+
+
+def runs(page: Page) -> str:
+    every = page.library.entries()
+    looks = latest_looks(every)
+
+    def verdict(entry: Entry) -> str:
+        judged = entry.verdict_looks
+        is_overtaken = judged is not None and looks.get(entry.test_rows, 0) > judged
+        return "stale" if is_overtaken else entry.verdict or ""
+
+    facets: dict[str, Callable[[Entry], str]] = {
+        "kind": lambda entry: entry.kind,
+        "state": lambda entry: entry.status,
+        "verdict": verdict,
+    }
+    words = page.query.get("q", "").casefold().split()
+    found = [entry for entry in every if all(word in _text(entry) for word in words)]
+    for key, facet in facets.items():
+        found = [entry for entry in found if page.query.get(key, "") in ("", facet(entry))]
+    order = page.choice("sort", _ORDERS)
+    found.sort(key=_ORDERS[order], reverse=order == "newest")
+    page.paged("runs", _HEADER, found, lambda entry: _row(entry, verdict(entry)))
+    page.show(
+        title="Runs",
+        typed=shlex.quote(str(page.library.logs)),
+        count=len(every),
+        entries=found[page.context["pager"].rows],
+        facets={key: sorted(set(map(facet, every)) - {""}) for key, facet in facets.items()},
+        orders=list(_ORDERS),
+    )
+    return "runs.html"
+
+
+def _text(entry: Entry) -> str:
+    named = (
+        [entry.summary.data, entry.summary.metric, *entry.summary.models] if entry.summary else []
+    )
+    return "\n".join([entry.id, entry.kind, *named]).casefold()
+
+
+def _by_score(entry: Entry) -> tuple:
+    """Best first among runs of one metric and split, since other scores do not compare."""
+    run = entry.summary
+    if not (run and run.score and run.score.value is not None and entry.directions):
+        return (True,)
+    sign = -1 if entry.directions.get(run.metric, True) else 1
+    return False, run.metric, run.split, sign * run.score.value
+
+
+_ORDERS: dict[str, Callable[[Entry], Any]] = {
+    "newest": lambda entry: entry.id,
+    "oldest": lambda entry: entry.id,
+    "data": lambda entry: entry.summary.data.casefold() if entry.summary else "~",
+    "score": _by_score,
+}
+
+
+def _row(entry: Entry, verdict: str) -> list[Any]:
+    link, run = Link(entry.id, run_address(entry.id)), entry.summary
+    if entry.status != "complete" or run is None:
+        state = tag(entry.status)
+        if entry.status == "running" and run and run.progress:
+            state = Tag("running, {:,} of {:,}".format(*run.progress), state.tone)
+        return [link, run and run.data, entry.kind, state, None, None, None, None]
+    has_score = run.score is not None and entry.kind != "study"
+    best = " (best model)" * (run.selected is None and len(run.models) > 1)
+    return [
+        link,
+        run.data,
+        entry.kind,
+        run.selected,
+        run.score.model_copy(update={"reason": None}) if run.score and has_score else None,
+        f"{run.metric}, {run.split}{best}" if has_score else None,
+        Tag(entry.seal, "warn" if run.test_looks > 1 else "") if entry.seal else None,
+        tag(verdict) if verdict else None,
+    ]
