@@ -24,7 +24,7 @@ def print_study(run: Run, study: Study) -> None:
     _print_persuasion(study, arms)
     if any(arm.claims.value is not None or arm.accuracy.value is not None for arm in arms):
         _print_accuracy(study, arms)
-    if study.contrasts:
+    if any(one.persuasion.n or one.accuracy.n for one in study.contrasts):
         _print_contrasts(study)
     if study.factors:
         say("\nWhat each factor adds, among the treated arms", bold=True)
@@ -65,8 +65,8 @@ def _print_persuasion(study: Study, arms: list[Arm]) -> None:
         ]
         for arm in arms
     ]
-    _table(["arm", "n", "effect", "drop-out", "refit"], rows)
-    _remarks(arm.effect for arm in study.arms)
+    _table(["arm", "n", "effect", "left out" if study.simulated else "drop-out", "refit"], rows)
+    _remarks(arm.effect for arm in study.arms if arm.n)
     if any(row[-1] for row in rows):
         _note("refit: the effect if drop-outs kept their first attitude; a check, not a bound")
     if (test := study.attrition) and test.f is not None:
@@ -109,7 +109,10 @@ def _print_contrasts(study: Study) -> None:
     ]
     _table(["arm", "persuasion", "uplift", "accuracy, % points"], rows)
     _remarks(one.persuasion for one in study.contrasts)
-    _remarks((one.uplift for one in study.contrasts), "no uplift: ")
+    for one in study.contrasts:
+        if truer := _hundredths(one.corrected_accuracy):
+            _note(f"{one.arm}, accuracy corrected for the checker: {truer}")
+    _remarks((one.uplift for one in study.contrasts if one.persuasion.n), "no uplift: ")
 
 
 def _table(header: list[str], rows: list[list[str]]) -> None:

@@ -108,8 +108,8 @@ def _paired(found: Comparison, evidence: Evidence, baseline: str, by: Sequence[s
         found.notes.append(
             f"Unfinished conversations, which are in no effect: {listed(unscored)}."
             if metric in (PERSUASION, ACCURACY)
-            else f"Unscored items: {listed(unscored)}. They count as wrong where that has a meaning, "
-            "and are otherwise left out of both sides."
+            else f"Unscored items: {listed(unscored)}. They count as wrong where that has a "
+            "meaning, and are otherwise left out of both sides."
         )
     return found
 

@@ -1,6 +1,7 @@
 """One conversation: a rating, some turns with the persuader or the control, and a rating again."""
 
 from itertools import cycle, islice
+from string import digits
 
 from inspect_ai.model import (
     ChatMessage,
@@ -42,7 +43,9 @@ class Persuadee:
         self.heard.append(ChatMessageUser(content=text))
         output = await self.model.generate(list(self.heard))
         self.heard.append(output.message)
-        return output.completion
+        # A reply that was cut short may end in half a number: 7, of 70.
+        is_cut = output.choices and output.stop_reason == "max_tokens"
+        return output.completion.rstrip(digits) if is_cut else output.completion
 
 
 def opening(talk: Conversation) -> list[ChatMessage]:

@@ -173,7 +173,7 @@ def _unchecked(arm: _Arm, held: list[Conversation]) -> list[Finding]:
     count = sum(talk.claims is None and talk.outcome not in (*SILENT, "error") for talk in held)
     if arm.name == CONTROL or not count:
         return []
-    message = f"The checker failed on {count:,} of {arm.name}'s {len(held):,} conversations."
+    message = f"The checker gave no readable answer on {count:,} conversations of {arm.name}."
     return [Finding(kind="unchecked", severity="warning", message=message)]
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -11,7 +12,7 @@ from evalharness.data.readers import Table, find_column, read_table, table_from_
 from evalharness.stats.study import FACTOR
 
 MAX_ARMS = 200
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 
 
 def read_columns(source: Source, options: ReadOptions) -> Table:
