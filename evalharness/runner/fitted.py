@@ -76,6 +76,9 @@ class FittedModels:
             if not has_names(estimator) and len(columns) > 1:
                 message = f"{model.name} does not name its columns, so it is given them in the "
                 self._note("assumption", "warning", f"{message}file's order: {listed(columns)}.")
+            if unknown := self.inputs.unrecognised(estimator):
+                message = f"{model.name} was trained on none of the values in {listed(unknown)}."
+                self._note("label_mismatch", "warning", f"{message} Check how they are spelt.")
             if used := [name for name in columns if name in dropped]:
                 message = f"{model.name} uses {listed(used)}, which this run drops. If that "
                 self._note(

@@ -80,6 +80,19 @@ class Inputs:
         if len(columns) == 1:
             yield plain.iloc[:, 0]
 
+    def unrecognised(self, model: Any) -> list[str]:
+        """The columns in which no value is one that the model's encoder has learnt."""
+        table = next(self.forms(model))
+        return [
+            name
+            for one in parts(model)
+            for name, levels in zip(
+                getattr(one, "feature_names_in_", ()), _levels(one), strict=False
+            )
+            if name in getattr(table, "columns", ()) and levels.dtype == object
+            if len(values := table[name].dropna()) and not values.isin(levels).any()
+        ]
+
     def _spelt(self, name: str, known: set[str]) -> pd.Series:
         """The column as pandas reads it, unless ours suits the model's encoders better."""
         ours = self.typed[name]

@@ -4,7 +4,7 @@ import shutil
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ from evalharness.scoring.predictions import SLICE, Predictions
 from evalharness.scoring.results import describe_scorers
 from evalharness.store import log_folder, new_run_folder, save_run
 
-Given = str | Path | pd.DataFrame
+Given: TypeAlias = str | Path | pd.DataFrame
 
 
 def score(

@@ -214,8 +214,8 @@ class _Table:
             raise InputError(f"The id is empty in rows {rows}. Fill or remove them.")
         if not self.is_export:
             return items.assign(row=frame.index)
-        rows = as_numbers(frame["row"]).astype(int) if "row" in frame else frame.index
-        return items.assign(item=exchange.keys_from_text(frame["item"]), row=rows)
+        places = as_numbers(frame["row"]).astype(int) if "row" in frame else frame.index
+        return items.assign(item=exchange.keys_from_text(frame["item"]), row=places)
 
     def _likely_id(self, free: list[str]) -> str | None:
         """A column named like an id, or a first column of names, that no model repeats."""

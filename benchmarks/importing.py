@@ -1,0 +1,74 @@
+"""Scoring and logging predictions, beside Inspect's per-sample loop on the same answers.
+
+    python benchmarks/importing.py
+
+Both sides are warm, and are timed in processor seconds. Inspect takes the first 1,000 answers,
+since it would need minutes for them all; its solver only hands over the stored answer.
+"""
+
+import tempfile
+import time
+
+import inspect_ai
+import numpy as np
+import pandas as pd
+from inspect_ai.dataset import Sample
+from inspect_ai.model import ModelOutput
+from inspect_ai.scorer import match
+from inspect_ai.solver import solver
+
+import evalharness
+
+PEER_ROWS = 1000
+
+
+def predictions(rows):
+    random = np.random.default_rng(0)
+    labels = np.array(["ant", "bee", "cat", "dog", "eel"])
+    target = random.choice(labels, rows)
+    prediction = np.where(random.random(rows) < 0.8, target, random.choice(labels, rows))
+    ids = [f"item-{number}" for number in range(rows)]
+    return pd.DataFrame({"id": ids, "target": target, "prediction": prediction})
+
+
+def ours(frame, logs):
+    return evalharness.score(frame, log_dir=logs).models[0].metrics["test"]["accuracy"].value
+
+
+@solver
+def stored_answer():
+    async def solve(state, generate):
+        state.output = ModelOutput.from_content("stored", state.metadata["answer"])
+        return state
+
+    return solve
+
+
+def theirs(frame, logs):
+    samples = [
+        Sample("?", target=row.target, id=row.id, metadata={"answer": row.prediction})
+        for row in frame.itertuples()
+    ]
+    task = inspect_ai.Task(samples, solver=stored_answer(), scorer=match("exact"))
+    (log,) = inspect_ai.eval(task, model="mockllm/model", log_dir=logs, display="none")
+    return log.results.scores[0].metrics["accuracy"].value
+
+
+def rate(side, rows, logs):
+    """Predictions a second."""
+    frame = predictions(rows)
+    start = time.process_time()
+    accuracy = side(frame, logs)
+    seconds = time.process_time() - start
+    assert np.isclose(accuracy, (frame.target == frame.prediction).mean())
+    return rows / seconds
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as logs:
+        rate(ours, 50, logs), rate(theirs, 50, logs)
+        peer = rate(theirs, PEER_ROWS, logs)
+        print(f"Inspect      {PEER_ROWS:9,} predictions  {peer:9,.0f} a second")
+        for rows in (100_000, 1_000_000):
+            own = rate(ours, rows, logs)
+            print(f"evalharness  {rows:9,} predictions  {own:9,.0f} a second  {own / peer:,.0f}x")

@@ -1,0 +1,96 @@
+"""Faults that people met in other tools. The figures are scikit-learn's and statsmodels'."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+import evalharness
+from evalharness import InputError
+from evalharness.cli import app
+
+
+@pytest.fixture
+def case(shared):
+    return lambda name, **options: evalharness.score(shared / "cases" / name, **options)
+
+
+def figures(run, *names, model=0):
+    found = [run.models[model].metrics["test"][name].value for name in names]
+    return pytest.approx(found, abs=1e-6)
+
+
+def test_unscored_items_stay_in_the_denominator(shared):
+    file = str(shared / "cases" / "errored.csv")
+    document = json.loads(CliRunner().invoke(app, ["score", file, "--json"]).stdout)
+    (model,) = document["models"]
+    accuracy = model["metrics"]["test"]["accuracy"]
+    expected = pytest.approx([0.7, 0.396778, 0.892209], abs=1e-6)
+    assert [accuracy[key] for key in ("value", "low", "high")] == expected
+    assert list(model["metrics"]) == ["test"]
+    assert document["isolation"] == "unverified"
+    assert document["selected"] is document["ledger"] is None
+    assert "2 unscored" in CliRunner().invoke(app, ["score", file]).stdout
+
+
+def test_an_undefined_metric_gives_its_reason(case):
+    metrics = case("one_class.csv").models[0].metrics["test"]
+    assert metrics["accuracy"].value == 0.75
+    assert metrics["roc_auc"].value is None
+    assert "every target is yes" in metrics["roc_auc"].reason
+
+
+def test_probabilities_follow_the_positive_class(case):
+    fraud, ok = (case("positive_label.csv", positive=name) for name in ("fraud", "ok"))
+    assert figures(fraud, "roc_auc", "f1", "pr_auc") == [0.809524, 0.333333, 0.7]
+    assert figures(ok, "f1", "pr_auc") == [0.714286, 0.932540]
+    assert (fraud.problem.positive, ok.problem.positive) == ("fraud", "ok")
+
+
+def test_probabilities_are_matched_by_name(case):
+    run = case("column_order.csv")
+    assert figures(run, "log_loss", "roc_auc", "accuracy") == [0.565538, 0.979167, 0.833333]
+
+
+def test_text_and_numbers_are_the_same_labels(case):
+    run = case("label_types.jsonl", positive=1)
+    assert figures(run, "accuracy", "f1") == [0.833333, 0.857143]
+    assert run.problem.classes == ["0", "1"]
+
+
+def test_free_text_is_graded_by_its_final_number_or_refused(case, tmp_path):
+    with pytest.raises(InputError, match="--numeric"):
+        case("numeric_answers.jsonl")
+    run = case("numeric_answers.jsonl", numeric=True)
+    assert figures(run, "accuracy") == [0.6]
+    lines = evalharness.export(run, tmp_path / "out.csv").read_text().splitlines()[1:]
+    assert [",true," in line for line in lines] == [False, True, True, False, True]
+
+
+def test_a_class_with_no_probability_is_kept_and_named(case):
+    run = case("unseen_class.csv")
+    assert figures(run, "accuracy", "macro_f1", "log_loss") == [0.8, 0.6, 7.447932]
+    assert "clipped" in run.models[0].metrics["test"]["log_loss"].reason
+    assert "no probability for c" in run.findings[0].message
+
+
+def test_shuffled_rows_are_paired_on_their_ids(case):
+    run = case("paired.csv")
+    (found,) = evalharness.compare(run, baseline="B", metric="accuracy").differences
+    assert [found.value, found.p] == pytest.approx([0.175, 0.015625])
+
+
+def test_a_wide_table_of_real_predictions_needs_no_learner(shared):
+    file = shared / "data" / "other" / "imagenet16_predictions.csv"
+    words = ["score", file, "--target", "label", "--models", "googlenet,resnet152,vgg19", "--json"]
+    command = [sys.executable, "-X", "importtime", "-m", "evalharness", *words]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    document = json.loads(done.stdout)
+    right = [model["metrics"]["test"]["accuracy"]["value"] * 8960 for model in document["models"]]
+    assert right == pytest.approx([8553, 8786, 8652])
+    assert "condition" in document["settings"]["by"]
+    assert "pandas" in done.stderr
+    assert "sklearn" not in done.stderr
+    assert "inspect_ai" not in done.stderr
