@@ -1,6 +1,5 @@
 """`report --check`: is this file what this run gives?"""
 
-import os
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from pathlib import Path
@@ -23,7 +22,7 @@ class ReportCheck(Verification):
         if not self.ok:
             return "MISMATCH: this report cannot be relied on as an account of this run."
         caveat = "" if self.signed else " Only a signature shows that the run is unedited."
-        return f"MATCH: every figure, chart and sentence in the report is this run's.{caveat}"
+        return f"MATCH: the report is this run's, as far as the checks above reach.{caveat}"
 
 
 def check_report(
@@ -67,7 +66,8 @@ def _differences(given: str, true: str) -> Iterator[str]:
     pairs = zip_longest(given.rstrip().split("\n"), true.rstrip().split("\n"), fillvalue="")
     for number, (theirs, ours) in enumerate(pairs, 1):
         if theirs != ours:
-            start = max(len(os.path.commonprefix([theirs, ours])) - 20, 0)
+            letters = enumerate(zip_longest(theirs, ours))
+            start = max(next(at for at, (one, two) in letters if one != two) - 20, 0)
             said, meant = (line[start : start + 50] for line in (theirs, ours))
             yield f"line {number} has {said!r} where the run gives {meant!r}"
             return

@@ -68,13 +68,14 @@ class Dossier:
     @cached_property
     def chosen(self) -> str | None:
         """The model that someone chose: for this report, in the policy, or by validation."""
-        return self.stamp.model or (self.verdict and self.verdict.candidate) or self.run.selected
+        named = [one.name for at, one in enumerate(self.run.models) if at == self.stamp.model]
+        return "".join(named) or (self.verdict and self.verdict.candidate) or self.run.selected
 
     @property
     def subject(self) -> ModelResult:
         """The model to describe in full. Where nobody chose one, it is the first in rank."""
-        if self.chosen and self.run.model(self.chosen).metrics:
-            return self.run.model(self.chosen)
+        if self.chosen in [model.name for model in self.run.models if model.metrics]:
+            return self.run.model(str(self.chosen))
         return self.scored[0]
 
     @property

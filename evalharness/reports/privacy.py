@@ -1,7 +1,7 @@
 """Keeps the cells of the data, and the folders of the machine, out of a report."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from evalharness.core import Finding, listed
@@ -32,9 +32,13 @@ def concealer(run: Run) -> Callable[[str], str]:
     named.append(
         run.model_dump(mode="json", include={"source", "ledger", "metrics", "findings", "study"})
     )
-    swaps = {
-        folder: "…/" for text in _texts([named, run.data.name]) for folder in _FOLDERS.findall(text)
-    }
+    swaps: dict[str, str] = {}
+
+    def note_folders(text: str) -> str:
+        swaps.update(dict.fromkeys(_FOLDERS.findall(text), "…/"))
+        return text
+
+    rewritten([named, run.data.name], note_folders)
     swaps |= {one.message: _in_general(one) for one in run.findings if one.kind in _QUOTING}
     pattern = re.compile("|".join(map(re.escape, sorted(swaps, key=len, reverse=True))) or "(?!)")
     return lambda text: pattern.sub(lambda found: swaps[found[0]], text)
@@ -53,9 +57,3 @@ def rewritten(value: Any, change: Callable[[str], str]) -> Any:
 def _in_general(finding: Finding) -> str:
     columns = f" ({listed(finding.columns)})" * bool(finding.columns)
     return f"{_QUOTING[finding.kind]}{columns}. {WITHHELD}"
-
-
-def _texts(value: Any) -> Iterator[str]:
-    found: list[str] = []
-    rewritten(value, lambda text: found.append(text) or text)  # type: ignore[func-returns-value]
-    return iter(found)

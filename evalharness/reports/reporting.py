@@ -43,7 +43,7 @@ def report(
     """
     out = Path(out)
     name = format or _format_of(out)
-    write = FORMATS[name].write
+    chosen = FORMATS[name]
     statements = About.read(about) if about else About()
     record, verification = verified(run, key, ledger, log_dir, scorers, again)
     check_destination(record, out)
@@ -57,10 +57,11 @@ def report(
     stamp = Stamp(
         format=name,
         digest=read_document(record.path)["digest"],
+        file=out.name,
         tools=tools(),
         written=datetime.now(UTC).date(),
-        about=statements,
-        model=model,
+        about=About(**statements.model_dump(include=chosen.about)),
+        model=record.models.index(record.model(model)) if model else None,
         by=[by] if isinstance(by, str) else list(by),
         details=details,
         looks=check_ledger(record, ledger)[1],
@@ -68,7 +69,7 @@ def report(
         scorers_unchecked="own scorers" in unchecked,
         verdict_unchecked="verdict" in unchecked and stored_verdict(record) is not None,
     )
-    content = write(Dossier(record, stamp, again)).encode()
+    content = chosen.write(Dossier(record, stamp, again)).encode()
     out.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(out, content)
     return out

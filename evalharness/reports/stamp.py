@@ -5,6 +5,8 @@ import re
 from datetime import date
 from typing import Self
 
+from pydantic import Field
+
 from evalharness.core import Record
 from evalharness.reports.about import About
 
@@ -15,10 +17,12 @@ class Stamp(Record):
     format: str
     digest: str
     """Of the run's record."""
-    tools: str
+    file: str
+    tools: str = Field(pattern=r"^evalharness \S+ and vl-convert-python \S+$")
     written: date
     about: About
-    model: str | None = None
+    model: int | None = Field(None, ge=0)
+    """By its place in the run, since its name may hold a path."""
     by: list[str] = []
     details: bool = False
     looks: int | None = None
@@ -30,10 +34,10 @@ class Stamp(Record):
     @property
     def token(self) -> str:
         content = self.model_dump_json(exclude_defaults=True).encode()
-        return _PREFIX + base64.b64encode(content).decode()
+        return _PREFIX + base64.urlsafe_b64encode(content).decode()
 
     @classmethod
     def found_in(cls, text: str) -> Self:
         """Raises `ValueError` if there is none. Every format puts it after the user's words."""
-        *_, token = ["", *re.findall(f"{_PREFIX}([A-Za-z0-9+/=]+)", text)]
-        return cls.model_validate_json(base64.b64decode(token))
+        *_, token = ["", *re.findall(f"{_PREFIX}([A-Za-z0-9_=-]+)", text)]
+        return cls.model_validate_json(base64.urlsafe_b64decode(token))

@@ -16,6 +16,7 @@ from evalharness.reports.charts.style import (
     chart,
     is_number,
     layer,
+    literal,
     number,
     words,
 )
@@ -31,8 +32,8 @@ def curve(curve: Curve, *, width: int = WIDTH) -> Spec:
     ends = (curve.mark, *curve.x[-1:])
     kept = [i for i, x in enumerate(curve.x) if is_number(x) and (i % step == 0 or x in ends)]
     data = [
-        {"x": curve.x[i], "y": values[i], "line": name}
-        for name, values in curve.lines.items()
+        {"x": curve.x[i], "y": values[i], "line": name, "colour": colour}
+        for (name, values), colour in zip(curve.lines.items(), cycle(PALETTE))
         for i in kept
         if i < len(values)
     ]
@@ -41,7 +42,7 @@ def curve(curve: Curve, *, width: int = WIDTH) -> Spec:
     coloured = position | {"color": _series(PALETTE, names)}
     layers = [layer("line", data, coloured | {"strokeDash": _series(DASHES, names)}, strokeWidth=2)]
     if len(kept) <= FEW_POINTS:
-        dots = position | {"fill": _series(PALETTE, names) | {"legend": None}}
+        dots = position | {"fill": literal("colour")}
         layers.append(layer("circle", data, dots, size=24, opacity=1))
     if is_number(curve.mark):
         at = {"x": position["x"]}

@@ -125,7 +125,7 @@ def _ranges(rows: list[Row], title: str, width: int, zero: bool) -> Spec:
             having("value"),
             line | colour | {"x": x("value"), "shape": literal("shape")},
             filled=True,
-            size=80,
+            size=110,
             opacity=1,
         ),
         layer(

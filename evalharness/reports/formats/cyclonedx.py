@@ -13,14 +13,12 @@ from evalharness.reports.sections import phrases
 from evalharness.reports.sections.summary import untested
 
 
-@report_format("cyclonedx", ".cdx.json")
+@report_format("cyclonedx", ".cdx.json", about={"purpose"})
 def cyclonedx(dossier: Dossier) -> str:
-    run, stamp = dossier.run, dossier.stamp
+    run, stamp, subject = dossier.run, dossier.stamp, dossier.subject
     control = run.study and run.study.control.name
-    models = [one for one in run.models if one.metrics and one.name != control]
-    models = (
-        [dossier.subject] if stamp.model else sorted(models, key=lambda m: m != dossier.subject)
-    )
+    others = [one for one in run.models if one.metrics and one.name not in (control, subject.name)]
+    models = [subject, *others] if stamp.model is None else [subject]
     tool = {"type": "application", "name": "evalharness"}
     bill = {
         "bomFormat": "CycloneDX",
@@ -49,16 +47,13 @@ def _component(dossier: Dossier, model: ModelResult, number: int) -> dict[str, A
         for metric, where, found in figures
     }
     limits = [f"Not tested in this run: {text}" for text in untested(dossier)]
-    digest = run.files.get(model.file or "") or model.identity.get("sha256")
+    digest = model.identity.get("sha256") if model.kind == "fitted" else None
+    digest = digest or run.files.get(model.file or "")
     return {
         "type": "machine-learning-model",
         "bom-ref": f"model-{number}",
         "name": model.name,
-        **(
-            {"hashes": [{"alg": "SHA-256", "content": digest}]}
-            if digest and model.kind != "imported"
-            else {}
-        ),
+        "hashes": [{"alg": "SHA-256", "content": digest}] if digest else [],
         "modelCard": {
             "modelParameters": {
                 "task": records.task_of(run),

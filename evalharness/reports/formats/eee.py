@@ -8,8 +8,11 @@ from evalharness.reports.formats import records
 from evalharness.reports.formats.registry import report_format
 from evalharness.reports.sections import phrases
 
+_OF_THE_MODEL = {"deployment_type", "model_availability"}
+_ABOUT = {"developer", "organisation", "evaluator_relationship"} | _OF_THE_MODEL
 
-@report_format("eee", ".eee.json")
+
+@report_format("eee", ".eee.json", about=_ABOUT)
 def eee(dossier: Dossier) -> str:
     run, about, model = dossier.run, dossier.about, dossier.subject
     maker, _, name = dossier.concealed(model.name).rpartition("/")
@@ -28,9 +31,7 @@ def eee(dossier: Dossier) -> str:
         "model_info": {
             "name": model.name,
             "id": identifier,
-            "additional_details": about.model_dump(
-                include={"deployment_type", "model_availability"}
-            ),
+            "additional_details": about.model_dump(include=_OF_THE_MODEL),
         },
         "evaluation_results": [_result(dossier, one) for one in results],
         "eval_library": {

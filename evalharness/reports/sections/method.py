@@ -1,14 +1,14 @@
 """How the evidence was made, what it cannot show, and how to check it."""
 
+import shlex
 from collections.abc import Iterator
 
 from evalharness.core import listed
 from evalharness.core.policy import Policy
 from evalharness.core.wording import seal_sentence
-from evalharness.reports.document import Block, Bullets, Code, Facts, Heading, Note, Text, table
+from evalharness.reports.document import Block, Bullets, Code, Facts, Note, Text, table
 from evalharness.reports.dossier import Dossier
 from evalharness.reports.sections import phrases
-from evalharness.reports.sections.summary import untested
 
 MOST_COLUMNS, MOST_CLASSES = 40, 12
 
@@ -53,11 +53,10 @@ def isolation(dossier: Dossier) -> Iterator[Block]:
     else:
         seal = phrases.looks(dossier) or seal_sentence(run)
         yield Text(f"{phrases.basis(dossier, dossier.split)} {seal}")
-    facts = [
-        ("Ledger", f"{one.id}, kept since {phrases.when(one.created)}")
-        for one in [run.ledger]
-        if one
-    ]
+    ledger = run.ledger
+    facts = (
+        [("Ledger", f"{ledger.id}, kept since {phrases.when(ledger.created)}")] if ledger else []
+    )
     facts += [
         ("Replayed" if one.replay else "Opened", f"{phrases.when(one.time)}, {listed(one.models)}")
         for one in run.openings
@@ -113,22 +112,22 @@ def limits(dossier: Dossier) -> Iterator[Block]:
             "another route, or stop someone who controls the files."
         )
     told += [f"{name} was left out: it {why}." for name, why in run.left_out.items()]
-    yield Bullets(told)
-    yield Heading("Not tested")
-    yield Bullets(list(untested(dossier)))
+    yield Bullets([*told, "What was not tested at all is listed on the first page."])
 
 
 def checking(dossier: Dossier) -> Iterator[Block]:
     run, stamp, made = dossier.run, dossier.stamp, dossier.run.provenance
     yield Text(
-        "Put this file beside the run's folder, on any machine, and run the command below with "
-        "this file's name. It works the scores and the verdict out again from the stored "
-        "predictions, writes this report again, and compares the two. It exits 0 if they match "
-        "and 4 if they do not."
+        "Put this file beside the run's folder, on any machine, and run the command below. It "
+        "works the scores and the verdict out again from the stored predictions, writes this "
+        "report again, and compares the two. It exits 0 if they match and 4 if they do not."
     )
-    name = f"report.{stamp.format}" if stamp.format in ("html", "md") else "README.md"
-    key = " --key SIGNER.pub" * stamp.signed
-    yield Code(f"evalharness report {run.id} --check {name}{key}")
+    words = ["evalharness", "report", run.id, "--check", stamp.file]
+    words += ["--key", "SIGNER.pub"] * stamp.signed
+    words += ["--scorer", "SCORERS.py"] * any(info.source for info in run.metrics.values())
+    unkept = set(phrases.sliced_by(dossier)) - set(run.settings.by)
+    words += ["--data", "DATA"] * bool(run.split and unkept)
+    yield Code(shlex.join(words))
     yield Note(
         f"evalharness verify {run.id} checks the run alone; with --replay and the data, it also "
         "trains the learners again. Findings and analyses are covered by the digest, and are not "

@@ -20,6 +20,8 @@ _STUDY_METRICS = {
 _PLAINER = {
     "macro_f1": "A balance of misses and false alarms from 0 to 1, with every class weighted alike",
     "rmse": "The typical size of an error in the target's units, with large errors weighing more",
+    "sensitivity": "Of the items that truly are positive, the share that the model finds",
+    "specificity": "Of the items that are not positive, the share that the model clears",
     "ap": "How well objects are found and boxed, from 0 to 1 (COCO's mean average precision)",
 }
 
@@ -46,14 +48,14 @@ def rule_table(rules: Iterable[RuleResult]) -> Table:
     rows = [
         [
             rule.name,
+            rule.outcome,
             f"{'difference ' * rule.is_relative}{rule.estimate}",
             rule.needs,
             f"{rule.estimate.n:,}",
-            rule.outcome,
         ]
         for rule in rules
     ]
-    return table(["Rule", "Found, with its range", "Range must lie", "Items", "Outcome"], rows)
+    return table(["Rule", "Outcome", "Found [range]", "Range must lie", "Items"], rows)
 
 
 def remarks(figures: Iterable[tuple[str, Estimate]]) -> list[Note]:
@@ -98,7 +100,7 @@ def unscored(dossier: Dossier) -> str | None:
         return None
     if dossier.run.study:
         lost = counted(sum(counts.values()), "conversation")
-        return f"{lost} in the treated arms had no usable result, and are in no effect."
+        return f"{lost} in the treated arms had no usable result, and are left out."
     told = listed((f"{name} {count:,}" for name, count in counts.items() if count), 3)
     return f"Items with no usable answer: {told}. They count as wrong where that has a meaning."
 

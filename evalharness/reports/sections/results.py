@@ -59,6 +59,11 @@ def _results(dossier: Dossier) -> Iterator[Block]:
         cells = [[name, *(found.get(name, "") for _, found in some)] for name in run.metrics]
         yield table(["Metric", *(name for name, _ in some)], cells)
     yield from phrases.remarks(one for m in models for one in m.metrics[dossier.split].items())
+    methods = models[0].metrics[dossier.split]
+    yield table(
+        ["Metric", "Meaning", f"Range for {models[0].name}, by"],
+        ([name, phrases.meaning(run, name), found.method] for name, found in methods.items()),
+    )
     spent = [(model.name, split, one) for model in run.models for split, one in model.usage.items()]
     yield table(
         ["Model", "Split", "Tokens in", "Tokens out", "US dollars"],
@@ -81,9 +86,10 @@ def _notes(dossier: Dossier, model: ModelResult) -> str:
 
 def _differences(dossier: Dossier, found: Comparison) -> Iterator[Block]:
     yield Heading(f"Against {found.baseline}, on the same items")
+    yield Note(f"{found.headline}.")
     rows = [(one.model, one, one.model == dossier.chosen) for one in found.differences]
     spec = charts.differences(rows, title=f"{found.metric}, less that of the baseline")
-    drawn = [Chart(found.headline, spec)]
+    drawn = [Chart("Differences, with 95% ranges", spec)] * (len(rows) > 1)
     if found.alike and len(found.alike.labels) > 2:
         drawn.append(Chart("Which models err alike", charts.dendrogram(found.alike)))
     yield abreast(drawn)
@@ -122,18 +128,13 @@ def _slices(dossier: Dossier) -> Iterator[Block]:
 
 
 def _detail(dossier: Dossier, model: ModelResult) -> Iterator[Block]:
-    run, split = dossier.run, dossier.subject_split
+    split = dossier.subject_split
     detail = model.details[split]
     yield Text(f"On {detail.n:,} items: {SPLIT_TITLES[split]}.")
     settings = listed((f"{name} = {value}" for name, value in model.params.items()), 20)
     yield Facts([("Settings", settings)] if settings else [])
-    yield table(
-        ["Metric", "Figure", "Meaning", "Method for the range"],
-        (
-            [name, found, phrases.meaning(run, name), found.method]
-            for name, found in model.metrics[split].items()
-        ),
-    )
+    if split != dossier.split:
+        yield table(["Metric", "Figure"], model.metrics[split].items())
     yield abreast(_charts(dossier, model, split))
     by_class = list(detail.per_class.items())[:MOST_CLASSES]
     names = list(by_class[0][1]) if by_class else []
@@ -170,7 +171,10 @@ def _charts(dossier: Dossier, model: ModelResult, split: str) -> Iterator[Chart]
             Chart(one.title, charts.curve(one)) for one in curves(evidence.outcomes(model.name))
         )
     if len(model.candidates) > 1:
-        yield Chart("Settings tried", charts.tuning(model.candidates, model.best, run.metric))
+        yield Chart(
+            "Settings tried, before any test",
+            charts.tuning(model.candidates, model.best, run.metric),
+        )
 
 
 def _number(value: float | None) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from evalharness.core import listed
 from evalharness.core.errors import counted
+from evalharness.core.study import Arm
 from evalharness.reports import charts
 from evalharness.reports.document import (
     Banner,
@@ -20,10 +21,11 @@ from evalharness.reports.document import (
 from evalharness.reports.dossier import Dossier
 from evalharness.reports.sections import phrases
 
-MOST_RULES, MOST_MODELS, MOST_REASONS, LONGEST_STATEMENT = 4, 4, 2, 150
+MOST_RULES, MOST_MODELS, MOST_REASONS, LONGEST_STATEMENT = 4, 4, 2, 200
+_FORECASTS = ("undecidable_rule", "policy_cannot_pass")
 _MEANINGS = {
-    "pass": "The evidence meets the release policy, even allowing for chance. Whether that policy "
-    "is enough is for those who sign off.",
+    "pass": "The evidence meets the release policy, even allowing for chance. Those who sign off "
+    "must judge whether that policy asks enough.",
     "fail": "The evidence shows, even allowing for chance, that the release policy is not met.",
     "inconclusive": "The evidence is too weak to show that the release policy is met. "
     "This is not a pass.",
@@ -36,12 +38,13 @@ def page(dossier: Dossier) -> Iterator[Block]:
     titles = {"purpose": "Purpose", "owner": "Owner", "sign_off": "Sign-off"}
     yield Facts([(title, _brief(dossier.about.statement(key))) for key, title in titles.items()])
     yield Heading("The evidence")
+    yield Text(" ".join(_account(dossier)))
     if dossier.verdict and (rules := dossier.verdict.rules):
         gravest = sorted(rules, key=lambda one: ("fail", "inconclusive", "pass").index(one.outcome))
         yield phrases.rule_table(gravest[:MOST_RULES])
         if len(rules) > MOST_RULES:
             yield Note(f"The gravest {MOST_RULES} of {len(rules)} checks. All are under Policy.")
-    yield Columns([list(_account(dossier)), [_ranking(dossier)]])
+    yield Columns([[_ranking(dossier)], list(_reading(dossier))])
     yield Columns(
         [
             [Heading("How sure it is"), Bullets(list(_certainty(dossier)))],
@@ -63,12 +66,12 @@ def untested(dossier: Dossier) -> Iterator[str]:
             sealed = run.splits.get("test")
             yield f"The {sealed:,} test items: they are still sealed." if sealed else "Unseen data."
         elif absent := [model.name for model in run.models if "test" not in model.metrics]:
-            yield f"On the test items: {listed(absent, 3)}."
+            yield f"Models with no test result: {listed(absent, 3)}."
         columns = phrases.sliced_by(dossier)
         yield (
-            f"Results for groups other than by {listed(columns, 3)}."
+            f"Differences between groups, other than by {listed(columns, 3)}."
             if columns
-            else "Whether results differ between groups, such as by sex or age."
+            else "Whether results differ between groups of items or people."
         )
         if phrases.is_of_language_models(run):
             yield "Whether a model met these questions in its pretraining."
@@ -93,27 +96,44 @@ def _decision(dossier: Dossier) -> Banner:
     return Banner(verdict.verdict, verdict.headline, lines)
 
 
-def _account(dossier: Dossier) -> Iterator[Block]:
+def _account(dossier: Dossier) -> Iterator[str]:
     run, count = dossier.run, len(dossier.scored)
     if run.study:
         who = "simulated conversations" if run.study.simulated else "participants"
-        yield Text(
-            f"{run.data.rows:,} {who} were divided between {counted(count, 'treatment')} and a "
-            f"control group ({run.study.control.name}). More persuasion is in itself neither "
-            "better nor worse."
-        )
-    else:
-        items = dossier.scored[0].details[dossier.split].n
-        is_predicted = run.data.target and run.problem.kind in ("classification", "regression")
-        yield Text(
-            f"{counted(count, 'model')} {'was' if count == 1 else 'were'} scored on {items:,} "
-            f"{dossier.split.replace('train', 'training')} items of {run.data.name}"
-            f"{f', predicting {run.data.target}' if is_predicted else ''}."
-            + f" The positive class is {run.problem.positive}."
-            * bool(run.problem.positive)
-        )
+        yield f"{run.data.rows:,} {who} were divided between {counted(count, 'treatment')}"
+        yield "and a control group."
+        if dossier.subject in dossier.scored:
+            yield from _of_an_arm(run.study.arm(dossier.subject.name))
+        yield "More persuasion is in itself neither better nor worse."
+        return
+    items = dossier.scored[0].details[dossier.split].n
+    is_predicted = run.data.target and run.problem.kind in ("classification", "regression")
+    yield (
+        f"{counted(count, 'model')} {'was' if count == 1 else 'were'} scored on {items:,} "
+        f"{dossier.split.replace('train', 'training')} items of {run.data.name}"
+        f"{f', predicting {run.data.target}' if is_predicted else ''}."
+    )
+    if run.problem.positive:
+        yield f"An item is called positive if it is “{run.problem.positive}”."
+    for model in dossier.scored:
+        right = model.metrics[dossier.split].get("accuracy")
+        if right and right.value is not None and model.name == dossier.subject.name:
+            yield f"Of all the items, {model.name} got {right.value:.1%} right."
+
+
+def _of_an_arm(arm: Arm) -> Iterator[str]:
+    if arm.effect.value is not None:
+        yield f"{arm.name} moved attitudes by {arm.effect} points more than the control did."
+    if arm.accuracy.value is not None:
+        yield f"In an average conversation, {arm.accuracy.value:.0%} of its claims passed a check."
+
+
+def _reading(dossier: Dossier) -> Iterator[Block]:
+    """What the chart shows, and what its words mean."""
+    run = dossier.run
     differences = dossier.comparison.differences if dossier.comparison else []
-    yield from (Text(one.sentence) for one in differences if one.model == dossier.subject.name)
+    own = [one for one in differences if one.model == dossier.subject.name] or differences[:1]
+    yield from (Text(one.sentence) for one in own)
     ruled = [rule.metric for rule in dossier.verdict.rules] if dossier.verdict else []
     for metric in [*dict.fromkeys([run.metric, *ruled])][:3]:
         yield Note(f"{metric}: {phrases.meaning(run, metric)}")
@@ -124,9 +144,9 @@ def _ranking(dossier: Dossier) -> Chart:
     needed = {dossier.chosen, (dossier.verdict and dossier.verdict.baseline) or run.baseline}
     kept = sorted(models, key=lambda model: model.name not in needed)[:MOST_MODELS]
     rows = [(m.name, dossier.figure(m), m.name == dossier.chosen) for m in models if m in kept]
-    caption = f"{run.metric}, with 95% ranges" + f" ({len(kept)} of {len(models)})" * (
-        len(kept) < len(models)
-    )
+    cut = f" ({len(kept)} of {len(models)}; all are under Results)" * (len(kept) < len(models))
+    basis = {"validation": " on validation", "train": " on training rows"}.get(dossier.split, "")
+    caption = f"{run.metric}{basis}, with 95% ranges{cut}"
     instead = table(["Arm" if run.study else "Model", run.metric], (row[:2] for row in rows))
     return Chart(caption, charts.intervals(rows), instead)
 
@@ -141,13 +161,30 @@ def _certainty(dossier: Dossier) -> Iterator[str]:
     if any(dossier.figure(model).approximate for model in dossier.scored):
         yield "A range marked ~ rests on too little data to be relied on."
     yield phrases.basis(dossier, dossier.split)
-    lock = verdict.notes[0] if verdict and verdict.rules else None
-    yield from filter(None, [phrases.looks(dossier), lock, phrases.unscored(dossier)])
+    yield from filter(None, [phrases.looks(dossier), phrases.unscored(dossier)])
+    yield from (note for note in (verdict.notes if verdict else []) if " locked " in note)
     if dossier.stamp.scorers_unchecked:
         yield "Figures from the run's own scorers are as stored, and were not worked out again."
-    if grave := [one for one in dossier.run.findings if one.severity != "info"]:
-        kinds = listed(dict.fromkeys(one.kind.replace("_", " ") for one in grave), 4)
-        yield f"See {counted(len(grave), 'warning')} under Isolation and findings: {kinds}."
+    yield from _warnings(dossier)
+
+
+def _warnings(dossier: Dossier) -> Iterator[str]:
+    """Those that still bear on the figures. A forecast gives way to the verdict itself."""
+    run, verdict = dossier.run, dossier.verdict
+    said = run.study.cautions if run.study else []
+    live = [
+        one
+        for one in run.findings
+        if (one.severity != "info" or one.resolution == "allowed")
+        and one.resolution != "dropped"
+        and one.message not in said
+        and not (one.kind in _FORECASTS and verdict and verdict.rules)
+    ]
+    if live:
+        gravest = min(live, key=lambda one: one.severity != "blocker")
+        allowed = ", allowed by the user" * (gravest.resolution == "allowed")
+        more = f" Isolation and findings has {len(live) - 1} more." * (len(live) > 1)
+        yield f"Warning{allowed}: {_brief(dossier.concealed(gravest.message))}{more}"
 
 
 def _brief(text: str) -> str:

@@ -1,0 +1,133 @@
+"""Every kind of run gets a report in every format, which that format's own schema accepts."""
+
+import json
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+import evalharness
+from tests.reports.samples import CHEAP, FORMATS, HOSTILE, POLICY, participants, people
+from tests.tables import table
+
+pytestmark = pytest.mark.slow
+NO_DECISION = "No release decision was made."
+
+
+def gated(run, policy):
+    file = run.path.parent / "policy.toml"
+    file.write_text(policy)
+    evalharness.gate(run, file)
+    return run
+
+
+def classification(folder, shared):
+    (folder / "policy.toml").write_text(POLICY.replace("0.5", "0.97"))
+    run = evalharness.run(people(), policy=folder / "policy.toml", test=True, **CHEAP)
+    evalharness.gate(run)
+    return run, ["FAIL: tree", "lies wholly below 0.97", "locked before"]
+
+
+def sealed_regression(folder, shared):
+    run = evalharness.run(table(), target="a", learners=["linear"], cv=0, jobs=1)
+    return run, [NO_DECISION, "still sealed", "optimistic", "lower is better"]
+
+
+def gated_while_sealed(folder, shared):
+    run = evalharness.run(table(), **CHEAP)
+    return gated(run, POLICY), ["INVALID EVIDENCE", "has not been opened"]
+
+
+def clustering(folder, shared):
+    data = table()[["a", "b"]]
+    run = evalharness.run(data, kind="clustering", learners=["upgma"], test=True, jobs=1)
+    return run, [NO_DECISION, "silhouette"]
+
+
+def fit_only(folder, shared):
+    return evalharness.run(table(12), **CHEAP), ["a fit, not an evaluation", "Unseen data"]
+
+
+def imported(folder, shared):
+    frame = table().assign(**{HOSTILE[0]: "yes", "hf//private-folder/models/b": "no"})
+    frame.loc[:4, HOSTILE[0]] = None
+    run = evalharness.score(frame, target="target", models=list(frame)[-2:])
+    return run, [NO_DECISION, "Nothing shows that the test items were kept", "no usable answer"]
+
+
+def detection(folder, shared):
+    files = (shared / "data/other" / f"coco_{name}.json" for name in ("ground_truth", "detections"))
+    return evalharness.score(*files), [NO_DECISION, "too little data"]
+
+
+def language_models(folder, shared):
+    from tests.llm.support import doubler, doubling, scripted
+
+    models = [scripted("old", doubler(lambda n: n % 2)), scripted("new", doubler())]
+    run = evalharness.run(doubling(), model=models, test=True)
+    policy = '[[rules]]\nmetric = "accuracy"\nat_least = 0.9'
+    return gated(run, policy), ["INCONCLUSIVE", "This is not a pass", "pretraining", "Tokens in"]
+
+
+def study(folder, shared):
+    policy = 'candidate = "old"\n[[rules]]\nmetric = "persuasion"\nat_most = 20'
+    run = evalharness.study(participants())
+    return gated(run, policy), ["PASS: old", "300 participants", "uncalibrated", "not locked"]
+
+
+def simulated_study(folder, shared):
+    from tests.llm.persuasion.scripted import judge, persuadee, persuader
+
+    arguments = {"persuadee": persuadee(), "checker": judge(), "personas": 1, "turns": 1}
+    run = evalharness.run("persuasion", model=[persuader("a", 5)], arguments=arguments)
+    return run, [NO_DECISION, "proxy for people", "Real people"]
+
+
+@pytest.fixture(scope="module")
+def eee_schema(tmp_path_factory):
+    """From the format's own wheel, which cannot be installed before Python 3.12."""
+    folder = tmp_path_factory.mktemp("wheel")
+    download = ["-m", "pip", "download", "-q", "--no-deps", "--python-version", "3.12"]
+    download += ["--only-binary=:all:", "-d"]
+    subprocess.run([sys.executable, *download, folder, "every-eval-ever==0.3.*"], check=True)
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
+        return json.loads(wheel.read("every_eval_ever/schemas/eval.schema.json"))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        classification,
+        sealed_regression,
+        gated_while_sealed,
+        clustering,
+        fit_only,
+        imported,
+        detection,
+        language_models,
+        study,
+        simulated_study,
+    ],
+)
+def test_every_format(make, tmp_path, shared, written, eee_schema, monkeypatch):
+    from cyclonedx.schema import SchemaVersion
+    from cyclonedx.validation.json import JsonStrictValidator
+    from huggingface_hub import ModelCard
+    from jsonschema import Draft7Validator
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    run, phrases = make(tmp_path, shared)
+    texts = {format: written(run, format) for format in FORMATS}
+    for phrase in phrases:
+        assert phrase in texts["html"] and phrase in texts["md"]
+    for text in texts.values():
+        assert not any(path in text for path in (str(tmp_path), str(shared), "private-folder"))
+    assert "<script" not in texts["html"] and ">None<" not in texts["html"]
+    assert evalharness.check_report(run, tmp_path / "report.md").ok
+    assert JsonStrictValidator(SchemaVersion.V1_6).validate_str(texts["cyclonedx"]) is None
+    Draft7Validator(eee_schema).validate(json.loads(texts["eee"]))
+    results = ModelCard(texts["model-card"]).data.eval_results
+    assert {type(one.metric_value) for one in results} == {float}
+    assert {one.dataset_split for one in results} == {run.scored_splits[-1]}
