@@ -1,5 +1,6 @@
 """Metrics of numbers: regression errors, and the mean of a score given to each item."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -17,10 +18,19 @@ def _unscored(outcomes: Outcomes) -> np.ndarray:
     return outcomes.unscored
 
 
+def _beyond(errors: np.ndarray) -> float:
+    """How many times the largest error to allow for: more, the heavier Hill's index of the tail."""
+    start = len(errors) - 1 - math.isqrt(len(errors))
+    tail = np.partition(errors, start)[start:]
+    if start < 0 or not tail[0]:
+        return BEYOND
+    return float(np.clip(np.exp(2 * np.log(tail[1:] / tail[0]).mean()), BEYOND, 2 * BEYOND))
+
+
 def _errors(outcomes: Outcomes) -> tuple[np.ndarray, float]:
     """The absolute errors, and the largest that the next item might plausibly bring."""
     errors = np.abs(np.subtract(outcomes.prediction, outcomes.target, dtype=float))
-    worst = BEYOND * float(errors.max())
+    worst = _beyond(errors) * float(errors.max())
     return errors, worst or float(outcomes.target.std()) or 1.0
 
 
