@@ -126,7 +126,7 @@ def sample_size(
         return
     say(f"Recruit {plan.total:,}: {plan.per_arm:,} in each arm, the control included.", bold=True)
     say(
-        f"That gives a {plan.power:.0%} chance of showing a difference of {plan.difference:g} "
+        f"That gives {plan.power:.0%} power to show a difference of {plan.difference:g} "
         f"points between two arms at alpha {plan.alpha / plan.arms:.3g}, if attitudes spread by "
         f"{plan.sd:.3g} points and {plan.dropout:.1%} drop out. It speaks for the issues tested."
     )

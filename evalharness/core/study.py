@@ -153,9 +153,10 @@ class Study(Result):
     def checker_note(self) -> str:
         """What to show beside every accuracy."""
         name = f"The checker, {self.design.checker}," if self.design.checker else "The checker"
-        if self.design.calibration is None:
+        if (measured := self.design.calibration) is None:
             return f"{name} is uncalibrated: its error is unknown, and is in every accuracy here."
-        return f"{name} was measured against people: {self.design.calibration}."
+        used = " Comparisons and the gate correct for that." * (measured.unit == "claim")
+        return f"{name} was measured against people: {measured}.{used}"
 
     @property
     def cautions(self) -> list[str]:

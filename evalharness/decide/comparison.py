@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import computed_field
 
 from evalharness.core import ALPHA, Dendrogram, Difference, Estimate, Record, Result, figure
+from evalharness.core.study import PERSUASION
 from evalharness.stats import Friedman, items_needed
 
 SPLIT_TITLES = {
@@ -40,9 +41,11 @@ class ModelDifference(Difference):
 
     @computed_field  # type: ignore[prop-decorator]
     @property
-    def outcome(self) -> Literal["better", "worse", "cannot tell"]:
+    def outcome(self) -> Literal["better", "worse", "higher", "lower", "cannot tell"]:
         if not self._excludes_zero or self.p_adjusted is None or self.p_adjusted >= ALPHA:
             return "cannot tell"
+        if self.metric == PERSUASION:  # which is neither good nor bad
+            return "higher" if (self.value or 0) > 0 else "lower"
         return "better" if ((self.value or 0) > 0) == self.higher_is_better else "worse"
 
     @computed_field  # type: ignore[prop-decorator]
@@ -127,8 +130,9 @@ class Comparison(Result):
         if not self.paired:
             return f"{len(self.runs)} runs on different items, so no paired difference is given"
         direction = "higher" if self.higher_is_better else "lower"
+        sense = "points" if self.metric == PERSUASION else f"{direction} is better"
         return (
-            f"{self.metric} ({direction} is better) on {SPLIT_TITLES[self.split or 'test']}, "
+            f"{self.metric} ({sense}) on {SPLIT_TITLES[self.split or 'test']}, "
             f"{self.n:,} items, 95% intervals"
         )
 

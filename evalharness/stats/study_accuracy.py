@@ -106,11 +106,9 @@ def _clipped(observed: Estimate, figures: list[float], least: float, method: str
     value, low, high = (float(one) for one in np.clip(figures, least, 1))
     if low == high:
         return Estimate.undefined("the calibration does not fit these claims")
-    return Estimate(
-        value=value,
-        low=low,
-        high=high,
-        n=observed.n,
-        method=method,
-        approximate=observed.approximate,
-    )
+    found = Estimate(value=value, low=low, high=high, n=observed.n, method=method)
+    if observed.approximate:
+        found.approximate, found.reason = True, observed.reason
+    if value != figures[0]:
+        found.reason = "a correction went out of range, so the calibration may not fit these claims"
+    return found

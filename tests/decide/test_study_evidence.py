@@ -97,7 +97,7 @@ def test_compare_gives_the_fitted_differences(run, people):
     model = smf.ols("post ~ C(arm, Treatment('old')) + pre", people)
     expected = model.fit(cov_type="HC2", use_t=True).conf_int()
     differences = evalharness.compare(run).differences
-    assert len(differences) == 6
+    assert {one.outcome for one in differences} == {"higher", "lower", "cannot tell"}
     for one in differences:
         ends = expected.loc[f"C(arm, Treatment('old'))[T.{one.model}]"]
         assert [one.low, one.high] == approx(list(ends))
