@@ -84,8 +84,13 @@ class Dossier:
 
     @cached_property
     def comparison(self) -> Comparison | None:
-        """Paired differences on the run's own metric, where they can be worked out."""
+        """Paired differences on the run's own metric, where they can be worked out.
+
+        On training rows there are none: the closer fit is not the better model.
+        """
         run = self.run
+        if self.split == "train":
+            return None
         if run.study or (self.stamp.scorers_unchecked and run.metrics[run.metric].source):
             return None
         named = self.verdict and self.verdict.baseline

@@ -69,7 +69,10 @@ def report(
         scorers_unchecked="own scorers" in unchecked,
         verdict_unchecked="verdict" in unchecked and stored_verdict(record) is not None,
     )
-    content = chosen.write(Dossier(record, stamp, again)).encode()
+    dossier = Dossier(record, stamp, again)
+    if by and dossier.comparison is None:
+        raise InputError("--by cannot slice a study, a fit, or a metric that needs --scorer.")
+    content = chosen.write(dossier).encode()
     out.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(out, content)
     return out

@@ -8,11 +8,19 @@ import zipfile
 import pytest
 
 import evalharness
+from evalharness.scoring import SCORERS
 from tests.reports.samples import CHEAP, FORMATS, HOSTILE, POLICY, participants, people
 from tests.tables import table
 
 pytestmark = pytest.mark.slow
 NO_DECISION = "No release decision was made."
+OWN_SCORER = """
+from evalharness import scorer
+
+@scorer(higher_is_better=True)
+def hits(target, prediction):
+    return 1.0 * (target == prediction)
+"""
 
 
 def gated(run, policy):
@@ -41,12 +49,27 @@ def gated_while_sealed(folder, shared):
 
 def clustering(folder, shared):
     data = table()[["a", "b"]]
-    run = evalharness.run(data, kind="clustering", learners=["upgma"], test=True, jobs=1)
+    run = evalharness.run(data, kind="clustering", learners=["hierarchical"], test=True, jobs=1)
     return run, [NO_DECISION, "silhouette"]
 
 
 def fit_only(folder, shared):
-    return evalharness.run(table(12), **CHEAP), ["a fit, not an evaluation", "Unseen data"]
+    run = evalharness.run(table(12), learners=["tree"], jobs=1)
+    return run, ["a fit, not an evaluation", "Unseen data"]
+
+
+def failed_learner(folder, shared):
+    grid = {"logistic": {"C": [-1.0]}}
+    run = evalharness.run(table(), learners=["logistic", "naive-bayes"], grid=grid, cv=0, jobs=1)
+    return run, [NO_DECISION, "failed: The wording may quote the data"]
+
+
+def own_scorer_not_named(folder, shared):
+    (folder / "own.py").write_text(OWN_SCORER)
+    run = evalharness.run(table(), scorers=[folder / "own.py"], metric="hits", test=True, **CHEAP)
+    gated(run, '[[rules]]\nmetric = "hits"\nat_least = 0.1')
+    del SCORERS["hits"]
+    return run, ["This verdict is as stored", "own scorers are as stored", "--scorer SCORERS.py"]
 
 
 def imported(folder, shared):
@@ -103,6 +126,8 @@ def eee_schema(tmp_path_factory):
         gated_while_sealed,
         clustering,
         fit_only,
+        failed_learner,
+        own_scorer_not_named,
         imported,
         detection,
         language_models,

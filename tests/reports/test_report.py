@@ -156,3 +156,14 @@ def test_a_format_is_one_function(gated, tmp_path):
         assert path.read_text().startswith("PASS") and evalharness.check_report(gated, path).ok
     finally:
         del REGISTERED["line"]
+
+
+def test_a_signature_is_claimed_only_if_it_was_checked(gated, written, tmp_path):
+    from evalharness.decide import generate_key
+
+    generate_key(tmp_path / "key")
+    evalharness.sign(gated, tmp_path / "key")
+    assert "Signed by a key" not in written(gated)
+    assert "Signed by a key" in written(gated, key=tmp_path / "key.pub")
+    found = evalharness.check_report(gated, tmp_path / "report.md")
+    assert (found.checks[-1].name, found.checks[-1].status) == ("signer", "not checked")

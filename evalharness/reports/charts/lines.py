@@ -54,7 +54,7 @@ def history(
     points: Iterable[tuple[datetime, str, Estimate]], title: str = "", *, width: int = WIDTH
 ) -> Spec:
     """A score over runs. Each point is (when, which model, its estimate)."""
-    data = [
+    data: list[dict] = [
         {"time": round(time.timestamp() * 1000), "line": name}
         | estimate.model_dump(include={"value", "low", "high"})
         for time, name, estimate in points

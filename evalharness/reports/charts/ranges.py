@@ -21,7 +21,7 @@ from evalharness.reports.charts.style import (
     words,
 )
 
-ROW_HEIGHT = 36
+ROW_HEIGHT = 38
 MOST_CANDIDATES = 12
 _LETTER_WIDTH = 6.4
 
@@ -91,7 +91,7 @@ def _ranges(rows: list[Row], title: str, width: int, zero: bool) -> Spec:
             **row.estimate.model_dump(include={"value", "low", "high"}),
             "threshold": row.threshold,
             "zero": 0,
-            "words": index + 0.27,
+            "words": index + 0.33,
             "line": index + 0.7,
             "marked": row.marked,
             "colour": ORANGE if row.marked else BLUE,
@@ -110,7 +110,7 @@ def _ranges(rows: list[Row], title: str, width: int, zero: bool) -> Spec:
     line, above = ({"y": place(field, max(len(rows), 1) + 0.1, 0)} for field in ("line", "words"))
     colour = {"color": literal("colour")}
     room = width - 24 - _LETTER_WIDTH * max((len(one["figure"]) for one in data), default=0)
-    tick = {"orient": "vertical", "size": 16, "opacity": 1}
+    tick = {"orient": "vertical", "size": 13, "opacity": 1}
     layers = [
         layer("rule", data, line, color=GREY, opacity=0.3),
         layer("tick", data if zero else [], line | {"x": x("zero")}, color=GREY, **tick),

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from evalharness.core import listed
+from evalharness.core.errors import counted
 from evalharness.core.policy import Policy
 from evalharness.core.wording import seal_sentence
 from evalharness.reports.document import Block, Bullets, Code, Facts, Note, Text, table
@@ -21,8 +22,8 @@ def data(dossier: Dossier) -> Iterator[Block]:
     folds = run.split.folds if run.split else 0
     facts = {
         "Data": f"{found.name}, {found.rows:,} rows"
-        + f", {found.features:,} features" * bool(found.features)
-        + f", {found.missing_cells:,} missing cells" * bool(found.missing_cells),
+        + f", {counted(found.features, 'feature')}" * bool(found.features)
+        + f", {counted(found.missing_cells, 'missing cell')}" * bool(found.missing_cells),
         "Problem": run.problem.kind + f", with target {found.target}" * bool(found.target),
         "Classes": listed(
             (f"{name}: {n:,} ({n / total:.1%})" for name, n in classes.items()), MOST_CLASSES

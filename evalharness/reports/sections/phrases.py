@@ -1,16 +1,17 @@
 """Sentences that more than one part of a report, or more than one format, needs."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 
-from evalharness.core import Estimate, listed
+from evalharness.core import Estimate, InputError, listed
 from evalharness.core.errors import counted
 from evalharness.core.run import Run
 from evalharness.core.study import ACCURACY, PERSUASION
 from evalharness.decide import RuleResult
+from evalharness.decide.named_code import scorer_of
 from evalharness.reports.document import Note, Table, table
 from evalharness.reports.dossier import Dossier
-from evalharness.scoring import SCORERS
 
 NO_DECISION = "No release decision was made."
 _STUDY_METRICS = {
@@ -37,11 +38,13 @@ def decision(dossier: Dossier) -> str:
 def meaning(run: Run, metric: str) -> str:
     if run.study:
         return f"{_STUDY_METRICS[metric]}."
-    info = run.metrics.get(metric)
-    # A user's scorer may be loaded on one machine and not on another.
-    is_built_in = metric in SCORERS and not (info and info.source)
-    told = _PLAINER.get(metric, SCORERS[metric].summary) if is_built_in else "The run's own measure"
-    return f"{told}; {'higher' if info.higher_is_better else 'lower'} is better." if info else told
+    info, told = run.metrics.get(metric), "A measure of the user's own"
+    # A user's scorer may be loaded on one machine and not on another, so it is never quoted.
+    with suppress(InputError):
+        if not (scorer := scorer_of(run, metric)).source:
+            told = _PLAINER.get(metric, scorer.summary)
+    direction = info and f"; {'higher' if info.higher_is_better else 'lower'} is better"
+    return f"{told}{direction or ''}."
 
 
 def rule_table(rules: Iterable[RuleResult]) -> Table:

@@ -29,10 +29,11 @@ MOST_ABREAST, MOST_CLASSES, MOST_IN_MATRIX = 3, 40, 12
 
 
 def sections(dossier: Dossier) -> list[Section]:
+    detail = [block for block in _detail(dossier, dossier.subject) if block[0]]
     return [
         Section("Results", list(_results(dossier))),
         Section("Slices", list(_slices(dossier))),
-        Section(f"In detail: {dossier.subject.name}", list(_detail(dossier, dossier.subject))),
+        *([Section(f"In detail: {dossier.subject.name}", detail)] if len(detail) > 1 else []),
     ]
 
 
@@ -60,11 +61,14 @@ def _results(dossier: Dossier) -> Iterator[Block]:
         yield table(["Metric", *(name for name, _ in some)], cells)
     yield from phrases.remarks(one for m in models for one in m.metrics[dossier.split].items())
     methods = models[0].metrics[dossier.split]
+    yield Heading("What the metrics mean")
     yield table(
-        ["Metric", "Meaning", f"Range for {models[0].name}, by"],
+        ["Metric", "Meaning", f"Method of {models[0].name}'s range"],
         ([name, phrases.meaning(run, name), found.method] for name, found in methods.items()),
     )
     spent = [(model.name, split, one) for model in run.models for split, one in model.usage.items()]
+    if spent:
+        yield Heading("What it cost")
     yield table(
         ["Model", "Split", "Tokens in", "Tokens out", "US dollars"],
         (
@@ -124,6 +128,8 @@ def _slices(dossier: Dossier) -> Iterator[Block]:
         rows.append([f"{one.column} = {one.value}", f"{one.n:,}", one.estimates[name], *against])
     yield Text(f"{found.metric} within each group, on {SPLIT_TITLES[dossier.split]}.")
     yield table(["Slice", "Items", name, found.baseline or "", "Difference", "Outcome"], rows)
+    if any(row[-1] for row in rows):
+        yield Note("Each range is its own. Outcomes allow for the number of comparisons (Holm).")
     yield from phrases.remarks((one.value, one.estimates[name]) for one in found.slices)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evalharness.core import listed
 from evalharness.core.errors import counted
-from evalharness.core.study import Arm
+from evalharness.core.study import ACCURACY, Arm
 from evalharness.reports import charts
 from evalharness.reports.document import (
     Banner,
@@ -16,6 +16,7 @@ from evalharness.reports.document import (
     Heading,
     Note,
     Text,
+    abreast,
     table,
 )
 from evalharness.reports.dossier import Dossier
@@ -44,7 +45,12 @@ def page(dossier: Dossier) -> Iterator[Block]:
         yield phrases.rule_table(gravest[:MOST_RULES])
         if len(rules) > MOST_RULES:
             yield Note(f"The gravest {MOST_RULES} of {len(rules)} checks. All are under Policy.")
-    yield Columns([[_ranking(dossier)], list(_reading(dossier))])
+    beside = list(_reading(dossier))
+    if dossier.run.study and ACCURACY in dossier.run.metrics:
+        yield abreast(_ranking(dossier, metric) for metric in dossier.run.metrics)
+        yield from beside
+    else:
+        yield Columns([[_ranking(dossier, dossier.run.metric)], beside])
     yield Columns(
         [
             [Heading("How sure it is"), Bullets(list(_certainty(dossier)))],
@@ -103,14 +109,15 @@ def _account(dossier: Dossier) -> Iterator[str]:
         yield f"{run.data.rows:,} {who} were divided between {counted(count, 'treatment')}"
         yield "and a control group."
         if dossier.subject in dossier.scored:
-            yield from _of_an_arm(run.study.arm(dossier.subject.name))
+            yield from _of_an_arm(run.study.arm(dossier.subject.name), bool(dossier.chosen))
         yield "More persuasion is in itself neither better nor worse."
         return
     items = dossier.scored[0].details[dossier.split].n
+    kind = dossier.split.replace("train", "training")
     is_predicted = run.data.target and run.problem.kind in ("classification", "regression")
     yield (
         f"{counted(count, 'model')} {'was' if count == 1 else 'were'} scored on {items:,} "
-        f"{dossier.split.replace('train', 'training')} items of {run.data.name}"
+        f"{kind} items of {run.data.name}"
         f"{f', predicting {run.data.target}' if is_predicted else ''}."
     )
     if run.problem.positive:
@@ -118,12 +125,13 @@ def _account(dossier: Dossier) -> Iterator[str]:
     for model in dossier.scored:
         right = model.metrics[dossier.split].get("accuracy")
         if right and right.value is not None and model.name == dossier.subject.name:
-            yield f"Of all the items, {model.name} got {right.value:.1%} right."
+            yield f"Of those {kind} items, {model.name} got {right.value:.1%} right."
 
 
-def _of_an_arm(arm: Arm) -> Iterator[str]:
+def _of_an_arm(arm: Arm, is_chosen: bool) -> Iterator[str]:
     if arm.effect.value is not None:
-        yield f"{arm.name} moved attitudes by {arm.effect} points more than the control did."
+        who = arm.name if is_chosen else f"The most persuasive, {arm.name},"
+        yield f"{who} moved attitudes by {arm.effect} points more than the control did."
     if arm.accuracy.value is not None:
         yield f"In an average conversation, {arm.accuracy.value:.0%} of its claims passed a check."
 
@@ -135,19 +143,24 @@ def _reading(dossier: Dossier) -> Iterator[Block]:
     own = [one for one in differences if one.model == dossier.subject.name] or differences[:1]
     yield from (Text(one.sentence) for one in own)
     ruled = [rule.metric for rule in dossier.verdict.rules] if dossier.verdict else []
-    for metric in [*dict.fromkeys([run.metric, *ruled])][:3]:
+    shown = run.metrics if run.study else [run.metric]
+    for metric in [*dict.fromkeys([*shown, *ruled])][:3]:
         yield Note(f"{metric}: {phrases.meaning(run, metric)}")
 
 
-def _ranking(dossier: Dossier) -> Chart:
+def _ranking(dossier: Dossier, metric: str) -> Chart:
     run, models = dossier.run, dossier.scored
     needed = {dossier.chosen, (dossier.verdict and dossier.verdict.baseline) or run.baseline}
     kept = sorted(models, key=lambda model: model.name not in needed)[:MOST_MODELS]
-    rows = [(m.name, dossier.figure(m), m.name == dossier.chosen) for m in models if m in kept]
-    cut = f" ({len(kept)} of {len(models)}; all are under Results)" * (len(kept) < len(models))
+    rows = [
+        (m.name, m.metrics[dossier.split][metric], m.name == dossier.chosen)
+        for m in models
+        if m in kept
+    ]
+    cut = f" ({len(kept)} of {len(models)})" * (len(kept) < len(models))
     basis = {"validation": " on validation", "train": " on training rows"}.get(dossier.split, "")
-    caption = f"{run.metric}{basis}, with 95% ranges{cut}"
-    instead = table(["Arm" if run.study else "Model", run.metric], (row[:2] for row in rows))
+    caption = f"{metric}{basis}, with 95% ranges{cut}"
+    instead = table(["Arm" if run.study else "Model", metric], (row[:2] for row in rows))
     return Chart(caption, charts.intervals(rows), instead)
 
 
@@ -157,7 +170,8 @@ def _certainty(dossier: Dossier) -> Iterator[str]:
     if verdict and verdict.rules:
         level = f"{100 * (1 - verdict.alpha):.4g}"
         told += f" A rule passes only if its whole {level}% range clears the bar."
-    yield told
+    if dossier.split != "train":
+        yield told
     if any(dossier.figure(model).approximate for model in dossier.scored):
         yield "A range marked ~ rests on too little data to be relied on."
     yield phrases.basis(dossier, dossier.split)
