@@ -1,6 +1,7 @@
 """`compare`: paired differences within a run, or across runs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -37,14 +38,28 @@ def compare(
     """
     load_scorers(scorers)
     loaded, notes = _load(runs or ["latest"], log_dir)
+    found = compare_loaded(loaded, partial(evidence_of, **again), baseline, metric, by, split)
+    found.notes[:0] = notes
+    return found
+
+
+def compare_loaded(
+    loaded: list[Run],
+    evidence_for: Callable[[Run, str], Evidence],
+    baseline: str | None,
+    metric: str | None,
+    by: Sequence[str],
+    split: str | None,
+) -> Comparison:
+    """`compare`, for a caller that may already hold the evidence of a run's split."""
     splits = _splits(loaded, split)
-    parts = [evidence_of(run, one, **again) for run, one in zip(loaded, splits, strict=True)]
+    parts = list(map(evidence_for, loaded, splits))
     first, evidence = loaded[0], parts[0]
     found = Comparison(
         metric=metric or first.metric,
         split=splits[0] if len(set(splits)) == 1 else None,
         runs=[run.id for run in loaded],
-        notes=notes + _cautions(loaded, splits),
+        notes=_cautions(loaded, splits),
     )
     if len(loaded) > 1:
         unpaired = [why for other in parts[1:] if (why := mismatch(evidence, other))]
