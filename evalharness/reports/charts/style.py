@@ -79,7 +79,7 @@ def number(field: str, title: str | None = None, **scale: Any) -> Spec:
         "field": field,
         "type": "quantitative",
         "scale": {"zero": False, **scale},
-        "axis": {"title": printable(title) if title else None, "format": ",~g"},
+        "axis": {"title": printable(title) if title else None, "format": ",.6~g"},
     }
 
 
