@@ -43,18 +43,14 @@ def _print_differences(found: Comparison) -> None:
 
 
 def _print_slices(found: Comparison) -> None:
-    for column, slices in groupby(found.slices, lambda one: one.column):
-        say(f"\nBy {column}", bold=True)
-        rows = []
-        for one in slices:
-            changes = {
-                change.model: [change, change.outcome.replace("cannot tell", "")]
-                for change in one.differences
-            }
-            for place, (model, estimate) in enumerate(one.estimates.items()):
-                label = "" if place else f"{one.value} ({one.n:,})"
-                rows.append([label, model, estimate, *changes.get(model, ["baseline", ""])])
-        table(["slice (n)", "model", found.metric, "difference", ""], rows)
+    for one in found.slices:
+        say(f"\n{one.column} = {one.value}, {one.n:,} items", bold=True)
+        changes = {change.model: [change, change.outcome] for change in one.differences}
+        rows = [
+            [model, estimate, *changes.get(model, ["baseline", ""])]
+            for model, estimate in one.estimates.items()
+        ]
+        table(["model", found.metric, "difference", ""], rows)
 
 
 def _print_table(found: Comparison) -> None:

@@ -11,7 +11,7 @@ from evalharness.core.policy import VERDICT_FILE, Policy, policy_text
 from evalharness.decide.integrity import inspect_run
 from evalharness.decide.judging import judge
 from evalharness.decide.named_code import load_scorers
-from evalharness.decide.verdict import Verdict
+from evalharness.decide.verdict import UNVERIFIABLE, Verdict
 from evalharness.store import RunRef
 from evalharness.store.folder import write_atomically
 
@@ -35,7 +35,7 @@ def gate(
     if given:
         Policy.parse(given[1])
     found = inspect_run(run, log_dir, ledger)
-    faults = [f"Verification failed. {one.sentence}" for one in found.checks if one.failed]
+    faults = [f"{UNVERIFIABLE} {one.sentence}" for one in found.checks if one.failed]
     record = found.run
     if record and not given and not faults:
         if record.policy is None:

@@ -1,6 +1,7 @@
 """Works a run's figures out again, and finds where two sets of figures disagree."""
 
 import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,7 @@ from evalharness.store.predictions import read_predictions
 
 # Far above the rounding that differs between machines, and far below any printed digit.
 RELATIVE, ABSOLUTE = 1e-6, 1e-9
+_ROUNDED_ZERO = re.compile(r"-?\d(?:\.\d)?e-[1-9]\d+|-0\.000\b")
 
 
 def rescored(run: Run) -> Run:
@@ -62,6 +64,8 @@ def disagreements(stored: Any, fresh: Any, place: str = "") -> Iterator[str]:
 
 
 def _are_close(stored: Any, fresh: Any) -> bool:
+    if isinstance(stored, str) and isinstance(fresh, str):
+        return _ROUNDED_ZERO.sub("0.000", stored) == _ROUNDED_ZERO.sub("0.000", fresh)
     if not (isinstance(stored, float) and isinstance(fresh, float)):
         return False
     both_nan = math.isnan(stored) and math.isnan(fresh)

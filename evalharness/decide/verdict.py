@@ -13,6 +13,7 @@ from evalharness.core.seal import LedgerRef
 from evalharness.store import DamagedRun
 
 Outcome = Literal["pass", "fail", "inconclusive"]
+UNVERIFIABLE = "Verification failed."
 EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3, "invalid": 4}
 
 

@@ -13,7 +13,7 @@ from evalharness.decide.integrity import Inspection, guarded, inspect_run
 from evalharness.decide.judging import judge
 from evalharness.decide.named_code import is_loaded, load_scorers
 from evalharness.decide.recomputing import disagreements
-from evalharness.decide.verdict import stored_verdict
+from evalharness.decide.verdict import UNVERIFIABLE, stored_verdict
 from evalharness.decide.verification import Check, Verification
 from evalharness.store import RunRef
 
@@ -59,6 +59,8 @@ def check_verdict(run: Run, found: Inspection, again: dict[str, Any]) -> Check:
     stored = stored_verdict(run)
     if stored is None:
         return Check.skipped("verdict", "This run has not been gated.")
+    if stored.verdict == "invalid" and any(why.startswith(UNVERIFIABLE) for why in stored.reasons):
+        return Check.skipped("verdict", "It is invalid for a fault that is gone. Gate again.")
     if stored.policy is None:
         return Check.of("verdict", ["it names no policy. Gate the run again"], "")
     looks = stored.test_looks

@@ -214,7 +214,7 @@ def test_names_stay_text_in_markdown_and_junit():
 
 @pytest.mark.slow
 def test_a_model_at_its_margin_seldom_passes():
-    """End to end, with the truth exactly 5 points down; the averages would pass it half the time."""
+    """End to end, with the truth 5 points down. The averages would pass it half the time."""
     random, trials, passed, by_averages = np.random.default_rng(0), 300, 0, 0
     for trial in range(trials):
         cells = random.choice(4, (100, 400, 1000)[trial % 3], p=[0.1, 0.07, 0.02, 0.81])
