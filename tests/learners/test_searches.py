@@ -1,5 +1,7 @@
 """Each shared search against scikit-learn fitting every candidate alone."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -118,7 +120,9 @@ def test_one_gram_matrix_serves_every_ridge_penalty(problem):
 )
 def test_one_kernel_matrix_serves_every_c(problem, name, gamma):
     grid = {"C": [0.1, 1.0], "kernel": [name], "gamma": [gamma], "coef0": [1.0], "degree": [2]}
-    for shared, plain in pairs("svm", grid, problem):
+    with mock.patch.object(kernel, "_BLOCK", 16):  # so that small tables span several blocks
+        answers = list(pairs("svm", grid, problem))
+    for shared, plain in answers:
         part = "prediction" if plain.classes is None else "decisions"
         np.testing.assert_allclose(getattr(shared, part), getattr(plain, part), atol=1e-6)
         if plain.classes is not None:

@@ -1,12 +1,13 @@
 """One kernel matrix serves every C."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn import config_context
-from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from evalharness.learners.definition import Search
 from evalharness.learners.output import Answer
@@ -14,7 +15,7 @@ from evalharness.learners.workload import Training
 
 KERNEL_BYTES = 512 * 2**20
 """The most that one worker spends on kernel matrices. Beyond it, each C is fitted alone."""
-_BLOCK = 512
+_BLOCK = 128
 
 
 def fits_in_budget(rows: int, held_out: int) -> bool:
@@ -28,14 +29,29 @@ def _gamma(gamma: float | str, X: Any) -> float:
     return 1 / X.shape[1] if gamma == "auto" else float(gamma)
 
 
-def _kernel(rows: Any, X: Any, settings: dict[str, Any]) -> np.ndarray:
-    """Filled a block at a time, so that temporaries stay small and in the processor's cache."""
+def _kernel(rows: Any, X: Any, svm: Any, gamma: float) -> np.ndarray:
+    """A block at a time, to stay in the processor's cache. `X` with itself needs only half."""
     matrix = np.empty((rows.shape[0], X.shape[0]))
+    own, theirs = row_norms(rows, squared=True), row_norms(X, squared=True)
     for start in range(0, len(matrix), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        matrix[block] = pairwise_kernels(rows[block], X, filter_params=True, **settings)
-    if not np.isfinite(matrix.sum()):
-        raise FloatingPointError("the kernel overflowed")
+        part = slice(start, start + _BLOCK)
+        reach = slice(part.stop if rows is X else None)
+        block = safe_sparse_dot(rows[part], X[reach].T, dense_output=True)
+        if svm.kernel == "rbf":
+            block = np.exp(gamma * (2 * block - own[part, None] - theirs[reach]))
+        elif svm.kernel == "sigmoid":
+            block = np.tanh(gamma * block + svm.coef0)
+        elif svm.kernel == "poly":  # repeated products, since np.power is slow
+            block = reduce(
+                np.multiply, [gamma * block + svm.coef0] * svm.degree, np.ones_like(block)
+            )
+        if not np.isfinite(block.sum()):
+            raise FloatingPointError("the kernel overflowed")
+        matrix[part, reach] = block
+        if rows is X:
+            matrix[:start, part] = block[:, :start].T
+    if rows is X and svm.kernel == "rbf":
+        np.fill_diagonal(matrix, 1)  # exactly, as in libsvm, or the solver takes another path
     return matrix
 
 
@@ -44,10 +60,8 @@ def _run(estimators: list[Any], training: Training, held_out: Any) -> Iterator[A
     named = first.kernel in ("linear", "poly", "rbf", "sigmoid")
     if not named or not fits_in_budget(X.shape[0], held_out.shape[0]):
         return
-    settings = {"gamma": _gamma(first.gamma, X), "degree": first.degree, "coef0": first.coef0}
-    train, valid = (
-        _kernel(rows, X, {"metric": first.kernel, **settings}) for rows in (X, held_out)
-    )
+    gamma = _gamma(first.gamma, X)
+    train, valid = (_kernel(rows, X, first, gamma) for rows in (X, held_out))
     for estimator in estimators:
         # A number for gamma, which is now unused, saves taking the variance of the matrix.
         estimator.set_params(kernel="precomputed", gamma=1.0)
