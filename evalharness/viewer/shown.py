@@ -7,13 +7,13 @@ import pandas as pd
 
 from evalharness.core import Curve, Estimate, InputError
 from evalharness.core.run import Run
-from evalharness.decide import Verdict, stored_verdict
+from evalharness.decide import Evidence, Verdict, evidence_of, stored_verdict
 from evalharness.decide.integrity import Inspection, guarded
 from evalharness.decide.prediction_evidence import PredictionEvidence
 from evalharness.decide.verifying import check_verdict
 from evalharness.scoring import curves
-from evalharness.scoring.predictions import FILE
-from evalharness.store import read_run
+from evalharness.scoring.predictions import FILE, SLICE, Predictions
+from evalharness.store import DamagedRun, file_in, read_run
 from evalharness.store.predictions import SPLIT_FILE, intact
 from evalharness.viewer.features import can_reread, dataset_of
 from evalharness.viewer.library import Entry, Stamp, outdated, stamp_of
@@ -49,32 +49,41 @@ class Shown:
             return None, None
         if self.faults:
             return verdict, None if verdict.verdict == "invalid" else "The run has changed since."
-        return verdict, outdated(self.run, verdict) or self._disagreement()
+        stale = outdated(self.run, verdict) or self._disagreement(verdict)
+        if stale:
+            # The list cannot afford to judge every run again, but it can remember this.
+            self.entry.verdict = "stale"
+        return verdict, stale
 
     def evidence(self, split: str) -> "ViewedEvidence":
-        if split not in self._evidence:
-            self._evidence[split] = ViewedEvidence(self.run, split)
-        return self._evidence[split]
+        if self.faults:
+            raise DamagedRun(f"Run {self.id} is damaged. {self.faults[0]}")
+        return self._evidence.setdefault(split, ViewedEvidence(self.run, split))
+
+    def any_evidence(self, split: str) -> Evidence:
+        """Of a study too."""
+        return self._study if self.run.study and not self.faults else self.evidence(split)
+
+    @cached_property
+    def _study(self) -> Evidence:
+        return evidence_of(self.run)
 
     def curves(self, model: str, split: str) -> list[Curve]:
         return self.evidence(split).outcomes(model).derived(curves)
 
-    @property
-    def slice_columns(self) -> list[str]:
+    def slice_columns(self, split: str) -> list[str]:
         """Those that the run kept, then the features if its data can be read again."""
         run = self.run
         can_slice = can_reread(run) and not run.data.image_shape
         usable = (c.name for c in run.data.columns if c.type != "text" and c.role != "identifier")
         target = [run.data.target or "target"] * (run.problem.kind in _WITH_TARGETS)
-        kept = self.evidence(run.scored_splits[-1]).predictions.slices
+        kept = self.evidence(split).predictions.slices
         others = [name for name in usable if can_slice and name != run.data.target]
         return list(dict.fromkeys([*kept, *target, *others]))
 
-    def _disagreement(self) -> str | None:
+    def _disagreement(self, verdict: Verdict) -> str | None:
         # Judging such a rule again would read the data, which only `dataset_of` may do here.
-        verdict = stored_verdict(self.run)
-        rules = verdict.rules if verdict else []
-        if any(rule.by and rule.by not in self.run.settings.by for rule in rules):
+        if any(rule.by and rule.by not in self.run.settings.by for rule in verdict.rules):
             return None
         nothing_else = Inspection(self.run.path)
         (check,) = guarded("verdict", lambda: [check_verdict(self.run, nothing_else, {})])
@@ -94,6 +103,11 @@ class ViewedEvidence(PredictionEvidence):
         self.sliced = lru_cache(16)(self._sliced)
         self.listing_order = lru_cache(2)(self._listing_order)
 
+    @cached_property
+    def predictions(self) -> Predictions:
+        """`Shown` has checked the file's digest, which takes as long as a large page's figures."""
+        return Predictions.read(file_in(self.run, FILE), self.run.problem, split=self.split)
+
     def positions(self, column: str, value: str) -> np.ndarray:
         """Of one slice's items, among each model's."""
         part = self.slices(column).get(value)
@@ -112,6 +126,12 @@ class ViewedEvidence(PredictionEvidence):
                 -np.nan_to_num(np.abs(outcomes.prediction - outcomes.target), nan=np.inf)
             )
         return np.argsort(self.column(model, "row").to_numpy())
+
+    def _values_of(self, column: str) -> tuple[np.ndarray, pd.Series]:
+        if self.run.split is None and column in self.predictions.slices:
+            first = self.models[0]
+            return self.column(first).to_numpy(), self.column(first, SLICE + column)
+        return super()._values_of(column)
 
     def _reread(self, column: str) -> tuple[np.ndarray, pd.Series]:
         dataset = dataset_of(self.run)

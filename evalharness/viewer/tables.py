@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from evalharness.core import Estimate
+from evalharness.core import Estimate, listed
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,18 @@ class Table:
     @property
     def remarks(self) -> list[str]:
         """Why a figure is undefined or rough, once for each reason."""
-        told = (
-            f"{'~ ' * cell.approximate}{plain(name)}: {cell.reason}"
-            for row in self.rows
-            for name, cell in zip(self.header, row, strict=True)
-            if isinstance(cell, Estimate) and cell.reason
-        )
-        return list(dict.fromkeys(told))
+        places: dict[str, list[tuple[Any, Any]]] = {}
+        for row in self.rows:
+            for column, cell in zip(self.header, row, strict=True):
+                if isinstance(cell, Estimate) and cell.reason:
+                    reason = "~ " * cell.approximate + cell.reason
+                    places.setdefault(reason, []).append((plain(row[0]), column))
+        told = []
+        for reason, cells in places.items():
+            rows, columns = (dict.fromkeys(names) for names in zip(*cells, strict=True))
+            which = f"; {listed(rows, 4)}" * (len(rows) < len(self.rows))
+            told.append(f"{reason} ({listed(columns, 4)}{which})")
+        return told
 
     def to_frame(self) -> pd.DataFrame:
         if self.whole:

@@ -1,30 +1,31 @@
 """Paired differences within a run or across runs, and the items that flipped."""
 
 import math
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from evalharness.core import ALPHA, InputError
 from evalharness.core.policy import Rule
+from evalharness.core.run import Run
 from evalharness.core.study import PERSUASION
 from evalharness.decide import (
     Comparison,
     Evidence,
     ModelDifference,
     Slice,
-    compare,
-    evidence_of,
     flipped_items,
     slices,
 )
+from evalharness.decide.comparing import compare_loaded
 from evalharness.decide.pairing import Joined
 from evalharness.decide.prediction_evidence import PredictionEvidence
 from evalharness.decide.rules import Trial
 from evalharness.decide.verdict import RuleResult
 from evalharness.reports import charts
-from evalharness.viewer.page import Page, run_address
+from evalharness.store import load_complete_run
+from evalharness.viewer.page import NotFound, Page, run_address
 from evalharness.viewer.pages.frame import open_run
 from evalharness.viewer.pages.items import answers, identities
 from evalharness.viewer.shown import Shown
@@ -41,27 +42,32 @@ def comparison(page: Page) -> str:
     page.show(title=f"Comparing {len(ids)} runs", ids=ids, runs=runs)
     if len(runs) == 1:
         open_run(page, "Compare", ids[0])
-    for one in runs:
-        if one.faults:
-            raise InputError(f"Run {one.id} cannot be compared. {one.faults[0]}")
     first = runs[0].run
     splits = [s for s in first.scored_splits if all(s in one.run.scored_splits for one in runs)]
     split, metric = page.query.get("split") or None, page.query.get("metric") or None
-    found = _compared(runs, _baseline(page, runs, split), metric, split)
+    found = _compared(runs, _baseline(page, runs, split or "".join(splits[-1:])), metric, split)
     metrics = [name for name in first.metrics if all(name in one.run.metrics for one in runs)]
     page.show(found=found, splits=splits, metrics=metrics)
     if not found.paired:
         _unpaired(page, found)
         return "unpaired.html"
-    evidence = _evidence(runs, found.split)
-    _differences(page, runs, found)
+    evidence, short = _evidence(runs, found.split), partial(_short, runs)
+    page.show(short=short, labels=lambda names: {name: short(name) for name in names})
     lead = _lead(page, runs[-1], found)
+    _differences(page, runs, found, lead)
     page.show(columns=[], by="", flip=None, lead=lead)
     if isinstance(evidence, PredictionEvidence) and lead:
         page.show(model=lead.model, rivals=[one.model for one in found.differences])
         _slices(page, runs, found, evidence)
         _flips(page, runs, found, evidence, lead.model)
     return "comparison.html"
+
+
+def _short(runs: Runs, text: str) -> str:
+    """`tree@<id>` as `tree (run 2)`, by the numbers at the head of the page."""
+    for number, one in enumerate(runs, 1):
+        text = text.replace(f"@{one.run.id}", f" (run {number})")
+    return text
 
 
 def _lead(page: Page, newest: Shown, found: Comparison) -> ModelDifference | None:
@@ -71,32 +77,44 @@ def _lead(page: Page, newest: Shown, found: Comparison) -> ModelDifference | Non
     for name in (page.query.get("model"), f"{candidate}@{newest.id}", candidate):
         if name in rivals:
             return rivals[name]
-    sign = 1 if found.higher_is_better else -1
-    return max(rivals.values(), key=lambda one: sign * (one.value or 0), default=None)
+    return next(iter(found.differences), None)
 
 
-def _baseline(page: Page, runs: Runs, split: str | None) -> str | None:
-    """The one asked for, the verdict's, or the older run's choice, if it was scored here."""
+def _baseline(page: Page, runs: Runs, split: str) -> str | None:
+    """The one asked for, or else the verdict's or the older run's choice.
+
+    The form keeps its baseline when the split changes, and the test set may be sealed for it.
+    """
     first, verdict = runs[0].run, runs[0].judgement[0]
-    if asked := page.query.get("baseline"):
-        return asked
     usual = first.selected if len(runs) > 1 else verdict and verdict.baseline
-    scored = {model.name: model.metrics for model in first.models}.get(usual or "", {})
-    return usual if (split or next(reversed(first.scored_splits), "")) in scored else None
+    named = [(one.run.id, model) for one in runs for model in one.run.models]
+    scored = {model.name for _, model in named if split in model.metrics}
+    scored |= {f"{model.name}@{id}" for id, model in named if split in model.metrics}
+    asked = page.query.get("baseline")
+    if asked and asked.partition("@")[0] not in {m.name.partition("@")[0] for _, m in named}:
+        raise NotFound(f"There is no model {asked!r} here.")
+    return next(filter(scored.__contains__, [asked or "", usual or ""]), None)
 
 
 @lru_cache(maxsize=8)
 def _compared(
     runs: Runs, baseline: str | None, metric: str | None, split: str | None
 ) -> Comparison:
-    return compare(*(one.run for one in runs), baseline=baseline, metric=metric, split=split)
+    held = {one.run.path: one for one in runs}
+
+    def evidence_for(run: Run, on: str) -> Evidence:
+        return held[run.path].any_evidence(on)
+
+    loaded = [load_complete_run(one.run) for one in runs]
+    found = compare_loaded(loaded, evidence_for, baseline, metric, (), split)
+    sign = -1 if found.higher_is_better else 1
+    found.differences.sort(key=lambda one: (one.value is None, sign * (one.value or 0)))
+    return found
 
 
 @lru_cache(maxsize=2)
 def _evidence(runs: Runs, split: str) -> Evidence:
-    if runs[0].run.study:
-        return evidence_of(runs[0].run, split)
-    parts = [one.evidence(split) for one in runs]
+    parts = [one.any_evidence(split) for one in runs]
     return parts[0] if len(parts) == 1 else Joined(parts)
 
 
@@ -127,8 +145,8 @@ def _margin(page: Page) -> float | None:
     return margin
 
 
-def _differences(page: Page, runs: Runs, found: Comparison) -> None:
-    margin, baseline = _margin(page), found.baseline or ""
+def _differences(page: Page, runs: Runs, found: Comparison, lead: ModelDifference | None) -> None:
+    margin, baseline, short = _margin(page), found.baseline or "", page.context["short"]
     held = {
         one.model: _held(runs, found.split, one.model, baseline, found.metric, margin)
         for one in found.differences
@@ -138,7 +156,7 @@ def _differences(page: Page, runs: Runs, found: Comparison) -> None:
     header = ["Model", found.metric, "Difference", "p (Holm)", "Finding", "Fixed", "Broken"]
     rows: list[list[Any]] = [
         [
-            one.model,
+            short(one.model),
             found.estimates[one.model],
             one,
             one.p_adjusted,
@@ -152,18 +170,19 @@ def _differences(page: Page, runs: Runs, found: Comparison) -> None:
         for one in found.differences
     ]
     rows.append(
-        [baseline, found.estimates[baseline], None, None, tag("baseline"), None, None, None]
+        [short(baseline), found.estimates[baseline], None, None, tag("baseline"), None, None, None]
     )
     page.table("differences", [*header, "Margin"], rows)
     page.show(held=held, rule=rule)
     if found.differences:
         told = f"Each model's difference from {baseline}. The table holds the figures."
-        changes = [(one.model, one) for one in found.differences]
+        changes = [(short(one.model), one, one is lead) for one in found.differences]
         title = f"difference in {found.metric}"
         page.chart("differences", told, charts.differences, changes, rule and rule.threshold, title)
     if found.alike:
+        labels = {"labels": list(map(short, found.alike.labels))}
         told = f"A dendrogram of the models by {found.alike.distance}."
-        page.chart("alike", told, charts.dendrogram, found.alike)
+        page.chart("alike", told, charts.dendrogram, found.alike.model_copy(update=labels))
 
 
 def _flips_of(page: Page, model: str, change: str) -> str:
@@ -178,19 +197,19 @@ def _origin(runs: Runs, evidence: PredictionEvidence, model: str) -> tuple[Shown
 
 
 def _slices(page: Page, runs: Runs, found: Comparison, evidence: PredictionEvidence) -> None:
-    columns = runs[0].slice_columns
+    columns = runs[0].slice_columns(found.split or "")
     by, model = page.choice("by", ["", *columns]), page.context["model"]
     page.show(columns=columns, by=by)
     if not by:
         return
     shown, name = _origin(runs, evidence, model)
-    rows = []
+    rows, names = [], [_short(runs, one) for one in (found.baseline or "", model)]
     for one in _sliced(runs, found.split, found.metric, found.baseline, by):
         change = next(each for each in one.differences if each.model == model)
         link = run_address(shown.id, "items", model=name, split=found.split, by=by, value=one.value)
         figures = [one.estimates[change.baseline], one.estimates[model], change]
         rows.append([Link(one.value, link), one.n, *figures, tag(change.outcome)])
-    page.table("slices", [by, "Items", found.baseline, model, "Difference", "Finding"], rows)
+    page.table("slices", [by, "Items", *names, "Difference", "Finding"], rows)
 
 
 def _flips(
@@ -212,7 +231,7 @@ def _flips(
     columns = [*about.values(), *said, list(map(tag, visible["change"]))]
     page.table(
         "flips",
-        [*about, baseline, model, "Change"],
+        [*about, _short(runs, baseline), _short(runs, model), "Change"],
         map(list, zip(*columns, strict=True)),
         lambda: every.drop(columns="item"),
     )

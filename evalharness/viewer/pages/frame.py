@@ -41,7 +41,9 @@ def choose_model(page: Page, run: Run) -> tuple[ModelResult, str]:
         raise InputError("This run has no predictions to show.")
     model = run.model(page.choice("model", (one.name for one in run.ranked()), run.selected))
     splits = [split for split in run.scored_splits if split in model.metrics]
-    split = page.choice("split", splits, splits[-1] if splits else None)
+    # The form keeps its split when the model changes, and few models have been tested.
+    split = page.choice("split", run.scored_splits[::-1])
+    split = split if split in splits else "".join(splits[-1:])
     page.show(model=model, split=split, splits=splits, typed_model=shlex.quote(model.name))
     return model, split
 

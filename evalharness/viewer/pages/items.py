@@ -10,7 +10,6 @@ from evalharness.core.run import Run
 from evalharness.decide.disagreement import RIGHT_OR_WRONG
 from evalharness.decide.prediction_evidence import PredictionEvidence
 from evalharness.reports.exports import export_frame
-from evalharness.scoring import Outcomes
 from evalharness.scoring.detection import counts_by_image
 from evalharness.scoring.predictions import SLICE, Predictions
 from evalharness.viewer.features import StillReading, cells_of, pictures
@@ -28,7 +27,7 @@ def items(page: Page) -> str:
     model, split = choose_model(page, shown.run)
     if not split:
         raise InputError(f"{model.name} failed, so it has no predictions.")
-    evidence, kind = shown.evidence(split), shown.run.problem.kind
+    evidence = shown.evidence(split)
     places = _chosen(page, evidence, model.name)
     visible = places[page.pager(len(places)).rows]
     columns = identities(page, shown, evidence, model.name, visible)
@@ -41,11 +40,6 @@ def items(page: Page) -> str:
         return export_frame(Predictions(frame, shown.run.problem))
 
     page.table("items", list(columns), map(list, zip(*columns.values(), strict=True)), whole)
-    page.show(
-        shows=["all", "wrong", "right", "unscored"]
-        if kind in RIGHT_OR_WRONG
-        else ["all", "unscored"]
-    )
     return "items.html"
 
 
@@ -136,23 +130,18 @@ def _chosen(page: Page, evidence: ViewedEvidence, model: str) -> np.ndarray:
                 outcomes.prediction == classes.index(answer) if known else outcomes.prediction < 0
             )
             filters["prediction"] = f"prediction is {answer}"
-    keep &= _showing(outcomes, page.choice("show", ["all", "wrong", "right", "unscored"]))
+    shows = ["all", *["wrong", "right"] * (outcomes.problem.kind in RIGHT_OR_WRONG), "unscored"]
+    show = page.choice("show", shows)
+    if show != "all":
+        keep &= outcomes.unscored if show == "unscored" else outcomes.correct == (show == "right")
     if by := query.get("by"):
         within = np.zeros(len(outcomes), bool)
         within[evidence.positions(by, query.get("value", ""))] = True
         keep &= within
         filters["by"] = f"{by} is {query.get('value', '')}"
-    page.show(filters=filters)
+    page.show(filters=filters, shows=shows, show=show)
     order = evidence.listing_order(model)
     return order[keep[order]]
-
-
-def _showing(outcomes: Outcomes, show: str) -> np.ndarray | bool:
-    if show == "unscored":
-        return outcomes.unscored
-    if show == "all" or outcomes.problem.kind not in RIGHT_OR_WRONG:
-        return True
-    return outcomes.correct == (show == "right")
 
 
 def _place(evidence: PredictionEvidence, model: str, key: str) -> np.ndarray:

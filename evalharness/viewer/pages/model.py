@@ -79,7 +79,7 @@ def _classes(page: Page, run: Run, detail: Detail) -> None:
 
 
 def _slices(page: Page, shown: Shown, name: str, split: str) -> None:
-    run, columns = shown.run, shown.slice_columns
+    run, columns = shown.run, shown.slice_columns(split)
     kept = shown.evidence(split).predictions.slices
     asked = page.choice("by", ["", *columns])
     by, metric = asked or next(iter(kept), ""), page.choice("metric", run.metrics, run.metric)

@@ -52,7 +52,7 @@ def _ranking(page: Page, id: str, run: Run, split: str, metric: str) -> dict:
     ranked = run.model_copy(update={"metric": metric}).ranked(split)
     models = [model for model in ranked if split in model.metrics]
     others = [name for name in (run.metric, *_BESIDE, *run.metrics) if name in run.metrics]
-    metrics = list(dict.fromkeys([metric, *others]))[:3]
+    metrics = list(dict.fromkeys([metric, *others]))[:2]
     rows = [
         [
             Link(model.name, run_address(id, "model", model=model.name, split=split)),

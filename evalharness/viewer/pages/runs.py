@@ -4,11 +4,12 @@ import shlex
 from collections.abc import Callable
 from typing import Any
 
+from evalharness.core.errors import counted
 from evalharness.viewer.library import Entry, latest_looks
-from evalharness.viewer.page import Page, run_address
-from evalharness.viewer.tables import Link, Tag, tag
+from evalharness.viewer.page import Page
+from evalharness.viewer.tables import Tag, tag
 
-_HEADER = ["Run", "Data", "Kind", "Selected", "Score", "Metric", "Test set", "Verdict"]
+_HEADER = ["Run", "Data", "Kind", "State", "Selected", "Score", "Metric", "Test set", "Verdict"]
 
 
 def runs(page: Page) -> str:
@@ -36,7 +37,6 @@ def runs(page: Page) -> str:
         title="Runs",
         typed=shlex.quote(str(page.library.logs)),
         count=len(every),
-        entries=found[page.context["pager"].rows],
         facets={key: sorted(set(map(facet, every)) - {""}) for key, facet in facets.items()},
         orders=list(_ORDERS),
     )
@@ -68,21 +68,24 @@ _ORDERS: dict[str, Callable[[Entry], Any]] = {
 
 
 def _row(entry: Entry, verdict: str) -> list[Any]:
-    link, run = Link(entry.id, run_address(entry.id)), entry.summary
+    run = entry.summary
     if entry.status != "complete" or run is None:
         state = tag(entry.status)
         if entry.status == "running" and run and run.progress:
             state = Tag("running, {:,} of {:,}".format(*run.progress), state.tone)
-        return [link, run and run.data, entry.kind, state, None, None, None, None]
+        return [entry.id, run and run.data, entry.kind, state, *[None] * 5]
     has_score = run.score is not None and entry.kind != "study"
     best = " (best model)" * (run.selected is None and len(run.models) > 1)
     return [
-        link,
+        entry.id,
         run.data,
         entry.kind,
-        run.selected,
+        entry.status,
+        counted(len(run.models), "arm") if entry.kind == "study" else run.selected,
         run.score.model_copy(update={"reason": None}) if run.score and has_score else None,
-        f"{run.metric}, {run.split}{best}" if has_score else None,
-        Tag(entry.seal, "warn" if run.test_looks > 1 else "") if entry.seal else None,
+        f"{run.metric} on {run.split}{best}" if has_score else None,
+        Tag(entry.seal, "warn" if run.test_looks > 1 else tag(entry.seal).tone)
+        if entry.seal
+        else None,
         tag(verdict) if verdict else None,
     ]
