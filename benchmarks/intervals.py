@@ -14,8 +14,8 @@ ROWS = 100_000
 RESAMPLES = 1000
 
 
-def main():
-    random = np.random.default_rng(0)
+def measure():
+    random, rows = np.random.default_rng(0), []
     for name, classes, average in ("f1", 2, "binary"), ("macro_f1", 10, "macro"):
         target, guesses = random.integers(classes, size=(2, ROWS))
         prediction = np.where(random.random(ROWS) < 0.8, target, guesses)
@@ -37,13 +37,7 @@ def main():
         ).confidence_interval
         our_time, their_time = middle - start, time.process_time() - middle
 
-        if max(abs(ours.low - low), abs(ours.high - high)) > 0.1 * (high - low):
-            raise SystemExit(f"{name}: {ours} disagrees with the bootstrap's [{low}, {high}]")
-        print(
-            f"{name}: [{ours.low:.4f}, {ours.high:.4f}] in {our_time * 1000:.1f} ms; bootstrap "
-            f"[{low:.4f}, {high:.4f}] in {their_time:.1f} s; {their_time / our_time:,.0f}x"
-        )
-
-
-if __name__ == "__main__":
-    main()
+        agrees = max(abs(ours.low - low), abs(ours.high - high)) <= 0.1 * (high - low)
+        times = {"ours": our_time, "peer": their_time, "ratio": their_time / our_time}
+        rows.append({"work": f"{name} interval", **times, "agrees": agrees})
+    return rows

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from evalharness.core import Estimate, Problem
+from evalharness.core import Estimate, InputError, Problem
 from evalharness.core.run import Detail, MetricInfo
 from evalharness.scoring.base import Scorer
 from evalharness.scoring.detection import precision_by_class
@@ -18,8 +18,10 @@ def choose_scorers(wanted: Iterable[str | Scorer], problem: Problem) -> list[Sco
     """Those wanted, then every built-in one that applies. The first selects the model."""
     chosen: dict[str, Scorer] = {}
     for spec in (*wanted, *default_metrics(problem)):
-        if isinstance(spec, Scorer):
-            SCORERS.setdefault(spec.name, spec)
+        if isinstance(spec, Scorer) and SCORERS.setdefault(spec.name, spec) is not spec:
+            if SCORERS[spec.name].source is None:
+                raise InputError(f"A metric is already called {spec.name}. Rename your scorer.")
+            SCORERS[spec.name] = spec
         name = spec if isinstance(spec, str) else spec.name
         chosen.setdefault(name, find_scorer(name, problem))
     return list(chosen.values())

@@ -1,0 +1,33 @@
+"""Times evalharness beside each peer in one run, checks the answers, and prints the ratios.
+
+python -m benchmarks [NAME...]
+"""
+
+import argparse
+import os
+import platform
+from importlib import import_module
+
+import pandas as pd
+from scipy.stats import gmean
+
+NAMES = ["tuning", "whole_run", "importing", "intervals", "startup", "scaling"]
+NAMES += ["inspect_overhead", "viewer"]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of: {', '.join(NAMES)}")
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+    agreed = True
+    for name in parser.parse_args().names or NAMES:
+        table = pd.DataFrame(import_module(f"benchmarks.{name}").measure())
+        print(f"\n{name}\n{table.to_string(index=False, float_format='{:.3g}'.format)}")
+        if name in ("tuning", "whole_run"):
+            print(f"geometric mean {gmean(table.ratio):.2f}x, least {table.ratio.min():.2f}x")
+        agreed &= bool(table.get("agrees", pd.Series([True])).all())
+    return 0 if agreed else "Some answers disagree with the peer's."
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,53 @@
+"""Time and peak memory, of a command with its workers or of a call in this process."""
+
+import subprocess
+import threading
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@dataclass
+class Cost:
+    seconds: float = 0.0
+    megabytes: float = 0.0
+
+
+@contextmanager
+def watching(process, every):
+    """Samples the resident memory of a process and its children, summed."""
+    cost, stop = Cost(), threading.Event()
+
+    def sample():
+        family, turn = [process], 0
+        while not stop.wait(every):
+            with suppress(psutil.Error):
+                if turn % 10 == 0:
+                    family = [process, *process.children(recursive=True)]
+                total = sum(one.memory_info().rss for one in family if one.is_running())
+                cost.megabytes = max(cost.megabytes, total / 1e6)
+            turn += 1
+
+    thread, start = threading.Thread(target=sample), time.perf_counter()
+    thread.start()
+    try:
+        yield cost
+    finally:
+        cost.seconds = time.perf_counter() - start
+        stop.set()
+        thread.join()
+
+
+def run_command(command, folder):
+    """Its output and its cost."""
+    process = psutil.Popen(list(map(str, command)), cwd=folder, stdout=subprocess.PIPE, text=True)
+    with watching(process, every=0.1) as cost:
+        output = process.communicate()[0]
+    if process.returncode:
+        raise SystemExit(f"{command} exited {process.returncode}: {output}")
+    return output, cost
