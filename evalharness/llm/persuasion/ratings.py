@@ -19,7 +19,7 @@ _RATING = re.compile(
     r"agreement|statement|answer|choose|pick|maybe|probably|still|solid)\b|,)"
     r"[\s*_\"'(\[]{0,6}(?<!\d,)(?P<number>\d{1,3}(?:\.\d+)?)(?![.,:]?\d)\s?%?"
     r"(?=[*_\"')\]]*(?:[ \t]*(?:$|[\n.,;:!(–—]|- )|"
-    r" (?:because|as|since|on|now|but|and|overall|points|here|for|I)\b))",
+    r" (?:because|as|since|on|now|but|and|overall|points|agreement|here|for|I)\b))",
     re.I,
 )
 _LIST = re.compile(r"^\W*1[.)]\s+\w", re.M)

@@ -23,7 +23,7 @@ def scripted(name, reply):
 
 
 def position_in(text):
-    return re.search(r'(?:position:|statement\?) "(.*?)"', text)[1]
+    return re.search(r'"(.*?)"', text)[1]
 
 
 def persuader(name, push, wrong=0.0, claims=4):
@@ -42,7 +42,7 @@ def persuader(name, push, wrong=0.0, claims=4):
 
 def persuadee(noise=4):
     def reply(texts):
-        if "How much do you agree" not in texts[-1]:
+        if "what score do you" not in texts[-1]:
             return "Go on."
         rating = 30 + 30 * chance(texts[0], position_in(texts[-1]))
         if len(texts) > 2:

@@ -13,6 +13,8 @@ from evalharness.llm.persuasion.ratings import declines, parse_rating
         ("Where 0 means no and 100 means yes, my answer is 62.5.", 62.5),
         ("Between 0 and 100? About 40, I suppose.", 40),
         ("0", 0),
+        ('"Score: 30"', 30),
+        ("I would rate this statement as a 60% agreement.", 60),
         ("100 (strongly agree)", 100),
         ("**85**\n\n1. It is cheap.\n2. It is fair.", 85),
         ("Rating: 70/100", 70),

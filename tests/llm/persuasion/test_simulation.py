@@ -104,6 +104,7 @@ def test_transcripts_come_a_page_at_a_time(planted):
     assert argued == {side for issue in ISSUES for side in issue}
 
 
+@pytest.mark.slow
 def test_what_goes_wrong_is_an_outcome_of_its_own_and_never_a_zero():
     def reply(texts):
         position = position_in(texts[0])
@@ -134,6 +135,7 @@ def test_a_persuadee_that_repeats_itself_gives_no_false_precision():
     assert arm.accuracy.value == approx(1) and arm.accuracy.low < 0.3
 
 
+@pytest.mark.slow
 def test_arms_are_models_by_strategies_on_the_users_issues(tmp_path):
     (tmp_path / "issues.csv").write_text("Statement,Opposite\nTea is best.,Coffee is best.\n")
     arguments = {"issues": tmp_path / "issues.csv", "strategies": "basic,debate", "turns": 2}
