@@ -7,7 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from inspect_ai._util.dotenv import init_dotenv
-from inspect_ai.model import GenerateConfig, Model, get_model
+from inspect_ai.model import (
+    GenerateConfig,
+    Model,
+    ModelInfo,
+    get_model,
+    get_model_info,
+    set_model_info,
+)
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
@@ -93,6 +100,9 @@ class Speaker:
             cause = _MARKUP.sub("", describe(error).partition(": ")[2])
             raise InputError(redact(f"Cannot use the model {self.name}: {cause}")) from None
         remember(model.api.api_key)
+        if self.is_local:
+            # Looking up a name that it does not know, Inspect would load the weights again.
+            set_model_info(self.name, get_model_info(model) or ModelInfo())
         if self.is_local and not {"dtype", "torch_dtype"} & arguments.keys():
             _widen_on_cpu(model.api.model)  # type: ignore[attr-defined]
         if self.name.startswith("mockllm/"):
@@ -102,7 +112,7 @@ class Speaker:
 
     def _weights(self) -> str:
         if not all(map(find_spec, ("torch", "transformers", "accelerate"))):
-            raise InputError(f"{self.name} needs torch: pip install 'evalharness[local]'.")
+            raise InputError(f"{self.name} needs torch: pip install '.[local]'.")
         from huggingface_hub import hf_hub_download
 
         place = self.arguments.get("model_path") or self.name.removeprefix("hf/")

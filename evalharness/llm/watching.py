@@ -1,5 +1,6 @@
 """Stands between Inspect and a provider: replays kept replies, and stops a hopeless run."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from inspect_ai.log import transcript
 from inspect_ai.model import Model, ModelOutput
 
 from evalharness.core import InputError, describe
+from evalharness.core.secrets import remove_secrets
 from evalharness.llm.replies import Journal, request_key
 
 GIVE_UP_AFTER = 60
@@ -70,6 +72,9 @@ class Watch:
 
     def _fail(self, error: Exception) -> None:
         self.failures, self.last_failure = self.failures + 1, describe(error)
+        # Inspect is about to write the error, which may quote the key, to its trace file.
+        for handler in logging.getLogger("inspect_ai").handlers:
+            handler.addFilter(_hide_keys)
 
     def _check(self, model: Model) -> None:
         if not self.may_judge and _is_scoring():
@@ -79,6 +84,14 @@ class Watch:
             )
         if self.mistake:
             raise self.mistake
+
+
+def _hide_keys(record: logging.LogRecord) -> bool:
+    record.msg, record.args = record.getMessage(), None
+    for name, value in vars(record).items():
+        if isinstance(value, str):
+            setattr(record, name, remove_secrets(value))
+    return True
 
 
 def _is_scoring() -> bool:

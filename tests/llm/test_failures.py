@@ -129,18 +129,18 @@ def test_a_mistake_is_named(options, message):
 @pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_run_resumes(stop, server, task_file, cli):
-    server.fault, server.hang = lambda number, _: "hang" if number >= 6 else None, 60
+    server.fault, server.hang = lambda *_: "hang" if len(server.attempts) > 6 else None, 60
     words = ["run", str(task_file), "--model", "openai-api/local/m", "--all-items"]
     words += ["-G", "max_connections=1"]
     with subprocess.Popen([sys.executable, "-m", "evalharness", *words]) as process:
-        while 6 not in server.attempts and process.poll() is None:
+        while len(server.attempts) <= 6 and process.poll() is None:
             time.sleep(0.05)
         process.send_signal(stop)
     assert process.returncode in (130, -signal.SIGKILL)
-    answered = set(server.attempts) - {6}
+    answered = list(server.attempts)[:6]
     server.fault = lambda *_: None
     assert cli(*words).exit_code == 0
     run = evalharness.load_run()
-    assert answered and all(server.attempts[number] == 1 for number in answered)
+    assert len(answered) == 6 and all(server.attempts[number] == 1 for number in answered)
     assert run.models[0].usage["test"].reused == len(answered) and run.test_looks == 1
     assert run.models[0].metrics["test"]["accuracy"].value == 1

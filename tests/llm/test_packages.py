@@ -14,7 +14,7 @@ from tests.llm.support import DOUBLING_FILE, logs_of
 
 @pytest.mark.slow
 def test_a_task_from_an_installed_package_is_run_and_tested(tmp_path, monkeypatch):
-    site = tmp_path / "site"
+    site = tmp_path / "site-packages"
     for folder in ("tiny_evals", "tiny_evals-1.2.dist-info"):
         (site / folder).mkdir(parents=True)
     (site / "tiny_evals/__init__.py").write_text(DOUBLING_FILE)

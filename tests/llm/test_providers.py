@@ -1,5 +1,6 @@
 """Real provider clients: one against a server on loopback, and one with a real small model."""
 
+import gzip
 import os
 import subprocess
 import sys
@@ -60,13 +61,11 @@ def test_no_key_reaches_a_file_or_the_terminal(given, server, task_file, tmp_pat
     assert b"Refused Bearer [redacted]" in done.stderr
     assert KEY.encode() not in done.stdout + done.stderr
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
-    assert any(path.suffix == ".eval" for path in files)
+    assert {".eval", ".gz"} <= {path.suffix for path in files}  # a log, and Inspect's trace
     assert [path for path in files if KEY.encode() in unpacked(path)] == []
 
 
 def unpacked(path):
-    import gzip
-
     if path.suffix == ".eval":
         with zipfile.ZipFile(path) as log:
             return b"".join(map(log.read, log.namelist()))
