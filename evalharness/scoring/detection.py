@@ -222,9 +222,21 @@ def precision_by_class(outcomes: Outcomes) -> dict[str, dict[str, Estimate]]:
     images, table = outcomes.derived(_images_per_class), {}
     for code in np.flatnonzero(images):
         own = outcomes.derived(_resampled)[code : code + 1]
-        count = {"n": int(images[code]), "approximate": bool(images[code] < FEWEST_PER_CLASS)}
         table[outcomes.problem.classes[code]] = {
-            one.name: _estimate(one.draws(own), outcomes.grouping, ALPHA).model_copy(update=count)
+            one.name: _of_class(one.draws(own), outcomes.grouping, int(images[code]))
             for one in (AP, AP50)
         }
     return table
+
+
+def _of_class(draws: np.ndarray, grouping: Grouping, images: int) -> Estimate:
+    """Resamples of a class's few images can all agree, so the interval is at least Wilson's
+    distance from a flawless record on that many."""
+    found = _estimate(draws, grouping, ALPHA)
+    square = critical_value(ALPHA) ** 2
+    unseen = square / (images + square)
+    value = float(draws[0])
+    found.low = min(found.low or 0, value * (1 - unseen))
+    found.high = max(found.high or 0, value + (1 - value) * unseen)
+    found.n, found.approximate = images, images < FEWEST_PER_CLASS
+    return found

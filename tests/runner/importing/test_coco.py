@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
+from statsmodels.stats.proportion import proportion_confint
 
 import evalharness
 from benchmarks.detection import coverage
@@ -67,6 +68,9 @@ def test_the_published_figures(shared):
     expected = pytest.approx([0.503647, 0.696973, 0.571667], abs=1e-6)
     assert values(run.models[0], "ap", "ap50", "ap75") == expected
     assert run.models[0].metrics["test"]["ap"].approximate
+    flawless = run.models[0].details["test"].per_class["train"]["ap50"]
+    assert flawless.value == pytest.approx(1)
+    assert flawless.low == pytest.approx(proportion_confint(*[flawless.n] * 2, method="wilson")[0])
     assert evalharness.verify(run).ok
 
 
