@@ -56,10 +56,11 @@ def _print_slices(found: Comparison) -> None:
 def _print_table(found: Comparison) -> None:
     rows = []
     for run, scores in groupby(found.table, lambda one: one.run):
-        for place, one in enumerate(scores):
-            about = ["", ""] if place else [run, f"{one.split} {one.metric}"]
-            rows.append([*about, one.model, f"{one.estimate.n:,}", one.estimate])
-    table(["run", "on", "model", "n", "95% interval"], rows)
+        first, *_ = ours = list(scores)
+        say(f"{first.data}: {first.split} {first.metric} of run {run}", indent=2)
+        rows += [[one.data, one.model, f"{one.estimate.n:,}", one.estimate] for one in ours]
+    say()
+    table(["data", "model", "n", "score, with its 95% interval"], rows)
     if found.optimistic:
         say("Figures that are not on a test set are optimistic: tuning used those rows.")
     if found.ranks:
