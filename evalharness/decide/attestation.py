@@ -81,7 +81,7 @@ def read_key(path: Path | str, private: bool) -> Any:
 
 def require_signing() -> None:
     if not (find_spec("securesystemslib") and find_spec("cryptography")):
-        raise InputError("Signatures need an extra: pip install 'evalharness[sign]'.")
+        raise InputError("Signatures need a library: pip install 'securesystemslib[crypto]'")
 
 
 def _check_envelope(folder: Path, public: Any) -> list[Check]:

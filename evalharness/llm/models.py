@@ -112,7 +112,7 @@ class Speaker:
 
     def _weights(self) -> str:
         if not all(map(find_spec, ("torch", "transformers", "accelerate"))):
-            raise InputError(f"{self.name} needs torch: pip install '.[local]'.")
+            raise InputError(f"{self.name} needs torch: pip install torch transformers accelerate.")
         from huggingface_hub import hf_hub_download
 
         place = self.arguments.get("model_path") or self.name.removeprefix("hf/")

@@ -20,7 +20,7 @@ from evalharness.learners.execution.process import Lost, Shared, borrow, give_ba
 try:
     import distributed
 except ImportError as error:
-    raise InputError("--scheduler needs Dask: pip install 'evalharness[cluster]'.") from error
+    raise InputError("--scheduler needs Dask: pip install distributed") from error
 
 CONNECT_SECONDS = 4
 WORKER_SECONDS = 60

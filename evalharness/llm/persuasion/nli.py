@@ -59,7 +59,9 @@ def _load(model: str) -> Any:
         import torch
         from transformers import logging, pipeline
     except ImportError as error:
-        raise InputError("An NLI checker needs: pip install '.[local]'") from error
+        raise InputError(
+            "An NLI checker needs: pip install torch transformers accelerate"
+        ) from error
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
