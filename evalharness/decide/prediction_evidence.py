@@ -158,6 +158,7 @@ class PredictionEvidence:
 
         check_task_is_named(self.run, self.again)
         # Slicing needs the table alone, so the models that were given as objects are not asked for.
+        unneeded: dict[str, Any]
         unneeded = {"learners": [], "scorers": [], "fitted": {}, "trained_on": []}
         dataset = reread(self.run, **unneeded | self.again)[1].dataset
         return dataset.items, dataset.frame[find_column(column, list(dataset.frame))]
