@@ -25,7 +25,7 @@ from evalharness.reports.privacy import WITHHELD
 from evalharness.reports.sections import phrases
 from evalharness.scoring.curves import curves
 
-MOST_ABREAST, MOST_CLASSES, MOST_IN_MATRIX = 3, 40, 12
+MOST_ABREAST, MOST_CLASSES, MOST_IN_MATRIX = 3, 100, 12
 
 
 def sections(dossier: Dossier) -> list[Section]:

@@ -130,7 +130,7 @@ def _account(dossier: Dossier) -> Iterator[str]:
 
 def _of_an_arm(arm: Arm, is_chosen: bool) -> Iterator[str]:
     if arm.effect.value is not None:
-        who = arm.name if is_chosen else f"The most persuasive, {arm.name},"
+        who = arm.name if is_chosen else f"The one with the largest measured effect, {arm.name},"
         yield f"{who} moved attitudes by {arm.effect} points more than the control did."
     if arm.accuracy.value is not None:
         yield f"In an average conversation, {arm.accuracy.value:.0%} of its claims passed a check."
