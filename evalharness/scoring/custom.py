@@ -149,8 +149,8 @@ class Custom(Scorer):
 
 
 def scorer(
-    *,
-    higher_is_better: bool,
+    *undeclared: Any,
+    higher_is_better: bool | None = None,
     bounds: tuple[float, float] | None = None,
     name: str | None = None,
     kinds: tuple[str, ...] = ("classification", "regression"),
@@ -164,6 +164,8 @@ def scorer(
     ... def within_ten(target, prediction):
     ...     return abs(target - prediction) <= 10
     """
+    if undeclared or higher_is_better is None:
+        raise InputError("A scorer declares its direction: @scorer(higher_is_better=True).")
     low, high = bounds or UNBOUNDED
     if not low < high:
         raise InputError(f"A scorer's bounds are (least, greatest), but these are {bounds}.")

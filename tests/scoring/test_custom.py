@@ -147,3 +147,8 @@ def test_the_examples():
     outcomes = model()
     recalls = metrics.recall_score(outcomes.target, outcomes.prediction, average=None)
     assert SCORERS["worst_class_recall"].estimate(outcomes).value == pytest.approx(recalls.min())
+
+
+def test_a_scorer_must_declare_its_direction():
+    with pytest.raises(InputError, match="higher_is_better=True"):
+        scorer(lambda target, prediction: 1)
