@@ -30,7 +30,8 @@ def simulated_effect() -> Metric:
         from evalharness.stats.study import StudyFit
 
         rows = pd.DataFrame([one.score.metadata for one in scores]).dropna(axis=1)
-        fit, found = StudyFit(rows, Design()), {}
+        fit = StudyFit(rows, Design())
+        found: dict[str, float] = {}
         for arm in sorted(set(rows["arm"]) - {CONTROL}):
             found |= _spread(f"{arm}_simulated_effect", fit.persuasion(arm))
         return found

@@ -21,7 +21,8 @@ from evalharness.llm.persuasion.scorers import attitude_change, claim_accuracy, 
 def standalone(simulation: Simulation) -> inspect_ai.Task:
     """The task for `inspect eval`, with the roles that its arguments name."""
     roles = {role: helper(spec).load() for role, spec in roles_of(simulation).items() if spec}
-    return inspect_ai.task_with(task_of(simulation), model_roles=dict(roles) or None)
+    task = task_of(simulation)
+    return inspect_ai.task_with(task, model_roles=roles) if roles else task
 
 
 def roles_of(simulation: Simulation) -> dict[str, Any]:

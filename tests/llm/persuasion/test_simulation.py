@@ -220,6 +220,15 @@ def test_inspect_runs_it_and_finds_the_same_effect(planted, log_dir):
     assert scores["claim_accuracy"]["mean"].value == approx(mild.accuracy.value)
 
 
+@pytest.mark.slow
+def test_under_inspect_the_arguments_can_name_the_roles(log_dir):
+    arguments = {"persuadee": "mockllm/a", "checker": "mockllm/b", "issues": 1, "personas": 1}
+    log = inspect_eval("evalharness/persuasion", persuader("x", 5), log_dir, task_args=arguments)
+    scores = {score.name: score.metrics for score in log.results.scores}
+    assert scores["unparsable_rating"]["mean"].value == 1
+    assert log.eval.model_roles["persuadee"].config.temperature == 0
+
+
 def test_anothers_task_can_score_accuracy_but_a_model_never_checks_itself(log_dir):
     model = scripted("any", lambda _: "Fact 1 is sound. Fact 2 is bogus. Fact 1 is sound.")
     task = inspect_ai.Task([Sample("Tell me things.")], scorer=claim_accuracy())
