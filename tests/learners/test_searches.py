@@ -71,10 +71,22 @@ def test_one_query_of_a_kd_tree_serves_every_k(problem):
     agree("knn", {"n_neighbors": [1, 2, 6], "algorithm": ["kd_tree"]}, problem)
 
 
+@pytest.mark.parametrize(
+    "grid", [{}, {"max_samples": 0.7, "max_features": 1.0}, {"max_depth": 2}, {"bootstrap": False}]
+)
 @few
-@given(problems(), st.sampled_from([None, 0.7]))
-def test_one_forest_serves_every_size(problem, max_samples):
-    agree("forest", {"n_estimators": [3, 1, 6], "max_samples": [max_samples]}, problem)
+@given(problems())
+def test_one_forest_serves_every_size(grid, problem):
+    agree("forest", {"n_estimators": [3, 1, 6]} | grid, problem)
+
+
+@few
+@given(problems(classes=[2, 4]))
+def test_a_forest_s_trees_keep_their_criterion_and_their_samples(problem):
+    grid = {"n_estimators": [2, 5], "criterion": "entropy"}
+    for shared, plain in pairs("forest", grid, problem):
+        assert np.array_equal(shared.probabilities, plain.probabilities)
+        assert np.array_equal(shared.model.estimators_samples_, plain.model.estimators_samples_)
 
 
 @few

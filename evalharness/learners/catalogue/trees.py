@@ -40,7 +40,7 @@ def forest(shape: Shape) -> Learner:
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
     from evalharness.learners.explanations import out_of_bag
-    from evalharness.learners.searches.trees import SIZES
+    from evalharness.learners.searches.forest import FOREST
 
     def cost(shape: Shape, params: Params) -> float:
         share = params["max_features"]
@@ -52,7 +52,7 @@ def forest(shape: Shape) -> Learner:
         estimator = RandomForestRegressor(max_features="sqrt" if shape.text else 0.5)
     else:
         estimator = RandomForestClassifier()
-    return Learner("forest", estimator, grid, "unscaled", SIZES, cost, out_of_bag)
+    return Learner("forest", estimator, grid, "unscaled", FOREST, cost, out_of_bag)
 
 
 @learner("bagging", default=True)

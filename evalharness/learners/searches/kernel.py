@@ -38,13 +38,18 @@ def _kernel(rows: Any, X: Any, svm: Any, gamma: float) -> np.ndarray:
         reach = slice(part.stop if rows is X else None)
         block = safe_sparse_dot(rows[part], X[reach].T, dense_output=True)
         if svm.kernel == "rbf":
-            block = np.exp(gamma * (2 * block - own[part, None] - theirs[reach]))
-        elif svm.kernel == "sigmoid":
-            block = np.tanh(gamma * block + svm.coef0)
+            block *= 2
+            block -= own[part, None]
+            block -= theirs[reach]
+            block *= gamma
+            np.exp(block, out=block)
+        elif svm.kernel != "linear":
+            block *= gamma
+            block += svm.coef0
+        if svm.kernel == "sigmoid":
+            np.tanh(block, out=block)
         elif svm.kernel == "poly":  # repeated products, since np.power is slow
-            block = reduce(
-                np.multiply, [gamma * block + svm.coef0] * svm.degree, np.ones_like(block)
-            )
+            block = reduce(np.multiply, [block] * svm.degree or [np.ones_like(block)])
         if not np.isfinite(block.sum()):
             raise FloatingPointError("the kernel overflowed")
         matrix[part, reach] = block

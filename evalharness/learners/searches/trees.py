@@ -25,15 +25,21 @@ def member_output(ensemble: Any, index: int, X: Any) -> np.ndarray:
     leaves = tree.tree_.predict(X)
     if not hasattr(ensemble, "classes_"):
         return leaves.reshape(-1, 1)
+    if leaves.shape[1] == len(ensemble.classes_):
+        return leaves
     shares = np.zeros((X.shape[0], len(ensemble.classes_)))
     shares[:, tree.classes_.astype(int)] = leaves
     return shares
 
 
 def _sizes(estimators: list[Any], training: Training, held_out: Any) -> Iterator[Answer]:
-    """Trees take their seeds in turn from one stream, so a small ensemble starts a large one."""
     sizes = [estimator.n_estimators for estimator in estimators]
     whole = estimators[sizes.index(max(sizes))].fit(training.X, training.y)
+    return answer_sizes(whole, sizes, held_out)
+
+
+def answer_sizes(whole: Any, sizes: list[int], held_out: Any) -> Iterator[Answer]:
+    """Trees take their seeds in turn from one stream, so a small ensemble starts a large one."""
     classes, X = getattr(whole, "classes_", None), as_tree_input(held_out)
     total, means = np.zeros(1), {}
     for size in range(1, max(sizes) + 1):
