@@ -1,24 +1,40 @@
 """What a fitted tree or ensemble can say about itself."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.tree import export_text
 
 from evalharness.core import Analysis, Estimate
 from evalharness.learners.searches.trees import as_tree_input, member_output
 from evalharness.learners.workload import Training
 from evalharness.stats import proportion
 
-_SHOWN_DEPTH = 4
+_SHOWN_DEPTH = 5
 
 
 def rules(tree: Any, training: Training) -> list[Analysis]:
-    summary = f"{tree.get_n_leaves():,} leaves, {tree.get_depth()} levels deep."
-    if tree.get_depth() > _SHOWN_DEPTH + 1:
-        summary += f" The first {_SHOWN_DEPTH + 1} levels are shown."
-    text = export_text(tree, feature_names=training.names, max_depth=_SHOWN_DEPTH, decimals=3)
+    summary = (
+        f"{tree.get_n_leaves():,} leaves, {tree.get_depth()} levels deep. Shown: up to "
+        f"{_SHOWN_DEPTH} levels, and no split that sets one row apart."
+    )
+    text = "\n".join(_branch(tree, training.names, 0, 0))
     return [Analysis(name="rules", title="The fitted tree", summary=summary, text=text)]
+
+
+def _branch(tree: Any, names: list[str], node: int, depth: int) -> Iterator[str]:
+    nodes, indent = tree.tree_, "|   " * depth + "|--- "
+    children, rows = [nodes.children_left[node], nodes.children_right[node]], nodes.n_node_samples
+    splits = children[0] >= 0
+    # A rule that covers one row would put that row in the run.
+    if splits and depth < _SHOWN_DEPTH and rows[children].min() > 1:
+        for sign, child in zip(("<=", ">"), children, strict=True):
+            yield f"{indent}{names[nodes.feature[node]]} {sign} {nodes.threshold[node]:.6g}"
+            yield from _branch(tree, names, child, depth + 1)
+    elif rows[node] > 1:
+        value = nodes.value[node, 0]
+        answer = tree.classes_[value.argmax()] if hasattr(tree, "classes_") else f"{value[0]:.6g}"
+        yield f"{indent}{answer} ({rows[node]:,} rows{', split further' * int(splits)})"
 
 
 def out_of_bag(ensemble: Any, training: Training) -> list[Analysis]:

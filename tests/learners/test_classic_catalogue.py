@@ -99,6 +99,17 @@ def test_stored_rules_give_away_no_single_row():
     assert "Leaves: 3" in found["rules"].summary
 
 
+def test_cart_stores_no_split_that_sets_one_row_apart():
+    features = pd.DataFrame({"pay": [1.0, 2, 3, 4, 11, 12, 13, 900]})
+    *_, found = explained("tree", features=features, target=[0, 0, 0, 0, 1, 1, 1, 2])
+    assert found["rules"].text.splitlines() == [
+        "|--- pay <= 7.5",
+        "|   |--- a (4 rows)",
+        "|--- pay > 7.5",
+        "|   |--- b (4 rows, split further)",
+    ]
+
+
 def test_tan_names_its_strongest_edge():
     *_, found = explained("tan", features=FEATURES.assign(twin=FEATURES["ash"]))
     assert found["dependences"].text.splitlines()[0].endswith("ash -> twin")
