@@ -1,15 +1,13 @@
 """Learners by name, and the other ways in which a user can give one."""
 
-import importlib
-import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from hashlib import sha256
+from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from evalharness.core import InputError, Registry, describe, listed, unknown
+from evalharness.core.code import load_module
 from evalharness.learners.definition import Learner
 from evalharness.learners.shape import Shape
 
@@ -98,21 +96,14 @@ def _check_kind(learner: Learner, shape: Shape) -> None:
 def _imported(spec: str) -> Any:
     source, _, name = spec.rpartition(":")
     try:
-        module = _load(Path(source)) if source.endswith(".py") else importlib.import_module(source)
+        module = load_module(Path(source)) if source.endswith(".py") else import_module(source)
     except Exception as error:
+        cause = error.__cause__ if isinstance(error, InputError) else None
         raise InputError(
-            f"Cannot load {source} for the learner {spec}: {describe(error)}. Give an installed "
-            "module as module:Class, or a file as path/to/file.py:name."
+            f"Cannot load {source} for the learner {spec}: {describe(cause or error)}. Give an "
+            "installed module as module:Class, or a file as path/to/file.py:name."
         ) from error
     if not hasattr(module, name):
         public = [known for known in dir(module) if not known.startswith("_")]
         raise unknown(f"name in {source} called", name, public)
     return getattr(module, name)
-
-
-def _load(path: Path) -> ModuleType:
-    name = f"{path.stem}_{sha256(bytes(path.resolve())).hexdigest()[:8]}"
-    module = sys.modules[name] = ModuleType(name)
-    module.__file__ = str(path.resolve())
-    exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
-    return module
