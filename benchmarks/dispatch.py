@@ -1,7 +1,5 @@
 """What one job costs apart from its fit, locally and on a Dask cluster on loopback.
 
-    python benchmarks/dispatch.py
-
 Tunes a learner that does nothing, 300 jobs on 1,000 rows, and gives processor time for each job.
 The client and the scheduler handle jobs one at a time, so their share is what limits scaling.
 """
@@ -37,9 +35,9 @@ def client_milliseconds(executor):
     return 1000 * seconds / (CANDIDATES * FOLDS)
 
 
-def main():
+def measure():
     with open_executor(2) as executor:
-        print(f"local client: {client_milliseconds(executor):.1f} ms a job")
+        found = {"local client": client_milliseconds(executor)}
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     # A LocalCluster's scheduler runs in this process, so its time is counted too.
     with (
@@ -47,8 +45,5 @@ def main():
         Client(cluster) as client,
         open_executor(scheduler=client) as executor,
     ):
-        print(f"Dask client and scheduler: {client_milliseconds(executor):.1f} ms a job")
-
-
-if __name__ == "__main__":
-    main()
+        found["Dask client and scheduler"] = client_milliseconds(executor)
+    return [{"work": work, "ms a job": each} for work, each in found.items()]

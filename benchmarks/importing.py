@@ -1,7 +1,5 @@
 """Scoring and logging predictions, beside Inspect's per-sample loop on the same answers.
 
-    python benchmarks/importing.py
-
 Both sides are warm, and are timed in processor seconds. Inspect takes the first 1,000 answers,
 since it would need minutes for them all; its solver only hands over the stored answer.
 """
@@ -55,20 +53,26 @@ def theirs(frame, logs):
 
 
 def rate(side, rows, logs):
-    """Predictions a second."""
+    """Predictions a second, and whether the accuracy is right."""
     frame = predictions(rows)
     start = time.process_time()
     accuracy = side(frame, logs)
     seconds = time.process_time() - start
-    assert np.isclose(accuracy, (frame.target == frame.prediction).mean())
-    return rows / seconds
+    return rows / seconds, np.isclose(accuracy, (frame.target == frame.prediction).mean())
 
 
-if __name__ == "__main__":
+def measure():
     with tempfile.TemporaryDirectory() as logs:
         rate(ours, 50, logs), rate(theirs, 50, logs)
-        peer = rate(theirs, PEER_ROWS, logs)
-        print(f"Inspect      {PEER_ROWS:9,} predictions  {peer:9,.0f} a second")
-        for rows in (100_000, 1_000_000):
-            own = rate(ours, rows, logs)
-            print(f"evalharness  {rows:9,} predictions  {own:9,.0f} a second  {own / peer:,.0f}x")
+        peer, peer_is_right = rate(theirs, PEER_ROWS, logs)
+        found = {rows: rate(ours, rows, logs) for rows in (100_000, 1_000_000)}
+    return [
+        {
+            "input": f"{rows:,} predictions",
+            "ours a second": round(own),
+            "peer a second": round(peer),
+            "ratio": own / peer,
+            "agrees": is_right and peer_is_right,
+        }
+        for rows, (own, is_right) in found.items()
+    ]

@@ -1,5 +1,6 @@
 """Time and peak memory, of a command with its workers or of a call in this process."""
 
+import os
 import subprocess
 import threading
 import time
@@ -16,6 +17,7 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 class Cost:
     seconds: float = 0.0
     megabytes: float = 0.0
+    processor_seconds: float = 0.0
 
 
 @contextmanager
@@ -43,11 +45,13 @@ def watching(process, every):
         thread.join()
 
 
-def run_command(command, folder):
+def run_command(command, folder, exits=(0,)):
     """Its output and its cost."""
+    before = os.times()
     process = psutil.Popen(list(map(str, command)), cwd=folder, stdout=subprocess.PIPE, text=True)
     with watching(process, every=0.1) as cost:
         output = process.communicate()[0]
-    if process.returncode:
+    if process.returncode not in exits:
         raise SystemExit(f"{command} exited {process.returncode}: {output}")
+    cost.processor_seconds = sum(os.times()[2:4]) - sum(before[2:4])
     return output, cost

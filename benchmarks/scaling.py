@@ -21,12 +21,17 @@ WARM, SMALL, LARGE = 2000, 100_000, 1_000_000
 STEPS = ["read", "audit", "split", "score", "compare", "verify", "report"]
 
 
-def write_inputs(folder, rows):
-    folder.mkdir()
+def table_of(rows):
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.normal(size=(rows, 8)).round(5)).add_prefix("x")
     table["town"] = random.choice([f"town {n}" for n in range(40)], rows)
     table["target"] = np.where(table.x0 + random.normal(size=rows) > 0.5, "yes", "no")
+    return table
+
+
+def write_inputs(folder, rows):
+    folder.mkdir()
+    table = table_of(rows)
     table.to_csv(folder / "table.csv", index=False)
     for model, signal in (("old", table.x0 + table.x1 / 4), ("new", table.x0)):
         p = (1 / (1 + np.exp(0.8 - 1.7 * signal))).round(5)

@@ -1,37 +1,31 @@
 """Tuning beside GridSearchCV: the same grids, pipelines, folds and cores, with no cache.
 
-    python benchmarks/tuning.py [DATA_FOLDER]
-
 Both sides' workers are warm before the clock starts. The peer's AdaBoost is scikit-learn's own,
 which breaks ties between stumps at random, so its scores may differ by up to half a point. Every
 other candidate's score must be the same.
 """
 
-import argparse
 import time
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from joblib import cpu_count
-from scipy.stats import gmean
 from sklearn.base import clone
 from sklearn.datasets import load_digits
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import Pipeline
 
+from benchmarks.processes import DATA
 from evalharness.core.task import Task
 from evalharness.data import load_dataset
 from evalharness.learners import Shape, Workload, open_executor, resolve_learner, tune
 from evalharness.learners.preparation import Prepare
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 TOLERANCE = {"knn": 1e-9, "forest": 1e-9, "adaboost": 0.005, "svm": 1e-9}
 
 
-def workloads(folder):
-    tables = {name: folder / "arff" / name for name in ("credit-g.arff", "spambase.arff")}
+def workloads():
+    tables = {name: DATA / "arff" / name for name in ("credit-g.arff", "spambase.arff")}
     for name, data in {**tables, "digits": load_digits(as_frame=True).frame}.items():
         dataset = load_dataset(Task(data=data))
         yield name, Workload(dataset.frame[dataset.features], dataset.y, None, dataset.problem)
@@ -49,12 +43,20 @@ def ours(learner, workload, folds, executor):
     return np.array([candidate.score for candidate in tuned.candidates], dtype=float)
 
 
-def peer(learner, workload, folds, jobs):
-    estimator = AdaBoostClassifier() if learner.name == "adaboost" else clone(learner.estimator)
+def peer_search(learner, kind):
+    """The learner's preparation and estimator as a Pipeline, and its grid as GridSearchCV's."""
+    estimator = clone(learner.estimator)
+    if (learner.name, kind) == ("adaboost", "classification"):
+        estimator = AdaBoostClassifier()
     if "random_state" in estimator.get_params():
         estimator.set_params(random_state=0)
-    pipeline = Pipeline([("prepare", Prepare(learner.prepare)), ("model", estimator)])
+    prepare = "passthrough" if learner.prepare == "raw" else Prepare(learner.prepare, kind)
     grid = [{f"model__{k}": [v] for k, v in each.items()} for each in learner.candidates()]
+    return Pipeline([("prepare", prepare), ("model", estimator)]), grid
+
+
+def peer(learner, workload, folds, jobs):
+    pipeline, grid = peer_search(learner, workload.problem.kind)
     search = GridSearchCV(pipeline, grid, cv=folds, n_jobs=jobs, refit=False)
     labels = workload.labels(np.arange(len(workload.target)))
     return search.fit(workload.features, labels).cv_results_["mean_test_score"]
@@ -65,15 +67,15 @@ def timed(function, *arguments):
     return function(*arguments), time.perf_counter() - started
 
 
-def measure(folder=DATA, learners=tuple(TOLERANCE)) -> list[dict]:
+def measure():
     """One row for each learner and table. `ours` and `peer` are seconds of wall-clock time."""
     rows, jobs = [], cpu_count()
     with open_executor(jobs) as executor:
-        for name, workload in workloads(Path(folder)):
+        for name, workload in workloads():
             splitter = StratifiedKFold(5, shuffle=True, random_state=0)
             folds = list(splitter.split(workload.features, workload.target))
             shape = Shape.of(workload.features, workload.problem, len(folds[0][0]))
-            for work in learners:
+            for work in TOLERANCE:
                 learner = resolve_learner(work, shape)
                 if not rows:
                     # On other folds, so that no prepared fold is left for the timed run.
@@ -99,18 +101,3 @@ def measure(folder=DATA, learners=tuple(TOLERANCE)) -> list[dict]:
                     }
                 )
     return rows
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", nargs="?", type=Path, default=DATA)
-    parser.add_argument("--learners", nargs="+", choices=TOLERANCE, default=list(TOLERANCE))
-    options = parser.parse_args()
-    table = pd.DataFrame(measure(options.data, options.learners))
-    print(table.to_string(index=False, float_format="{:.3g}".format))
-    print(f"Geometric mean {gmean(table.ratio):.1f}x, least {table.ratio.min():.1f}x")
-    return int(not table.agrees.all())
-
-
-if __name__ == "__main__":
-    raise SystemExit(main())
