@@ -3,7 +3,8 @@
     python benchmarks/viewer.py
 
 Each page is the first request to a server that has just started, over HTTP on 127.0.0.1, so
-nothing about its run is cached. Times are on the clock. The target is one second.
+nothing about its run is cached. Times are on the clock. The target is one second. `start` is the
+slowest of those starts, in a process that has already imported the libraries.
 """
 
 import shutil

@@ -166,7 +166,7 @@ def _seal(run: Run) -> str:
 
 def _scores(run: Run) -> list[Scores]:
     rule = run.settings.split
-    same = [run.data.fingerprint, run.problem.model_dump(), run.settings.score, rule.limit]
+    same: list = [run.data.fingerprint, run.problem.model_dump(), run.settings.score, rule.limit]
     same.append(run.split and run.split.test_digest)
     # The test rows have a digest; the others follow from them, the rule and the counts.
     others = [rule.model_dump(exclude={"cv"}), run.splits, run.split and run.split.folds]

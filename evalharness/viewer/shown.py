@@ -7,7 +7,7 @@ import pandas as pd
 
 from evalharness.core import Curve, Estimate, InputError
 from evalharness.core.run import Run
-from evalharness.decide import Evidence, Verdict, evidence_of, stored_verdict
+from evalharness.decide import Check, Evidence, Verdict, evidence_of, stored_verdict
 from evalharness.decide.integrity import Inspection, guarded
 from evalharness.decide.prediction_evidence import PredictionEvidence
 from evalharness.decide.verifying import check_verdict
@@ -49,7 +49,9 @@ class Shown:
             return None, None
         if self.faults:
             return verdict, None if verdict.verdict == "invalid" else "The run has changed since."
-        stale = outdated(self.run, verdict) or self._disagreement(verdict)
+        stale = outdated(self.run, verdict)
+        if not stale and self.rejudged.failed:
+            stale = f"It does not follow from the run: {self.rejudged.reason}"
         if stale:
             # The list cannot afford to judge every run again, but it can remember this.
             self.entry.verdict = "stale"
@@ -81,13 +83,13 @@ class Shown:
         others = [name for name in usable if can_slice and name != run.data.target]
         return list(dict.fromkeys([*kept, *target, *others]))
 
-    def _disagreement(self, verdict: Verdict) -> str | None:
-        # Judging such a rule again would read the data, which only `dataset_of` may do here.
-        if any(rule.by and rule.by not in self.run.settings.by for rule in verdict.rules):
-            return None
-        nothing_else = Inspection(self.run.path)
-        (check,) = guarded("verdict", lambda: [check_verdict(self.run, nothing_else, {})])
-        return f"It does not follow from the run. {check.sentence}" if check.failed else None
+    @cached_property
+    def rejudged(self) -> Check:
+        """The stored verdict against a fresh one, from the run's folder alone."""
+        # Data that is said to be in memory is not looked for, so no rule's slices can read it.
+        source = self.run.source.model_copy(update={"in_memory": ["data"]})
+        run = self.run.model_copy(update={"source": source})
+        return guarded("verdict", lambda: [check_verdict(run, Inspection(run.path), {})])[0]
 
 
 _WITH_TARGETS = ("classification", "regression")
@@ -141,6 +143,8 @@ class ViewedEvidence(PredictionEvidence):
 
 
 def shown(entry: Entry) -> Shown:
+    if entry.status == "running":
+        return Shown(entry)
     return _shown(entry, stamp_of(*(entry.folder / name for name in _TABLES)))
 
 

@@ -124,13 +124,24 @@ def test_a_stale_verdict_is_said_first(visitor, gated, log_dir, tmp_path, cause)
     if cause == "edited":
         edit(run.path / "verdict.json", {"verdict": "fail"})
     elif cause == "tested again":
+        kept = (run.path / "verdict.json").read_bytes()
         evalharness.test(run, all=True, jobs=1)
+        (run.path / "verdict.json").write_bytes(kept)
     else:
         learner_run(tmp_path, log_dir, learners=["tree"], test=True)
     page = visitor.page(f"/runs/{run.id}")
     assert text(page.main).startswith("The stored verdict is stale")
     assert page.select(".answer.void")
     assert visitor.csv("/", "runs", verdict="stale")["Run"].tolist() == [run.id]
+
+
+def test_a_verdict_that_needs_the_data_is_not_called_checked(visitor, tmp_path, log_dir):
+    run = learner_run(tmp_path, log_dir, test=True)
+    rule = 'rules = [{ metric = "accuracy", at_least = 0.3, by = "dose" }]'
+    (tmp_path / "policy.toml").write_text(rule)
+    evalharness.gate(run, tmp_path / "policy.toml")
+    page = visitor.page(f"/runs/{run.id}")
+    assert "shown as stored" in text(page) and not page.select(".alarm")
 
 
 def test_labels_and_names_stay_text(visitor):

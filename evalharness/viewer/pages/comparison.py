@@ -27,7 +27,7 @@ from evalharness.reports import charts
 from evalharness.store import load_complete_run
 from evalharness.viewer.page import NotFound, Page, run_address
 from evalharness.viewer.pages.frame import open_run
-from evalharness.viewer.pages.items import answers, identities
+from evalharness.viewer.pages.items import answers, identities, previews
 from evalharness.viewer.shown import Shown
 from evalharness.viewer.tables import Link, tag
 
@@ -96,7 +96,7 @@ def _baseline(page: Page, runs: Runs, split: str) -> str | None:
     return next(filter(scored.__contains__, [asked or "", usual or ""]), None)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=4)
 def _compared(
     runs: Runs, baseline: str | None, metric: str | None, split: str | None
 ) -> Comparison:
@@ -118,19 +118,20 @@ def _evidence(runs: Runs, split: str) -> Evidence:
     return parts[0] if len(parts) == 1 else Joined(parts)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=4)
 def _sliced(runs: Runs, split: str, metric: str, baseline: str, by: str) -> list[Slice]:
     return slices(_evidence(runs, split), metric, baseline, by)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=4)
 def _held(
-    runs: Runs, split: str, model: str, baseline: str, metric: str, margin: float
-) -> RuleResult:
+    runs: Runs, split: str, baseline: str, metric: str, margin: float
+) -> dict[str, RuleResult]:
     """The gate's own test, so that the page and a policy read an interval alike."""
     key = "increase_at_most" if metric == PERSUASION else "not_worse_by"
-    rule = Rule.model_validate({"metric": metric, key: margin})
-    return next(Trial(model, baseline, ALPHA).judge(_evidence(runs, split), rule))
+    rule, evidence = Rule.model_validate({"metric": metric, key: margin}), _evidence(runs, split)
+    rivals = (model for model in evidence.models if model != baseline)
+    return {model: next(Trial(model, baseline, ALPHA).judge(evidence, rule)) for model in rivals}
 
 
 def _margin(page: Page) -> float | None:
@@ -147,11 +148,7 @@ def _margin(page: Page) -> float | None:
 
 def _differences(page: Page, runs: Runs, found: Comparison, lead: ModelDifference | None) -> None:
     margin, baseline, short = _margin(page), found.baseline or "", page.context["short"]
-    held = {
-        one.model: _held(runs, found.split, one.model, baseline, found.metric, margin)
-        for one in found.differences
-        if margin is not None
-    }
+    held = {} if margin is None else _held(runs, found.split, baseline, found.metric, margin)
     rule = next(iter(held.values()), None)
     header = ["Model", found.metric, "Difference", "p (Holm)", "Finding", "Fixed", "Broken"]
     rows: list[list[Any]] = [
@@ -160,7 +157,7 @@ def _differences(page: Page, runs: Runs, found: Comparison, lead: ModelDifferenc
             found.estimates[one.model],
             one,
             one.p_adjusted,
-            None if found.metric == PERSUASION else tag(one.outcome),
+            tag(one.outcome),
             *(
                 one.flips and Link(getattr(one.flips, change), _flips_of(page, one.model, change))
                 for change in ("fixed", "broken")
@@ -232,7 +229,7 @@ def _flips(
     page.table(
         "flips",
         [*about, _short(runs, baseline), _short(runs, model), "Change"],
-        map(list, zip(*columns, strict=True)),
+        previews(columns),
         lambda: every.drop(columns="item"),
     )
     page.show(flip=flip, change=change)

@@ -1,5 +1,6 @@
 """Items, as a list and one at a time. Each comes from the stored predictions, so none is sealed."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,7 @@ def items(page: Page) -> str:
         )
         return export_frame(Predictions(frame, shown.run.problem))
 
-    page.table("items", list(columns), map(list, zip(*columns.values(), strict=True)), whole)
+    page.table("items", list(columns), previews(columns.values()), whole)
     return "items.html"
 
 
@@ -84,15 +85,15 @@ def identities(
     if cells is not None and (images := pictures(run, cells)):
         columns["Image"] = list(map(Picture, images))
     elif cells is not None and texts:
-        written = map(_written, cells[texts[0]])
-        columns["Text"] = [text[:_PREVIEW] + "…" * (len(text) > _PREVIEW) for text in written]
+        columns["Text"] = list(map(_written, cells[texts[0]]))
     return columns | {"Target": _targets(run, stored)}
 
 
 def answers(evidence: PredictionEvidence, model: str, places: np.ndarray) -> Columns:
     """What one model made of each item."""
     stored, outcomes = _stored(evidence, model, places), evidence.outcomes(model).take(places)
-    kind, columns = outcomes.problem.kind, {}
+    kind = outcomes.problem.kind
+    columns: Columns = {}
     if kind == "detection":
         counts = evidence.outcomes(model).derived(counts_by_image)
         names = {"True boxes": "target", "Misses": "misses", "False positives": "false_positives"}
@@ -113,6 +114,15 @@ def answers(evidence: PredictionEvidence, model: str, places: np.ndarray) -> Col
         for tags, is_right in zip(columns["Grade"], outcomes.correct, strict=True):
             tags.insert(0, tag("right" if is_right else "wrong"))
     return columns
+
+
+def previews(columns: Iterable[list[Any]]) -> list[list[Any]]:
+    """Rows for a list, with long texts cut short. An item's own page has them whole."""
+
+    def cut(cell: Any) -> Any:
+        return f"{cell[:_PREVIEW]}…" if isinstance(cell, str) and len(cell) > _PREVIEW else cell
+
+    return [list(map(cut, row)) for row in zip(*columns, strict=True)]
 
 
 def _chosen(page: Page, evidence: ViewedEvidence, model: str) -> np.ndarray:

@@ -43,9 +43,8 @@ def leaderboard(page: Page) -> str:
     assert newest.summary
     metrics = list(dict.fromkeys(name for _, scores in board for name in scores.figures))
     # The form keeps its metric when the rows change, and other rows may not have it.
-    metric = next(
-        filter(metrics.__contains__, [page.query.get("metric"), newest.summary.metric, *metrics])
-    )
+    wanted = [page.query.get("metric", ""), newest.summary.metric, *metrics]
+    metric = next(name for name in wanted if name in metrics)
     measured = [(entry, scores) for entry, scores in board if metric in scores.figures]
     higher = measured[0][0].directions.get(metric, True)
 

@@ -1,15 +1,17 @@
 """A persuasion study: its arms, and the conversations behind a simulated one."""
 
+from functools import lru_cache
 from typing import get_args
 
 import pandas as pd
 
 from evalharness.core.study import Study
-from evalharness.core.transcript import Conversation, Outcome
+from evalharness.core.transcript import Conversation, Outcome, Transcripts
 from evalharness.reports import charts
 from evalharness.runner.studies import transcripts
 from evalharness.viewer.page import Page
 from evalharness.viewer.pages.frame import open_run
+from evalharness.viewer.shown import Shown
 from evalharness.viewer.tables import Tag, tag
 
 CONVERSATIONS_A_PAGE = 10
@@ -79,15 +81,22 @@ def show_study(page: Page, study: Study) -> None:
 
 
 def conversations(page: Page) -> str:
-    run = open_run(page, "Conversations").run
+    shown = open_run(page, "Conversations")
+    run = shown.run
     arms, outcomes = [model.name for model in run.models], list(get_args(Outcome))
     arm, outcome = page.choice("arm", ["", *arms]), page.choice("outcome", ["", *outcomes])
-    found = transcripts(run, arm=arm or None, outcome=outcome or None, limit=run.data.rows + 1)
+    found = _transcripts(shown, arm, outcome)
     pager = page.pager(found.total, CONVERSATIONS_A_PAGE)
     page.table("claims", [], [], lambda: _claims(found.conversations))
     page.show(talks=found.conversations[pager.rows], note=found.note, arms=arms, outcomes=outcomes)
     page.show(marked=marked)
     return "conversations.html"
+
+
+@lru_cache(maxsize=2)
+def _transcripts(shown: Shown, arm: str, outcome: str) -> Transcripts:
+    every = shown.run.data.rows + 1
+    return transcripts(shown.run, arm=arm or None, outcome=outcome or None, limit=every)
 
 
 def marked(text: str, talk: Conversation) -> list[tuple[str, int]]:
