@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from evalharness.cli.printing import print_findings, say, table
-from evalharness.core import Estimate
+from evalharness.core import Estimate, listed
 from evalharness.core.run import Run
 from evalharness.core.study import Arm, Calibration, Study
 
@@ -92,7 +92,9 @@ def _print_accuracy(study: Study, arms: list[Arm]) -> None:
         if arm.claims.value is not None or arm.accuracy.value is not None
     ]
     _table(["arm", "claims", "accuracy", "coverage", "corrected", "no verdict"], rows)
-    _remarks(arm.accuracy for arm in study.arms)
+    _remarks(arm.accuracy for arm in study.arms if arm.accuracy.n)
+    if lacking := [arm.name for arm in study.arms if arm.coverage == 0]:
+        _note(f"no claim got a verdict in {listed(lacking)}, so there is no accuracy")
     if study.design.calibration:
         _remarks(arm.corrected_accuracy for arm in study.arms if arm.accuracy.low is not None)
     if any(arm.coverage is not None for arm in arms):
