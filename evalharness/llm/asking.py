@@ -84,7 +84,9 @@ def _evaluate(voice: Voice, sitting: Sitting, folder: str) -> list[EvalLog]:
             log_format="eval",
             log_samples=True,
             log_header_only=True,
+            # The journal already keeps each reply, so the log need not be written as it grows.
             log_realtime=False,
+            log_buffer=1000,
             # Inspect's warnings quote a server's errors, which may quote the key.
             log_level="critical",
             display="none",

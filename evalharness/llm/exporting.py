@@ -91,8 +91,8 @@ def _figures(run: Run, model: ModelResult, split: str) -> EvalScore:
 
 
 def _sample(run: Run, model: ModelResult, id: int, row: dict[str, Any]) -> EvalSample:
-    # A run keeps no features, so the input only says which row this was.
-    text = f"Row {row['row']} of {run.data.name}"
+    # A run keeps no features, so the input is the item's key, on which logs can be paired again.
+    text = f"Item {row['item']:016x} of {run.data.name}"
     target, answer = (row.get(name) for name in ("target", "prediction"))
     reply = "" if answer is None else str(answer)
     kept = [name for name in row if name in ("id", "status") or name.startswith(("p_", SLICE))]

@@ -1,34 +1,38 @@
 """`run`: tune and compare on validation rows, leaving the test set sealed."""
 
 import shutil
-import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from evalharness.core.finding import Blocked
-from evalharness.core.observer import Observer
 from evalharness.core.provenance import Provenance, Source
 from evalharness.core.run import Run
 from evalharness.core.simulation import Simulation
 from evalharness.core.task import Task
 from evalharness.data import Split, load_dataset
-from evalharness.data.load import find_columns
+from evalharness.data.readers import find_columns
 from evalharness.data.slices import empty_slices
 from evalharness.data.split_notes import summarise_split
-from evalharness.learners import open_executor
+from evalharness.learners import Executor, open_executor
 from evalharness.runner.auditing import examine
 from evalharness.runner.entrants import enter
 from evalharness.runner.experiment import Entrants, Execution, Experiment
 from evalharness.runner.locking import Lock
-from evalharness.runner.recording import in_progress, record_entries, timed
+from evalharness.runner.recording import (
+    RecordedProgress,
+    in_progress,
+    record_entries,
+    require_answers,
+    timed,
+)
 from evalharness.runner.selection import select
 from evalharness.runner.tasks import load_task, scorers_of
 from evalharness.runner.testing import open_test
 from evalharness.scoring import Scorer
 from evalharness.scoring.results import describe_scorers
 from evalharness.store import log_folder, new_run_folder, save_run
-from evalharness.store.ledger import Ledger, ledger_path
+from evalharness.store.ledger import Identity, Ledger, ledger_path
 from evalharness.store.predictions import split_file
 
 
@@ -48,39 +52,49 @@ def run(
         test, options["test_share"] = True, 1
     execution = Execution.taken_from(options)
     ledger = Ledger(ledger_path(execution.ledger, log_folder(execution.log_dir)))
-    timings: dict[str, float] = {}
-    # Opened first, so that workers start while the data is read.
-    with open_executor(execution.jobs, execution.scheduler, execution.time_limit) as executor:
-        with timed(timings, "read"):
-            task, origin = load_task(source, arguments, options)
-            if isinstance(task.data, Simulation):
-                from evalharness.runner.studies.simulating import simulate
+    # Opened first, so that workers start while the data is read. Language models need none.
+    eager = not options.get("model")
+    with open_executor(
+        execution.jobs, execution.scheduler, execution.time_limit, eager
+    ) as executor:
+        task, origin = load_task(source, arguments, options)
+        if isinstance(task.data, Simulation):
+            from evalharness.runner.studies.simulating import simulate
 
-                return simulate(task, origin, execution)
-            lock = Lock.of(task)
-            dataset = load_dataset(task)
-            find_columns(task.by, list(dataset.frame))
-            scorers = scorers_of(task, dataset.problem)
-            task = lock.applied(task, dataset, scorers) if lock else task
-        with timed(timings, "audit"):
-            split, findings = examine(task, dataset, ledger)
-        if any(finding.blocks for finding in findings):
-            raise Blocked(findings)
-        record = _new_run(task, origin, split, scorers, log_folder(execution.log_dir))
-        record.findings, record.timings = findings, timings
-        execution = replace(execution, observer=_Recorder(record, execution.observer))
-        experiment = Experiment(record, task, split, scorers, execution, executor)
-        field = _enter(experiment, lock, ledger)
-        identity = ledger.recognise(split.dataset)
-        record.ledger = ledger.reference()
-        with in_progress(record), timed(timings, "validate"):
-            ledger.record_training(record.id, identity, experiment.tuning_rows)
-            files = _validate(experiment, field, lock) | split_file(split)
-        record.status, record.progress = "complete", None
-        save_run(record, files)
-        if test and split.sealed.any():
+            return simulate(task, origin, execution)
+        lock = Lock.of(task)
+        experiment = _set_up(task, origin, lock, ledger, execution, executor)
+        field, identity = _enter(experiment, lock, ledger)
+        _validate(experiment, field, lock, ledger, identity)
+        if test and experiment.split.sealed.any():
             open_test(experiment, field, ledger, identity)
-    return record
+    return experiment.run
+
+
+def _set_up(
+    task: Task,
+    origin: Source,
+    lock: Lock | None,
+    ledger: Ledger,
+    execution: Execution,
+    executor: Executor,
+) -> Experiment:
+    """Read, audit and split the data. Only if nothing blocks is a run begun."""
+    timings: dict[str, float] = {}
+    with timed(timings, "read"):
+        dataset = load_dataset(task)
+        find_columns(task.by, list(dataset.frame))
+        scorers = scorers_of(task, dataset.problem)
+        if lock:
+            task, scorers = lock.applied(task, dataset, scorers)
+    with timed(timings, "audit"):
+        split, findings = examine(task, dataset, ledger)
+    if any(finding.blocks for finding in findings):
+        raise Blocked(findings)
+    record = _new_run(task, origin, split, scorers, log_folder(execution.log_dir))
+    record.findings, record.timings = findings, timings
+    execution = replace(execution, observer=RecordedProgress(record, execution.observer))
+    return Experiment(record, task, split, scorers, execution, executor)
 
 
 def _new_run(task: Task, origin: Source, split: Split, scorers: list[Scorer], logs: Path) -> Run:
@@ -107,8 +121,10 @@ def _new_run(task: Task, origin: Source, split: Split, scorers: list[Scorer], lo
     return record
 
 
-def _enter(experiment: Experiment, lock: Lock | None, ledger: Ledger) -> list[Entrants]:
-    """Settle the models and the baseline. A mistake in them leaves no run behind."""
+def _enter(
+    experiment: Experiment, lock: Lock | None, ledger: Ledger
+) -> tuple[list[Entrants], Identity]:
+    """Settle the models, the baseline and the ledger. A mistake in them leaves no run behind."""
     record, named = experiment.run, experiment.task.baseline
     try:
         field = enter(experiment)
@@ -116,37 +132,32 @@ def _enter(experiment: Experiment, lock: Lock | None, ledger: Ledger) -> list[En
         if lock:
             lock.attach(record, ledger)
         record.baseline = record.model(named).name if named else record.models[0].name
+        identity = ledger.recognise(experiment.dataset)
+        record.ledger = ledger.reference()
     except BaseException:
         shutil.rmtree(record.path)
         raise
-    return field
+    return field, identity
 
 
-def _validate(experiment: Experiment, field: list[Entrants], lock: Lock | None) -> dict[str, bytes]:
+def _validate(
+    experiment: Experiment,
+    field: list[Entrants],
+    lock: Lock | None,
+    ledger: Ledger,
+    identity: Identity,
+) -> None:
+    """Tune, score and select, and save the finished run."""
     record = experiment.run
-    entries = [entry for entrants in field for entry in entrants.validate()]
-    others = [entry for entry in entries if entry.model.name != "dummy"]
-    if others and all(entry.model.status == "failed" for entry in others):
-        entries = others
-    files = record_entries(record, entries, experiment.scorers) if entries else {}
-    predictions = {entry.model.name: entry.predictions for entry in entries if entry.predictions}
-    record.selected, record.selection = select(record, predictions, experiment.scorers[0])
-    if lock:
-        record.findings += lock.warnings(experiment, predictions)
-    return files
-
-
-class _Recorder(Observer):
-    """Passes progress on, and now and then notes it in the run for `list` and the viewer."""
-
-    def __init__(self, record: Run, observer: Observer) -> None:
-        self.record, self.observer, self.saved = record, observer, time.monotonic()
-
-    def announce(self, message: str) -> None:
-        self.observer.announce(message)
-
-    def advance(self, step: str, done: int, total: int) -> None:
-        self.observer.advance(step, done, total)
-        if self.record.status == "running" and time.monotonic() - self.saved > 1:
-            self.record.progress, self.saved = (done, total), time.monotonic()
-            save_run(self.record)
+    with in_progress(record), timed(record.timings, "validate"):
+        ledger.record_training(record.id, identity, experiment.tuning_rows)
+        entries = [entry for entrants in field for entry in entrants.validate()]
+        if contenders := [entry for entry in entries if entry.model.name != "dummy"]:
+            require_answers(contenders)
+        files = record_entries(record, entries, experiment.scorers) if entries else {}
+        made = {entry.model.name: entry.predictions for entry in entries if entry.predictions}
+        record.selected, record.selection = select(record, made, experiment.scorers[0])
+        if lock:
+            record.findings += lock.warnings(experiment, made)
+    record.status, record.progress = "complete", None
+    save_run(record, files | split_file(experiment.split))

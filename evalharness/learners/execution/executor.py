@@ -48,12 +48,15 @@ class Executor:
 
 @contextmanager
 def open_executor(
-    jobs: int | None = None, scheduler: Any = None, time_limit: float | None = None
+    jobs: int | None = None,
+    scheduler: Any = None,
+    time_limit: float | None = None,
+    eager: bool = True,
 ) -> Iterator[Executor]:
     """Start workers in the background: `jobs` of them here, by default one for each core.
 
     `scheduler` is the address of a Dask scheduler, or a `Client`. `time_limit` is the seconds
-    that one fit may take.
+    that one fit may take. Without `eager`, local workers start only when there is work.
     """
     if jobs is not None and jobs < 1 and jobs != -1:
         raise InputError(f"--jobs must be 1 or more, not {jobs}. Leave it out to use every core.")
@@ -61,7 +64,7 @@ def open_executor(
         raise InputError(f"The time limit must be more than 0 seconds, not {time_limit}.")
     backend: Backend
     if scheduler is None:
-        backend = LocalBackend(None if jobs == -1 else jobs, time_limit)
+        backend = LocalBackend(None if jobs == -1 else jobs, time_limit, eager)
     else:
         from evalharness.learners.execution.cluster import ClusterBackend
 

@@ -13,15 +13,15 @@ _EAGER = 8
 
 
 class LocalBackend:
-    def __init__(self, jobs: int | None, time_limit: float | None) -> None:
+    def __init__(self, jobs: int | None, time_limit: float | None, eager: bool = True) -> None:
         self.time_limit = time_limit
-        self.workers = [borrow()]
+        self.workers = [borrow()] if eager else []
         if jobs is None:
             from joblib import cpu_count  # knows of affinity and container quotas
 
             jobs = cpu_count()
         self.jobs = int(jobs or 1)
-        self._grow(_EAGER)
+        self._grow(_EAGER * eager)
 
     def _grow(self, wanted: int) -> None:
         self.workers += [borrow() for _ in range(min(wanted, self.jobs) - len(self.workers))]
