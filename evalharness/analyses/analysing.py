@@ -51,6 +51,7 @@ def analyse(
 
     They are stored in the run. None of them opens the test set. `options` are those of `test`.
     """
+    analyses, models = ([one] if isinstance(one, str) else one for one in (analyses, models))
     names = list(ANALYSES) if "all" in analyses else list(analyses)
     methods = {name: ANALYSES[name] for name in names}
     if repeats is not None and repeats < 2:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from evalharness.analyses.subject import NotApplicable, Subject, analysis
 from evalharness.core import ALPHA, Analysis, Estimate, figure
+from evalharness.core.errors import counted
 from evalharness.learners import Shape
 from evalharness.learners.shape import MOST_LEVELS
 from evalharness.stats.bounds import holdout_bound, vc_bound
@@ -14,11 +15,13 @@ from evalharness.store.predictions import read_predictions
 
 LABELLINGS = 10
 _LINEAR = {
+    "DeltaRuleClassifier",
+    "LinearDiscriminantAnalysis",
+    "LinearSVC",
     "LogisticRegression",
     "Perceptron",
-    "DeltaRuleClassifier",
-    "LinearSVC",
     "RidgeClassifier",
+    "SGDClassifier",
 }
 
 
@@ -34,17 +37,20 @@ def holdout(subject: Subject) -> Analysis:
     wrong = ~outcomes.correct[_one_per_unit(outcomes.groups, len(outcomes))]
     opened = sum("test" in model.metrics for model in run.models)
     bound = holdout_bound(int(wrong.sum()), len(wrong), ALPHA / opened)
-    caveat = (
-        f" The rows have had {run.test_looks} looks; if an earlier one shaped this model, the "
-        "guarantee is void."
+    summary = (
+        f"{_claim(bound, subject)} It is exact for {counted(int(wrong.sum()), 'error')} in "
+        f"{len(wrong):,} independent test rows, and holds for the "
+        f"{counted(opened, 'opened model')} at once.{_thinned(len(wrong), len(outcomes))}"
     )
+    if run.test_looks > 1:
+        summary += (
+            f" The rows have had {run.test_looks} looks; if an earlier one shaped this model, "
+            "the guarantee is void."
+        )
     return Analysis(
         name="holdout-bound",
         title="Holdout bound on true risk",
-        summary=f"{_claim(bound, subject)} It is exact for {wrong.sum():,} errors in {len(wrong):,} "
-        f"independent test rows, and holds for all {opened} opened models at once."
-        + caveat
-        * (run.test_looks > 1),
+        summary=summary,
         figures={
             "test error": Estimate(value=wrong.mean(), n=len(wrong)),
             "bound": Estimate(value=bound, n=len(wrong), method="Clopper-Pearson, Bonferroni"),
@@ -61,13 +67,17 @@ def vc(subject: Subject) -> Analysis:
     independent = _one_per_unit(subject.units, len(rows))
     error = float(np.mean(~subject.outcomes([(rows, independent)]).correct))
     bound = vc_bound(error, dimension, len(independent), ALPHA)
-    values = {"training error": error, "VC dimension": dimension, "bound": bound}
+    n = len(independent)
     return Analysis(
         name="vc-bound",
         title="VC bound on true risk",
-        summary=f"{_claim(bound, subject)} It rests on {len(independent):,} independent training "
-        f"rows and a VC dimension of at most {dimension}.",
-        figures={name: Estimate(value=value, n=len(independent)) for name, value in values.items()},
+        summary=f"{_claim(bound, subject)} It rests on {n:,} independent training rows and a VC "
+        f"dimension of at most {dimension}.{_thinned(n, len(rows))}",
+        figures={
+            "training error": Estimate(value=error, n=n),
+            "VC dimension": Estimate.count(dimension, n),
+            "bound": Estimate(value=bound, n=n),
+        },
     )
 
 
@@ -85,9 +95,9 @@ def rademacher(subject: Subject) -> Analysis:
     return Analysis(
         name="rademacher",
         title="Empirical Rademacher complexity (an estimate)",
-        summary=f"Fitted to {len(fits)} random labellings, its predictions correlate {figure(value)} "
-        "with them (0 fits no noise, 1 memorises it). This is an estimate and guarantees nothing: "
-        "fitting may miss the best hypothesis.",
+        summary=f"Fitted to {len(fits)} random labellings, its predictions correlate "
+        f"{figure(value)} with them (0 fits no noise, 1 memorises it). This is an estimate and "
+        "guarantees nothing: fitting may miss the best hypothesis.",
         figures={"estimate": Estimate(value=value, n=len(rows))},
     )
 
@@ -100,6 +110,14 @@ def _require_classes(subject: Subject) -> None:
 def _one_per_unit(units: np.ndarray | None, rows: int) -> np.ndarray:
     """Bounds assume independent rows, so a group or set of copies gives only its first."""
     return np.arange(rows) if units is None else np.flatnonzero(~pd.Series(units).duplicated())
+
+
+def _thinned(used: int, rows: int) -> str:
+    """With groups of unequal size, the error of a typical row may be above the bound."""
+    told = (
+        " It counts each group or set of copies once, so it bounds the mean over groups, not rows."
+    )
+    return told if used < rows else ""
 
 
 def _claim(bound: float, subject: Subject) -> str:
@@ -122,7 +140,8 @@ def _vc_dimension(subject: Subject) -> int:
         raise NotApplicable("its VC dimension is known only for a linear rule between two classes")
     levels = features.select_dtypes("category").nunique()
     shape = Shape.of(features, problem)
-    if shape.text or (levels > MOST_LEVELS).any():
+    is_binned = str(subject.tuned.prepare).startswith("counts")
+    if shape.text or is_binned or (levels > MOST_LEVELS).any():
         raise NotApplicable(
             "its features are learnt from the data, so their dimension is not fixed"
         )

@@ -18,7 +18,7 @@ def gap(subject: Subject) -> Analysis:
     figures |= {split: found[subject.metric] for split, found in subject.model.metrics.items()}
     values = {split: found.value for split, found in figures.items() if found.value is not None}
     steps = [
-        f"{values[later] - values[earlier]:+.3g} from {earlier} to {later} rows"
+        f"{figure(values[later] - values[earlier])} from {earlier} to {later} rows"
         for earlier, later in (("train", "validation"), ("validation", "test"))
         if earlier in values and later in values
     ]
@@ -58,7 +58,7 @@ def learning_curve(subject: Subject) -> Analysis:
     told = ", ".join(
         f"{figure(score)} on {size:,.0f}" for size, score in steps if score is not None
     )
-    summary = f"Validation {subject.metric} by training rows: {told}."
+    summary = f"Validation {subject.metric} by training rows: {told}. Tuning used these rows."
     return Analysis(name="learning-curve", title=title, summary=summary, curves=[curve])
 
 

@@ -38,14 +38,34 @@ def permutation(subject: Subject) -> Analysis:
         if found <= allowance
         else "THE PIPELINE FINDS SKILL IN NOISE, so labels reach it by some other route"
     )
-    values = {"real labels": real, "shuffled, mean": np.mean(np.array(scores)), "p": p}
+    values = {"real labels": real, "shuffled, mean": np.mean(np.array(scores))}
+    figures = {name: Estimate(value=value, n=shuffles) for name, value in values.items()}
+    summary = f"Over {shuffles} shuffles the mean {skill} is {figure(found)}: {verdict}."
+    if doubt := _dependence(subject):
+        figures["p"] = Estimate.undefined(f"{doubt}, which would make p too small", shuffles)
+    else:
+        figures["p"] = Estimate(value=p, n=shuffles)
+        summary += (
+            f" For the real {subject.metric}, p = {figure(p)}; {figure(1 / (1 + shuffles))} is "
+            "the least possible. It allows for tuning, but not for picking among learners."
+        )
     return Analysis(
         name="permutation",
         title="Label-permutation test",
-        summary=f"Over {shuffles} shuffles the mean {skill} is {figure(found)}: {verdict}. For the "
-        f"real {subject.metric}, p = {figure(p)}; {figure(1 / (1 + shuffles))} is the least possible.",
-        figures={name: Estimate(value=value, n=shuffles) for name, value in values.items()},
+        summary=summary,
+        figures=figures,
     )
+
+
+def _dependence(subject: Subject) -> str | None:
+    """What shuffling destroys, besides the link between features and labels."""
+    dataset = subject.experiment.dataset
+    if dataset.time:
+        return "shuffling breaks the order of time"
+    labels = pd.Series(np.asarray(subject.workload.target)).groupby(subject.units)
+    if dataset.group and (labels.nunique() > 1).any():
+        return "shuffling breaks up groups whose labels are related"
+    return None
 
 
 def _shuffled(subject: Subject) -> np.ndarray:

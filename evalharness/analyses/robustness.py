@@ -1,13 +1,14 @@
 """A model's score as held-out images are smoothed through Gaussian scale space."""
 
 import math
+from bisect import bisect
 
 import numpy as np
 import pandas as pd
 from scipy.fft import dctn, idctn
 
 from evalharness.analyses.subject import NotApplicable, Subject, analysis
-from evalharness.core import Analysis, Curve, Estimate, InputError, figure
+from evalharness.core import Analysis, Curve, Estimate, InputError
 from evalharness.learners import Workload
 
 SCALES = (0, 0.25, 0.5, 1, 2, 4, 8, 16, 32)
@@ -53,7 +54,7 @@ def blur(subject: Subject) -> Analysis:
     scores = [subject.value(outcomes.take(step == index)) for index in range(len(SCALES))]
 
     guessing = run.model("dummy").metrics["validation"][subject.metric].value
-    breaks = breaking_scale(scores, guessing)
+    breaks = breaking_scale(scores, guessing, run.metrics[subject.metric].higher_is_better)
     title = "Robustness to blur"
     curve = Curve(
         title=title,
@@ -63,12 +64,15 @@ def blur(subject: Subject) -> Analysis:
         lines={subject.model.name: scores},
         mark=breaks and math.sqrt(breaks),
     )
-    where = (
-        f"It keeps half its lead over guessing up to the largest scale, t = {SCALES[-1]}."
-        if breaks is None
-        else f"It loses half its lead over guessing at scale t = {figure(breaks)}, a blur of "
-        f"{math.sqrt(breaks):.1f} pixels."
-    )
+    if breaks is None:
+        where = f"It keeps half its lead over guessing up to the largest scale, t = {SCALES[-1]}."
+    else:
+        after = bisect(SCALES, breaks)
+        where = (
+            f"It loses half its lead over guessing between t = {SCALES[after - 1]} and "
+            f"{SCALES[min(after, len(SCALES) - 1)]}: at about {breaks:.2g}, a blur of "
+            f"{math.sqrt(breaks):.1f} pixels."
+        )
     figures = {
         f"t = {t:g}": Estimate(value=s, n=len(held)) for t, s in zip(SCALES, scores, strict=True)
     }
@@ -76,14 +80,14 @@ def blur(subject: Subject) -> Analysis:
     return Analysis(name="blur", title=title, summary=summary, figures=figures, curves=[curve])
 
 
-def breaking_scale(scores: list[float | None], guessing: float | None) -> float | None:
+def breaking_scale(
+    scores: list[float | None], guessing: float | None, higher_is_better: bool
+) -> float | None:
     """Where the lead over guessing first falls to half, between the scales tried."""
     values = np.array(scores, float)
-    if (
-        guessing is None
-        or np.isnan(values).any()
-        or math.isclose(values[0], guessing, abs_tol=0.01)
-    ):
+    if guessing is None or np.isnan(values).any():
+        raise NotApplicable("the metric is undefined at some scale")
+    if (values[0] - guessing) * (1 if higher_is_better else -1) <= 0.01:
         raise NotApplicable("it has no lead over guessing to lose")
     kept = (values - guessing) / (values[0] - guessing)
     if not (kept < 0.5).any():
@@ -98,6 +102,7 @@ def _image_shape(subject: Subject) -> tuple[int, ...]:
         raise NotApplicable("the rows are not known to be images; give --image-shape")
     if (
         len(shape) != 2
+        or min(shape) < 1
         or math.prod(shape) != features.shape[1]
         or set(features.dtypes) != {np.dtype(float)}
     ):
@@ -105,4 +110,6 @@ def _image_shape(subject: Subject) -> tuple[int, ...]:
             f"Images of {' by '.join(map(str, shape))} do not fit {features.shape[1]} features. "
             "Every feature must be a pixel, in order of its name."
         )
+    if features.isna().any(axis=None):
+        raise NotApplicable("some pixels are missing, and smoothing would spread the gaps")
     return shape

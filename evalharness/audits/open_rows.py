@@ -8,7 +8,7 @@ import pandas as pd
 
 from evalharness.core.settings import Settings
 from evalharness.data import Split
-from evalharness.data.load import find_columns
+from evalharness.data.readers import find_columns
 
 FEWEST_ROWS = 50
 MOST_ROWS = 50_000

@@ -17,15 +17,16 @@ def analyse(
     run: shared.RunArgument,
     json: bool,
     names: Annotated[
-        str | None,
-        Option(
-            "--with",
-            metavar="A,B",
-            help="gap, learning-curve, holdout-bound, vc-bound and blur (the default); "
+        list[str] | None,
+        shared.several(
+            "gap, learning-curve, holdout-bound, vc-bound and blur (the default); "
             "repeated-cv, nested-cv, bootstrap, permutation, rademacher; or all.",
+            "--with",
         ),
     ] = None,
-    models: Annotated[str | None, Option(metavar="A,B", help="[default: the best learner]")] = None,
+    models: Annotated[
+        list[str] | None, shared.several("The models to analyse. [default: the best learner]")
+    ] = None,
     every: Annotated[bool, Option("--all", help="Analyse every learner.")] = False,
     repeats: Annotated[
         int | None, Option(metavar="N", help="Draws, resamples or shuffles.")
@@ -36,11 +37,11 @@ def analyse(
     **options: Any,
 ) -> None:
     """Add evidence on whether a model generalises."""
+    from evalharness.cli.model_summary import print_analysis
     from evalharness.cli.progress import progress_bar
-    from evalharness.cli.summary import print_analysis
 
-    options |= {"analyses": shared.commas(names)} if names else {}
-    options |= {"models": shared.commas(models), "repeats": repeats, "image_shape": image_shape}
+    options |= {"analyses": names} if names else {}
+    options |= {"models": models or (), "repeats": repeats, "image_shape": image_shape}
     with progress_bar() as observer:
         result = evalharness.analyse(run, all=every, observer=observer, **options)
     if json:
@@ -52,4 +53,4 @@ def analyse(
     say()
     for sentence in result.skipped:
         say(sentence, indent=2, dim=True)
-    say(f"Stored in run {result.run}. `evalharness view` draws the curves.")
+    say(f"Stored in run {result.run}.")

@@ -11,6 +11,9 @@ from typing import Annotated, Any
 
 import typer
 
+from evalharness.cli.helping import GroupedCommand
+from evalharness.cli.options import parsed
+
 Command = Callable[..., None]
 
 app = typer.Typer(
@@ -45,18 +48,22 @@ def _common(
     log_dir: Annotated[
         Path | None,
         typer.Option(
-            metavar="DIR", help="Where runs are kept. [default: $EVALHARNESS_LOG_DIR or logs]"
+            metavar="DIR",
+            file_okay=False,
+            help="Where runs are kept. [default: $EVALHARNESS_LOG_DIR or logs]",
         ),
     ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
-) -> None: ...
+) -> None:
+    """General"""
 
 
 def command(name: str, *groups: Command, example: str) -> Callable[[Command], Command]:
     """Register `function(own parameters, json, **options)` as a command.
 
-    Each group is a function whose parameters are options that several commands share. Those
-    that the user gave arrive in `options`, `log_dir` among them, named as the API names them.
+    Each group is a function whose parameters are options, and whose docstring is their heading
+    in `--help`. Those that the user gave arrive in `options`, `log_dir` among them, named as
+    the API names them.
     """
 
     def register(function: Command) -> Command:
@@ -65,24 +72,24 @@ def command(name: str, *groups: Command, example: str) -> Callable[[Command], Co
             for key, parameter in inspect.signature(function).parameters.items()
             if key != "json" and parameter.kind is not parameter.VAR_KEYWORD
         }
-        shared = {
-            key: parameter
-            for group in (*groups, _common)
-            for key, parameter in inspect.signature(group).parameters.items()
-        }
+        shared, headings = {}, dict.fromkeys(own, "Options")
+        for group in (*groups, _common):
+            shared |= (found := inspect.signature(group).parameters)
+            headings |= dict.fromkeys(found, group.__doc__ or "Options")
 
         @wraps(function)
         def invoke(**values: Any) -> None:
             given = {k: v for k, v in values.items() if k in own or v not in (None, [])}
             try:
-                function(**given)
+                function(**parsed(given))
             except Exception as error:
                 raise typer.Exit(_report(error, values["json"])) from error
 
         parameters = own | shared
         invoke.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
         invoke.__annotations__ = {key: one.annotation for key, one in parameters.items()}
-        app.command(name, epilog=f"\b\nExample:\n  evalharness {example}")(invoke)
+        grouped = type(name, (GroupedCommand,), {"headings": headings})
+        app.command(name, cls=grouped, epilog=f"\b\nExample:\n  evalharness {example}")(invoke)
         return function
 
     return register

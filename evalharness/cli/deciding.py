@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 import evalharness
 from evalharness.cli import options as shared
 from evalharness.cli.app import command
+from evalharness.cli.helping import run_ids
 from evalharness.cli.printing import print_json, say, table, verbatim
 
 if TYPE_CHECKING:
@@ -16,24 +17,27 @@ if TYPE_CHECKING:
 _COLOURS = {"pass": "green", "inconclusive": "yellow", "fail": "red", "invalid": "red"}
 
 
-def _own_scorers(scorers: shared.Scorers = None) -> None: ...
-
-
-@command("compare", _own_scorers, shared.moved, example="compare latest --baseline tree --by sex")
+@command(
+    "compare", shared.own_scorers, shared.moved, example="compare latest --baseline tree --by sex"
+)
 def compare(
     runs: Annotated[
-        list[str], Argument(metavar="RUN...", help="One run, several, or a folder of runs.")
+        list[str],
+        Argument(
+            metavar="RUN...", help="One run, several, or a folder of runs.", autocompletion=run_ids
+        ),
     ],
     json: bool,
     baseline: shared.Baseline = None,
     metric: shared.Metric = None,
     by: shared.By = None,
     split: Annotated[
-        Literal["validation", "test"] | None, Option(help="[default: test, once it is open]")
+        Literal["validation", "test"] | None,
+        Option(metavar="NAME", help="validation or test. [default: test, once open]"),
     ] = None,
     **options: Any,
 ) -> None:
-    """Paired differences between models, within a run or across runs."""
+    """Paired differences between models, in one run or several."""
     from evalharness.cli.comparisons import print_comparison
     from evalharness.cli.progress import progress_bar
 
@@ -47,7 +51,13 @@ def compare(
         print_comparison(found)
 
 
-@command("gate", _own_scorers, shared.moved, shared.ledger, example="gate latest --junit gate.xml")
+@command(
+    "gate",
+    shared.own_scorers,
+    shared.moved,
+    shared.ledger,
+    example="gate latest --policy policy.toml --junit gate.xml",
+)
 def gate(
     run: shared.RunArgument,
     json: bool,
@@ -55,12 +65,15 @@ def gate(
         Path | None, Option(metavar="FILE", help="A TOML policy. [default: the locked one]")
     ] = None,
     markdown: Annotated[
-        Path | None, Option(metavar="PATH", help="Write the verdict for a pull request.")
+        Path | None, Option(metavar="FILE", help="Write the verdict for a pull request.")
     ] = None,
-    junit: Annotated[Path | None, Option(metavar="PATH", help="Write it as JUnit XML.")] = None,
+    junit: Annotated[Path | None, Option(metavar="FILE", help="Write it as JUnit XML.")] = None,
     **options: Any,
 ) -> None:
-    """Decide a release: exit 0 pass, 1 fail, 3 inconclusive, 4 invalid."""
+    """Decide a release by its policy.
+
+    Exits 0 for a pass, 1 for a fail, 3 if inconclusive and 4 on invalid evidence.
+    """
     from evalharness.cli.progress import progress_bar
     from evalharness.decide import to_junit, to_markdown
 
@@ -88,7 +101,7 @@ def gate(
 
 @command(
     "verify",
-    _own_scorers,
+    shared.own_scorers,
     shared.moved,
     shared.ledger,
     shared.execution,
@@ -100,17 +113,20 @@ def verify(
     replay: Annotated[
         bool, Option("--replay", help="Refit from the data, and compare predictions.")
     ] = False,
-    key: Annotated[Path | None, Option(metavar="FILE", help="The signer's public key.")] = None,
+    key: shared.PublicKey = None,
     learners: Annotated[
-        str | None, Option(metavar="A,B", help="For a replay, if any is your own code.")
+        list[str] | None, shared.several("For a replay, if any is your own code.")
     ] = None,
     **options: Any,
 ) -> None:
-    """Check a run's digests, figures and signature; exit 4 on a mismatch."""
+    """Check a run's digests, figures and signature.
+
+    Exits 4 on a mismatch.
+    """
     from evalharness.cli.progress import progress_bar
 
     if learners:
-        options["learners"] = shared.commas(learners)
+        options["learners"] = learners
     with progress_bar() as observer:
         found = evalharness.verify(run, replay, key, observer=observer, **options)
     print_verification(found, json)
@@ -128,7 +144,9 @@ def print_verification(found: "Verification", json: bool) -> None:
     raise Exit(found.exit_code)
 
 
-@command("sign", _own_scorers, shared.moved, shared.ledger, example="sign latest --key release.key")
+@command(
+    "sign", shared.own_scorers, shared.moved, shared.ledger, example="sign latest --key release.key"
+)
 def sign(
     run: shared.RunArgument,
     key: Annotated[Path, Option(metavar="FILE", help="A private key, from `keygen`.")],

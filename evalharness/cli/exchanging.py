@@ -8,20 +8,18 @@ from typer import Argument, Option
 import evalharness
 from evalharness.cli import options as shared
 from evalharness.cli.app import command
-from evalharness.cli.options import column, commas, parsed
-from evalharness.cli.printing import print_json, verbatim
+from evalharness.cli.options import column, several
+from evalharness.cli.printing import print_written
 
 
 def _scoring(
     target: Annotated[str | None, column("The right answers. [default: target]")] = None,
     prediction: Annotated[str | None, column("The predictions. [default: prediction]")] = None,
-    models: Annotated[
-        str | None, Option(metavar="A,B", help="The models' columns, in a wide table.")
-    ] = None,
+    models: Annotated[list[str] | None, several("The models' columns, in a wide table.")] = None,
     id: Annotated[str | None, column("Names each item. [default: id]", "--id")] = None,
     group: Annotated[str | None, column("Items that belong together. [default: group]")] = None,
     split: Annotated[
-        str | None, Option(metavar="NAME", help="Of a split column. [default: test]")
+        str | None, Option(metavar="NAME", help="Rows to score, by a split column. [default: test]")
     ] = None,
     kind: Annotated[
         Literal["classification", "regression", "graded", "score"] | None,
@@ -30,18 +28,16 @@ def _scoring(
     numeric: Annotated[
         bool | None, Option("--numeric", help="Grade free text by its final number.")
     ] = None,
-    higher_is_better: Annotated[
-        bool | None, Option("--higher-is-better/--lower-is-better", help="A score's direction.")
-    ] = None,
-    score: Annotated[
-        str | None, Option(metavar="NAME", help="Which of an Inspect log's scores to read.")
-    ] = None,
-    bounds: Annotated[str | None, Option(metavar="LOW,HIGH", help="A score's range.")] = None,
+    score: shared.ScoreName = None,
+    higher_is_better: shared.Direction = None,
+    bounds: shared.Bounds = None,
     positive: shared.Positive = None,
     metric: shared.Metric = None,
     scorers: shared.Scorers = None,
     baseline: shared.Baseline = None,
-    name: Annotated[str | None, Option("--name", metavar="NAME", help="Of the data set.")] = None,
+    name: Annotated[
+        str | None, Option("--name", metavar="NAME", help="What to call the data set.")
+    ] = None,
 ) -> None: ...
 
 
@@ -54,10 +50,12 @@ def score(
     **options: Any,
 ) -> None:
     """Make a run from predictions produced anywhere."""
+    from evalharness.cli.progress import progress_bar
     from evalharness.cli.summary import print_run
 
-    options |= {key: commas(options[key]) for key in ("models", "bounds") if key in options}
-    print_run(evalharness.score(*files, **parsed(options)), json)
+    with progress_bar():
+        result = evalharness.score(*files, **options)
+    print_run(result, json)
 
 
 @command("export", example="export latest --out predictions.csv")
@@ -75,8 +73,4 @@ def export(
     **options: Any,
 ) -> None:
     """Write a run's predictions for other tools."""
-    path = evalharness.export(run, out, format, split, **options)
-    if json:
-        print_json({"path": str(path)})
-    else:
-        verbatim(f"Wrote {path}")
+    print_written(evalharness.export(run, out, format, split, **options), json)

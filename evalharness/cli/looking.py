@@ -14,7 +14,10 @@ from evalharness.cli.printing import print_json, say, table
 @command("list", example="list learners")
 def list_(
     json: bool,
-    what: Annotated[Literal["runs", "tasks", "learners", "scorers"], Argument()] = "runs",
+    what: Annotated[
+        Literal["runs", "tasks", "learners", "scorers"],
+        Argument(metavar="[WHAT]", help="runs (the default), tasks, learners or scorers."),
+    ] = "runs",
     **options: Path,
 ) -> None:
     """List runs, tasks, learners or scorers."""
@@ -28,20 +31,22 @@ def list_(
         table(["name", "what it is"], [[one.name, one.summary] for one in entries.entries])
 
 
-@command("show", example="show latest --models forest")
+@command("show", example="show latest --models logistic")
 def show(
     run: shared.RunArgument,
     json: bool,
     models: Annotated[
-        str | None, Option(metavar="A,B", help="Every figure and analysis of these models.")
+        list[str] | None, shared.several("Every figure and analysis of these models.")
     ] = None,
+    every: Annotated[bool, Option("--all", help="The same, of every model.")] = False,
     **options: Path,
 ) -> None:
     """Show a stored run."""
-    from evalharness.cli.summary import print_model, print_run
+    from evalharness.cli.model_summary import print_model
+    from evalharness.cli.summary import print_run
 
     loaded = evalharness.load_run(run, **options)
-    chosen = [loaded.model(name) for name in shared.commas(models)]
+    chosen = loaded.ranked() if every else [loaded.model(name) for name in models or []]
     if json or not chosen:
         print_run(loaded, json)
         return
@@ -61,9 +66,9 @@ def _list_runs(json: bool, log_dir: Path | None = None) -> None:
         say("No runs yet. Try: evalharness run wine")
     else:
         rows = [
-            [run.id, run.selected or "", f"{run.metric} {figure(run.score.value)}", run.split]
+            [run.id, run.selected or "", f"{figure(run.score.value)} {run.metric}", run.split]
             if run.score and run.score.value is not None
             else [run.id, "", "", "" if run.status == "complete" else run.status]
             for run in found.runs
         ]
-        table(["run", "selected", "score", "on"], rows)
+        table(["run, newest first", "selected", "score", "on"], rows)

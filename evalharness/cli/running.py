@@ -9,16 +9,17 @@ import evalharness
 from evalharness.cli import language
 from evalharness.cli import options as shared
 from evalharness.cli.app import command
-from evalharness.cli.options import commas, pairs, parsed
+from evalharness.cli.helping import names_of
+from evalharness.cli.options import pairs, several
 from evalharness.cli.printing import print_findings, print_json, say
 
 
 def _models(
     learners: Annotated[
-        str | None,
-        Option(
-            metavar="A,B",
-            help="Names from `list learners`, or module:Class. [default: those that suit the table]",
+        list[str] | None,
+        several(
+            "Names from `list learners`, or module:Class. [default: those that suit the table]",
+            autocompletion=names_of("learners"),
         ),
     ] = None,
     grid: Annotated[
@@ -27,8 +28,7 @@ def _models(
     ] = None,
     fitted: shared.Fitted = None,
     trained_on: Annotated[
-        list[Path] | None,
-        Option(metavar="FILE", help="Rows that the fitted models saw, to leave out; repeatable."),
+        list[str] | None, several("Rows that the fitted models saw, to leave out.", metavar="FILES")
     ] = None,
     metric: shared.Metric = None,
     scorers: shared.Scorers = None,
@@ -40,15 +40,17 @@ def _models(
     ] = None,
     test: Annotated[bool, Option("--test", help="Then open the test set.")] = False,
     cache: Annotated[bool, Option(help="Reuse finished fits.")] = True,
-) -> None: ...
+) -> None:
+    """Models and metrics"""
 
 
 @command(
     "run",
     _models,
-    language.asking,
     shared.data,
+    shared.splitting,
     shared.reading,
+    language.asking,
     shared.execution,
     shared.ledger,
     example="run penguins.csv --target species --learners logistic,forest",
@@ -58,12 +60,10 @@ def run(source: shared.SourceArgument, json: bool, **options: Any) -> None:
     from evalharness.cli.progress import progress_bar
     from evalharness.cli.summary import print_run
 
-    if "learners" in options:
-        options["learners"] = commas(options["learners"])
     if "grid" in options:
         options["grid"] = _grid(options["grid"])
     with progress_bar() as observer:
-        result = evalharness.run(source, observer=observer, **language.understood(parsed(options)))
+        result = evalharness.run(source, observer=observer, **language.understood(options))
     print_run(result, json)
 
 
@@ -74,7 +74,7 @@ def test(
     run: shared.RunArgument,
     json: bool,
     models: Annotated[
-        str | None, Option(metavar="A,B", help="[default: the selected model and the baseline]")
+        list[str] | None, several("The models to test. [default: the selected and the baseline]")
     ] = None,
     every: Annotated[bool, Option("--all", help="Open it for every model.")] = False,
     **options: Any,
@@ -85,7 +85,7 @@ def test(
 
     with progress_bar() as observer:
         result = evalharness.test(
-            run, models=commas(models), all=every, observer=observer, **language.understood(options)
+            run, models=models or (), all=every, observer=observer, **language.understood(options)
         )
     print_run(result, json)
 
@@ -93,6 +93,7 @@ def test(
 @command(
     "audit",
     shared.data,
+    shared.splitting,
     shared.reading,
     shared.ledger,
     example="audit titanic.csv --target survived",
@@ -103,7 +104,7 @@ def audit(source: shared.SourceArgument, json: bool, **options: Any) -> None:
     from evalharness.cli.summary import print_data
 
     with progress_bar():
-        result = evalharness.audit(source, **parsed(options))
+        result = evalharness.audit(source, **options)
     if json:
         print_json(result)
         return
@@ -122,9 +123,10 @@ def _grid(given: list[str]) -> dict[str, dict[str, list[Any]]]:
     from evalharness.core.values import parse_values
 
     grid: dict[str, dict[str, list[Any]]] = {}
-    for key, values in pairs("--grid", given).items():
+    for key, values in (pair for text in given for pair in pairs("--grid", [text]).items()):
         learner, _, parameter = key.rpartition(".")
         if not learner:
             raise InputError(f"--grid reads like knn.n_neighbors=1,3,5, but was given {key!r}.")
-        grid.setdefault(learner.rpartition(":")[2], {})[parameter] = parse_values(values)
+        parameters = grid.setdefault(learner.rpartition(":")[2], {})
+        parameters.setdefault(parameter, []).extend(parse_values(values))
     return grid

@@ -3,14 +3,15 @@
 import shlex
 
 from evalharness.cli.language import print_language_models
-from evalharness.cli.printing import print_findings, print_json, say, table, verbatim
+from evalharness.cli.printing import print_findings, print_json, print_reasons, say, table, verbatim
 from evalharness.cli.study_summary import print_study
-from evalharness.core import Analysis, Estimate, Problem
+from evalharness.core import Estimate, Problem
 from evalharness.core.run import DataSummary, ModelResult, Run
 from evalharness.core.wording import seal_sentence
 from evalharness.store import log_folder
 
 _HEADLINE = ("accuracy", "sensitivity", "specificity", "roc_auc", "mae", "r2")
+_DETAILS = "show {run} --all"
 
 
 def print_run(run: Run, as_json: bool) -> None:
@@ -42,8 +43,12 @@ def print_run(run: Run, as_json: bool) -> None:
         say(f"Left out: {reasons}. --learners runs them anyway.", indent=2)
     if run.selection:
         say(f"Selected: {run.selection}" if run.selected else run.selection, indent=2, bold=True)
+    if tested := _test_sentence(run):
+        say(tested, indent=2, bold=True)
     say(seal_sentence(run), indent=2)
-    verbatim(f"Next: {command_for(run, _next_step(run))}")
+    if (step := _next_step(run)) != _DETAILS:
+        verbatim(f"More: {command_for(run, _DETAILS)}")
+    verbatim(f"Next: {command_for(run, step)}")
 
 
 def print_data(data: DataSummary, problem: Problem) -> None:
@@ -73,12 +78,21 @@ def command_for(run: Run, words: str) -> str:
     return f"evalharness {words.format(run=name)}"
 
 
+def _test_sentence(run: Run) -> str:
+    """The figure to quote, which is the selected model's on rows that did not select it."""
+    found = run.model(run.selected).metrics.get("test", {}) if run.selected else {}
+    if run.metric not in found or run.scored_splits == ["test"]:
+        return ""
+    return f"Result: {run.selected} has a test {run.metric} of {found[run.metric]}."
+
+
 def _next_step(run: Run) -> str:
-    if run.splits.get("test") and "test" not in run.scored_splits:
+    if run.splits.get("test") and not run.openings and "test" not in run.scored_splits:
         return "test {run}"
     if run.policy:
         return "gate {run}"
-    return "compare {run}" if run.isolation != "none" else "show {run} --models NAME"
+    scored = [model for model in run.models if model.metrics]
+    return "compare {run}" if run.isolation != "none" and len(scored) > 1 else _DETAILS
 
 
 def _print_ranking(run: Run, split: str) -> None:
@@ -104,9 +118,9 @@ def _print_ranking(run: Run, split: str) -> None:
         rows += [[m.name, *[""] * len(metrics), "failed"] for m in run.models if not m.metrics]
     selected = next((i for i, model in enumerate(models) if model.name == run.selected), None)
     table(["model", *metrics, ""], rows, bold=selected)
-    shown = [(name, m.metrics[split].get(name, Estimate())) for m in models for name in metrics]
-    for remark in dict.fromkeys(f"{name}: {one.reason}" for name, one in shown if one.reason):
-        say(f"  {remark}", indent=4, dim=True)
+    print_reasons(
+        (name, m.metrics[split].get(name, Estimate())) for m in models for name in metrics
+    )
 
 
 def _notes(run: Run, model: ModelResult, split: str) -> str:
@@ -116,48 +130,3 @@ def _notes(run: Run, model: ModelResult, split: str) -> str:
     notes += ["unverified"] * (model.isolation == "unverified")
     notes += [f"{count:,} {status}" for status, count in model.details[split].statuses.items()]
     return ", ".join(notes)
-
-
-def print_model(run: Run, model: ModelResult) -> None:
-    """Every figure of one model."""
-    say(f"\n{model.name}", bold=True)
-    if model.error:
-        say(f"Failed: {model.error}", indent=2, fg="red")
-    if model.params:
-        chosen = ", ".join(f"{name}={value}" for name, value in model.params.items())
-        say(f"Best of {len(model.candidates)} candidates: {chosen}", indent=2)
-    splits = [split for split in run.scored_splits if split in model.metrics]
-    if not splits:
-        return
-    rows = [[name, *(model.metrics[s].get(name, "") for s in splits)] for name in run.metrics]
-    table(["metric", *splits], rows)
-    for name, found in model.metrics[splits[-1]].items():
-        if found.reason:
-            say(f"  {name}: {found.reason}", indent=4, dim=True)
-    for caution in run.study.cautions if run.study else []:
-        say(caution, indent=2, fg="yellow")
-    _print_classes(run, model, splits[-1])
-    for analysis in model.analyses:
-        print_analysis(analysis)
-
-
-def print_analysis(analysis: Analysis, prefix: str = "") -> None:
-    say(f"\n{prefix}{analysis.title}", bold=True)
-    say(analysis.summary)
-    if analysis.figures:
-        table(["figure", "value"], analysis.figures.items())
-    if analysis.text:
-        verbatim(analysis.text)
-
-
-def _print_classes(run: Run, model: ModelResult, split: str) -> None:
-    detail, classes = model.details[split], run.problem.classes
-    if detail.per_class:
-        say(f"\nBy class, {split}", bold=True)
-        names = list(next(iter(detail.per_class.values())))
-        table(["class", *names], [[c, *found.values()] for c, found in detail.per_class.items()])
-    if detail.confusion and len(classes) <= 12:
-        say(f"\nConfusion matrix, {split}: a row for each target", bold=True)
-        labels = [*classes, "none"] if any(row[-1] for row in detail.confusion) else classes
-        rows = [[c, *row[: len(labels)]] for c, row in zip(classes, detail.confusion, strict=True)]
-        table(["", *labels], rows)

@@ -24,9 +24,15 @@ class Estimate(Record):
     def undefined(cls, reason: str, n: int = 0) -> Self:
         return cls(reason=reason, n=n)
 
+    @classmethod
+    def count(cls, number: int, n: int = 0) -> Self:
+        return cls(value=number, n=n, method="count")
+
     def __str__(self) -> str:
         if self.value is None:
             return "undefined"
+        if self.method == "count":
+            return f"{self.value:,.0f}"
         if self.low is None or self.high is None:
             return figure(self.value)
         mark = "~" if self.approximate else ""

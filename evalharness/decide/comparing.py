@@ -112,13 +112,23 @@ def slices(evidence: Evidence, metric: str, baseline: str, column: str) -> list[
     return found
 
 
+def _slices(evidence: Evidence, metric: str, baseline: str, entry: str) -> list[Slice]:
+    """An entry names one column, or several with commas between them."""
+    try:
+        return list(slices(evidence, metric, baseline, entry))
+    except InputError:
+        if "," not in entry:
+            raise
+    return [one for name in entry.split(",") for one in slices(evidence, metric, baseline, name)]
+
+
 def _paired(found: Comparison, evidence: Evidence, baseline: str, by: Sequence[str]) -> Comparison:
     metric = found.metric
     found.higher_is_better = evidence.scale(metric).higher_is_better
     found.differences = differences(evidence, metric, baseline)
     found.estimates = {model: evidence.estimate(model, metric) for model in evidence.models}
     found.n, found.alike = evidence.size, err_alike(evidence)
-    found.slices = [one for column in by for one in slices(evidence, metric, baseline, column)]
+    found.slices = [one for column in by for one in _slices(evidence, metric, baseline, column)]
     if unscored := [f"{name} {n:,}" for name in evidence.models if (n := evidence.unscored(name))]:
         found.notes.append(
             f"Unfinished conversations, which are in no effect: {listed(unscored)}."

@@ -10,6 +10,7 @@ from evalharness.core import InputError, Registry, describe, listed, unknown
 from evalharness.core.code import load_module
 from evalharness.learners.definition import Learner
 from evalharness.learners.shape import Shape
+from evalharness.learners.weka import our_name
 
 Factory = Callable[[Shape], Learner]
 SUPERVISED = ("classification", "regression")
@@ -45,6 +46,8 @@ def learner(
 def resolve_learner(spec: Any, shape: Shape) -> Learner:
     """A Learner from a name, `module:Class`, `file.py:name`, a factory or an estimator."""
     if isinstance(spec, str) and ":" not in spec:
+        if spec not in LEARNERS and (ours := our_name(spec)):
+            raise InputError(f"There is no learner {spec!r}. The nearest to Weka's is {ours}.")
         return _from_entry(LEARNERS[spec], shape)
     name = None
     if isinstance(spec, str):

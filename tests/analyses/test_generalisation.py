@@ -13,7 +13,8 @@ from sklearn.neighbors import KNeighborsClassifier
 import evalharness
 from evalharness import InputError, Learner
 from evalharness.analyses.resampling import point_632_plus
-from evalharness.analyses.robustness import smooth
+from evalharness.analyses.robustness import breaking_scale, smooth
+from evalharness.analyses.subject import NotApplicable
 from evalharness.data.folds import unit_folds
 from evalharness.stats.bounds import holdout_bound, vc_bound
 from tests.tables import split_of, table
@@ -124,3 +125,24 @@ def test_the_command(cli, tmp_path):
     assert result.exit_code == 0
     assert "mean squared error" in result.stdout
     assert "Did you mean nested-cv" in cli("analyse", "latest", "--with", "nested").stderr
+
+
+def test_the_perceptron_has_a_vc_bound_and_its_dimension_prints_as_a_count():
+    run = evalharness.run(noise(), learners=["perceptron"], jobs=1)
+    assert str(analysed(run, "vc-bound", "perceptron")[0].figures["VC dimension"]) == "6"
+
+
+def test_related_rows_get_no_permutation_p_and_a_bound_that_says_what_it_counts():
+    rows = noise().assign(ward=np.arange(200) // 5)
+    run = evalharness.run(rows, group="ward", learners=["naive-bayes"], jobs=1)
+    found, figures = analysed(run, "permutation", "naive-bayes", repeats=2)
+    assert (figures["p"], "p =" in found.summary) == (None, False)
+    run = evalharness.test(run, all=True)
+    assert "mean over groups" in analysed(run, "holdout-bound", "naive-bayes")[0].summary
+
+
+def test_a_model_that_is_worse_than_guessing_has_no_breaking_scale():
+    falling = [0.9, 0.9, 0.9, 0.7, 0.3, 0.1, 0.1, 0.1, 0.1]
+    assert breaking_scale(falling, 0.1, higher_is_better=True) == pytest.approx(1.5)
+    with pytest.raises(NotApplicable, match="no lead"):
+        breaking_scale(falling, 0.1, higher_is_better=False)

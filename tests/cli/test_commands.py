@@ -65,6 +65,11 @@ def test_a_blocker_exits_2_from_run_and_0_from_audit(cli, tmp_path):
         (["run", "wine", "-T", "rows"], "NAME=VALUE"),
         (["run", "wine", "--seed", "-1"], "seed"),
         (["show", "latest"], "no runs"),
+        (["run", "wine", "--learners", ""], "is empty"),
+        (["list", "--log-dir", __file__], "is a file"),
+        (["run", "wine", "--learners", "j48"], "is c45"),
+        (["run", "wine", "--learners", "weka.classifiers.bayes.NaiveBayes"], "is naive-bayes"),
+        (["run", "wine", "-T", "rows=1", "-T", "rows=2"], "rows twice"),
     ],
 )
 def test_a_mistake_exits_2_with_its_cause(cli, arguments, message):
@@ -104,3 +109,40 @@ def test_the_shell_completes_commands():
 
 def test_typed_values():
     assert parse_values("1,0.5,rbf,none,True,(20,10)") == [1, 0.5, "rbf", None, True, (20, 10)]
+
+
+def test_the_shell_completes_the_last_of_several_learners(cli, monkeypatch):
+    monkeypatch.setenv("_EVALHARNESS_COMPLETE", "complete_bash")
+    monkeypatch.setenv("COMP_WORDS", "evalharness run wine --learners knn,fo")
+    monkeypatch.setenv("COMP_CWORD", "4")
+    assert subprocess.check_output([sys.executable, "-m", "evalharness"]).split() == [b"knn,forest"]
+
+
+def test_lists_take_commas_or_repetition(cli, tmp_path):
+    table().assign(**{"x, y": 0, "u": [0, 1] * 60, "v": [0, 0, 1] * 40}).to_csv(
+        path := tmp_path / "t.csv", index=False
+    )
+    lists = "--learners knn,tree --learners naive-bayes --categorical u,v --by u,v"
+    grid = "--grid knn.n_neighbors=3 --grid knn.n_neighbors=5,7"
+    run = cli("run", path, *lists.split(), *grid.split(), "--drop", "x, y", "--json").json
+    assert [model["name"] for model in run["models"]] == ["dummy", "knn", "tree", "naive-bayes"]
+    assert [c["params"]["n_neighbors"] for c in run["models"][1]["candidates"]] == [3, 5, 7]
+    slices = cli("compare", "latest", "--by", "u,v", "--json").json["slices"]
+    assert [one["column"] for one in slices] == ["u", "u", "v", "v"]
+
+
+def test_a_mistyped_option_is_still_one_json_document(cli):
+    result = cli("run", "wine", "--learner", "knn", "--json")
+    assert (result.exit_code, "--learners" in result.json["error"]) == (2, True)
+
+
+def test_many_long_classes_keep_their_confusion_matrix_and_intervals_whole(cli, tmp_path):
+    names = [f"a-rather-long-class-{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
+    rows = [f"{n},{names[n % 26]},{names[n % 26]}" for n in range(26 * 13)]
+    (tmp_path / "p.csv").write_text("\n".join(["id,target,prediction", *rows]))
+    cli("score", tmp_path / "p.csv")
+    lines = cli("show", "latest", "--all").stdout.splitlines()
+    assert max(map(len, lines)) <= 80
+    assert all(line.count("[") == line.count("]") for line in lines)
+    counts = [line.split()[2:] for line in lines if line.startswith(f"26 {names[-1]}")]
+    assert [count for block in counts for count in block] == ["0"] * 25 + ["13"]

@@ -2,7 +2,7 @@
 
 from evalharness.core import ReadOptions
 from evalharness.data.readers.limits import MAX_CLASSES
-from evalharness.data.readers.names import find_column
+from evalharness.data.readers.names import find_column, find_columns
 from evalharness.data.readers.read import read_cells, read_table, table_from_frame
 from evalharness.data.readers.table import Table
 
@@ -11,6 +11,7 @@ __all__ = [
     "ReadOptions",
     "Table",
     "find_column",
+    "find_columns",
     "read_cells",
     "read_table",
     "table_from_frame",

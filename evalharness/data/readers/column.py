@@ -210,7 +210,11 @@ class ColumnReader:
         self.note(message, self.as_category, "warning", rows)
 
     def note_mixture(self, cells: Distinct, found: np.ndarray, noun: str) -> None:
-        if not found.all() and cells.counts[found].sum() >= cells.counts.sum() / 2:
+        if found.all() or cells.counts[found].sum() < cells.counts.sum() / 2:
+            return
+        if noun == "numbers" and are_codes(cells, found):
+            self.note(f"codes such as {examples_of(cells, ~found)} make all values categories")
+        else:
             message = (
                 f"{noun} are mixed with {examples_of(cells, ~found)}, so all were read as "
                 f"categories. To have {noun}, correct or empty those cells"
@@ -261,6 +265,13 @@ def holds_quantities(cells: Distinct, numbers: Numbers) -> bool:
         return False
     placeholders = len(strays) <= 3 and len(values) > len(strays) and all_match(strays, r"\D+")
     return placeholders or bool(cells.counts[~found].sum() <= allowance(cells))
+
+
+def are_codes(cells: Distinct, numeric: np.ndarray) -> bool:
+    """Whole numbers among which many cells are like `B` or `PC 17599`: tickets, seats, grades."""
+    coded = cells.counts[matching(cells.texts, r"[A-Z]|[A-Z][A-Z\d./ -]*\d")].sum()
+    is_common = coded > max(allowance(cells), cells.counts[~numeric].sum() / 2)
+    return bool(is_common) and all_match(cells.texts.filter(numeric), r"\d+(?: \d+)*")
 
 
 def examples_of(cells: Distinct, chosen: np.ndarray) -> str:

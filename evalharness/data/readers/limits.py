@@ -6,6 +6,7 @@ MAX_FILE_BYTES = 4 * 2**30
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_COLUMNS = 100_000
 MAX_CELLS = 500_000_000
+MAX_SHEET_CELLS = 50_000_000
 MAX_JSON_DEPTH = 32
 MAX_CLASSES = 1_000
 
@@ -22,6 +23,14 @@ def check_unpacked(size: int) -> None:
         raise InputError(
             f"It unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes. "
             "Use a sample of it."
+        )
+
+
+def check_sheet(rows: int, columns: int) -> None:
+    if rows * columns > MAX_SHEET_CELLS:
+        raise InputError(
+            f"A sheet spans {rows:,} rows of {columns:,} columns and the limit is "
+            f"{MAX_SHEET_CELLS:,} cells. Clear any stray cell far from the table, or save as CSV."
         )
 
 

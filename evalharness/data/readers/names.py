@@ -19,6 +19,14 @@ def find_column(name: str, columns: Iterable[str]) -> str:
     raise unknown("column", name, known)
 
 
+def find_columns(given: list[str], names: list[str]) -> list[str]:
+    """Each entry names one column, or several with commas between them."""
+    pieces = [
+        piece for entry in given for piece in ([entry] if entry in names else entry.split(","))
+    ]
+    return list(dict.fromkeys(find_column(piece, names) for piece in pieces))
+
+
 def folded(name: str) -> str:
     return "".join(name.casefold().replace("_", " ").split())
 

@@ -105,10 +105,15 @@ def undressed(texts: pa.Array) -> tuple[pa.Array, np.ndarray, np.ndarray, list[s
     )
 
 
-def converted(digits: pa.Array, mark: str, percent: np.ndarray) -> np.ndarray:
+def plainly(digits: pa.Array, mark: str) -> pa.Array:
+    """With a decimal point, and no marks between thousands."""
     for grouping in " '" + ("," if mark == "." else "."):
         digits = pc.replace_substring(digits, grouping, "")
-    digits = pc.replace_substring(digits, ",", ".")
+    return pc.replace_substring(digits, ",", ".")
+
+
+def converted(digits: pa.Array, mark: str, percent: np.ndarray) -> np.ndarray:
+    digits = plainly(digits, mark)
     if not percent.any():
         return floats(digits)
     # Moving the point in the text keeps 7.3% equal to 0.073, which dividing would not.

@@ -17,7 +17,7 @@ from evalharness.data.readers import (  # noqa: F401 (each registers its formats
 )
 from evalharness.data.readers.columnar import frame_cells
 from evalharness.data.readers.names import unique_names
-from evalharness.data.readers.numbers import PLAIN
+from evalharness.data.readers.numbers import PLAIN, STYLES, plainly
 from evalharness.data.readers.source import existing, format_of, open_source
 from evalharness.data.readers.table import Cells, Table
 from evalharness.data.readers.typed import typed_table
@@ -45,7 +45,7 @@ def read_cells(path: str | Path, options: ReadOptions = DEFAULTS) -> pd.DataFram
     found = existing(path)
     with naming(found):
         columns = file_cells(found, options, None, typed=False).columns
-    return pd.DataFrame({name: as_text(column) for name, column in columns.items()})
+    return pd.DataFrame({name: as_text(cells, options) for name, cells in columns.items()})
 
 
 def table_from_frame(
@@ -91,11 +91,14 @@ def checked(cells: Cells, options: ReadOptions) -> Cells:
     return cells
 
 
-def as_text(column: Column) -> pd.api.extensions.ExtensionArray:
+def as_text(column: Column, options: ReadOptions) -> pd.api.extensions.ExtensionArray:
     cells = Distinct.of(column)
     if is_text(column):
         cells = cells.tidied()
         markers = cells.among(MISSING)
-        if markers.any() and not markers.all() and all_match(cells.texts.filter(~markers), PLAIN):
+        style = STYLES[","] if options.decimal == "," else PLAIN
+        if not markers.all() and all_match(cells.texts.filter(~markers), style):
             cells = cells.without(markers)
+            if options.decimal == ",":
+                cells = cells.respelled(plainly(cells.texts, ","))
     return pd.array(cells.strings(), dtype="str")

@@ -7,7 +7,7 @@ import pandas as pd
 
 from evalharness.core import Finding, InputError, ReadOptions, listed
 from evalharness.data.readers.column import ColumnReader, Kind, examples_of
-from evalharness.data.readers.names import find_column, folded
+from evalharness.data.readers.names import find_columns, folded
 from evalharness.data.readers.table import Cells, Table, assumed, shown
 from evalharness.data.readers.values import all_match
 
@@ -62,8 +62,8 @@ def spelled_like(names: list[str], like: Table | None) -> dict[str, str]:
 
 
 def forced_kinds(cells: Cells, options: ReadOptions, names: list[str]) -> dict[str, Kind]:
-    text = {find_column(name, names) for name in options.text}
-    nominal = {find_column(name, names) for name in options.categorical}
+    text = set(find_columns(options.text, names))
+    nominal = set(find_columns(options.categorical, names))
     if both := sorted(text & nominal):
         raise InputError(f"{listed(both)} cannot be both --text and --categorical. Choose one.")
     kinds: dict[str, Kind] = dict.fromkeys([*cells.text, *text], "text")

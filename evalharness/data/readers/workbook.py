@@ -1,6 +1,8 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import re
+import zipfile
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -8,15 +10,18 @@ from evalharness.core import InputError, listed, unknown
 from evalharness.data.readers import limits
 from evalharness.data.readers.layout import grid_cells
 from evalharness.data.readers.names import find_column
-from evalharness.data.readers.source import Source, file_format
+from evalharness.data.readers.source import DAMAGED, Source, file_format
 from evalharness.data.readers.table import Cells, assumed
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+DECLARED = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+FILLED = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
 
 
 @file_format("excel", signature=lambda source: source.data.startswith(SIGNATURES))
 def read_workbook(source: Source) -> Cells:
     try:
+        check_extents(source.data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
         sheets = {
             name: book.get_sheet_by_name(name, load_merged_cells=False)
@@ -26,9 +31,9 @@ def read_workbook(source: Source) -> Cells:
         if not any(sizes.values()):
             raise InputError(f"There are no cells in {listed(sheets)}. Choose another --sheet.")
         name = max(sizes, key=sizes.__getitem__)
-        limits.check_shape(sheets[name].height, sheets[name].width)
+        limits.check_sheet(sheets[name].height, sheets[name].width)
         rows = sheets[name].to_python()
-    except CalamineError as error:
+    except (CalamineError, *DAMAGED) as error:
         raise InputError(
             f"It cannot be opened as a workbook ({error}). Save it again, with no password."
         ) from None
@@ -37,6 +42,30 @@ def read_workbook(source: Source) -> Cells:
         message = f"The largest sheet, {name}, was read, and not {listed(others)}."
         cells.notes.append(assumed(message, "--sheet NAME", "warning"))
     return cells
+
+
+def check_extents(data: bytes) -> None:
+    """A sheet is loaded as a full rectangle, so one far cell in a tiny file can exhaust memory."""
+    if not data.startswith(b"PK"):
+        return
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    for name in archive.namelist():
+        if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+            continue
+        with archive.open(name) as sheet:
+            rows, columns = extent(DECLARED, sheet.read(4096))
+        # The declared extent takes in cells that are only formatted, so it cannot refuse a sheet.
+        if not 0 < rows * columns <= limits.MAX_SHEET_CELLS:
+            limits.check_sheet(*extent(FILLED, archive.read(name)))
+
+
+def extent(references: re.Pattern[bytes], xml: bytes) -> tuple[int, int]:
+    rows, letters = 0, set()
+    for found in references.finditer(xml):
+        rows = max(rows, int(found[2]))
+        letters.add(found[1])
+    places = (sum((c - 64) * 26**i for i, c in enumerate(one[::-1])) for one in letters)
+    return rows, max(places, default=0)
 
 
 def candidates(book: CalamineWorkbook, source: Source) -> list[str]:

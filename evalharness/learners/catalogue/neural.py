@@ -71,7 +71,7 @@ def _epochs(model: Any, training: "Training") -> list[Analysis]:
         name="early_stopping",
         title="Early stopping",
         summary=f"Epoch {model.best_epoch_} of {model.n_iter_} was kept, by the loss on {judge}.",
-        figures={"best_epoch": Estimate(value=model.best_epoch_, n=held or rows)},
+        figures={"best_epoch": Estimate.count(model.best_epoch_, n=held or rows)},
         curves=[curve],
     )
     return [analysis]

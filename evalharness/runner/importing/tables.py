@@ -1,6 +1,7 @@
 """Predictions in tables: long (a row per model and item) or wide (a column per model)."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from evalharness.core.problem import Kind
 from evalharness.data import exchange
 from evalharness.data.readers import find_column, read_cells
 from evalharness.data.readers.names import folded, unique_names
-from evalharness.data.readers.numbers import PLAIN
+from evalharness.data.readers.numbers import PLAIN, STYLES
 from evalharness.data.readers.table import assumed
 from evalharness.runner.importing.cells import as_numbers, as_text, examples
 from evalharness.runner.importing.sources import Imported, ScoreOptions
@@ -166,6 +167,7 @@ class _Table:
         roles = self.roles
         prefixes = ("p_", "d_") if self.is_export else ("p_",)
         labels = {name: name for name in self.frame if name.startswith(prefixes)}
+        labels = self._loosely_named_chances() | labels
         labels |= {"prediction": roles["prediction"]} if "prediction" in roles else {}
         if self.is_export and {"false_positives", "misses"} <= set(self.frame):
             raise InputError("An export of detections holds no boxes. Score the COCO files again.")
@@ -193,8 +195,33 @@ class _Table:
             f"{listed(self.frame, 12)}. {fix}."
         )
 
+    def _loosely_named_chances(self) -> dict[str, str]:
+        """Such as `P_FRAUD` or `P Fraud`. Only a class's name will do, so `P value` is none."""
+        loose = {folded(name[2:]): name for name in self.frame if name[:2] in ("P_", "P ", "p ")}
+        if not loose:
+            return {}
+        labelled = [self.roles[role] for role in ("prediction", "target") if role in self.roles]
+        labels = (one for name in labelled for one in as_text(self.frame[name]).dropna().unique())
+        classes = {folded(label): label for label in labels}
+        return {f"p_{classes[key]}": name for key, name in loose.items() if key in classes}
+
+    def _refuse_decimal_commas(self, names: Iterable[str]) -> None:
+        """1,2 may be a quantity or a pair of labels, and the wrong guess gives a wrong score."""
+        if self.options.decimal or self.options.kind in ("classification", "graded"):
+            return
+        for name in names:
+            cells = as_text(self.frame[name].dropna().head(1000))
+            is_decimal = cells.str.fullmatch(STYLES[","]).all()
+            if is_decimal and not cells.str.fullmatch(STYLES["."]).all():
+                raise InputError(
+                    f"The column {name!r} holds {examples(cells[cells.str.contains(',')])}. If "
+                    "those are decimal commas, give --decimal , and if not, --decimal ."
+                )
+
     def _items(self, answers: dict[str, str], spoken_for: set[str] | None = None) -> pd.DataFrame:
         frame, roles = self.frame, self.roles
+        answered = {*answers.values(), *(spoken_for or ()), roles.get("target")}
+        self._refuse_decimal_commas(name for name in frame if name in answered)
         names = {role: roles[role] for role in ("id", "target", "group") if role in roles} | answers
         if "status" in frame and (self.is_export or (as_text(frame["status"]) == "ok").any()):
             names["status"] = "status"

@@ -164,3 +164,12 @@ def test_a_dataframe_gets_the_four_types_and_is_left_alone(cells):
     assert (typed.columns[0], list(typed.index)) == ("0", [0, 1])
     typed.iloc[0, 0] = 5
     pd.testing.assert_frame_equal(frame, before)
+
+
+def test_codes_among_whole_numbers_get_a_note_and_words_a_warning(read):
+    rows = [f"{100 + n},{n}" for n in range(30)] + [f"PC {n},about {n}" for n in range(10)]
+    notes = read("\n".join(["ticket,age", *rows])).notes
+    assert {note.columns[0]: note.severity for note in notes} == {
+        "ticket": "info",
+        "age": "warning",
+    }

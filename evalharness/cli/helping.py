@@ -1,0 +1,54 @@
+"""What helps with typing a command: its `--help`, and completion in a shell."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from typer import TyperException
+from typer.core import TyperArgument, TyperCommand
+
+import evalharness
+
+
+class GroupedCommand(TyperCommand):
+    """Lists options under headings, and keeps `--json` to its word when they cannot be parsed."""
+
+    headings: dict[str, str]
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [piece.strip("{}") for piece in super().collect_usage_pieces(ctx)]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections = defaultdict(list)
+        for one in self.get_params(ctx):
+            if isinstance(one, TyperArgument):
+                sections["Arguments"].append((one.metavar, one.help))
+            elif record := one.get_help_record(ctx):
+                sections[self.headings.get(one.name or "", "General")].append(record)
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(22), text) for name, text in records], col_max=22)
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        as_json = "--json" in args
+        try:
+            return super().parse_args(ctx, args)
+        except TyperException as error:
+            from evalharness.cli.printing import print_error
+
+            print_error(f"{error.format_message()}\nSee `{ctx.command_path} --help`.", [], as_json)
+            return ctx.exit(2)
+
+
+def names_of(what: str) -> Callable[[str], list[str]]:
+    """Completes the last of some names with commas between them."""
+
+    def complete(incomplete: str) -> list[str]:
+        typed = "".join(incomplete.rpartition(",")[:2])
+        return [typed + entry.name for entry in evalharness.catalogue(what).entries]
+
+    return complete
+
+
+def run_ids() -> list[str]:
+    return ["latest", *(run.id for run in evalharness.list_runs().runs)]
