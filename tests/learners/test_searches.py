@@ -10,10 +10,11 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
 
 from evalharness.learners import Answer, Learner, Shape, Training, resolve_learner, with_grid
 from evalharness.learners.jobs import configured
-from evalharness.learners.searches import kernel
+from evalharness.learners.searches import kernel, pairwise
 from evalharness.learners.searches.staged import staged
 
 few = settings(max_examples=8)
@@ -139,6 +140,18 @@ def test_one_kernel_matrix_serves_every_c(problem, name, gamma):
         np.testing.assert_allclose(getattr(shared, part), getattr(plain, part), atol=1e-6)
         if plain.classes is not None:
             assert np.array_equal(shared.prediction, plain.prediction)
+
+
+@settings(max_examples=40)
+@given(problems(classes=[2, 3, 4], dense=True), st.sampled_from([0.0, 1.0]))
+def test_one_product_gives_an_svm_s_votes_even_with_ties(problem, scale):
+    _, training, held_out = problem
+    svm = SVC(kernel="precomputed").fit(scale * training.X @ training.X.T, training.y)
+    rows = scale * held_out @ training.X.T
+    with mock.patch.object(pairwise, "_CELLS", 500):
+        answer = pairwise.answer_of(svm, rows)
+    assert np.array_equal(answer.prediction, svm.predict(rows))
+    np.testing.assert_allclose(answer.decisions, svm.decision_function(rows), atol=1e-9)
 
 
 def test_a_kernel_matrix_past_the_budget_is_never_built(monkeypatch):

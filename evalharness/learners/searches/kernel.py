@@ -11,6 +11,7 @@ from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from evalharness.learners.definition import Search
 from evalharness.learners.output import Answer
+from evalharness.learners.searches.pairwise import answer_of
 from evalharness.learners.workload import Training
 
 KERNEL_BYTES = 512 * 2**20
@@ -71,7 +72,7 @@ def _run(estimators: list[Any], training: Training, held_out: Any) -> Iterator[A
         # A number for gamma, which is now unused, saves taking the variance of the matrix.
         estimator.set_params(kernel="precomputed", gamma=1.0)
         with config_context(assume_finite=True):
-            answer = Answer.of(estimator.fit(train, training.y), valid)
+            answer = answer_of(estimator.fit(train, training.y), valid)
         yield answer
 
 
