@@ -82,11 +82,13 @@ def small_test(split: Split) -> Iterator[Finding]:
     else:
         detectable = 2.8 / math.sqrt(units)  # 1.96 + 0.84: a 5% test with 80% power
         size = f"{detectable:.2f} standard deviations of the difference per item"
+    noun = "groups" if dataset.group else "rows" if units == split.sealed.sum() else "cases"
+    is_drawn = dataset.parts is None and split.rule.test_share < 1
     yield Finding(
         kind="small_test",
         severity="warning" if smallest_detectable(units) > VERY_SMALL else "info",
-        message=f"With {units:,} test {'groups' if dataset.group else 'rows'}, the smallest "
+        message=f"With {units:,} test {noun}, the smallest "
         f"difference likely to be detected is about {size}. Smaller ones need more test data.",
         evidence={"units": units, "detectable": detectable},
-        fix="--test-data FILE",
+        fix="--test-data FILE" if is_drawn else None,
     )

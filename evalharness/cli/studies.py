@@ -8,7 +8,7 @@ from typer import Argument, Option
 import evalharness
 from evalharness.cli import options as shared
 from evalharness.cli.app import command
-from evalharness.cli.options import column, commas, pairs, parsed
+from evalharness.cli.options import column, commas, pairs
 from evalharness.cli.printing import print_json, say
 
 File = Annotated[Path, Argument(metavar="FILE", help="A table.")]
@@ -54,7 +54,7 @@ def study(file: File, json: bool, **options: Any) -> None:
         options["arm"] = commas(options["arm"])
     where = _conditions("--where", options.pop("where", []))
     factors = dict(map(_factor, options.pop("factor", [])))
-    print_run(evalharness.study(file, where=where, factors=factors, **parsed(options)), json)
+    print_run(evalharness.study(file, where=where, factors=factors, **options), json)
 
 
 def _labelled(
@@ -87,7 +87,7 @@ def calibrate(file: File, json: bool, **options: Any) -> None:
     options.pop("log_dir", None)
     human = commas(options.pop("human", None))
     with progress_bar() as observer:
-        result = evalharness.calibrate(file, human=human, observer=observer, **parsed(options))
+        result = evalharness.calibrate(file, human=human, observer=observer, **options)
     if json:
         print_json(result)
     else:

@@ -23,6 +23,8 @@ class Source(Record):
     """A registered name, or `file.py@name`."""
     version: int = 1
     arguments: dict[str, Any] = {}
+    withheld: list[str] = []
+    """Arguments that must be given again: secrets and Python objects."""
     overrides: dict[str, Any] = {}
     """Fields of the task, beyond its settings, that the caller gave: paths and names."""
     in_memory: list[str] = []

@@ -50,6 +50,7 @@ class SplitSummary(Record):
     """0 for a holdout. With folds, validation scores cover training and validation rows."""
     test_units: int = 0
     test_digest: str = ""
+    items_digest: str = ""
     key_columns: dict[str, str] = {}
     coarse: bool = False
     empty_slices: dict[str, list[str]] = {}
@@ -173,6 +174,12 @@ class Run(Result):
     def scored_splits(self) -> list[str]:
         found = {split for model in self.models for split in model.metrics}
         return [split for split in ("train", "validation", "test") if split in found]
+
+    def draft(self) -> "Run":
+        """A copy to work on, which shares nothing with this but the live task."""
+        copy = Run.model_validate(self.model_dump() | {"path": self.path})
+        copy._task = self._task
+        return copy
 
     def model(self, name: str) -> ModelResult:
         for model in self.models:

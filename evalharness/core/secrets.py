@@ -8,7 +8,10 @@ HIDDEN = "[redacted]"
 SECRET_NAME = re.compile(
     r"(?:^|[_-]|api)(?:key|token|secret|password|credentials?|authorization)$", re.I
 )
-_ASSIGNED = re.compile(r"((?:api[_-]?key|access[_-]?key|token|secret|password)=)[^\s&\"']+", re.I)
+_ASSIGNED = re.compile(
+    r"((?:(?:\b|_|api|access)key|token|secret|password|credentials?|authorization)=)[^\s&\"']+",
+    re.I,
+)
 _IN_ADDRESS = re.compile(r"(://[^/\s:@]*:)[^/\s@]+(?=@)")
 # Shorter values are placeholders, and would match ordinary words.
 _SHORTEST = 12

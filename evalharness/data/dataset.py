@@ -112,6 +112,12 @@ class Dataset:
         keys = self.content if own else self.hash_rows(keying.columns)
         return self._number(keys) if keying.coarse else keys
 
+    def ledger_keys(self, keying: Keying) -> Keys:
+        """What the ledger knows rows by. A coarse table's are numbered within each target, or
+        new rows would take the numbers of old ones, and the last class would seem the unused."""
+        keys = self.keys_under(Keying(keying.columns, coarse=False))
+        return self._number(mix(keys) + self.target_hashes) if keying.coarse else keys
+
     @cached_property
     def keys(self) -> Keys:
         return self.keys_under(self.keying)
@@ -138,6 +144,11 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         return digest_keys(mix(self.content) + self.target_hashes)
+
+    @property
+    def items_digest(self) -> str:
+        """Of which cells go with which item, since the fingerprint does not cover ids."""
+        return digest_keys(mix(mix(self.items) + self.content) + self.target_hashes)
 
     def summary(self) -> DataSummary:
         counts = np.bincount(self.y).tolist() if self.problem.classes else None

@@ -9,6 +9,7 @@ from evalharness.data.keys import among, mix, salt
 
 Fold = tuple[np.ndarray, np.ndarray]
 
+FOLDS = 5
 _QUANTILES = 10
 
 
@@ -43,7 +44,7 @@ def cut(sizes: pd.Series, rows: float, spare: int) -> np.ndarray:
 def unit_folds(dataset: Dataset, rows: np.ndarray, asked: int | None, seed: int) -> list[Fold]:
     """Stratified folds of whole units: as many as asked, else five or as many as there can be."""
     units = _strata(dataset, rows, seed)
-    count = asked or min(5, len(units))
+    count = asked or min(FOLDS, len(units))
     if count > len(units):
         noun = "groups" if dataset.group else "different rows"
         raise InputError(

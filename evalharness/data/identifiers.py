@@ -13,6 +13,14 @@ _ROW_NUMBER = re.compile(
 _ENOUGH_ROWS = 20
 
 
+def counts_up(column: pd.Series) -> bool:
+    """Whether it holds each whole number once, from 0 or from 1, in any order."""
+    low = column.min()
+    if low not in (0, 1) or column.max() - low + 1 != len(column):
+        return False
+    return np.array_equal(np.sort(column), low + np.arange(len(column)))
+
+
 def is_identifier(name: str, column: pd.Series) -> bool:
     """Judged on the set of values, so that the order of rows cannot change the answer."""
     values = column.dropna()
@@ -22,9 +30,7 @@ def is_identifier(name: str, column: pd.Series) -> bool:
         return False
     named = bool(_ID_WORD.search(name) or _ROW_NUMBER.fullmatch(name))
     if column.dtype.kind == "f" and not named:
-        low, high = values.min(), values.max()
-        counts_up = low in (0, 1) and high - low + 1 == len(column) >= _ENOUGH_ROWS
-        return bool(counts_up and values.nunique() == len(column))
+        return len(column) >= _ENOUGH_ROWS and counts_up(column)
     distinct = values.nunique()
     if named:
         return distinct >= 0.9 * len(values)

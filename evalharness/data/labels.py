@@ -1,9 +1,11 @@
 """Labels as text, spelt one way whatever form the file gave them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import pandas as pd
+
+TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 
 def label_of(value: object) -> str:
@@ -33,13 +35,29 @@ def in_natural_order(names: Iterable[str]) -> list[str]:
 def respellings(found: Iterable[str], known: Iterable[str]) -> dict[str, str]:
     """Labels that are not known as they stand, but differ from just one known label only by
     case, spacing or a closing full stop."""
+    return _matches(found, set(known), _bare)
 
-    def bare(label: str) -> str:
-        return label_of(" ".join(label.casefold().split()).rstrip(". "))
 
-    known = set(known)
-    alike: dict[str, list[str]] = {}
+def same_meaning(found: Iterable[str], known: Iterable[str]) -> dict[str, str]:
+    """Like `respellings`, and also `true` or `01` for `1`, as a model may put it."""
+    found, known = list(found), set(known)
+    return _matches(found, known, _value) | _matches(found, known, _bare)
+
+
+def _matches(found: Iterable[str], known: set[str], reading: Callable) -> dict[str, str]:
+    alike: dict[object, list[str]] = {}
     for label in known:
-        alike.setdefault(bare(label), []).append(label)
-    matches = {label: alike.get(bare(label), []) for label in found if label not in known}
+        alike.setdefault(reading(label), []).append(label)
+    matches = {label: alike.get(reading(label), []) for label in found if label not in known}
     return {label: match[0] for label, match in matches.items() if len(match) == 1}
+
+
+def _bare(label: str) -> str:
+    return label_of(" ".join(label.casefold().split()).rstrip(". "))
+
+
+def _value(label: str) -> float | str:
+    try:
+        return float(TRUTH.get(label.casefold(), label))
+    except ValueError:
+        return label

@@ -13,8 +13,14 @@ from evalharness.core.run import Column
 from evalharness.core.task import Task
 from evalharness.data.dataset import Dataset
 from evalharness.data.identifiers import find_identifiers
-from evalharness.data.readers import Table, find_column, read_table, table_from_frame
-from evalharness.data.supplied import append_test, match_spellings, parts_from_column
+from evalharness.data.readers import Table, find_column, find_columns, read_table, table_from_frame
+from evalharness.data.supplied import (
+    append_test,
+    check_ids_do_not_restart,
+    check_labels_agree,
+    match_spellings,
+    parts_from_column,
+)
 from evalharness.data.target import choose_target, read_target
 
 
@@ -36,8 +42,13 @@ def load_dataset(task: Task) -> Dataset:
     frame, parts = _with_supplied_test(table, task, named["split-column"], notes)
     is_test = parts == "test" if parts is not None else np.zeros(len(frame), bool)
     if is_test.any():
-        frame = match_spellings(frame, is_test, target, notes)
+        frame = match_spellings(frame, is_test, notes)
+        if named["id"]:
+            check_ids_do_not_restart(frame[named["id"]], is_test)
     problem, labels = read_target(frame[target] if target else None, task, notes)
+    if target and is_test.any():
+        is_guess = problem.kind == "regression" and task.kind is None
+        check_labels_agree(frame[target], is_test, None if is_guess else problem.kind)
     if target:
         frame = frame.assign(**{target: labels})
 
@@ -126,14 +137,6 @@ def _assign_roles(
         )
         for name, dtype in frame.dtypes.items()
     ]
-
-
-def find_columns(given: list[str], names: list[str]) -> list[str]:
-    """Each entry names one column, or several with commas between them."""
-    pieces = [
-        piece for entry in given for piece in ([entry] if entry in names else entry.split(","))
-    ]
-    return list(dict.fromkeys(find_column(piece, names) for piece in pieces))
 
 
 def _check_complete(frame: pd.DataFrame, named: dict[str, str | None]) -> None:

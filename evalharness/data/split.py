@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core import InputError
+from evalharness.core.errors import counted
 from evalharness.core.seal import Opening
 from evalharness.core.settings import SplitRule
 from evalharness.data.dataset import Dataset
-from evalharness.data.folds import Fold, cut, rank_units, time_blocks, unit_folds
+from evalharness.data.folds import FOLDS, Fold, cut, rank_units, time_blocks, unit_folds
 from evalharness.data.keys import among
 
 TRAIN, VALIDATION, TEST, LEFT_OUT = range(4)
 PARTS = ("train", "validation", "test", "left_out")
 POOLED_BELOW = 5000
-FOLDS = 5
 TOO_FEW_TO_SPLIT = 20
 
 
@@ -73,6 +73,11 @@ class Split:
             return [_apart(units, blocks < k, blocks == k) for k in range(1, blocks.max() + 1)]
         return unit_folds(self.dataset, rows, self.rule.cv, self.rule.split_seed)
 
+    @cached_property
+    def validated(self) -> np.ndarray:
+        """Positions of the rows that are scored before the test, one fold after another."""
+        return self.development[np.concatenate([rows for _, rows in self.folds])]
+
     def limited(self) -> "Split":
         """With only the first `limit` validation rows and test rows; the rest take no part."""
         if self.rule.limit is None:
@@ -119,6 +124,10 @@ def make_split(
     if dataset.parts is not None:
         parts[dataset.parts == "test"] = LEFT_OUT
     parts[among(units, units[test])] = LEFT_OUT
+    if dataset.time and dataset.parts is None and test.any():
+        # A fresh test passes over used rows, which must not bring the future into training.
+        times = dataset.frame[dataset.time]
+        parts[(times >= times[test].min()).to_numpy()] = LEFT_OUT
     parts[test] = TEST
     if rule.test_share < 1:
         parts[_choose_validation(dataset, rule, parts == TRAIN)] = VALIDATION
@@ -155,6 +164,11 @@ def _choose_test(
 
 
 def _choose_validation(dataset: Dataset, rule: SplitRule, free: np.ndarray) -> np.ndarray:
+    if dataset.time and dataset.group and free.sum() < min(TOO_FEW_TO_SPLIT, len(dataset) / 2):
+        raise InputError(
+            f"Nearly every group of {dataset.group!r} has rows in the latest period, which leaves "
+            f"{counted(int(free.sum()), 'row')} to train on. Use --group or --time alone."
+        )
     if not free.any():
         raise InputError(
             "Every training row is a copy of a test row or shares its group, so none is left. "
@@ -185,7 +199,7 @@ def _apart(units: np.ndarray, fit: np.ndarray, score: np.ndarray) -> Fold:
     if not fit.any():
         raise InputError(
             "Every group has rows on both sides of the validation cut, so none is left to "
-            "train on. Use --group or --time alone."
+            "train on. Leave out --group, or else the --time or --split-column that made the cut."
         )
     return np.flatnonzero(fit), np.flatnonzero(score)
 

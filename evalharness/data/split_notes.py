@@ -20,13 +20,15 @@ def summarise_split(split: Split) -> SplitSummary:
         folds=len(split.folds) if split.is_pooled else 0,
         test_units=len(pd.unique(dataset.units[split.sealed])),
         test_digest=digest_keys(dataset.items[split.sealed]),
+        items_digest=dataset.items_digest,
         key_columns=dataset.keying.columns,
         coarse=dataset.keying.coarse,
     )
 
 
 def split_findings(split: Split) -> list[Finding]:
-    checks = (_fit_only, _duplicate_rows, _hidden_copies, _split_overlap, _rare_class, _few_groups)
+    checks = [_fit_only, _duplicate_rows, _hidden_copies, _split_overlap, _validation_overlap]
+    checks += [_later_training, _rare_class, _few_groups, _missing_groups]
     return [finding for check in checks if (finding := check(split))]
 
 
@@ -39,7 +41,9 @@ def _in_words(split: Split) -> str:
     elif split.rule.test_share == 1:
         rule = "every item is a test item"
     else:
-        rule = f"in order of {dataset.time}" if dataset.time else "stratified, by row content"
+        is_stratified = dataset.problem.kind in ("classification", "regression")
+        by_content = "stratified, " * is_stratified + "by row content"
+        rule = f"in order of {dataset.time}" if dataset.time else by_content
     together = f", whole groups of {dataset.group}" if dataset.group else ""
     together += f", first {split.rule.limit:,} by hash" if split.rule.limit else ""
     return rule + together + ", unused rows only" * split.rule.fresh_test
@@ -78,8 +82,8 @@ def _duplicate_rows(split: Split) -> Finding | None:
         kind="duplicate_rows",
         severity="info" if coarse or not conflicting else "warning",
         rows=dataset.frame.index[pd.Series(dataset.content).duplicated()][:10].tolist(),
-        message=f"Another row's features are repeated by {counted(copies, 'row')}{conflicts * bool(conflicting)}. "
-        + rule,
+        message=f"Another row's features are repeated by {counted(copies, 'row')}"
+        f"{conflicts * bool(conflicting)}. {rule}",
         evidence={"rows": copies, "conflicting_sets": conflicting, "coarse": coarse},
     )
 
@@ -113,20 +117,56 @@ def _split_overlap(split: Split) -> Finding | None:
     if not removed.any():
         return None
     shared = split.sealed & among(dataset.units, dataset.units[removed])
-    how = "have a copy or share a group" if dataset.group else "have a copy"
     return Finding(
         kind="split_overlap",
         severity="warning",
         rows=dataset.frame.index[shared][:10].tolist(),
-        message=f"{shared.sum():,} of {split.sealed.sum():,} test rows {how} among the training "
-        f"rows. The test set stays whole; {removed.sum():,} rows left the training side.",
+        message=f"{shared.sum():,} of {split.sealed.sum():,} test rows {_kinship(split)} among the "
+        f"training rows. The test set stays whole; {removed.sum():,} rows left the training side.",
         evidence={"test_rows": shared.sum(), "training_rows_removed": removed.sum()},
+    )
+
+
+def _validation_overlap(split: Split) -> Finding | None:
+    if not len(split.development) or split.is_pooled or split.is_fit_only:
+        return None
+    fit, score = split.folds[0]
+    if not (unused := len(split.development) - len(fit) - len(score)):
+        return None
+    return Finding(
+        kind="split_overlap",
+        severity="info",
+        message=f"Tuning leaves out {counted(unused, 'training row')} that "
+        f"{_kinship(split)} among the validation rows.",
+        evidence={"training_rows_removed": unused},
+    )
+
+
+def _kinship(split: Split) -> str:
+    shared = ["an id"] * bool(split.dataset.id) + ["a group"] * bool(split.dataset.group)
+    return "have a copy" + f" or share {' or '.join(shared)}" * bool(shared)
+
+
+def _later_training(split: Split) -> Finding | None:
+    dataset = split.dataset
+    if not dataset.time or dataset.parts is None:
+        return None
+    times = dataset.frame[dataset.time]
+    if not (later := int((times.take(split.development) > times[split.sealed].min()).sum())):
+        return None
+    return Finding(
+        kind="time_order",
+        severity="warning",
+        columns=[dataset.time],
+        message=f"The supplied test set begins before {counted(later, 'training row')}, so the "
+        "models learn from its future. Remove those rows, or let --time draw the test set.",
+        evidence={"rows": later},
     )
 
 
 def _rare_class(split: Split) -> Finding | None:
     dataset = split.dataset
-    if dataset.problem.kind != "classification" or split.is_fit_only:
+    if dataset.problem.kind != "classification" or split.is_fit_only or not len(split.development):
         return None
     untrained = np.setdiff1d(dataset.y, dataset.y[split.development])
     rare = [] if dataset.time else rare_classes(dataset)
@@ -165,4 +205,19 @@ def _few_groups(split: Split) -> Finding | None:
         message=f"The test set holds only {counted(groups, 'group')} of "
         f"{dataset.group!r}, so its figures are uncertain however many rows they have.",
         evidence={"groups": groups},
+    )
+
+
+def _missing_groups(split: Split) -> Finding | None:
+    dataset = split.dataset
+    if not dataset.group or not (missing := dataset.frame[dataset.group].isna()).any():
+        return None
+    return Finding(
+        kind="missing_group",
+        severity="warning",
+        columns=[dataset.group],
+        rows=dataset.frame.index[missing][:10].tolist(),
+        message=f"{dataset.group!r} is empty in {counted(int(missing.sum()), 'row')}. Each is a "
+        "group of its own; if some belong together, fill the cells in.",
+        evidence={"rows": missing.sum()},
     )

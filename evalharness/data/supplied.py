@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core import Finding, InputError, listed
+from evalharness.data.identifiers import counts_up
 from evalharness.data.keys import plain_names
-from evalharness.data.labels import as_labels, respellings
+from evalharness.data.labels import as_labels, label_of, respellings
 
 _PARTS = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -61,9 +62,7 @@ def append_test(frame: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def match_spellings(
-    frame: pd.DataFrame, is_test: np.ndarray, target: str | None, notes: list[Finding]
-) -> pd.DataFrame:
+def match_spellings(frame: pd.DataFrame, is_test: np.ndarray, notes: list[Finding]) -> pd.DataFrame:
     """Spell the test rows' labels as the training rows do, lest every prediction be wrong."""
     frame = frame.copy(deep=False)
     for name in frame.select_dtypes("category"):
@@ -82,9 +81,30 @@ def match_spellings(
                     evidence={"rows": rows},
                 )
             )
-        if name == target and not changes and found and not found & known:
-            raise InputError(
-                f"The test labels ({listed(sorted(found))}) share none with the training labels "
-                f"({listed(sorted(known))}). Spell them the same way in both."
-            )
     return frame
+
+
+def check_labels_agree(target: pd.Series, is_test: np.ndarray, kind: str | None) -> None:
+    """Refuse test labels in another coding, such as -1 and 1 for 0 and 1. With no `kind`, the
+    target is held to this only if its training rows have two values."""
+    known, found = (target[rows].dropna().unique() for rows in (~is_test, is_test))
+    if kind != "classification" and (kind or len(known) != 2):
+        return
+    known, found = ({label_of(value) for value in side} for side in (known, found))
+    recoded = len(known) == len(found) == 2 and known != found
+    if recoded or (found and not found & known):
+        raise InputError(
+            f"The test labels ({listed(sorted(found))}) share "
+            f"{'only one' if found & known else 'none'} with the training labels "
+            f"({listed(sorted(known))}). Spell them the same way in both."
+        )
+
+
+def check_ids_do_not_restart(ids: pd.Series, is_test: np.ndarray) -> None:
+    """Row numbers that each file counts afresh would pass for the same cases."""
+    sides = [ids[~is_test], ids[is_test]]
+    if ids.dtype.kind == "f" and all(counts_up(side) for side in sides):
+        raise InputError(
+            f"--id {ids.name!r} numbers the training rows and the test rows each from the start, "
+            "so it does not name a case. Leave out --id, and rows are known by their cells."
+        )

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from evalharness.core.wording import printable
 from evalharness.decide.verdict import Verdict
 
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#@!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 
@@ -33,16 +33,16 @@ def to_markdown(verdict: Verdict) -> str:
 
 def to_junit(verdict: Verdict) -> str:
     """An inconclusive rule is a failure here: CI would show a skipped test as green."""
-    suite = Element("testsuite", name=_plain(f"evalharness gate {verdict.run}"))
+    suite = Element("testsuite", name=printable(f"evalharness gate {verdict.run}"))
     cases = [(rule.name, rule.outcome, rule.reason) for rule in verdict.rules]
     validity = "invalid" if verdict.verdict == "invalid" else "pass"
     told = " ".join(verdict.reasons if validity == "invalid" else verdict.notes)
     tags = {"pass": "system-out", "fail": "failure", "inconclusive": "failure", "invalid": "error"}
     counts: Counter[str] = Counter()
     for name, outcome, reason in [("the evidence is valid", validity, told), *cases]:
-        case = SubElement(suite, "testcase", classname="release gate", name=_plain(name))
-        details = {} if outcome == "pass" else {"type": outcome, "message": _plain(reason)}
-        SubElement(case, tags[outcome], details).text = _plain(reason)
+        case = SubElement(suite, "testcase", classname="release gate", name=printable(name))
+        details = {} if outcome == "pass" else {"type": outcome, "message": printable(reason)}
+        SubElement(case, tags[outcome], details).text = printable(reason)
         counts[tags[outcome]] += 1
     totals = {"tests": counts.total(), "failures": counts["failure"], "errors": counts["error"]}
     suite.attrib |= {name: str(count) for name, count in totals.items()}
@@ -52,10 +52,6 @@ def to_junit(verdict: Verdict) -> str:
     return tostring(root, encoding="unicode", xml_declaration=True) + "\n"
 
 
-def _plain(text: str) -> str:
-    return _UNPRINTABLE.sub(" ", text)
-
-
 def _text(text: str) -> str:
     """Names come from users' data, and must not become links, images or table cells."""
-    return _MARKUP.sub(r"\\\g<0>", _plain(text))
+    return _MARKUP.sub(r"\\\g<0>", printable(text))

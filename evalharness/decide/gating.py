@@ -8,12 +8,13 @@ from typing import Any
 
 from evalharness.core import InputError
 from evalharness.core.policy import VERDICT_FILE, Policy, policy_text
+from evalharness.core.run import Run
 from evalharness.decide.integrity import inspect_run
 from evalharness.decide.judging import judge
 from evalharness.decide.named_code import load_scorers
-from evalharness.decide.verdict import UNVERIFIABLE, Verdict
+from evalharness.decide.verdict import UNVERIFIABLE, Verdict, stored_verdict
 from evalharness.store import RunRef
-from evalharness.store.folder import write_atomically
+from evalharness.store.folder import DamagedRun, write_atomically
 
 
 def gate(
@@ -48,5 +49,17 @@ def gate(
         verdict = Verdict(verdict="invalid", reasons=faults, run=found.folder.name, time=now)
     # A run can be judged where it cannot be written to.
     with suppress(OSError):
-        write_atomically(found.folder / VERDICT_FILE, verdict.model_dump_json(indent=2).encode())
+        if _is_news(verdict, record, found.looks):
+            content = verdict.model_dump_json(indent=2).encode()
+            write_atomically(found.folder / VERDICT_FILE, content)
     return verdict
+
+
+def _is_news(verdict: Verdict, run: Run | None, looks: int | None) -> bool:
+    """A reviewer who gates a run again must not undo the verdict that its report tells of."""
+    with suppress(DamagedRun):
+        if run and (stored := stored_verdict(run)):
+            is_blind = run.ledger is not None and looks is None
+            before, now = (one.model_dump_json(exclude={"time"}) for one in (stored, verdict))
+            return not is_blind and before != now
+    return True

@@ -74,6 +74,8 @@ def _objections(
     found = [f"A blocker stands. {one.kind}: {one.message}" for one in run.findings if one.blocks]
     if len(set(models)) < len(models):
         found.append(f"The run selected {models[0]}, the baseline itself, so it has no candidate.")
+    elif models[0] == "dummy" and not policy.candidate:
+        found.append("The run selected dummy, which ignores the features, so it has no candidate.")
     if failed := [name for name in models if run.model(name).status != "ok"]:
         found.append(f"{listed(failed)} failed in this run.")
     elif not run.splits.get("test") and not evidence.models:

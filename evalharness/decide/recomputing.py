@@ -18,7 +18,7 @@ _ROUNDED_ZERO = re.compile(r"-?\d(?:\.\d)?e-[1-9]\d+|-0\.000\b")
 
 def rescored(run: Run) -> Run:
     """The run as its predictions would have it. Figures of scorers not loaded stay as stored."""
-    fresh = Run.model_validate(run.model_dump() | {"path": run.path})
+    fresh = run.draft()
     predictions = read_predictions(run)
     scorers = {name: scorer_of(run, name) for name in run.metrics if is_loaded(run, name)}
     for name, scorer in scorers.items():

@@ -1,4 +1,4 @@
-"""Refits a run's learners from the data, and compares their predictions with those stored."""
+"""Makes a run's predictions again from the data, and compares them with those stored."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalharness.core import InputError, listed
+from evalharness.core import InputError, listed, unknown
 from evalharness.core.provenance import Provenance
 from evalharness.core.run import Run
+from evalharness.core.task import Task
 from evalharness.decide.named_code import check_learners_are_named, check_task_is_named, scorer_of
 from evalharness.decide.recomputing import disagreements
 from evalharness.decide.verification import Check
-from evalharness.runner.experiment import Entry, Execution, Experiment
+from evalharness.runner.experiment import Entrants, Entry, Execution, Experiment
+from evalharness.runner.fitted import FittedModels
 from evalharness.runner.learners import Learners
 from evalharness.runner.reopening import reopen
-from evalharness.scoring.predictions import Predictions
 from evalharness.store.predictions import read_predictions
 
 TOLERANCE = 1e-6
@@ -24,48 +25,59 @@ TOLERANCE = 1e-6
 
 def check_replay(run: Run, **options: Any) -> list[Check]:
     """Touches neither the ledger nor the run: only models already tested see the test rows."""
-    others = [model.name for model in run.models if model.kind != "learner"]
+    named = Task().with_options(fitted=options.pop("fitted", {})).fitted
+    saved = [model.name for model in run.models if model.kind == "fitted"]
+    for name in named.keys() - saved:
+        raise unknown("model fitted elsewhere called", name, saved)
+    others = [m.name for m in run.models if m.kind != "learner" and m.name not in named]
+    advice = " Name each saved model again, as --fitted NAME=FILE." * (len(named) < len(saved))
     if len(others) == len(run.models):
-        raise InputError(f"Run {run.id} trained no model, so there is nothing to refit.")
+        raise InputError(f"Run {run.id} trained no model, so there is nothing to refit.{advice}")
     execution = replace(Execution.taken_from(options), cache=False)
     check_task_is_named(run, options)
     check_learners_are_named(run, options)
-    # The scorer that tunes is one that the user has loaded, and no saved model is read.
+    # The scorer that tunes, and any saved model that is read, is one that the user has named.
     again = {"scorers": [scorer_of(run, run.metric)], "fitted": {}, "trained_on": []} | options
-    scratch = Run.model_validate(run.model_dump() | {"path": run.path})
-    scratch._task = run._task
-    with reopen(scratch, execution, **again) as experiment:
-        learners = Learners(experiment)
-        entries = _refit(run, experiment, learners)
+    with reopen(run.draft(), execution, **again) as experiment:
+        experiment = replace(experiment, task=experiment.task.with_options(fitted=named))
+        learners, fitted = Learners(experiment), FittedModels(experiment)
+        if swapped := [m.name for m in fitted.models if m.identity != run.model(m.name).identity]:
+            return [Check.of("replay", [f"the run was given another {listed(swapped)}"], "")]
+        entries = [*_repeat(run, experiment, learners), *_repeat(run, experiment, fitted)]
         faults = ["the data's summary is not as stored"] * (
             experiment.dataset.summary().classes != run.data.classes
         )
-    faults += _differences(run, entries)
+    faults += _differences(run, entries, others)
     count = sum(len(entry.predictions.frame) for entry in entries if entry.predictions)
-    check = Check.of("replay", faults, f"Refitting gave the same {count:,} predictions.")
+    check = Check.of("replay", faults, f"The models gave the same {count:,} predictions again.")
     check.reason += _environment(run, learners)
-    skipped = Check.skipped("other models", f"Not trained here, so not refitted: {listed(others)}.")
-    return [check, skipped] if others else [check]
+    reason = f"Not trained here, so not refitted: {listed(others)}.{advice}"
+    return [check, Check.skipped("other models", reason)] if others else [check]
 
 
-def _refit(run: Run, experiment: Experiment, learners: Learners) -> list[Entry]:
-    entries = learners.validate()
+def _repeat(run: Run, experiment: Experiment, entrants: Entrants) -> list[Entry]:
+    entries = entrants.validate()
     tested = {model.name for model in run.models if "test" in model.metrics}
-    if again := [one for one in learners.models if one.name in tested and one.status == "ok"]:
-        entries += learners.ready(again)(experiment.split.test_rows(run.openings[0]))
+    if again := [one for one in entrants.models if one.name in tested and one.status == "ok"]:
+        entries += entrants.ready(again)(experiment.split.test_rows(run.openings[0]))
     return entries
 
 
-def _differences(run: Run, entries: list[Entry]) -> Iterator[str]:
+def _differences(run: Run, entries: list[Entry], others: list[str]) -> Iterator[str]:
     stored = read_predictions(run)
-    fresh = Predictions.join([one.predictions for one in entries if one.predictions], run.problem)
+    made = {
+        block: entry.predictions
+        for entry in entries
+        if entry.predictions
+        for block in entry.predictions.blocks
+    }
     refitted = {entry.model.name: entry.model for entry in entries}
     for name, split in stored.blocks:
-        if run.model(name).kind != "learner":
+        if name in others:
             continue
-        if (name, split) not in fresh.blocks:
+        if (name, split) not in made:
             yield f"{name} gave no {split} predictions this time"
-        elif fault := _unlike(stored.block(name, split), fresh.block(name, split)):
+        elif fault := _unlike(stored.block(name, split), made[name, split].block(name, split)):
             yield f"{name} on {split}: {fault}"
         elif split != "test":
             tuning = {"params", "candidates", "best"}

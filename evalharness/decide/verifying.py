@@ -17,7 +17,7 @@ from evalharness.decide.verdict import UNVERIFIABLE, stored_verdict
 from evalharness.decide.verification import Check, Verification
 from evalharness.store import RunRef
 
-_FOR_SLICES = ("data", "test_data", "task")
+_FOR_SLICES = ("data", "test_data", "task", "arguments")
 
 
 def verify(
@@ -33,7 +33,7 @@ def verify(
     """Check every digest, figure and opening of a run, and say what could not be checked.
 
     `key` is the signer's public key. `replay` refits the learners from the data. `options` are
-    `data`, `test_data`, `task` and `learners`, and for a replay `jobs` and the like.
+    `data`, `test_data`, `task`, and for a replay `learners`, `fitted`, `jobs` and the like.
     """
     load_scorers(scorers)
     found = inspect_run(run, log_dir, ledger)

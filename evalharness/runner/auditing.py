@@ -5,6 +5,7 @@ from typing import Any
 
 from evalharness.audits import audit_split
 from evalharness.core import Finding, Problem, Result
+from evalharness.core.errors import counted
 from evalharness.core.run import DataSummary
 from evalharness.core.task import Task
 from evalharness.data import Dataset, Split, load_dataset, make_split
@@ -62,7 +63,7 @@ def _test_reuse(history: History) -> list[Finding]:
     uses = [f"opened {opened:,}"] * bool(opened) + [f"trained on {trained:,}"] * bool(trained)
     looks = history.looks()
     effect = (
-        f"That counts as {looks} look{'s' * (looks > 1)} so far; only an exact replay adds none."
+        f"That counts as {counted(looks, 'look')} so far; only an exact replay adds none."
         if looks
         else f"That is within {TRAINED_SHARE:.0%}, so it does not count as a look."
     )

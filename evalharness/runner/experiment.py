@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -13,7 +12,7 @@ from evalharness.core.observer import Observer
 from evalharness.core.run import ModelResult, Run
 from evalharness.core.task import Task
 from evalharness.data import Dataset, Split
-from evalharness.data.load import find_columns
+from evalharness.data.readers import find_columns
 from evalharness.scoring import Scorer
 from evalharness.scoring.predictions import SLICE, Predictions
 
@@ -61,10 +60,9 @@ class Experiment:
     def validation_name(self) -> str:
         return "train" if self.split.is_fit_only else "validation"
 
-    @cached_property
+    @property
     def validation_rows(self) -> np.ndarray:
-        """Positions of the rows that are scored before the test, one fold after another."""
-        return self.split.development[np.concatenate([rows for _, rows in self.split.folds])]
+        return self.split.validated
 
     @property
     def tuning_rows(self) -> np.ndarray:

@@ -19,12 +19,11 @@ from evalharness.core import Finding, InputError, describe, listed
 from evalharness.core.digests import file_digest
 from evalharness.core.finding import Severity, option
 from evalharness.core.run import ModelResult
-from evalharness.data.labels import label_of
+from evalharness.data.labels import label_of, same_meaning
 from evalharness.learners.output import Answer, Output
 from evalharness.runner.experiment import Answerer, Entry, Experiment
 from evalharness.runner.fitted_inputs import Inputs, has_names
-from evalharness.runner.importing.classes import same_meaning
-from evalharness.runner.learners import as_predictions
+from evalharness.runner.learners import answer_with
 from evalharness.runner.tasks import RecordedFile
 
 TRIAL_ROWS = 50
@@ -145,12 +144,7 @@ class FittedModels:
         return True
 
     def _entry(self, model: ModelResult, ready: Ready, split: str, rows: np.ndarray) -> Entry:
-        try:
-            output = self._ask(ready, rows)
-        except Exception as error:
-            model.status, model.error = "failed", f"on the {split} rows: {describe(error)}"
-            return Entry(model)
-        return Entry(model, as_predictions(self.experiment, model.name, split, rows, output))
+        return answer_with(self.experiment, model, lambda: self._ask(ready, rows), split, rows)
 
     def _ask(self, ready: Ready, rows: np.ndarray) -> Output:
         table, problem = ready.table.take(rows, axis=0), self.experiment.dataset.problem

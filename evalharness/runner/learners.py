@@ -173,7 +173,9 @@ class Learners:
         return Entry(model, as_predictions(experiment, model.name, split, rows, tuned.output))
 
     def _test(self, model: ModelResult, fitted: Fitted, rows: np.ndarray) -> Entry:
-        entry = answer_with(self.experiment, model, fitted.model, "test", rows)
+        experiment = self.experiment
+        ask = partial(predict, fitted.model, experiment.features(rows), experiment.dataset.problem)
+        entry = answer_with(experiment, model, ask, "test", rows)
         # A name may hold anything, and two may differ only by case.
         safe = re.sub(r"[^a-z0-9_-]+", "_", model.name)[:60]
         model.file = f"models/{safe}{'' if safe == model.name else digest_of(model.name)[:6]}.pkl"
@@ -182,11 +184,15 @@ class Learners:
 
 
 def answer_with(
-    experiment: Experiment, model: ModelResult, fitted: object, split: str, rows: np.ndarray
+    experiment: Experiment,
+    model: ModelResult,
+    ask: Callable[[], Output],
+    split: str,
+    rows: np.ndarray,
 ) -> Entry:
     """Ask a fitted model in this process, so that no worker ever holds a test row."""
     try:
-        output = predict(fitted, experiment.features(rows), experiment.dataset.problem)
+        output = ask()
     except Exception as error:
         model.status, model.error = "failed", f"on the {split} rows: {describe(error)}"
         return Entry(model)

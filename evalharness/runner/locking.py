@@ -40,25 +40,28 @@ class Lock:
             policy, LockedPolicy(name=task.policy.name, text=text, digest=policy.digest, locked=now)
         )
 
-    def applied(self, task: Task, dataset: Dataset, scorers: list[Scorer]) -> Task:
-        """The task with the policy's baseline and slices. `scorers` gains its metrics."""
+    def applied(
+        self, task: Task, dataset: Dataset, scorers: list[Scorer]
+    ) -> tuple[Task, list[Scorer]]:
+        """The task with the policy's baseline and slices, and the scorers with its metrics."""
         policy, problem = self.policy, dataset.problem
         if policy.baseline and task.baseline not in (None, policy.baseline):
             raise InputError(
                 f"The policy's baseline is {policy.baseline}, but --baseline is {task.baseline}. "
                 "Leave --baseline out."
             )
-        by = list(task.by)
+        by, named = list(task.by), {one.name: one for one in scorers}
         for rule in policy.rules:
             scorer = find_scorer(rule.metric, problem)
             rule.on(Scale(scorer.direction(problem), *scorer.range(problem)))
-            scorers += [scorer] * (scorer.name not in {one.name for one in scorers})
+            named.setdefault(scorer.name, scorer)
             if rule.by:
                 by.append(column := find_column(rule.by, dataset.frame))
                 if folded(column) != folded(rule.by):
                     raise InputError(f'A policy names its columns. Write by = "{column}".')
                 slices_of(dataset.frame[column], column, np.arange(len(dataset)))
-        return task.with_options(by=[*dict.fromkeys(by)], baseline=policy.baseline or task.baseline)
+        task = task.with_options(by=[*dict.fromkeys(by)], baseline=policy.baseline or task.baseline)
+        return task, list(named.values())
 
     def attach(self, run: Run, ledger: Ledger) -> None:
         """Refuse, before any training, a run on which this policy could never pass."""
@@ -70,7 +73,7 @@ class Lock:
         unverified = [name for name in named if run.model(name).isolation == "unverified"]
         if unverified and not policy.allow_unverified:
             raise InputError(
-                f"{listed(unverified)} was fitted elsewhere, so a gate would refuse this run. "
+                f"A gate would refuse models fitted elsewhere ({listed(unverified)}). "
                 "Add allow_unverified = true to the policy."
             )
         if not run.splits.get("test"):
@@ -93,6 +96,10 @@ class Lock:
             defeats.append(
                 f"{candidate}, the policy's baseline, was selected: it has no candidate."
             )
+        elif candidate == "dummy" and not policy.candidate:
+            defeats.append("No learner beat dummy, so the policy has no candidate.")
+        if failed := [name for name in policy_models(run) if run.model(name).status != "ok"]:
+            defeats.append(f"The policy needs {listed(failed)}, which failed.")
         looks = max((one.evidence.get("looks", 0) for one in run.findings), default=0)
         if looks >= policy.max_test_looks:
             defeats.append(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from evalharness.core import InputError, describe
+from evalharness.core.observer import Observer
 from evalharness.core.run import Run
 from evalharness.runner.experiment import Entry
 from evalharness.scoring import Scorer
@@ -16,10 +17,8 @@ from evalharness.store.predictions import read_predictions
 
 def record_entries(run: Run, entries: list[Entry], scorers: list[Scorer]) -> dict[str, bytes]:
     """Score the entries into the run, and return the files to save with it."""
+    require_answers(entries)
     new = [entry.predictions for entry in entries if entry.predictions]
-    if not new:
-        causes = "; ".join(f"{entry.model.name}: {entry.model.error}" for entry in entries[:4])
-        raise InputError(f"Every model failed. {causes}")
     for predictions in new:
         for name, split in predictions.blocks:
             model = run.model(name)
@@ -36,6 +35,28 @@ def record_entries(run: Run, entries: list[Entry], scorers: list[Scorer]) -> dic
         ]
     files = {name: content for entry in entries for name, content in entry.files.items()}
     return files | {FILE: Predictions.join(kept + new, run.problem).to_parquet()}
+
+
+def require_answers(entries: list[Entry]) -> None:
+    if not any(entry.predictions for entry in entries):
+        causes = "; ".join(f"{entry.model.name}: {entry.model.error}" for entry in entries[:4])
+        raise InputError(f"Every model failed. {causes}")
+
+
+class RecordedProgress(Observer):
+    """Passes progress on, and now and then notes it in the run for `list` and the viewer."""
+
+    def __init__(self, run: Run, observer: Observer) -> None:
+        self.run, self.observer, self.saved = run, observer, time.monotonic()
+
+    def announce(self, message: str) -> None:
+        self.observer.announce(message)
+
+    def advance(self, step: str, done: int, total: int) -> None:
+        self.observer.advance(step, done, total)
+        if self.run.status == "running" and time.monotonic() - self.saved > 1:
+            self.run.progress, self.saved = (done, total), time.monotonic()
+            save_run(self.run)
 
 
 @contextmanager

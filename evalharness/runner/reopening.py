@@ -14,8 +14,8 @@ from evalharness.runner.tasks import reload_task, scorers_of
 from evalharness.scoring import SCORERS
 from evalharness.store.predictions import read_split
 
-INPUTS = ("data", "test_data", "task", "learners", "scorers", "fitted", "trained_on")
-INPUTS += ("model", "model_args", "roles")  # type: ignore[assignment]
+INPUTS = {"task", "arguments", "data", "test_data", "learners", "scorers", "fitted", "trained_on"}
+INPUTS |= {"model", "model_args", "roles"}
 
 
 def reread(run: Run, **again: Any) -> tuple[Task, Split]:

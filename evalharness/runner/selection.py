@@ -1,6 +1,6 @@
 """Chooses the model to release from the validation scores, and says why."""
 
-from evalharness.core import figure
+from evalharness.core import figure, listed
 from evalharness.core.run import Run
 from evalharness.scoring import Scorer
 from evalharness.scoring.predictions import Predictions
@@ -10,18 +10,23 @@ def select(run: Run, predictions: dict[str, Predictions], scorer: Scorer) -> tup
     if "validation" not in run.scored_splits:
         return None, "Nothing is selected, since no row was held out for validation."
     # A model fitted elsewhere may have been trained on these very rows.
-    scores = {
-        model.name: value
+    values = {
+        model.name: model.metrics["validation"][run.metric].value
         for model in run.ranked("validation")
         if model.status == "ok" and model.kind != "fitted"
-        if (value := model.metrics["validation"][run.metric].value) is not None
     }
-    if not scores:
-        return None, f"Nothing is selected: no model tuned here has a validation {run.metric}."
+    scores = {name: value for name, value in values.items() if value is not None}
+    unranked = listed(name for name in values if name not in scores)
+    if not scores or (unranked and [*scores] == ["dummy"]):
+        return None, (
+            f"Nothing is selected: no model tuned here has a validation {run.metric}. "
+            "Choose another with --metric."
+        )
     best, *others = scores
     if not others and any(model.kind == "fitted" for model in run.models):
         return None, "Nothing is selected: a model fitted elsewhere may have seen these rows."
-    reason = f"{best} has the best validation {run.metric} ({figure(scores[best])})."
+    reason = f"{best} has the best validation {run.metric} ({figure(scores[best])})"
+    reason += f", which is undefined for {unranked}." if unranked else "."
     if best == "dummy":
         return best, f"{reason} No learner does better than ignoring the features."
     if not others:

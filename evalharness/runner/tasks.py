@@ -1,7 +1,9 @@
 """From what the user named to a Task, and from a stored run back to the same Task."""
 
 import inspect
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import UnionType
@@ -13,6 +15,7 @@ import evalharness.builtin  # noqa: F401  (registers the built-in tasks)
 from evalharness.core import InputError, Problem, describe, listed, unknown
 from evalharness.core.code import load_module
 from evalharness.core.errors import invalid
+from evalharness.core.finding import option
 from evalharness.core.provenance import Source
 from evalharness.core.run import Run
 from evalharness.core.secrets import without_secrets
@@ -39,11 +42,14 @@ def load_task(
     given: Any, arguments: dict[str, Any] | None, options: dict[str, Any]
 ) -> tuple[Task, Source]:
     """`given` is a data file, a DataFrame, a task's name, `file.py[@name]`, a factory or a Task."""
-    source = Source(arguments=arguments or {})
+    arguments = arguments or {}
+    kept = _storable_arguments(arguments)
+    withheld = [name for name in arguments if name not in kept]
+    source = Source(arguments=kept, withheld=withheld)
     if isinstance(given, str | Path):
         given, source.task = _find_factory(str(given)) or (given, None)
     if callable(given):
-        task = _build(given, source.arguments)
+        task = _build(given, arguments)
         if source.task is None:
             source.task = _address(given)
     elif arguments:
@@ -58,6 +64,7 @@ def load_task(
 def reload_task(run: Run, **again: Any) -> Task:
     """The task of a stored run. `again` gives what has moved, or was never in a file."""
     source = run.source
+    arguments = source.arguments | again.pop("arguments", {})
     if run._task is not None:
         return inspect_tasks.laid_out(run._task.with_options(**again))
     if lacking := [name for name in source.in_memory if name not in again]:
@@ -68,8 +75,13 @@ def reload_task(run: Run, **again: Any) -> Task:
         )
     if source.task is None:
         task = Task()
+    elif lacking := [name for name in source.withheld if name not in arguments]:
+        raise InputError(
+            f"A run stores no secret or Python object, so give run {run.id} its {listed(lacking)} "
+            f"again: {option('-T', *(f'{name}=VALUE' for name in lacking))}"
+        )
     else:
-        task = load_task(again.pop("task", source.task), source.arguments, {})[0]
+        task = load_task(again.pop("task", source.task), arguments, {})[0]
     if "model_args" in again:
         again["model_args"] = source.overrides.get("model_args", {}) | again["model_args"]
     if "fitted" in source.overrides:
@@ -171,12 +183,28 @@ def _note_inputs(source: Source, task: Task, given: dict[str, Any]) -> None:
             source.overrides[name] = _storable(value, name in _PATHS)
         except TypeError:
             source.in_memory.append(name)
-    if source.task and isinstance(task.data, str | Path):
-        source.overrides.setdefault("data", _storable(task.data, True))
+    # A task's own paths start from this working folder, and later commands may start elsewhere.
+    for name in (*_PATHS, "scorers") if source.task else ():
+        with suppress(TypeError):
+            if value := _storable(getattr(task, name), name in _PATHS):
+                source.overrides.setdefault(name, value)
+
+
+def _storable_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Those that hold no secret and no Python object, with files by their full paths."""
+    kept = {}
+    for name, value in without_secrets(arguments).items():
+        is_named = isinstance(value, str | Path) and "." in str(value)
+        is_file = is_named and os.path.isfile(value)  # noqa: PTH113  (Path fails on a long text)
+        with suppress(TypeError):
+            stored = _storable(arguments[name], is_file)
+            if not isinstance(value, dict) or value == arguments[name]:  # no secret within it
+                kept[name] = stored
+    return kept
 
 
 def _storable(value: Any, is_path: bool) -> Any:
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_storable(item, is_path) for item in value]
     if isinstance(value, dict):
         return {key: _storable(item, is_path) for key, item in value.items()}

@@ -1,6 +1,7 @@
 """`test`: open the test set, through the ledger."""
 
 from collections.abc import Sequence
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,16 @@ from evalharness.core.task import Task
 from evalharness.runner.entrants import enter
 from evalharness.runner.experiment import Entrants, Execution, Experiment
 from evalharness.runner.locking import DEFEATED, UNDECIDABLE, policy_models
-from evalharness.runner.recording import record_entries, timed
+from evalharness.runner.recording import record_entries, require_answers, timed
 from evalharness.runner.reopening import reopen
 from evalharness.scoring.predictions import Predictions
 from evalharness.store import RunRef, save_run
 from evalharness.store.ledger import Identity, Ledger, ledger_of
 from evalharness.store.logs import editing
 from evalharness.store.signature import opening_signature
+
+_NOTHING = sha256().hexdigest()
+"""The digest of no predictions at all."""
 
 
 def test(
@@ -27,8 +31,8 @@ def test(
     """Open a run's test set: for the selected model and the baseline, for `models`, or for `all`.
 
     `options` are fields of `Execution`, and whatever has moved or was never in a file: `data`,
-    `test_data`, `task`, `learners`, `scorers`. Models already opened are not opened again, and
-    a locked policy's models are always opened.
+    `test_data`, `task`, `arguments`, `learners`, `scorers`. Models already opened are not opened
+    again, and a locked policy's models are always opened.
     """
     execution = Execution.taken_from(options)
     with editing(run, execution.log_dir) as record:
@@ -82,11 +86,14 @@ def open_test(
         signature = opening_signature(run, names, split.dataset.items[split.development])
         opening = ledger.open(run.id, identity, np.flatnonzero(split.sealed), names, signature)
         entries = [entry for answer in answerers for entry in answer(split.test_rows(opening))]
-        files = record_entries(run, entries, experiment.scorers)
-        made = Predictions.join([e.predictions for e in entries if e.predictions], run.problem)
-        run.openings.append(ledger.complete(opening, made.digest(names, "test")))
+        made = [entry.predictions for entry in entries if entry.predictions]
+        files = record_entries(run, entries, experiment.scorers) if made else {}
+        digest = Predictions.join(made, run.problem).digest(names, "test") if made else _NOTHING
+        run.openings.append(ledger.complete(opening, digest))
     (run.path / VERDICT_FILE).unlink(missing_ok=True)
     save_run(run, files)
+    # Only now, so that the run shows the look that it has spent.
+    require_answers(entries)
 
 
 def require_unchanged(run: Run, recorded: list[ModelResult], rebuilt: list[ModelResult]) -> None:

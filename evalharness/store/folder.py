@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ from evalharness.core.run import FORMAT_VERSION, Run
 from evalharness.core.secrets import redact
 
 RECORD = "run.json"
+_ID = re.compile(r"\d{8}-\d{6}-\d{3}-")
+_CLOCK_SLACK = 5
 
 
 class DamagedRun(InputError):
@@ -94,15 +97,29 @@ def read_run(folder: Path) -> Run:
     except ValidationError as error:
         field = ".".join(map(str, error.errors()[0]["loc"]))
         raise DamagedRun(f"Run {folder.name} is damaged: {RECORD} has a bad {field}.") from error
-    if run.status == "running" and not is_alive(run.provenance.pid):
+    if run.status == "running" and not _is_being_made(run):
         run.status = "interrupted"
     return run
 
 
-def is_alive(pid: int) -> bool:
+def id_of(folder: Path) -> str:
+    """The id of the run in a folder, which may have been renamed; empty if it cannot be read."""
+    if _ID.match(folder.name):
+        return folder.name
+    with suppress(InputError):
+        return str(read_document(folder).get("id", ""))
+    return ""
+
+
+def _is_being_made(run: Run) -> bool:
+    """A process that began after the run has only been given the same number."""
     import psutil
 
-    return bool(psutil.pid_exists(pid))
+    try:
+        began = psutil.Process(run.provenance.pid).create_time()
+    except (psutil.Error, ValueError):
+        return False
+    return bool(began <= run.created.timestamp() + _CLOCK_SLACK)
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -72,18 +72,14 @@ class Ledger:
             return _recognise(database, dataset)
 
     def preview(self, dataset: Dataset) -> tuple[Keying | None, History]:
-        """What `recognise` and `history` would say, without changing the ledger."""
+        """How the table would be keyed, and its rows' past. The ledger is only read."""
         if not self.path.exists():
             return None, History.unused(len(dataset))
-        with self._transaction() as database:
-            identity = _recognise(database, dataset)
-            history = history_of(identity.keys, _uses(database, identity.table))
-            database.rollback()
-        return identity.keying, history
-
-    def history(self, identity: Identity) -> History:
-        with self._transaction() as database:
-            return history_of(identity.keys, _uses(database, identity.table))
+        with closing(sqlite3.connect(":memory:")) as copy:
+            with self._transaction() as database:
+                copy.deserialize(database.serialize())
+            identity = _recognise(copy, dataset)
+            return identity.keying, history_of(identity.keys, _uses(copy, identity.table))
 
     def record_training(self, run: str, identity: Identity, rows: np.ndarray) -> None:
         with self._transaction() as database:
@@ -121,8 +117,8 @@ class Ledger:
                 yield database
         except sqlite3.DatabaseError as error:
             raise InputError(
-                f"The ledger {self.path} cannot be used: {error}. Free some space or restore it "
-                "from a copy; a new ledger would forget every earlier look."
+                f"The ledger {self.path} cannot be used: {error}. Make it writable, free some "
+                "space or restore it from a copy; a new ledger would forget every earlier look."
             ) from error
 
     def _prepare(self, database: sqlite3.Connection) -> None:
@@ -153,7 +149,7 @@ def ledger_of(run: Run, named: Path | str | None = None) -> Ledger | None:
 
 def _recognise(database: sqlite3.Connection, dataset: Dataset) -> Identity:
     matcher = Matcher(dataset)
-    keys = {str(way): dataset.keys_under(way) for way in (dataset.own_keying, dataset.keying)}
+    keys = {str(way): dataset.ledger_keys(way) for way in (dataset.own_keying, dataset.keying)}
     kin, relatives, inherited = [], [], None
     known = database.execute("SELECT id, scheme FROM tables ORDER BY id").fetchall()
     for table, text in known:

@@ -9,7 +9,7 @@ from typing import Any
 
 from evalharness.core import Estimate, InputError, Record, Result, listed, unknown
 from evalharness.core.run import Isolation, Run, Status
-from evalharness.store.folder import RECORD, DamagedRun, is_unaltered, read_run
+from evalharness.store.folder import RECORD, DamagedRun, id_of, is_unaltered, read_run
 
 RunRef = Run | str | Path
 """A run, its id, a unique start of its id, `latest`, or the path of its folder."""
@@ -71,7 +71,7 @@ def run_folders(log_dir: Path | str | None = None) -> list[Path]:
         os.scandir(log_folder(log_dir)) as entries,
     ):
         found = [Path(e.path) for e in entries if e.is_dir() and not e.name.startswith(".")]
-    return sorted(filter(_is_run, found), key=lambda folder: folder.name, reverse=True)
+    return sorted(filter(_is_run, found), key=lambda one: (id_of(one), one.name), reverse=True)
 
 
 def list_runs(log_dir: Path | str | None = None) -> RunList:
@@ -101,6 +101,11 @@ def find_run(run: RunRef, log_dir: Path | str | None = None) -> Path:
     for folder in (log_folder(log_dir) / name, Path(name), Path(name.removesuffix(RECORD))):
         if name and (folder / RECORD).is_file():
             return folder
+    if Path(name).is_file():
+        raise InputError(
+            f"{name} is a file, and a run is a folder with a {RECORD} in it. To check a report "
+            f"against its run: evalharness report RUN --check {name}"
+        )
     folders = {folder.name: folder for folder in run_folders(log_dir)}
     if not folders:
         raise InputError(
@@ -109,6 +114,7 @@ def find_run(run: RunRef, log_dir: Path | str | None = None) -> Path:
         )
     # `latest` is the newest whatever its state: an older run must not stand in for a failed one.
     matches = list(folders)[:1] if name == "latest" else [n for n in folders if n.startswith(name)]
+    matches = matches or [n for n, folder in folders.items() if id_of(folder).startswith(name)]
     if len(matches) > 1:
         raise InputError(f"{name!r} begins several runs' ids: {listed(matches, 4)}. Type more.")
     if not matches:

@@ -90,7 +90,7 @@ class Matcher:
             beyond_chance = overlap - chance >= 0.5 * (smaller - chance)
             mostly = 2 * overlap >= smaller if scheme.kind == "cells" else beyond_chance
             some = mostly or (scheme.kind == "cells" and overlap >= 3 and 2 * chance < overlap)
-        return Match(keying, self.dataset.keys_under(keying), bool(mostly)) if some else None
+        return Match(keying, self.dataset.ledger_keys(keying), bool(mostly)) if some else None
 
     def shares_columns(self, scheme: Scheme) -> bool:
         """Whole columns in common: one with many irregular values, or most of the plain ones."""

@@ -48,4 +48,9 @@ def read_split(run: Run, dataset: Dataset, rule: SplitRule) -> Split:
             f"The data has changed since run {run.id} (fingerprint {dataset.fingerprint[:12]}, "
             f"was {run.data.fingerprint[:12]}). Give the original with --data, or make a new run."
         )
+    if dataset.id and run.split and run.split.items_digest not in ("", dataset.items_digest):
+        raise InputError(
+            f"The ids in {dataset.id!r} name other rows than they did in run {run.id}. "
+            "Give the original with --data, or make a new run."
+        )
     return Split(dataset, rule, stored["part"].to_numpy()[places])

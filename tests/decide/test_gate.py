@@ -16,7 +16,7 @@ from evalharness.core.policy import Policy, Scale
 from evalharness.decide import stored_verdict, to_junit, to_markdown
 from evalharness.stats import tango
 from evalharness.store.ledger import Ledger
-from tests.decide.making import CHEAP, POLICY, edit_record, gate, graded
+from tests.decide.making import CHEAP, POLICY, edit_record, gate, graded, people
 
 ALONE = 'candidate = "new"\nallow_unverified = true'
 ACCURACY = 'metric = "accuracy"\n'
@@ -239,3 +239,20 @@ def test_the_exact_chance_that_an_uncorrected_rule_passes_at_its_margin(n):
         if bound.side(*tango(gains, losses, n, policy.alpha)) > 0
     )
     assert 0 < chance <= 0.05
+
+
+def test_the_dummy_does_not_pass_in_place_of_a_candidate():
+    noise = people().assign(target=lambda frame: ["no", "no", "no", "yes"] * (len(frame) // 4))
+    options = {"learners": ["tree"], "grid": {"tree": {"max_depth": [None]}}, "jobs": 1, "cv": 0}
+    run = evalharness.run(noise, metric="accuracy", test=True, **options)
+    verdict = gate(run, 'metric = "accuracy"\nat_least = 0.6', head="")
+    assert (run.selected, verdict.verdict) == ("dummy", "invalid")
+
+
+def test_gating_again_leaves_a_verdict_that_it_cannot_better(opened, log_dir):
+    assert evalharness.gate().verdict == "pass"
+    stored = (opened.path / "verdict.json").read_bytes()
+    assert evalharness.gate().verdict == "pass"
+    (log_dir / "ledger.sqlite").unlink()
+    assert evalharness.gate().verdict == "invalid"
+    assert (opened.path / "verdict.json").read_bytes() == stored

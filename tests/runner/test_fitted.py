@@ -190,3 +190,19 @@ def test_in_a_coarse_table_each_trained_on_row_takes_out_one():
     cells = np.random.default_rng(0).choice(["x", "y"], (200, 3))
     frame = pd.DataFrame(cells, columns=["a", "b", "target"])
     assert evalharness.audit(frame, trained_on=frame[:50]).splits["left_out"] == 50
+
+
+@pytest.mark.parametrize("test_share", [0.2, 1])
+def test_a_replay_asks_the_saved_models_that_are_named_again(file, tmp_path, test_share):
+    frame = pd.read_csv(file)
+    old, other = tmp_path / "old.joblib", tmp_path / "other.joblib"
+    joblib.dump(pipeline(frame), old)
+    joblib.dump(pipeline(frame[:100]), other)
+    run = evalharness.run(file, fitted={"old": old}, test_share=test_share, test=True, jobs=1)
+
+    def replay(path):
+        return evalharness.verify(run.id, replay=True, fitted=[f"old={path}"], jobs=1).checks[-1]
+
+    count = len(read_predictions(run).frame)
+    assert replay(old).reason.startswith(f"The models gave the same {count} predictions")
+    assert replay(other).status == "failed"

@@ -32,7 +32,7 @@ def test_list_names_and_skips_damaged_and_newer_runs(run, log_dir):
         (log_dir / name / "run.json").write_text(text)
     found = evalharness.list_runs()
     assert [one.id for one in found.runs] == [run.id]
-    assert [sentence.split()[1] for sentence in found.skipped] == ["torn", "odd", "newer"]
+    assert sorted(sentence.split()[1] for sentence in found.skipped) == ["newer", "odd", "torn"]
     with pytest.raises(InputError, match="newer has format version 99"):
         evalharness.load_run("newer")
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from evalharness.core import Finding, InputError, Problem, listed
 from evalharness.core.errors import counted
-from evalharness.data.labels import as_labels, in_natural_order, label_of, respellings
+from evalharness.data.labels import as_labels, in_natural_order, label_of, same_meaning
 from evalharness.data.readers import MAX_CLASSES
 from evalharness.data.readers.values import STRING
 from evalharness.data.readers.words import is_casual, lookalikes
@@ -17,28 +17,8 @@ from evalharness.runner.importing.cells import as_numbers, examples
 from evalharness.runner.importing.pairing import Answers, name_items
 from evalharness.runner.importing.sources import ScoreOptions
 
-TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 ROUNDING = 0.005
 """How far each probability may have been rounded."""
-
-
-def same_meaning(found: Iterable[str], known: Iterable[str]) -> dict[str, str]:
-    """Labels that stand for just one known label: `Yes.` for `yes`, `true` or `01` for `1`."""
-
-    def meaning(label: str) -> float | str:
-        try:
-            return float(TRUTH.get(label.casefold(), label))
-        except ValueError:
-            return label
-
-    known = set(known)
-    strangers = [label for label in found if label not in known]
-    alike: dict[float | str, list[str]] = {}
-    for label in known:
-        alike.setdefault(meaning(label), []).append(label)
-    matches = {label: alike.get(meaning(label), []) for label in strangers}
-    by_value = {label: match[0] for label, match in matches.items() if len(match) == 1}
-    return by_value | respellings(strangers, known)
 
 
 def respelt(labels: pd.Series, known: Iterable[str], notes: list[Finding]) -> pd.Series:

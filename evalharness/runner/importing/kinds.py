@@ -5,12 +5,11 @@ import pandas as pd
 
 from evalharness.core import InputError, Problem
 from evalharness.core.problem import Kind
-from evalharness.data.labels import as_labels
+from evalharness.data.labels import TRUTH, as_labels
 from evalharness.data.readers import MAX_CLASSES
 from evalharness.data.readers.table import assumed
 from evalharness.runner.importing.cells import as_numbers, as_text, examples, numbers_in
 from evalharness.runner.importing.classes import (
-    TRUTH,
     align_targets,
     as_classification,
     respelt,
