@@ -13,6 +13,10 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```$', re.M | re.S)
+# A command may exit non-zero on purpose, but no page hides a crash behind `||`.
+GUARD = """
+evalharness() { command evalharness "$@" || { s=$?; [ $s -le 4 ] || exit $s; return $s; }; }
+"""
 
 
 def script_of(page):
@@ -32,10 +36,8 @@ def run_in(folder, script):
         shutil.copytree(ROOT / name, folder / name)
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     del environment["EVALHARNESS_LOG_DIR"]
-    # A verdict may exit non-zero on purpose, but no page hides a crash behind `||`.
-    guard = 'evalharness() { command evalharness "$@" || { s=$?; [ $s -le 4 ] || exit $s; return $s; }; }'
     result = subprocess.run(
-        ["bash", "-euxo", "pipefail", "-c", f"{guard}\n{script}"],
+        ["bash", "-euxo", "pipefail", "-c", f"{GUARD}\n{script}"],
         cwd=folder,
         env=environment,
         capture_output=True,

@@ -64,7 +64,7 @@ def _drift(clock: pd.Series, values: np.ndarray) -> float:
 def _is_arranged_by_target(rows: OpenRows) -> bool:
     steps = np.diff(rows.y[np.argsort(rows.frame.index)])
     if rows.classes:
-        return np.count_nonzero(steps) < 4 * len(rows.classes)
+        return bool(np.count_nonzero(steps) < 4 * len(rows.classes))
     return bool((steps >= 0).all() or (steps <= 0).all())
 
 

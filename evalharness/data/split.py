@@ -63,7 +63,7 @@ class Split:
         """Pairs of positions within `development`: rows to fit on, and rows to score."""
         rows = self.development
         if self.is_fit_only:
-            return [(np.arange(len(rows)),) * 2]  # type: ignore[list-item]
+            return [(np.arange(len(rows)),) * 2]
         if not self.is_pooled:
             is_validation = self.parts[rows] == VALIDATION
             return [_apart(self.dataset.units[rows], ~is_validation, is_validation)]

@@ -169,8 +169,8 @@ def _rare_class(split: Split) -> Finding | None:
     if dataset.problem.kind != "classification" or split.is_fit_only or not len(split.development):
         return None
     untrained = np.setdiff1d(dataset.y, dataset.y[split.development])
-    rare = [] if dataset.time else rare_classes(dataset)
-    counts = np.bincount(dataset.y)
+    rare = np.array([], int) if dataset.time else rare_classes(dataset)
+    counts = np.bincount(dataset.y).tolist()
 
     def named(codes: np.ndarray) -> str:
         return listed(

@@ -27,8 +27,9 @@ class Predictions:
 
     `model`, `split`; `item`, a uint64 that pairs models; `row`, in the data file, from 0;
     `id`, if the data has one; `target` and `prediction`, labels or numbers, empty when unscored;
-    `score`, for graded and scored items, or a silhouette; `status`, which is `ok` or what went wrong; `group`, a
-    uint64; `p_<class>` probabilities or `d_<class>` decision values; and `by:<column>` slices.
+    `score`, for graded and scored items, or a silhouette; `status`, which is `ok` or what went
+    wrong; `group`, a uint64;
+    `p_<class>` probabilities or `d_<class>` decision values; and `by:<column>` slices.
     For detection, `matches` holds an image's boxes, `prediction` counts the detections among them
     and `target` is a hash of the true ones.
     """

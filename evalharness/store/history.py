@@ -57,7 +57,8 @@ def history_of(keys: Keys, uses: list[Use], as_of: float = np.inf) -> History:
     def concerned(use: Use) -> np.ndarray:
         if id(use.rows) not in masks:
             every = np.ones(len(keys), bool)
-            masks[id(use.rows)] = every if use.rows is None else among(keys, use.rows).any(axis=1)
+            found = every if use.rows is None else among(keys, use.rows).any(axis=1)
+            masks[id(use.rows)] = np.asarray(found)
         return masks[id(use.rows)]
 
     for use in _distinct_looks(uses):

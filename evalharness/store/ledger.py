@@ -225,7 +225,10 @@ def _uses(database: sqlite3.Connection, table: int) -> list[Use]:
         (table,),
     ).fetchall()
     row_sets = {digest: _row_set(database, digest) for digest in {f[-1] for f in found} if digest}
-    return [Use(*fields, rows=row_sets.get(digest)) for *fields, digest in found]
+    return [
+        Use(entry, kind, signature, predictions, row_sets.get(digest))
+        for entry, kind, signature, predictions, digest in found
+    ]
 
 
 def _opening(database: sqlite3.Connection, entry: int) -> Opening:
