@@ -22,14 +22,20 @@ def rules(tree: Any, training: Training) -> list[Analysis]:
     return [Analysis(name="rules", title="The fitted tree", summary=summary, text=text)]
 
 
+def condition(name: str, value: float, above: bool) -> str:
+    if value == 0.5 and (" = " in name or name.endswith(" is missing")):  # an indicator
+        return name if above else f"NOT {name}"
+    return f"{name} {'>' if above else '<='} {value:.6g}"
+
+
 def _branch(tree: Any, names: list[str], node: int, depth: int) -> Iterator[str]:
     nodes, indent = tree.tree_, "|   " * depth + "|--- "
     children, rows = [nodes.children_left[node], nodes.children_right[node]], nodes.n_node_samples
     splits = children[0] >= 0
     # A rule that covers one row would put that row in the run.
     if splits and depth < _SHOWN_DEPTH and rows[children].min() > 1:
-        for sign, child in zip(("<=", ">"), children, strict=True):
-            yield f"{indent}{names[nodes.feature[node]]} {sign} {nodes.threshold[node]:.6g}"
+        for above, child in zip((False, True), children, strict=True):
+            yield indent + condition(names[nodes.feature[node]], nodes.threshold[node], above)
             yield from _branch(tree, names, child, depth + 1)
     elif rows[node] > 1:
         value = nodes.value[node, 0]

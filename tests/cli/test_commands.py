@@ -146,3 +146,10 @@ def test_many_long_classes_keep_their_confusion_matrix_and_intervals_whole(cli, 
     assert all(line.count("[") == line.count("]") for line in lines)
     counts = [line.split()[2:] for line in lines if line.startswith(f"26 {names[-1]}")]
     assert [count for block in counts for count in block] == ["0"] * 25 + ["13"]
+
+
+def test_a_tree_names_a_category_and_not_its_encoding(cli, tmp_path):
+    rows = [f"{n % 7},{'dry,stay' if n % 2 else 'wet,go'}" for n in range(60)]
+    (tmp_path / "t.csv").write_text("\n".join(["x,ground,target", *rows]))
+    cli("run", tmp_path / "t.csv", "--learners", "tree", "--allow", "ground")
+    assert "|--- NOT ground = " in cli("show", "latest", "--models", "tree").stdout

@@ -139,12 +139,9 @@ def _heaviest_votes(model: Any, names: list[str]) -> str:
 
 
 def _in_words(hypothesis: Any, names: list[str]) -> str:
-    def test(name: str, value: float, above: bool) -> str:
-        if value == 0.5 and (" = " in name or name.endswith(" is missing")):  # an indicator
-            return name if above else f"NOT {name}"
-        return f"{name} {'>' if above else '<='} {value:.6g}"
+    from evalharness.learners.explanations import condition
 
-    tests = [test(names[feature], *rest) for feature, *rest in sorted(hypothesis.tests)]
+    tests = [condition(names[feature], *rest) for feature, *rest in sorted(hypothesis.tests)]
     return (" XOR " if hypothesis.xor else " AND ").join(tests)
 
 
