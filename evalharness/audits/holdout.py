@@ -84,9 +84,6 @@ def small_test(split: Split) -> Iterator[Finding]:
         size = f"{detectable:.2f} standard deviations of the difference per item"
     noun = "groups" if dataset.group else "rows" if units == split.sealed.sum() else "cases"
     is_drawn = dataset.parts is None and split.rule.test_share < 1
-    noun = (
-        "groups" if dataset.group else "rows" + " that differ" * (units < int(split.sealed.sum()))
-    )
     yield Finding(
         kind="small_test",
         severity="warning" if smallest_detectable(units) > VERY_SMALL else "info",
