@@ -11,6 +11,7 @@ import evalharness
 from evalharness import InputError
 from evalharness.core.wording import seal_sentence
 from evalharness.store import save_run
+from evalharness.store.predictions import read_predictions
 from tests.tables import table
 
 TASK = """
@@ -127,3 +128,26 @@ def test_a_learner_with_no_value_of_the_metric_does_not_lose_to_the_dummy():
     both = quick(learners=[LinearSVC(), GaussianNB()], metric="log_loss")
     assert both.selected == both.models[2].name
     assert f"undefined for {both.models[1].name}" in both.selection
+
+
+def test_a_failed_baseline_is_named_and_the_policy_costs_no_look(tmp_path):
+    policy = tmp_path / "policy.toml"
+    policy.write_text('baseline = "knn"\n[[rules]]\nmetric = "accuracy"\nnot_worse_by = 0.5')
+    run = quick(
+        learners=["naive-bayes", "knn"], grid={"knn": {"n_neighbors": [999]}}, policy=policy
+    )
+    assert "The policy needs knn, which failed." in [one.message for one in run.findings]
+    with pytest.raises(InputError, match="knn failed"):
+        evalharness.test(run, jobs=1)
+    verdict = evalharness.gate(run)
+    assert (verdict.verdict, verdict.test_looks) == ("invalid", 0)
+
+
+def test_a_regression_keeps_its_groups_apart_and_counts_them_in_intervals():
+    noise = np.random.default_rng(1).normal(size=(2, 240))
+    ward = np.arange(240) // 4 * 3
+    frame = table(240).assign(ward=ward, target=lambda f: f.a + noise[0] + 3 * noise[1][ward // 3])
+    run = quick(frame, ["linear"], group="ward", test=True)
+    rows = read_predictions(run, ["linear"]).frame
+    assert rows.groupby(ward[rows.row]).split.nunique().max() == 1
+    assert rows.query("split == 'test'").group.nunique() == run.split.test_units == 12
