@@ -123,12 +123,14 @@ def _probe(dataset: Dataset, kind: str, columns: dict[str, str], shuffle: bool =
 
 def _signature(column: pd.Series, hashes: Keys | None) -> Signature:
     hashes = cell_hashes(column) if hashes is None else hashes
-    counts = column.value_counts(sort=False)
-    counts = counts[counts > 0]
-    regular = column.dtype.kind == "f" and (
-        len(counts) < 3 or np.allclose(np.diff(np.sort(counts.index), 2), 0)
-    )
-    even = counts.empty or counts.max() - counts.min() <= 1
+    if column.dtype.kind == "f":
+        cells = column.to_numpy(float)
+        values, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
+        regular = len(counts) < 3 or np.allclose(np.diff(values, 2), 0)
+    else:
+        counts, regular = column.value_counts(sort=False).to_numpy(), False
+        counts = counts[counts > 0]
+    even = not len(counts) or counts.max() - counts.min() <= 1
     weight: Literal[0, 1, 3] = 1
     # Calendars, grids and balanced designs recur in tables that have nothing to do with each other.
     if column.dtype.kind == "M" or (even and (regular or column.dtype == "category")):
