@@ -72,7 +72,8 @@ def command(name: str, *groups: Command, example: str) -> Callable[[Command], Co
             for key, parameter in inspect.signature(function).parameters.items()
             if key != "json" and parameter.kind is not parameter.VAR_KEYWORD
         }
-        shared, headings = {}, dict.fromkeys(own, "Options")
+        shared: dict[str, inspect.Parameter] = {}
+        headings = dict.fromkeys(own, "Options")
         for group in (*groups, _common):
             shared |= (found := inspect.signature(group).parameters)
             headings |= dict.fromkeys(found, group.__doc__ or "Options")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 from typer import TyperException
 from typer.core import TyperArgument, TyperCommand
@@ -19,10 +19,10 @@ class GroupedCommand(TyperCommand):
         return [piece.strip("{}") for piece in super().collect_usage_pieces(ctx)]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        sections = defaultdict(list)
+        sections: dict[str, list[tuple[str, str]]] = defaultdict(list)
         for one in self.get_params(ctx):
             if isinstance(one, TyperArgument):
-                sections["Arguments"].append((one.metavar, one.help))
+                sections["Arguments"].append((one.metavar or "", one.help or ""))
             elif record := one.get_help_record(ctx):
                 sections[self.headings.get(one.name or "", "General")].append(record)
         for heading, records in sections.items():
@@ -40,7 +40,7 @@ class GroupedCommand(TyperCommand):
             return ctx.exit(2)
 
 
-def names_of(what: str) -> Callable[[str], list[str]]:
+def names_of(what: Literal["learners", "scorers"]) -> Callable[[str], list[str]]:
     """Completes the last of some names with commas between them."""
 
     def complete(incomplete: str) -> list[str]:

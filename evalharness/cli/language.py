@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from evalharness.cli import options as shared
 from evalharness.cli.options import pairs
 from evalharness.cli.printing import say, table
 
@@ -21,8 +22,7 @@ ModelArguments = Annotated[
 
 def asking(
     model: Annotated[
-        list[str] | None,
-        Option(metavar="PROVIDER/NAME", help="A language model, as Inspect names it; repeatable."),
+        list[str] | None, shared.several("Language models, as Inspect names them: provider/name.")
     ] = None,
     model_args: ModelArguments = None,
     generate: Annotated[
@@ -31,7 +31,7 @@ def asking(
     ] = None,
     roles: Annotated[
         list[str] | None,
-        Option("--role", metavar="ROLE=MODEL", help="A model that helps, such as a grader."),
+        Option("--role", metavar="ROLE=MODEL", help="A helper, such as a grader; repeatable."),
     ] = None,
     prompts: Annotated[
         list[str] | None,
@@ -46,27 +46,22 @@ def asking(
     all_items: Annotated[
         bool | None, Option("--all-items", help="Test on every item, as one counted look.")
     ] = None,
-    score: Annotated[
-        str | None, Option(metavar="NAME", help="Which of an Inspect task's scores to read.")
-    ] = None,
-    higher_is_better: Annotated[
-        bool | None,
-        Option("--higher-is-better/--lower-is-better", help="For a score that is not a grade."),
-    ] = None,
-    bounds: Annotated[
-        str | None, Option(metavar="LOW,HIGH", help="The range of such a score.")
-    ] = None,
+    score: shared.ScoreName = None,
+    higher_is_better: shared.Direction = None,
+    bounds: shared.Bounds = None,
     prices: Annotated[
         list[str] | None,
-        Option("--price", metavar="MODEL=IN,OUT", help="Dollars for a million tokens."),
+        Option("--price", metavar="MODEL=IN,OUT", help="Dollars for a million tokens; repeatable."),
     ] = None,
     reuse: Annotated[
         str | None, Option(metavar="RUN", help="Take that run's replies, and ask only the rest.")
     ] = None,
-) -> None: ...
+) -> None:
+    """Language models"""
 
 
-def keys(model_args: ModelArguments = None) -> None: ...
+def keys(model_args: ModelArguments = None) -> None:
+    """Language models"""
 
 
 def understood(options: dict[str, Any]) -> dict[str, Any]:
@@ -74,16 +69,12 @@ def understood(options: dict[str, Any]) -> dict[str, Any]:
     for name, flag in (("model_args", "-M"), ("generate", "-G")):
         if name in options:
             options[name] = {k: _value(v) for k, v in pairs(flag, options[name]).items()}
-    if "model" in options:
-        options["model"] = [name for given in options["model"] for name in given.split(",")]
     if "roles" in options:
         options["roles"] = pairs("--role", options["roles"])
     if "prices" in options:
         options["prices"] = {
             k: v.split(",") for k, v in pairs("--price", options["prices"]).items()
         }
-    if "bounds" in options:
-        options["bounds"] = options["bounds"].split(",")
     if "prompts" in options:
         options["prompts"] = list(map(_template, options["prompts"]))
     return options

@@ -8,7 +8,7 @@ from typer import Exit, Option
 import evalharness
 from evalharness.cli import options as shared
 from evalharness.cli.app import command
-from evalharness.cli.printing import print_error, print_json, verbatim
+from evalharness.cli.printing import print_error, print_written
 
 _FOR_WRITING = ("format", "about", "model", "by", "details")
 
@@ -17,7 +17,8 @@ def _reporting(
     format: Annotated[
         str | None,
         Option(
-            metavar="NAME", help="html, md, model-card, cyclonedx or eee. [default: by extension]"
+            metavar="NAME",
+            help="html, md, model-card, cyclonedx or eee. [default: by the extension]",
         ),
     ] = None,
     about: Annotated[
@@ -30,12 +31,18 @@ def _reporting(
     details: Annotated[
         bool | None, Option("--details", help="Add fitted rules, quoted cells and the command.")
     ] = None,
-    key: Annotated[Path | None, Option(metavar="FILE", help="The signer's public key.")] = None,
-    scorers: shared.Scorers = None,
+    key: shared.PublicKey = None,
 ) -> None: ...
 
 
-@command("report", _reporting, shared.moved, shared.ledger, example="report latest --out r.html")
+@command(
+    "report",
+    _reporting,
+    shared.own_scorers,
+    shared.moved,
+    shared.ledger,
+    example="report latest --out r.html",
+)
 def report(
     run: shared.RunArgument,
     json: bool,
@@ -45,7 +52,10 @@ def report(
     ] = None,
     **options: Any,
 ) -> None:
-    """Write a report for reviewers; exit 4 if the run fails verification."""
+    """Write a report for reviewers.
+
+    Exits 4 if the run fails verification.
+    """
     from evalharness.cli.deciding import print_verification
     from evalharness.core import InputError
 
@@ -67,7 +77,4 @@ def _write(run: str, out: Path, json: bool, options: dict[str, Any]) -> None:
     except FailedVerification as failure:
         print_error(str(failure), [], json)
         raise Exit(failure.verification.exit_code) from failure
-    if json:
-        print_json({"path": str(path)})
-    else:
-        verbatim(f"Wrote {path}")
+    print_written(path, json)

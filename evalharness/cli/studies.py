@@ -15,7 +15,9 @@ File = Annotated[Path, Argument(metavar="FILE", help="A table.")]
 
 
 def _design(
-    arm: Annotated[str | None, column("The arm, or A,B to join columns. [default: arm]")] = None,
+    arm: Annotated[
+        list[str] | None, shared.several("The arm's column, or several to join. [default: arm]")
+    ] = None,
     control: Annotated[
         str | None, Option(metavar="ARM", help="The control arm's name. [default: control]")
     ] = None,
@@ -50,8 +52,8 @@ def study(file: File, json: bool, **options: Any) -> None:
     """Analyse a persuasion experiment."""
     from evalharness.cli.summary import print_run
 
-    if "," in options.get("arm", ""):
-        options["arm"] = commas(options["arm"])
+    if len(options.get("arm", ())) == 1:
+        (options["arm"],) = options["arm"]
     where = _conditions("--where", options.pop("where", []))
     factors = dict(map(_factor, options.pop("factor", [])))
     print_run(evalharness.study(file, where=where, factors=factors, **options), json)
@@ -66,7 +68,7 @@ def _labelled(
     label: Annotated[str | None, column("The human verdict. [default: label]")] = None,
     scores: Annotated[str | None, column("Or a checker's 0-100 score for each message.")] = None,
     human: Annotated[
-        str | None, Option(metavar="A,B", help="Columns of people's scores for the same.")
+        list[str] | None, shared.several("Columns of people's scores for the same.")
     ] = None,
     group: Annotated[str | None, column("Rows that are related.")] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Save the result as JSON.")] = None,
@@ -85,9 +87,8 @@ def calibrate(file: File, json: bool, **options: Any) -> None:
     from evalharness.cli.study_summary import print_calibration
 
     options.pop("log_dir", None)
-    human = commas(options.pop("human", None))
     with progress_bar() as observer:
-        result = evalharness.calibrate(file, human=human, observer=observer, **options)
+        result = evalharness.calibrate(file, observer=observer, **options)
     if json:
         print_json(result)
     else:

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+import typer
 
 from evalharness.cli import app
 from evalharness.core.values import parse_values
@@ -153,3 +154,11 @@ def test_a_tree_names_a_category_and_not_its_encoding(cli, tmp_path):
     (tmp_path / "t.csv").write_text("\n".join(["x,ground,target", *rows]))
     cli("run", tmp_path / "t.csv", "--learners", "tree", "--allow", "ground")
     assert "|--- NOT ground = " in cli("show", "latest", "--models", "tree").stdout
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_example_parses(name):
+    command = typer.main.get_command(app).commands[name]
+    _, called, *arguments = command.epilog.partition("Example:")[2].split()
+    assert called == name
+    assert command.make_context(name, arguments).args == []
