@@ -176,6 +176,9 @@ class Learners:
         experiment = self.experiment
         ask = partial(predict, fitted.model, experiment.features(rows), experiment.dataset.problem)
         entry = answer_with(experiment, model, ask, "test", rows)
+        # Rules and curves now describe the model that would be released.
+        latest = {one.name: one for one in [*model.analyses, *fitted.analyses]}
+        model.analyses = list(latest.values())
         # A name may hold anything, and two may differ only by case.
         safe = re.sub(r"[^a-z0-9_-]+", "_", model.name)[:60]
         model.file = f"models/{safe}{'' if safe == model.name else digest_of(model.name)[:6]}.pkl"

@@ -172,3 +172,10 @@ def test_built_in_tables(shared, monkeypatch):
     monkeypatch.setattr("sklearn.datasets.fetch_openml", offline)
     with pytest.raises(InputError, match="-T path=FILE"):
         evalharness.audit("mnist")
+
+
+def test_once_tested_the_rules_are_those_of_the_saved_model():
+    run = evalharness.run(table(), learners=["id3"], jobs=1)
+    tested = evalharness.test(run, models=["id3"]).model("id3")
+    assert [one.name for one in tested.analyses] == [one.name for one in run.model("id3").analyses]
+    assert tested.analyses != run.model("id3").analyses
