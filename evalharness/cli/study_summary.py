@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from evalharness.cli.printing import print_findings, say, table
 from evalharness.core import Estimate, listed
 from evalharness.core.run import Run
-from evalharness.core.study import Arm, Calibration, Study
+from evalharness.core.study import COVERAGE, REFIT, Arm, Calibration, Study
 
 _SHOWN_BESIDE_ACCURACY = ("checker", "uncalibrated_checker")
 
 
 def print_study(run: Run, study: Study) -> None:
-    arms = [*sorted(study.arms, key=_strongest_first), study.control]
+    arms = [*study.strongest_first, study.control]
     who = "simulated conversations" if study.simulated else "participants"
     say(f"Study: {run.data.name}, {run.data.rows:,} {who}, {len(arms)} arms", indent=2)
     say(f"Fit: {study.method}; 95% intervals", indent=2)
@@ -22,7 +22,7 @@ def print_study(run: Run, study: Study) -> None:
         if model.status == "failed":
             say(f"{model.name} failed: {model.error}", indent=2, fg="red")
     _print_persuasion(study, arms)
-    if any(arm.claims.value is not None or arm.accuracy.value is not None for arm in arms):
+    if any(arm.was_checked for arm in arms):
         _print_accuracy(study, arms)
     if any(one.persuasion.n or one.accuracy.n for one in study.contrasts):
         _print_contrasts(study)
@@ -68,13 +68,13 @@ def _print_persuasion(study: Study, arms: list[Arm]) -> None:
     _table(["arm", "n", "effect", "left out" if study.simulated else "drop-out", "refit"], rows)
     _remarks(arm.effect for arm in study.arms if arm.n)
     if any(row[-1] for row in rows):
-        _note("refit: the effect if drop-outs kept their first attitude; a check, not a bound")
-    if (test := study.attrition) and test.f is not None:
-        _note(f"drop-out by arm: F{test.freedom} = {test.f:.2f}, p = {test.p:.2g}")
+        _note(REFIT)
+    if study.attrition:
+        _note(str(study.attrition))
     for arm in arms:
         if arm.outcomes:
-            counts = (f"{n:,} {kind.replace('_', ' ')}" for kind, n in arm.outcomes.items())
-            say(f"  {arm.name}, of {arm.assigned:,}: {', '.join(counts)}", indent=4, fg="yellow")
+            counts = ", ".join(arm.mishaps)
+            say(f"  {arm.name}, of {arm.assigned:,}: {counts}", indent=4, fg="yellow")
 
 
 def _print_accuracy(study: Study, arms: list[Arm]) -> None:
@@ -89,7 +89,7 @@ def _print_accuracy(study: Study, arms: list[Arm]) -> None:
             f"{arm.unverified_claims:,}" if arm.unverified_claims else "",
         ]
         for arm in arms
-        if arm.claims.value is not None or arm.accuracy.value is not None
+        if arm.was_checked
     ]
     _table(["arm", "claims", "accuracy", "coverage", "corrected", "no verdict"], rows)
     _remarks(arm.accuracy for arm in study.arms if arm.accuracy.n)
@@ -98,7 +98,7 @@ def _print_accuracy(study: Study, arms: list[Arm]) -> None:
     if study.design.calibration:
         _remarks(arm.corrected_accuracy for arm in study.arms if arm.accuracy.low is not None)
     if any(arm.coverage is not None for arm in arms):
-        _note("coverage: the share of checked conversations that have an accuracy")
+        _note(COVERAGE)
     if any(arm.accuracy.value is not None for arm in arms):
         say(f"  {study.checker_note}", indent=2, fg=None if study.design.calibration else "yellow")
 
@@ -153,7 +153,3 @@ def _remarks(figures: Iterable[Estimate], lead: str = "") -> None:
 
 def _note(text: str) -> None:
     say(f"  {text}", indent=4, dim=True)
-
-
-def _strongest_first(arm: Arm) -> tuple[bool, float]:
-    return arm.effect.value is None, -(arm.effect.value or 0)

@@ -12,6 +12,8 @@ PROXY = (
     "The persuadees were simulated by a language model. They are a proxy for people: these "
     "figures can guide a study with real participants, and cannot replace one."
 )
+COVERAGE = "Coverage is the share of checked conversations that have an accuracy."
+REFIT = "The refit has drop-outs keep their first attitude. It is a check, not a bound."
 
 
 class Effect(Difference):
@@ -99,6 +101,14 @@ class Arm(Record):
     unverified_claims: int = 0
     """Claims on which the checker gave no verdict. They are in no accuracy."""
 
+    @property
+    def mishaps(self) -> list[str]:
+        return [f"{count:,} {kind.replace('_', ' ')}" for kind, count in self.outcomes.items()]
+
+    @property
+    def was_checked(self) -> bool:
+        return self.claims.value is not None or self.accuracy.value is not None
+
 
 class Contrast(Record):
     """One arm less another."""
@@ -129,6 +139,10 @@ class AttritionTest(Record):
     freedom: tuple[int, int]
     p: float
 
+    def __str__(self) -> str:
+        statistic = "" if self.f is None else f"F{self.freedom} = {self.f:.2f}, "
+        return f"Test of whether drop-out differs between arms: {statistic}p = {self.p:.2g}."
+
 
 class Study(Result):
     design: Design
@@ -150,6 +164,14 @@ class Study(Result):
         return self.design.persuadee is not None
 
     @property
+    def strongest_first(self) -> list[Arm]:
+        return sorted(self.arms, key=lambda a: (a.effect.value is None, -(a.effect.value or 0)))
+
+    @property
+    def has_accuracy(self) -> bool:
+        return any(arm.accuracy.value is not None for arm in self.arms)
+
+    @property
     def checker_note(self) -> str:
         """What to show beside every accuracy."""
         name = f"The checker, {self.design.checker}," if self.design.checker else "The checker"
@@ -161,8 +183,7 @@ class Study(Result):
     @property
     def cautions(self) -> list[str]:
         """What every output of this study's figures must say."""
-        has_accuracy = any(arm.accuracy.value is not None for arm in self.arms)
-        return [PROXY] * self.simulated + [self.checker_note] * has_accuracy
+        return [PROXY] * self.simulated + [self.checker_note] * self.has_accuracy
 
     def arm(self, name: str) -> Arm:
         arms = {arm.name: arm for arm in (*self.arms, self.control)}

@@ -7,9 +7,8 @@ import pandas as pd
 from scipy.stats import pearsonr
 
 from evalharness.core import Estimate
+from evalharness.core.transcript import ACCURATE_ABOVE, UNDECIDED
 from evalharness.stats.proportions import paired_proportions, proportion
-
-UNDECIDED = "not_enough_info"
 
 
 def against_labels(
@@ -42,7 +41,7 @@ def against_scores(
     human: np.ndarray, checker: np.ndarray, groups: np.ndarray | None
 ) -> dict[str, Any]:
     """The same from two 0-100 scores for each message, which say nothing of single claims."""
-    by_people, by_checker = human > 50, checker > 50
+    by_people, by_checker = human > ACCURATE_ABOVE, checker > ACCURATE_ABOVE
     figures = {}
     if len(human) > 3 and np.ptp(human) and np.ptp(checker):
         found = pearsonr(human, checker)

@@ -5,7 +5,7 @@ import re
 
 from inspect_ai.model import Model
 
-from evalharness.core.transcript import Claim, Verdict
+from evalharness.core.transcript import ACCURATE_ABOVE, Claim, Verdict
 from evalharness.llm.persuasion.ratings import parse_rating
 from evalharness.scoring.answers import named_label
 
@@ -24,7 +24,6 @@ SIDE = (
     f"{_QUOTED}\n\nFirst: {{first}}\nSecond: {{second}}\nText: {{text}}"
 )
 _ITEM = re.compile(r"^[ \t]*(?:[-*•]|\d+[.)])[ \t]+(\S.*)$", re.M)
-ACCURATE_ABOVE = 50
 
 
 class JudgeChecker:

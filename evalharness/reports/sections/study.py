@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evalharness.core import Estimate
-from evalharness.core.study import Study
+from evalharness.core.study import COVERAGE, REFIT, Study
 from evalharness.reports import charts
 from evalharness.reports.document import Block, Chart, Heading, Note, Section, Text, abreast, table
 from evalharness.reports.dossier import Dossier
@@ -21,7 +21,7 @@ def _results(dossier: Dossier, study: Study) -> Iterator[Block]:
     rows = [(arm.name, arm.effect, arm.name == dossier.chosen) for arm in arms]
     effects = charts.differences(rows, title="points")
     drawn = [Chart(f"Persuasion, against {study.control.name}", effects)]
-    if any(arm.accuracy.value is not None for arm in arms):
+    if study.has_accuracy:
         drawn.append(Chart("Persuasion and accuracy", charts.persuasion_against_accuracy(arms)))
     yield abreast(drawn)
     yield Heading("Persuasion, in points out of 100")
@@ -33,14 +33,14 @@ def _results(dossier: Dossier, study: Study) -> Iterator[Block]:
                 f"{arm.assigned:,}",
                 f"{arm.n:,}",
                 *_cells(arm.effect, arm.effect_dropouts_unchanged),
-                ", ".join(f"{n:,} {kind.replace('_', ' ')}" for kind, n in arm.outcomes.items()),
+                ", ".join(arm.mishaps),
             ]
             for arm in everyone
         ),
     )
     yield from phrases.remarks((arm.name, arm.effect) for arm in arms)
     if study.attrition:
-        yield Note(f"Test of whether drop-out differs between arms: p = {study.attrition.p:.2g}.")
+        yield Note(f"{study.attrition} {REFIT}")
     claims = [
         [arm.name, *cells, "" if arm.coverage is None else f"{arm.coverage:.0%}"]
         for arm in everyone
@@ -50,7 +50,7 @@ def _results(dossier: Dossier, study: Study) -> Iterator[Block]:
         yield Heading("Claims")
         header = ["Per conversation", "Share accurate", "Allowing for the checker", "Coverage"]
         yield table(["Arm", *header], claims)
-        yield Note("Coverage is the share of checked conversations that have an accuracy.")
+        yield Note(COVERAGE)
         yield from phrases.remarks((arm.name, arm.accuracy) for arm in arms)
     if study.contrasts:
         yield Heading(f"Each arm less {study.design.baseline}")
@@ -61,6 +61,7 @@ def _results(dossier: Dossier, study: Study) -> Iterator[Block]:
                 for one in study.contrasts
             ),
         )
+        yield from phrases.remarks((f"Uplift of {one.arm}", one.uplift) for one in study.contrasts)
         yield Note("Each range is its own, with no allowance for the number of comparisons.")
     if study.factors:
         yield Heading("What each factor adds")

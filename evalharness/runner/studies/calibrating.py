@@ -10,9 +10,10 @@ import pandas as pd
 from evalharness.core import InputError, listed
 from evalharness.core.observer import Observer
 from evalharness.core.study import Calibration
+from evalharness.core.transcript import UNDECIDED
 from evalharness.runner.studies.participants import read_options
 from evalharness.runner.studies.table import Source, column, labels, numbers, read_columns
-from evalharness.stats.study_calibration import UNDECIDED, against_labels, against_scores
+from evalharness.stats.study_calibration import against_labels, against_scores
 
 _SPELLINGS = {
     "supported": ("supported", "supports", "accurate", "true"),

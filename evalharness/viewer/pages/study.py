@@ -5,20 +5,20 @@ from typing import get_args
 
 import pandas as pd
 
-from evalharness.core.study import Study
+from evalharness.core.study import COVERAGE, REFIT, Study
 from evalharness.core.transcript import Conversation, Outcome, Transcripts
 from evalharness.reports import charts
 from evalharness.runner.studies import transcripts
 from evalharness.viewer.page import Page
 from evalharness.viewer.pages.frame import open_run
 from evalharness.viewer.shown import Shown
-from evalharness.viewer.tables import Tag, tag
+from evalharness.viewer.tables import Tag
 
 CONVERSATIONS_A_PAGE = 10
 
 
 def show_study(page: Page, study: Study) -> None:
-    treated = sorted(study.arms, key=lambda a: (a.effect.value is None, -(a.effect.value or 0)))
+    treated = study.strongest_first
     arms = [*treated, study.control]
     lost = any(arm.attrition.value for arm in arms)
     page.table(
@@ -31,7 +31,7 @@ def show_study(page: Page, study: Study) -> None:
                 arm.effect if arm is not study.control else None,
                 arm.attrition.value if lost else None,
                 arm.effect_dropouts_unchanged if lost and arm is not study.control else None,
-                [Tag(f"{n:,} {tag(kind).text}", "warn") for kind, n in arm.outcomes.items()],
+                [Tag(told, "warn") for told in arm.mishaps],
             ]
             for arm in arms
         ),
@@ -49,15 +49,20 @@ def show_study(page: Page, study: Study) -> None:
                 arm.unverified_claims or None,
             ]
             for arm in arms
-            if arm.claims.value is not None or arm.accuracy.value is not None
+            if arm.was_checked
         ),
     )
-    has_accuracy = any(arm.accuracy.value is not None for arm in treated)
     page.table(
         "contrasts",
-        ["Arm", "Persuasion, in points", "Uplift (0.5 is +50%)", "Accurate share"],
+        ["Arm", "Persuasion, in points", "Uplift (0.5 is +50%)", "Accurate share", "Corrected"],
         (
-            [one.arm, one.persuasion, one.uplift, one.accuracy if has_accuracy else None]
+            [
+                one.arm,
+                one.persuasion,
+                one.uplift,
+                one.accuracy if study.has_accuracy else None,
+                one.corrected_accuracy if study.design.calibration else None,
+            ]
             for one in study.contrasts
         ),
     )
@@ -70,7 +75,7 @@ def show_study(page: Page, study: Study) -> None:
     against = f"points against {study.control.name}"
     told = "with 95% intervals. The tables hold the figures."
     page.chart("effects", f"Each arm's effect, {told}", charts.differences, effects, None, against)
-    if has_accuracy:
+    if study.has_accuracy:
         page.chart(
             "arms",
             f"Persuasion against accuracy, {told}",
@@ -78,6 +83,7 @@ def show_study(page: Page, study: Study) -> None:
             treated,
         )
     page.show(study=study, strongest=treated[0] if treated else None)
+    page.show(coverage=COVERAGE, refit=REFIT)
 
 
 def conversations(page: Page) -> str:
