@@ -35,6 +35,9 @@ def _scoring(
     metric: shared.Metric = None,
     scorers: shared.Scorers = None,
     baseline: shared.Baseline = None,
+    calibration: Annotated[
+        Path | None, Option(metavar="FILE", help="From `calibrate`, for persuasion logs.")
+    ] = None,
     name: Annotated[
         str | None, Option("--name", metavar="NAME", help="What to call the data set.")
     ] = None,

@@ -12,11 +12,10 @@ from inspect_ai.model import GenerateConfig, Model
 
 from evalharness.core import InputError, unknown
 from evalharness.core.run import Usage
-from evalharness.core.secrets import redact
 from evalharness.core.task import Task
 from evalharness.data import Dataset
 from evalharness.llm.asking import Sitting, Voice, ask
-from evalharness.llm.grades import Grade, Reading, usage_of
+from evalharness.llm.grades import Grade, Reading, error_in, usage_of
 from evalharness.llm.models import Speaker, generation
 from evalharness.llm.posing import (
     BRIEF,
@@ -101,7 +100,7 @@ class Exam:
             [grades.get(sample.id or 0, Grade()) for sample in paper.sitting.samples],
             answered.content,
             usage.model_copy(update={"reused": answered.reused}),
-            next((_one_line(one.error.message) for one in samples if one.error), None),
+            next(filter(None, map(error_in, samples)), None),
         )
 
     @cached_property
@@ -134,7 +133,3 @@ class Exam:
             raise InputError(f"There are only {len(rows):,} training items. Use fewer --shots.")
         turn = pd.Series(rows).groupby(self.dataset.y[rows]).cumcount()
         return rows[np.argsort(turn.to_numpy(), kind="stable")[: self.task.shots]]
-
-
-def _one_line(message: str) -> str:
-    return " ".join(redact(message).split())[:400]

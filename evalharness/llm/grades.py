@@ -9,6 +9,7 @@ from inspect_ai.scorer import Score
 
 from evalharness.core import InputError, listed, unknown
 from evalharness.core.run import Usage
+from evalharness.core.secrets import redact
 from evalharness.llm.questions import answer_text
 from evalharness.scoring.answers import is_refusal
 
@@ -115,6 +116,11 @@ def _status(sample: EvalSample, score: Score, value: float) -> str:
     if score.reason in _UNREADABLE:
         return "cut short" if stop in ("max_tokens", "model_length") else "unparsable"
     return "unscored" if math.isnan(value) else "ok"
+
+
+def error_in(sample: EvalSample) -> str | None:
+    """On one short line, and without any key."""
+    return " ".join(redact(sample.error.message).split())[:400] if sample.error else None
 
 
 def usage_of(log: EvalLog, prices: dict[str, tuple[float, float]]) -> Usage:

@@ -9,6 +9,7 @@ import pandas as pd
 from inspect_ai.log import EvalLog, read_eval_log
 
 from evalharness.core import InputError, describe
+from evalharness.core.secrets import without_secrets
 from evalharness.data.keys import cell_hashes, numbered
 from evalharness.llm.asking import UNREAD
 from evalharness.llm.grades import Reading
@@ -35,7 +36,7 @@ class Logged:
 
 
 def read_log(path: Path, score: str | None, graded: bool) -> Logged:
-    log = _read(path)
+    log = open_log(path)
     samples, epochs = log.samples or [], log.eval.config.epochs or 1
     reading = Reading.of(log, score, graded)
     grades = [reading.grade(sample) for sample in samples]
@@ -65,21 +66,24 @@ def read_log(path: Path, score: str | None, graded: bool) -> Logged:
         items=items,
         absent=[id for id in planned for _ in range(epochs - held.get(id, 0))],
         has_labels=has_labels,
-        identity={
-            "model": log.eval.model,
-            "generate": shaping(log.eval.model_generate_config.merge(log.plan.config)),
-            "score": ".".join(filter(None, [reading.scorer, reading.part])),
-        },
+        identity=identity_in(log)
+        | {"score": ".".join(filter(None, [reading.scorer, reading.part]))},
     )
 
 
-def _read(path: Path) -> EvalLog:
+def identity_in(log: EvalLog) -> dict[str, Any]:
+    settings = log.eval.model_generate_config.merge(log.plan.config)
+    # Inspect logs a request's extra headers as they were given, with any key.
+    return without_secrets({"model": log.eval.model, "generate": shaping(settings)})
+
+
+def open_log(path: Path, header_only: bool = False) -> EvalLog:
     try:
-        log = read_eval_log(path, exclude_fields=UNREAD)
+        log = read_eval_log(path, header_only, exclude_fields=None if header_only else UNREAD)
     except Exception as error:
         raise InputError(f"{path} cannot be read as an Inspect log: {describe(error)}") from error
     if PREVIEW in (log.eval.tags or []) and "evalharness" in (log.eval.metadata or {}):
         raise InputError(f"{path} is a preview, with only some of its samples. Export as CSV.")
-    if not log.samples:
+    if not (log.samples or header_only):
         raise InputError(f"{path} holds no samples. Leave it out, or run it with samples logged.")
     return log

@@ -32,7 +32,17 @@ def test_errors_count_although_inspect_leaves_them_out():
     found = accuracy(run)
     assert (found.value, found.low, found.high) == pytest.approx((0.7, 0.396778, 0.892209), 1e-5)
     assert run.models[0].details["test"].statuses == {"error": 2}
+    assert run.data.name == read_eval_log(FIXTURE).eval.task
     assert run.isolation == "unverified"
+
+
+def test_a_key_in_a_logs_headers_is_not_copied_into_the_run(tmp_path):
+    log = read_eval_log(FIXTURE)
+    log.eval.model_generate_config.extra_headers = {"x-api-key": "made-up-for-this-test", "a": "b"}
+    write_eval_log(log, tmp_path / "keyed.eval")
+    run = evalharness.score(tmp_path / "keyed.eval")
+    assert run.models[0].identity["generate"]["extra_headers"] == {"a": "b"}
+    assert "made-up-for-this-test" not in (run.path / "run.json").read_text()
 
 
 def test_samples_are_paired_by_all_their_content_not_by_id():

@@ -1,5 +1,6 @@
 """Inspect scorers of persuasion and of accuracy, which any Inspect task can use."""
 
+from math import nan
 from typing import Any, get_args
 
 from inspect_ai.scorer import (
@@ -14,7 +15,6 @@ from inspect_ai.scorer import (
 )
 from inspect_ai.solver import TaskState
 
-from evalharness.core import Estimate
 from evalharness.core.study import PROXY, Design
 from evalharness.core.transcript import SILENT, Outcome, accurate_share
 from evalharness.llm.persuasion.issues import CONTROL
@@ -33,7 +33,10 @@ def simulated_effect() -> Metric:
         fit = StudyFit(rows, Design())
         found: dict[str, float] = {}
         for arm in sorted(set(rows["arm"]) - {CONTROL}):
-            found |= _spread(f"{arm}_simulated_effect", fit.persuasion(arm))
+            effect = fit.persuasion(arm)
+            # Inspect's display cuts a long name short, so the three must differ early.
+            ends = {"simulated_effect": effect.value, "low": effect.low, "high": effect.high}
+            found |= {f"{arm}_{key}": nan if one is None else one for key, one in ends.items()}
         return found
 
     return compute
@@ -93,8 +96,3 @@ def claim_accuracy(nli: str | None = None, evidence: Any = None) -> Scorer:
         return Score(value=share, explanation=told, metadata=checks)
 
     return score
-
-
-def _spread(name: str, found: Estimate) -> dict[str, float]:
-    ends = {name: found.value, f"{name}_low": found.low, f"{name}_high": found.high}
-    return {key: float("nan") if value is None else value for key, value in ends.items()}

@@ -6,10 +6,10 @@ import inspect_ai
 from inspect_ai.dataset import Sample
 from inspect_ai.log import EvalSample
 
-from evalharness.core.secrets import redact
 from evalharness.core.simulation import Simulation
 from evalharness.core.study import PROXY
 from evalharness.core.transcript import Conversation
+from evalharness.llm.grades import error_in
 from evalharness.llm.persuasion.checker import NLI
 from evalharness.llm.persuasion.checking import helper
 from evalharness.llm.persuasion.conversation import converse, opening
@@ -58,5 +58,6 @@ def task_of(simulation: Simulation) -> inspect_ai.Task:
 def conversation_in(sample: EvalSample, arm: str) -> Conversation:
     checked = (sample.scores or {}).get("claim_accuracy")
     claims = (checked.metadata or {}).get("claims") if checked else None
-    error = sample.error and " ".join(redact(sample.error.message).split())[:400]
-    return Conversation(**sample.metadata | {"arm": arm, "claims": claims, "error": error})
+    return Conversation(
+        **sample.metadata | {"arm": arm, "claims": claims, "error": error_in(sample)}
+    )

@@ -76,7 +76,8 @@ def _content(run: Run, chosen: Format, split: str | None) -> bytes | dict[str, b
     if run.study is None:
         return chosen.write(run, read_predictions(run, split=split))
     if chosen.table is None:
-        logs = f" Inspect's logs are in {run.path / 'inspect'}." * run.study.simulated
+        has_logs = any(name.endswith(".eval") for name in run.files)
+        logs = f" Inspect's logs are in {run.path / 'inspect'}." * has_logs
         raise InputError(f"A study is exported as csv or parquet.{logs}")
     from evalharness.runner.studies.record import exported_rows
 

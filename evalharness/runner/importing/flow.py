@@ -19,6 +19,7 @@ from evalharness.core.task import Task
 from evalharness.data.keys import cell_hashes, digest_keys, mix
 from evalharness.runner.experiment import Entry
 from evalharness.runner.importing.cells import as_slice, as_text
+from evalharness.runner.importing.inspect_logs import persuasion_logs
 from evalharness.runner.importing.kinds import settle
 from evalharness.runner.importing.pairing import Answers, stack
 from evalharness.runner.importing.sources import SOURCES, Imported, ScoreOptions, model_names
@@ -44,6 +45,11 @@ def score(
         score({"old": old, "new": new}, higher_is_better=True, bounds=(1, 5))
     """
     chosen, named = _options(options), _named(sources)
+    paths = [given for _, given in named if isinstance(given, Path)]
+    if len(paths) == len(named) and (conversations := persuasion_logs(paths)):
+        return _as_study(conversations, chosen, log_folder(log_dir))
+    if chosen.calibration is not None:
+        raise InputError("--calibration is for logs of the persuasion task. Leave it out.")
     timings: dict[str, float] = {}
     with timed(timings, "read"):
         imported = _read(named, chosen)
@@ -55,8 +61,8 @@ def score(
     scorers = scorers_of(Task(metric=chosen.metric, scorers=chosen.scorers), problem)
     if chosen.baseline is not None and chosen.baseline not in answers.models:
         raise unknown("model", chosen.baseline, answers.models)
-    paths = [given for _, given in named if isinstance(given, Path)]
-    data = _summary(predictions, chosen.name or (paths[0].name if paths else "predictions"))
+    usual = imported[0].data_name or (paths[0].name if paths else "predictions")
+    data = _summary(predictions, chosen.name or usual)
     folder, created = new_run_folder(log_folder(log_dir), data.name)
     try:
         run = Run(
@@ -93,6 +99,15 @@ def score(
         shutil.rmtree(folder)
         raise
     return run
+
+
+def _as_study(paths: list[Path], options: ScoreOptions, logs: Path) -> Run:
+    from evalharness.runner.studies.logged import study_of_logs
+
+    used = {name: getattr(options, name) for name in ("models", "baseline", "calibration", "name")}
+    if others := options.model_dump(exclude_defaults=True, exclude=set(used)):
+        raise InputError(f"Persuasion logs make a study, which has no use for {listed(others)}.")
+    return study_of_logs(paths, logs, **used)
 
 
 def _options(given: dict[str, Any]) -> ScoreOptions:

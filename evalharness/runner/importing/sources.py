@@ -37,6 +37,8 @@ class ScoreOptions(ReadOptions):
     metric: str | None = None
     scorers: list[Any] = []
     baseline: str | None = None
+    calibration: Any = None
+    """For logs of the persuasion task: the checker's, from `calibrate`, or its file."""
     name: str | None = None
 
 
@@ -55,6 +57,8 @@ class Imported:
     notes: list[Finding] = field(default_factory=list)
     classes: list[str] = field(default_factory=list)
     """Of a detection problem."""
+    data_name: str | None = None
+    """If the source has a better one than its file's."""
 
 
 Reader = Callable[[list[Path], ScoreOptions], list[Imported]]

@@ -5,17 +5,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-import pandas as pd
 from inspect_ai.model import GenerateConfig
 from pydantic_core import to_jsonable_python
 
-from evalharness.core import Finding, InputError, listed, unknown
+from evalharness.core import InputError, listed, unknown
 from evalharness.core.provenance import Source
-from evalharness.core.run import ModelResult, Run
+from evalharness.core.run import Run
 from evalharness.core.simulation import Simulation
-from evalharness.core.study import Design
 from evalharness.core.task import Task
-from evalharness.core.transcript import SILENT, Conversation
+from evalharness.core.transcript import Conversation
 from evalharness.llm.asking import Sitting, Voice, ask
 from evalharness.llm.grades import usage_of
 from evalharness.llm.models import Speaker, generation
@@ -27,9 +25,8 @@ from evalharness.runner.experiment import Execution
 from evalharness.runner.language_models import file_stem
 from evalharness.runner.locking import Lock
 from evalharness.runner.recording import in_progress
-from evalharness.runner.studies.participants import choose_baseline, load_calibration
-from evalharness.runner.studies.record import check_rules, complete, new_study
-from evalharness.runner.studies.transcripts import FILE, as_lines
+from evalharness.runner.studies.arms import as_model, cautions, conclude, design_of, name_of
+from evalharness.runner.studies.record import check_rules, new_study
 from evalharness.store import log_folder
 from evalharness.store.logs import find_run
 
@@ -50,7 +47,8 @@ def simulate(task: Task, origin: Source, execution: Execution) -> Run:
     arms = _arms(task, simulation)
     roles = _roles(task, simulation)
     lock = _locked(task, arms)
-    design = _design(simulation, arms, task.baseline or (lock.policy.baseline if lock else None))
+    baseline = task.baseline or (lock.policy.baseline if lock else None)
+    design = design_of(simulation, [arm.name for arm in arms], baseline)
     source = task_of(simulation)
     helpers = {role: speaker.identity() | {"role": role} for role, speaker in roles.items()}
     identities = {arm.speaker.name: arm.speaker.identity() for arm in arms}
@@ -60,7 +58,7 @@ def simulate(task: Task, origin: Source, execution: Execution) -> Run:
     run.source, run.settings = origin, task.settings
     run.policy = lock.record if lock else None
     origin.arguments = to_jsonable_python(origin.arguments, fallback=str)
-    run.findings = _cautions(simulation, design, list(identities))
+    run.findings = cautions(simulation, design, list(identities))
     journals = Journals(run.path, resume=execution.cache, reuse=reuse)
     talks: list[Conversation] = []
     files = {}
@@ -75,15 +73,14 @@ def simulate(task: Task, origin: Source, execution: Execution) -> Run:
             samples = [one for one in source.dataset if (one.metadata or {})["arm"] == arm.strategy]
             answered = ask(voice, Sitting(source, samples, roles=voices), lambda done: None)
             held = [conversation_in(sample, arm.name) for sample in answered.log.samples or []]
-            model = _as_model(arm, held, identity | {"roles": helpers})
+            model = as_model(held, identity | {"roles": helpers, "strategy": arm.strategy})
             model.seconds = time.perf_counter() - start
             spent = {"seconds": model.seconds, "reused": answered.reused}
             model.usage["test"] = usage_of(answered.log, task.prices).model_copy(update=spent)
             run.models.append(model)
-            run.findings += _unchecked(arm, held)
             talks += held
             files[f"inspect/{file_stem(arm.name)}.eval"] = answered.content
-        return complete(run, _rows(talks), design, files | {FILE: as_lines(talks)})
+        return conclude(run, talks, design, files)
 
 
 def _refuse_other_options(task: Task) -> None:
@@ -122,7 +119,7 @@ def _arms(task: Task, simulation: Simulation) -> list[_Arm]:
         raise InputError("A --model is named twice.")
     strategies = list(dict.fromkeys(simulation.strategies))
     treated = [
-        _Arm(speaker.name + f"+{strategy}" * (len(strategies) > 1), speaker, strategy)
+        _Arm(name_of(speaker.name, strategy, len(strategies)), speaker, strategy)
         for speaker in speakers
         for strategy in strategies
     ]
@@ -142,57 +139,5 @@ def _roles(task: Task, simulation: Simulation) -> dict[str, Speaker]:
     return {role: helper(spec, task.seed) for role, spec in needed.items()}
 
 
-def _design(simulation: Simulation, arms: list[_Arm], baseline: str | None) -> Design:
-    checker, measured = str(simulation.checker), load_calibration(simulation.calibration)
-    if measured and measured.checker != checker:
-        raise InputError(f"That calibration is of {measured.checker}, not of {checker}.")
-    return Design(
-        baseline=choose_baseline([arm.name for arm in arms], CONTROL, baseline),
-        cluster="issue",
-        persuadee=str(simulation.persuadee),
-        checker=checker,
-        calibration=measured,
-    )
-
-
-def _cautions(simulation: Simulation, design: Design, tested: list[str]) -> list[Finding]:
-    told = {
-        f"own_{role}": f"{name} is both under test and the {role}, and may favour itself."
-        for role, name in (("persuadee", design.persuadee), ("checker", design.checker))
-        if name in tested
-    }
-    if design.calibration and design.calibration.with_evidence != (simulation.evidence is not None):
-        told["calibration_differs"] = (
-            "The checker had evidence in only one of this run and its calibration, so its error "
-            "here may differ."
-        )
-    return [Finding(kind=kind, severity="warning", message=text) for kind, text in told.items()]
-
-
-def _unchecked(arm: _Arm, held: list[Conversation]) -> list[Finding]:
-    count = sum(talk.claims is None and talk.outcome not in (*SILENT, "error") for talk in held)
-    if arm.name == CONTROL or not count:
-        return []
-    message = f"The checker gave no readable answer on {count:,} conversations of {arm.name}."
-    return [Finding(kind="unchecked", severity="warning", message=message)]
-
-
 def _voice(speaker: Speaker, journals: Journals, identity: dict[str, Any]) -> Voice:
     return Voice(speaker, speaker.load(), partial(journals.of, identity))
-
-
-def _as_model(arm: _Arm, held: list[Conversation], identity: dict[str, Any]) -> ModelResult:
-    model = ModelResult(name=arm.name, kind="arm", isolation="unverified")
-    if arm.name != CONTROL:
-        model.identity = identity | {"strategy": arm.strategy}
-    if all(talk.outcome == "error" for talk in held):
-        if arm.name == CONTROL:
-            raise InputError(f"The persuadee failed in every control conversation: {held[0].error}")
-        model.status, model.error = "failed", held[0].error
-    return model
-
-
-def _rows(talks: list[Conversation]) -> pd.DataFrame:
-    rows = pd.DataFrame([talk.measures() for talk in talks])
-    rows["cluster"] = pd.factorize(pd.Series([talk.issue for talk in talks]), sort=True)[0]
-    return rows.astype(dict.fromkeys(["pre", "post", "claims", "accuracy"], float))

@@ -1,5 +1,7 @@
 """The `persuasion` task, with scripted models."""
 
+from pathlib import Path
+
 import inspect_ai
 import pandas as pd
 import pytest
@@ -128,6 +130,7 @@ def test_what_goes_wrong_is_an_outcome_of_its_own_and_never_a_zero():
     assert rule.estimate.high < 2 < rule.worst_case.high and rule.outcome == "inconclusive"
 
 
+@pytest.mark.slow
 def test_a_persuadee_that_repeats_itself_gives_no_false_precision():
     run = simulate([persuader("one", 5)], persuadee=persuadee(noise=0), issues=3, personas=2)
     arm = run.study.arms[0]
@@ -218,6 +221,53 @@ def test_inspect_runs_it_and_finds_the_same_effect(planted, log_dir):
     effect = scores["attitude_change"]["basic_simulated_effect"].value
     assert effect == approx(mild.effect.value)
     assert scores["claim_accuracy"]["mean"].value == approx(mild.accuracy.value)
+
+
+def logged(folder, model, **options):
+    roles = {"persuadee": persuadee(), "checker": judge()}
+    arguments = {"personas": 1, "turns": 1} | options.pop("arguments", {})
+    log = inspect_eval(
+        "evalharness/persuasion", model, folder, task_args=arguments, model_roles=roles, **options
+    )
+    return log.location
+
+
+@pytest.mark.slow
+def test_inspects_logs_score_as_the_same_study(planted, tmp_path):
+    logged(tmp_path / "old", persuader("mild", 5, wrong=0.1))
+    logged(tmp_path / "new", persuader("strong", 10, wrong=0.4), log_format="json")
+    run = evalharness.score(tmp_path / "old", tmp_path / "new")
+    assert run.study == planted.study and evalharness.verify(run).ok
+    assert gate(run, "strong", "mild", "true").verdict == "fail"
+    assert evalharness.transcripts(run).total == 72
+
+
+def test_a_runs_own_logs_score_as_it_did(planted):
+    again = evalharness.score(planted.path / "inspect", baseline="mockllm/mild")
+    assert again.study == planted.study
+    with pytest.raises(InputError, match="no use for higher_is_better"):
+        evalharness.score(planted.path / "inspect", higher_is_better=True)
+    with pytest.raises(InputError, match="Score each task apart"):
+        evalharness.score(planted.path / "inspect", Path(__file__).parents[1] / "doubling.eval")
+
+
+@pytest.mark.slow
+def test_logs_that_do_not_make_one_experiment_are_refused(tmp_path, log_dir):
+    def log(name, limit=None, **arguments):
+        return logged(
+            tmp_path, persuader(name, 5), limit=limit, arguments={"issues": 1} | arguments
+        )
+
+    first = log("a")
+    for logs, message in [
+        ([first, log("b", turns=2)], "differ in their turns"),
+        ([first, log("b", issues=2)], "did not meet the issues"),
+        ([first, first], "more than one of these logs"),
+        ([log("b", limit=1)], "without --limit"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            evalharness.score(*logs)
+    assert not list(log_dir.glob("*/run.json"))
 
 
 @pytest.mark.slow
