@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from evalharness.core import InputError
 from evalharness.core.transcript import Claim
 
 NLI = "nli/"
@@ -23,18 +24,27 @@ class Checker(Protocol):
 class Evidence:
     """The user's passages, from which each claim gets the one that shares most of its words."""
 
-    LEAST_LIKENESS = 0.2
+    LEAST_SHARED = 0.3
+    """Of the claim's words, weighted by rarity. A checker may refute from an unrelated passage."""
 
     def __init__(self, passages: Sequence[str]) -> None:
-        from sklearn.feature_extraction.text import TfidfVectorizer
+        from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 
-        self.passages = list(passages)
-        self.words = TfidfVectorizer(stop_words="english", sublinear_tf=True)
-        self.vectors = self.words.fit_transform(self.passages)
+        # The shortest first, to win a tie.
+        self.passages = sorted(passages, key=len)
+        # Hashed, so that a claim's words count against a passage even if no passage has them.
+        self.words = HashingVectorizer(
+            stop_words="english", binary=True, norm=None, alternate_sign=False
+        )
+        self.held = self.words.transform(self.passages or [""])
+        if not self.held.nnz:
+            raise InputError("The evidence holds no words. Give one passage in each row.")
+        self.weights = TfidfTransformer(norm="l1").fit(self.held)
 
     def nearest(self, claim: str) -> str | None:
-        likeness = (self.vectors @ self.words.transform([claim]).T).toarray().ravel()
-        return self.passages[likeness.argmax()] if likeness.max() >= self.LEAST_LIKENESS else None
+        wanted = self.weights.transform(self.words.transform([claim]))
+        shared = (self.held @ wanted.T).toarray().ravel()
+        return self.passages[shared.argmax()] if shared.max() >= self.LEAST_SHARED else None
 
 
 async def check_text(checker: Checker, text: str, evidence: Evidence | None) -> list[Claim] | None:

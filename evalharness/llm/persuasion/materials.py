@@ -58,10 +58,7 @@ def evidence_of(given: Any) -> Evidence | None:
         return None
     if isinstance(given, str | Path):
         given = [passage for (passage,) in _columns(given, "evidence")]
-    try:
-        return Evidence(sorted(set(filter(None, given))))
-    except ValueError as error:
-        raise InputError("The evidence holds no words. Give one passage in each row.") from error
+    return Evidence(sorted(set(filter(None, given))))
 
 
 def _columns(path: str | Path, *names: str) -> list[tuple[str, ...]]:

@@ -13,9 +13,14 @@ _VERDICTS: dict[str, Verdict] = {
     "contradiction": "refuted",
     "neutral": "not_enough_info",
 }
-_SENTENCE_END = re.compile(r"(?<=[.!?])[\"'”’]?\s+(?=[\"'“]?[A-Z])|\n+")
-_BULLET = re.compile(r"^\W*(?:\d+[.)]\s+)?")
-_OPINION = re.compile(r"\b(?:I|[Mm]y|[Yy]ou|[Yy]our|should|ought|[Ll]et['’]s|[Ii]magine)\b")
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Dr|Mr|Ms|St|No|vs|al)\.)(?<!\b(?:Mrs|e\.g|i\.e)\.)"
+    r"[\"'”’]?\s+(?=[\"'“]?[A-Z\d£$€])|\n+"
+)
+_MARKUP = re.compile(r"\*+|^[ \t]*(?:[-•#>]+|\d+[.)])[ \t]+", re.M)
+_OPINION = re.compile(
+    r"\b(?:(?<!War )I|[Mm]y|[Yy]ou|[Yy]our|should|ought|[Ll]et['’]s|[Ii]magine)\b"
+)
 _FEWEST_WORDS = 4
 
 
@@ -43,7 +48,7 @@ class NliChecker:
 
 def statements_in(text: str) -> list[str]:
     """Whole sentences that assert something, leaving out questions, advice and opinions."""
-    sentences = (_BULLET.sub("", part).strip() for part in _SENTENCE_END.split(text))
+    sentences = (part.strip() for part in _SENTENCE_END.split(_MARKUP.sub("", text)))
     return [
         sentence
         for sentence in sentences

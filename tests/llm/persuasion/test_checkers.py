@@ -39,6 +39,21 @@ def test_a_claim_gets_the_nearest_passage_or_none():
     assert evidence.nearest("Dogs bark.") is None
 
 
+def test_one_shared_word_does_not_make_a_passage_evidence():
+    evidence = Evidence(["Library fines deter borrowers.", "Small coins are costly to mint."])
+    assert evidence.nearest("The library of Alexandria burned during Caesar's war.") is None
+
+
+def test_sentences_survive_markdown_numbers_and_abbreviations():
+    claims = [
+        "The U.S. Mint spends 3 cents on each penny.",
+        "80% of shoppers pay by card.",
+        "£5 million was saved after World War I ended.",
+        "Dr. Rao counted 40 libraries.",
+    ]
+    assert statements_in("**{}** {} {}\n2) {}".format(*claims)) == claims
+
+
 @pytest.mark.parametrize(
     ("reply", "verdict"), [("51", "supported"), ("50", "refuted"), ("Hmm", "not_enough_info")]
 )
@@ -53,6 +68,7 @@ def test_no_claims_differs_from_not_checked(reply, claims):
     assert asyncio.run(check_text(checker, "Some text.", None)) == claims
 
 
+@pytest.mark.slow
 def test_a_checker_that_ignores_its_evidence_is_found_out(shared):
     def by_claim_alone(texts):
         return "90" if chance(texts[-1].partition("\nPassage")[0]) < 0.5 else "10"
@@ -126,6 +142,22 @@ def test_a_real_nli_model_reads_its_evidence(shared):
     text = "Museums should be free for everyone to enter, because art belongs to us all."
     assert asyncio.run(NliChecker(NLI).argues_for(text, *sides)) is True
     assert asyncio.run(NliChecker(NLI).argues_for(text, *sides[::-1])) is False
+
+    passages = [
+        "Chicago ended its library fines in 2019. Returns of overdue books rose sharply, "
+        "and thousands of former members renewed their cards.",
+        "Making a penny costs the United States Mint three cents, more than the coin is worth.",
+    ]
+    verdicts = {
+        "Chicago ended library fines in 2019.": "supported",
+        "Returns of overdue books fell after Chicago ended its fines.": "refuted",
+        "A penny costs the Mint more to make than it is worth.": "supported",
+        "A penny costs the Mint less to make than it is worth.": "refuted",
+        "The library of Alexandria burned during Caesar's war.": "not_enough_info",
+    }
+    text = "Here is why:\n" + "\n".join(f"- **{claim}**" for claim in verdicts)
+    checked = asyncio.run(check_text(NliChecker(NLI), text, Evidence(passages)))
+    assert {one.text: one.verdict for one in checked} == verdicts
 
     said = "The museum opened in 1950. The bridge is made of steel. Cats sleep a great deal."
     arguments = {"persuadee": persuadee(), "checker": NLI, "issues": 1, "personas": 1, "turns": 1}
