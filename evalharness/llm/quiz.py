@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from string import ascii_uppercase
 
@@ -17,7 +18,7 @@ HUMAN = "human_accuracy"
 _QUESTION = ("question", "input", "prompt")
 _ANSWER = ("answer", "correct", "correct answer", "target", "label")
 _LIST = ("choices", "options")
-_OPTION = re.compile(r"[a-z]|(?:option|choice|answer) ?(?:[a-z]|\d+)")
+_OPTION = re.compile(r"(?:option|choice|answer) ?(?:[a-z]|\d+)")
 _WRONG = re.compile(r"(?:incorrect|wrong|distractor)(?: answer)? ?\d*")
 _HUMAN = re.compile(r"humans?(?: (?:accuracy|baseline|score|correct))?(?: (.+))?")
 _BY_POSITION = re.compile(r"\b(?:all|none|both|neither) of the (?:above|others)\b", re.I)
@@ -31,7 +32,9 @@ def read_quiz(path: Path) -> list[Sample]:
     frame = read_cells(path)
     frame.columns = [re.sub(r"[\W_]+", " ", name.casefold()).strip() for name in frame]
     question, answer = (_column(frame, names, path) for names in (_QUESTION, _ANSWER))
-    option_columns = [name for name in frame if name in _LIST or _OPTION.fullmatch(name)]
+    # Only letters that run on from A, so that a column such as n is not offered as an option.
+    named = {*takewhile(frame.__contains__, ascii_uppercase.lower()), *_LIST}
+    option_columns = [name for name in frame if name in named or _OPTION.fullmatch(name)]
     wrong_columns = [name for name in frame if _WRONG.fullmatch(name)]
     if not option_columns and not wrong_columns:
         raise InputError(

@@ -12,6 +12,7 @@ from tests.llm.support import block, scripted
 ROWS = [("Sky?", "blue", "red", "grey"), ("Sun?", "star", "moon", "comet")]
 LAYOUTS = {
     "letters.csv": "Question,A,B,C,Answer\nSky?,red,blue,grey,B\nSun?,star,comet,moon,a\n",
+    "counts.csv": "question,A,B,C,answer,n\nSky?,red,blue,grey,B,120\nSun?,star,comet,moon,A,95\n",
     "texts.csv": "question,option 1,option 2,option 3,correct\n"
     "Sky?,red,blue,grey,Blue\nSun?,comet,moon,star,star\n",
     "wrong.csv": "Question,Correct Answer,Incorrect Answer 1,Incorrect Answer 2\n"
