@@ -8,7 +8,17 @@ from evalharness.core import Finding, listed
 from evalharness.core.run import Run
 
 WITHHELD = "The wording may quote the data, so it is left out; --details shows it."
-_QUOTING = {
+_QUOTING_NOTHING = {
+    *("duplicate_rows", "few_groups", "group_structure", "identifier", "missing_group"),
+    *("rare_class", "shift", "small_test", "split_overlap", "target_leak", "test_reuse"),
+    *("time_order", "too_few_rows", "trained_on", "version_mismatch"),
+    *("policy_cannot_pass", "undecidable_rule"),
+    *("epochs", "pretraining", "several_tasks", "unfinished_log"),
+    *("calibration_differs", "checker", "empty_arm", "few_clusters", "no_pre", "own_checker"),
+    *("own_persuadee", "simulated", "uncalibrated_checker", "unchecked", "uneven_attrition"),
+}
+"""Kinds of finding that name at most columns, classes and models. Any other kind is withheld."""
+_IN_GENERAL = {
     "assumption": "An assumption was made in reading the input",
     "label_mismatch": "Some labels are spelt in more than one way",
     "missing_items": "A model has no answer for some items, which count against it",
@@ -39,7 +49,8 @@ def concealer(run: Run) -> Callable[[str], str]:
         return text
 
     rewritten([named, run.data.name], note_folders)
-    swaps |= {one.message: _in_general(one) for one in run.findings if one.kind in _QUOTING}
+    quoting = (one for one in run.findings if one.kind not in _QUOTING_NOTHING)
+    swaps |= {one.message: _in_general(one) for one in quoting}
     pattern = re.compile("|".join(map(re.escape, sorted(swaps, key=len, reverse=True))) or "(?!)")
     return lambda text: pattern.sub(lambda found: swaps[found[0]], text)
 
@@ -56,4 +67,5 @@ def rewritten(value: Any, change: Callable[[str], str]) -> Any:
 
 def _in_general(finding: Finding) -> str:
     columns = f" ({listed(finding.columns)})" * bool(finding.columns)
-    return f"{_QUOTING[finding.kind]}{columns}. {WITHHELD}"
+    told = _IN_GENERAL.get(finding.kind, finding.kind.replace("_", " ").capitalize())
+    return f"{told}{columns}. {WITHHELD}"

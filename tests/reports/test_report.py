@@ -10,8 +10,10 @@ from statsmodels.stats.proportion import proportion_confint
 
 import evalharness
 from evalharness import InputError
+from evalharness.core import Finding
 from evalharness.reports import report_format
 from evalharness.reports.formats import FORMATS as REGISTERED
+from evalharness.reports.privacy import WITHHELD, concealer
 from evalharness.reports.stamp import Stamp
 from evalharness.store.predictions import read_predictions
 from tests.reports.samples import CHEAP, FORMATS, HOSTILE
@@ -56,6 +58,7 @@ def test_html_and_markdown_say_the_same_and_labels_stay_text(gated, written):
 
 
 @pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.slow
 def test_a_reviewer_can_check_a_report_and_an_edit_is_caught(gated, written, tmp_path, format):
     text = written(gated, format)
     assert "private-folder" not in text + Stamp.found_in(text).model_dump_json()
@@ -69,6 +72,7 @@ def test_a_reviewer_can_check_a_report_and_an_edit_is_caught(gated, written, tmp
     assert "0.99" in fault.reason and figure in fault.reason
 
 
+@pytest.mark.slow
 def test_the_printed_command_works_with_the_folder_alone(tmp_path, monkeypatch, cli, log_dir):
     (tmp_path / "policy.toml").write_text('[[rules]]\nmetric = "accuracy"\nat_least = 0.3')
     run = evalharness.run(table(300), policy=tmp_path / "policy.toml", test=True, **CHEAP)
@@ -86,6 +90,7 @@ def test_the_printed_command_works_with_the_folder_alone(tmp_path, monkeypatch, 
     assert (statuses["report"], statuses["looks"]) == ("passed", "not checked")
 
 
+@pytest.mark.slow
 def test_a_later_look_changes_the_verdict_and_dates_the_old_report(gated, written, tmp_path, cli):
     before = evalharness.report(gated, tmp_path / "before.md")
     data = gated.source.overrides["data"]
@@ -116,6 +121,12 @@ def test_cells_rules_and_the_command_appear_only_when_asked_for(written):
     assert not any(text in plain for text in private)
     assert all(text in full for text in private)
     assert "no training row has (colour)" in plain
+
+
+def test_a_kind_of_finding_that_nobody_has_vouched_for_is_withheld(gated):
+    novel = Finding(kind="odd_cell", severity="info", message="Row 3 holds 'secret-cell'.")
+    told = concealer(gated.model_copy(update={"findings": [novel]}))(novel.message)
+    assert told == f"Odd cell. {WITHHELD}"
 
 
 def test_statements_are_shown_or_missing(gated, written, tmp_path):
