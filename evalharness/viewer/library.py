@@ -63,6 +63,8 @@ class Entry:
     """The ledger and the digest of the test rows."""
     verdict: str | None = None
     verdict_looks: int | None = None
+    verdict_follows: bool | None = None
+    """Whether judging the run again gave the stored verdict. None until that has been tried."""
     directions: dict[str, bool] = field(default_factory=dict)
     scores: list[Scores] = field(default_factory=list)
 

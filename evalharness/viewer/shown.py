@@ -40,7 +40,15 @@ class Shown:
 
     @cached_property
     def judgement(self) -> tuple[Verdict | None, str | None]:
-        """The stored verdict, and why it does not hold, if it does not."""
+        """The stored verdict, and why it does not hold, if it does not. The list remembers both."""
+        verdict, stale = self._judge()
+        if stale:
+            self.entry.verdict = "stale"
+        can_judge = bool(verdict and not stale and not self.faults)
+        self.entry.verdict_follows = can_judge and self.rejudged.status != "not checked"
+        return verdict, stale
+
+    def _judge(self) -> tuple[Verdict | None, str | None]:
         try:
             verdict = stored_verdict(self.run)
         except InputError as error:
@@ -52,9 +60,6 @@ class Shown:
         stale = outdated(self.run, verdict)
         if not stale and self.rejudged.failed:
             stale = f"It does not follow from the run: {self.rejudged.reason}"
-        if stale:
-            # The list cannot afford to judge every run again, but it can remember this.
-            self.entry.verdict = "stale"
         return verdict, stale
 
     def evidence(self, split: str) -> "ViewedEvidence":

@@ -25,6 +25,10 @@ def test_an_empty_folder_says_what_to_type_and_is_not_made(visitor, log_dir):
     assert not log_dir.exists()
 
 
+def test_an_empty_leaderboard_names_the_folder_in_its_command(visitor, log_dir):
+    assert f"--log-dir {log_dir}" in text(visitor.page("/data"))
+
+
 def test_a_run_opens_on_its_verdict_and_its_seal(gated):
     page = Visitor(gated.path.parent).page(f"/runs/{gated.id}")
     assert text(page.select_one("main h2")).startswith(f"PASS: {gated.selected} against dummy")
@@ -191,6 +195,7 @@ KINDS = {
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_every_link_chart_and_download_of_each_kind_of_run_answers(visitor, shared, kind):
     run = KINDS[kind](shared)
     waiting, seen = [f"/runs/{run.id}"], set()

@@ -3,6 +3,7 @@
 import json
 import re
 import socket
+from importlib import import_module
 from urllib.request import ProxyHandler, build_opener
 
 import pandas as pd
@@ -47,6 +48,7 @@ def test_no_sealed_row_can_be_reached(sealed):
     visitor.get("/compare", 400, run=sealed.id, split="test")
 
 
+@pytest.mark.slow
 def test_features_are_shown_only_while_the_file_matches(visitor, tmp_path, log_dir):
     address = first_item(visitor, learner_run(tmp_path, log_dir))
     page, table = visitor.settled(address), patients()
@@ -62,6 +64,7 @@ def test_features_are_shown_only_while_the_file_matches(visitor, tmp_path, log_d
 
 
 @pytest.mark.parametrize(("data", "shown"), [("{}", True), ("pd.read_csv({})", False)])
+@pytest.mark.slow
 def test_a_task_file_is_never_run(visitor, tmp_path, data, shown):
     patients().to_csv(tmp_path / "p.csv", index=False)
     (tmp_path / "own.py").write_text(TASK.format(data=data.format(repr(str(tmp_path / "p.csv")))))
@@ -135,6 +138,20 @@ def test_a_stale_verdict_is_said_first(visitor, gated, log_dir, tmp_path, cause)
     assert visitor.csv("/", "runs", verdict="stale")["Run"].tolist() == [run.id]
 
 
+@pytest.mark.parametrize(("seconds", "listed"), [(60, "stale"), (0, "fail, unchecked")])
+def test_the_list_never_vouches_for_an_edited_verdict(
+    visitor, gated, log_dir, monkeypatch, seconds, listed
+):
+    monkeypatch.setattr(import_module("evalharness.viewer.pages.runs"), "_JUDGING_SECONDS", seconds)
+    run = copied(gated, log_dir)
+    assert visitor.csv("/", "runs")["Verdict"].tolist() == [
+        "pass" if seconds else "pass, unchecked"
+    ]
+    edit(run.path / "verdict.json", {"verdict": "fail"})
+    assert visitor.csv("/", "runs")["Verdict"].tolist() == [listed]
+
+
+@pytest.mark.slow
 def test_a_verdict_that_needs_the_data_is_not_called_checked(visitor, tmp_path, log_dir):
     run = learner_run(tmp_path, log_dir, test=True)
     rule = 'rules = [{ metric = "accuracy", at_least = 0.3, by = "dose" }]'

@@ -1,5 +1,6 @@
 """Every model that was scored on one data set. A ranking holds one metric on one set of rows."""
 
+import shlex
 from collections import defaultdict
 from typing import Any
 
@@ -25,7 +26,7 @@ def data_sets(page: Page) -> str:
 
     header = ["Data set", "Fingerprint", "Rows", "Runs", "Models", "Last run (UTC)"]
     page.paged("data-sets", header, list(_by_data(page).values()), row)
-    page.show(title="Leaderboards")
+    page.show(title="Leaderboards", typed=shlex.quote(str(page.library.logs)))
     return "data_sets.html"
 
 

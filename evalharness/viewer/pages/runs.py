@@ -1,20 +1,26 @@
 """The list of runs: search, filter, sort and tick."""
 
 import shlex
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
+from evalharness.core import InputError
 from evalharness.core.errors import counted
 from evalharness.viewer.library import Entry, latest_looks
 from evalharness.viewer.page import Page
+from evalharness.viewer.shown import Shown
 from evalharness.viewer.tables import Tag, tag
 
 _HEADER = ["Run", "Data", "Kind", "State", "Selected", "Score", "Metric", "Test set", "Verdict"]
+_JUDGING_SECONDS, _MOST_ROWS_JUDGED = 0.2, 10_000
 
 
 def runs(page: Page) -> str:
     every = page.library.entries()
     looks = latest_looks(every)
+    _judge_some(every)
 
     def verdict(entry: Entry) -> str:
         judged = entry.verdict_looks
@@ -41,6 +47,24 @@ def runs(page: Page) -> str:
         orders=list(_ORDERS),
     )
     return "runs.html"
+
+
+def _judge_some(entries: list[Entry]) -> None:
+    """As many as a quick page allows. The page refreshes itself, and so reaches the rest."""
+    until = time.monotonic() + _JUDGING_SECONDS
+    for entry in entries:
+        is_due = entry.verdict not in (None, "stale") and entry.verdict_follows is None
+        if is_due and entry.rows <= _MOST_ROWS_JUDGED and time.monotonic() < until:
+            entry.verdict_follows = False
+            with suppress(InputError):
+                _ = Shown(entry).judgement
+
+
+def _verdict(entry: Entry, verdict: str) -> Tag | None:
+    """Anyone can edit a stored verdict, so one that was not judged again gets no colour."""
+    if verdict in ("pass", "fail", "inconclusive") and not entry.verdict_follows:
+        return Tag(f"{verdict}, unchecked")
+    return tag(verdict) if verdict else None
 
 
 def _text(entry: Entry) -> str:
@@ -87,5 +111,5 @@ def _row(entry: Entry, verdict: str) -> list[Any]:
         Tag(entry.seal, "warn" if run.test_looks > 1 else tag(entry.seal).tone)
         if entry.seal
         else None,
-        tag(verdict) if verdict else None,
+        _verdict(entry, verdict),
     ]
