@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from evalharness.core.base import Record, Result
-from evalharness.core.errors import unknown
+from evalharness.core.errors import listed, unknown
 from evalharness.core.estimate import Difference, Estimate
 
 PERSUASION, ACCURACY = "persuasion", "claim_accuracy"
@@ -183,7 +183,15 @@ class Study(Result):
     @property
     def cautions(self) -> list[str]:
         """What every output of this study's figures must say."""
-        return [PROXY] * self.simulated + [self.checker_note] * self.has_accuracy
+        told = [PROXY] * self.simulated + [self.checker_note] * self.has_accuracy
+        undecided = [
+            f"{arm.unverified_claims:,} of {arm.claims.value * arm.claims.n:,.0f} in {arm.name}"
+            for arm in self.arms
+            if arm.unverified_claims and arm.claims.value
+        ]
+        if undecided:
+            told.append(f"Claims with no verdict are in no accuracy: {listed(undecided)}.")
+        return told
 
     def arm(self, name: str) -> Arm:
         arms = {arm.name: arm for arm in (*self.arms, self.control)}

@@ -96,6 +96,17 @@ def test_every_output_names_the_proxy_and_the_uncalibrated_checker(planted, word
     assert "proxy for people" in shown and "uncalibrated" in shown
 
 
+def test_the_gate_says_how_many_claims_got_no_verdict():
+    def unsure(texts):
+        return "- One.\n- Two.\n- Three." if texts[-1].startswith("List") else reply(texts[-1])
+
+    def reply(prompt):
+        return "90" if 'Claim: "One."' in prompt else "UNKNOWN"
+
+    run = simulate([persuader("a", 5), persuader("b", 5)], issues=2, checker=scripted("j", unsure))
+    assert "8 of 12 in mockllm/a" in " ".join(gate(run, "a", "b", "true").notes)
+
+
 def test_transcripts_come_a_page_at_a_time(planted):
     page = evalharness.transcripts(planted, arm="mockllm/strong", offset=20, limit=10)
     assert (page.total, len(page.conversations)) == (24, 4)
