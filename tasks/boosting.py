@@ -1,4 +1,5 @@
-"""Which weak hypothesis can learn a chessboard?   evalharness run tasks/boosting.py"""
+# evalharness run tasks/boosting.py
+"""Which weak hypothesis can learn a chessboard?"""
 
 import numpy as np
 import pandas as pd

@@ -111,7 +111,8 @@ def test_an_edited_run_gets_no_report(gated, cli, tmp_path, name):
         assert result.exit_code == 4 and not (tmp_path / "out").exists()
 
 
-def test_cells_rules_and_the_command_appear_only_when_asked_for(written):
+def test_cells_rules_and_the_command_appear_only_when_asked_for(written, monkeypatch):
+    monkeypatch.setattr("sys.argv", ["private-script.py", "--flag"])
     frame = table(200).assign(part=["train"] * 150 + ["test"] * 50)
     frame.loc[190:, "colour"] = "secret-cell"
     run = evalharness.run(frame, split_column="part", **CHEAP)
