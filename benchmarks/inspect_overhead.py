@@ -1,7 +1,5 @@
 """`evalharness run` beside `inspect eval`, on the same 1,000 samples and a model that is instant.
 
-    python benchmarks/inspect_overhead.py
-
 Each is a fresh process, timed whole, and the best of three counts. Any real model would hide most
 of the difference. `inspect eval` runs with no display, control server or tokenizer. The ratio
 is its time over ours, so 0.95 would be 5% slower.
@@ -73,10 +71,3 @@ def measure() -> list[dict]:
         }
         for part, work in enumerate(works)
     ]
-
-
-if __name__ == "__main__":
-    for row in measure():
-        print(
-            "{work}: {ours:.2f} s against {peer:.2f} s, {ratio:.2f}; agrees: {agrees}".format(**row)
-        )

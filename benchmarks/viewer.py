@@ -1,7 +1,5 @@
 """How long the viewer takes to answer, with 1,000 runs and with a million predictions in one.
 
-    python benchmarks/viewer.py
-
 Each page is the first request to a server that has just started, over HTTP on 127.0.0.1, so
 nothing about its run is cached. Times are on the clock. The target is one second. `start` is the
 slowest of those starts, in a process that has already imported the libraries.
@@ -90,8 +88,3 @@ def measure() -> list[dict]:
         rows.append({"work": "viewer: start", "input": size, "ours": max(times.values())[0]})
         rows += [{"work": f"viewer: {w}", "input": size, "ours": t[1]} for w, t in times.items()]
     return rows
-
-
-if __name__ == "__main__":
-    for row in measure():
-        print(f"{row['work']:45}{row['input']:24}{row['ours']:6.2f} s")
