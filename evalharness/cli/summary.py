@@ -7,7 +7,7 @@ from evalharness.cli.printing import print_findings, print_json, print_reasons, 
 from evalharness.cli.study_summary import print_study
 from evalharness.core import Estimate, Problem
 from evalharness.core.run import DataSummary, ModelResult, Run
-from evalharness.core.wording import seal_sentence
+from evalharness.core.wording import seal_sentence, split_sizes
 from evalharness.store import log_folder
 
 _HEADLINE = ("accuracy", "sensitivity", "specificity", "roc_auc", "mae", "r2")
@@ -23,7 +23,8 @@ def print_run(run: Run, as_json: bool) -> None:
         print_study(run, run.study)
         return
     print_data(run.data, run.problem)
-    print_split(run)
+    if run.split:
+        say(f"Split: {split_sizes(run)} ({run.split.rule})", indent=2)
     if run.status != "complete":
         say(f"\nThis run has no results: it is {run.status}. {run.error or ''}")
         return
@@ -58,17 +59,6 @@ def print_data(data: DataSummary, problem: Problem) -> None:
     facts.append(f"{len(problem.classes)} classes" if problem.classes else problem.kind)
     facts += [f"positive class {problem.positive}"] * bool(problem.positive)
     say(f"Data: {data.name}, {', '.join(facts)}", indent=2)
-
-
-def print_split(run: Run) -> None:
-    if run.split is None:
-        return
-    counts = {part.replace("_", " "): rows for part, rows in run.splits.items() if rows}
-    if run.split.folds:
-        pooled = counts.pop("train") + counts.pop("validation")
-        counts = {f"in {run.split.folds} folds": pooled, **counts}
-    parts = ", ".join(f"{rows:,} {part}" for part, rows in counts.items())
-    say(f"Split: {parts} ({run.split.rule})", indent=2)
 
 
 def command_for(run: Run, words: str) -> str:

@@ -12,6 +12,16 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text)
 
 
+def split_sizes(run: Run) -> str:
+    """`614 in 5 folds, 154 test`."""
+    sizes = {part.replace("_", " "): rows for part, rows in run.splits.items()}
+    if run.split and run.split.folds:
+        sizes = {
+            f"in {run.split.folds} folds": sizes.pop("train") + sizes.pop("validation")
+        } | sizes
+    return ", ".join(f"{rows:,} {part}" for part, rows in sizes.items() if rows)
+
+
 def seal_sentence(run: Run) -> str:
     if run.ledger is None:
         return "Isolation is unverified: these results were made elsewhere."

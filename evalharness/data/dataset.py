@@ -134,6 +134,8 @@ class Dataset:
         if self.group:
             groups = self.frame[self.group]
             links.append(np.where(groups.isna(), self.keys, cell_hashes(groups)))
+        if all(np.array_equal(link, self.keys) for link in links):
+            return self.keys
         rows = np.arange(len(self))
         firsts = [pd.Series(rows).groupby(link, sort=False).transform("first") for link in links]
         edges = (np.tile(rows, len(links)), np.concatenate(firsts))

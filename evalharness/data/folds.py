@@ -30,7 +30,7 @@ def rank_units(dataset: Dataset, rows: np.ndarray, seed: int) -> pd.Series:
     units = _strata(dataset, rows, seed)
     within = units.groupby("stratum")["size"]
     units["place"] = (within.cumsum() - units["size"] / 2) / within.transform("sum")
-    return units.sort_values(["place", "hash"])["size"]
+    return units["size"].take(np.lexsort([units["hash"], units["place"]]))
 
 
 def cut(sizes: pd.Series, rows: float, spare: int) -> np.ndarray:
@@ -72,17 +72,27 @@ def _strata(dataset: Dataset, rows: np.ndarray, seed: int) -> pd.DataFrame:
     """One row per unit, ordered by stratum and then by hash."""
     units, y = dataset.units[rows], dataset.y[rows]
     free = ~among(units, units[np.isin(y, rare_classes(dataset))])
-    table = pd.DataFrame({"unit": units[free], "y": y[free]})
-    if dataset.problem.kind == "classification":
-        votes = table.value_counts(sort=False).rename("votes").reset_index()
-        majority = votes.sort_values(["votes", "y"], ascending=[False, True])
-        stratum = majority.drop_duplicates("unit").set_index("unit")["y"]
-    elif dataset.problem.kind == "regression":
-        middle = table.groupby("unit")["y"].median()
-        bins = np.clip(len(middle) // 10, 1, _QUANTILES)
-        stratum = (middle.rank(method="min") - 1) * bins // len(middle)
-    else:
-        stratum = 0
-    found = pd.DataFrame({"size": table["unit"].value_counts(sort=False), "stratum": stratum})
-    found["hash"] = mix(found.index.to_numpy(np.uint64) ^ salt(str(seed)))
-    return found.sort_values(["stratum", "hash"])
+    names, unit, sizes = np.unique(units[free], return_inverse=True, return_counts=True)
+    stratum = _typical(unit, y[free], sizes, dataset.problem.kind)
+    if dataset.problem.kind == "regression":
+        bins = np.clip(len(names) // 10, 1, _QUANTILES)
+        stratum = (pd.Series(stratum).rank(method="min").to_numpy() - 1) * bins // len(names)
+    found = pd.DataFrame({"size": sizes, "stratum": stratum}, index=names)
+    found["hash"] = mix(names ^ salt(str(seed)))
+    return found.take(np.lexsort([found["hash"], stratum]))
+
+
+def _typical(unit: np.ndarray, y: np.ndarray, sizes: np.ndarray, kind: str) -> np.ndarray:
+    """Each unit's majority class (the first, on a tie) or median target; 0 for other problems."""
+    typical = np.zeros(len(sizes))
+    if kind in ("classification", "regression"):
+        typical[unit] = y
+        shared = pd.DataFrame({"unit": unit, "y": y})[sizes[unit] > 1]
+        if kind == "regression":
+            found = shared.groupby("unit")["y"].median()
+        else:
+            votes = shared.value_counts(sort=False).rename("votes").reset_index()
+            majority = votes.sort_values(["votes", "y"], ascending=[False, True])
+            found = majority.drop_duplicates("unit").set_index("unit")["y"]
+        typical[found.index] = found
+    return typical

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from evalharness.core import listed
 from evalharness.core.errors import counted
+from evalharness.core.wording import split_sizes
 from evalharness.reports import about
 from evalharness.reports.document import Block, Facts, Heading, Note, Text, table
 from evalharness.reports.dossier import Dossier
@@ -94,9 +95,7 @@ def clauses(dossier: Dossier) -> Iterator[Block]:
 
 def _evidence(dossier: Dossier) -> dict[str, str]:
     run, verdict, split = dossier.run, dossier.verdict, dossier.subject_split
-    sizes = listed(
-        f"{rows:,} {part.replace('_', ' ')}" for part, rows in run.splits.items() if rows
-    )
+    sizes = split_sizes(run)
     columns = listed(phrases.sliced_by(dossier))
     found = dossier.comparison
     baseline = found.baseline if found and found.differences else run.study and run.baseline

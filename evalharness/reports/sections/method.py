@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from evalharness.core import listed
 from evalharness.core.errors import counted
 from evalharness.core.policy import Policy
-from evalharness.core.wording import seal_sentence
+from evalharness.core.wording import seal_sentence, split_sizes
 from evalharness.reports.document import Block, Bullets, Code, Facts, Note, Text, table
 from evalharness.reports.dossier import Dossier
 from evalharness.reports.sections import phrases
@@ -18,8 +18,6 @@ def data(dossier: Dossier) -> Iterator[Block]:
     run, found = dossier.run, dossier.run.data
     classes = found.classes or {}
     total = max(sum(classes.values()), 1)
-    sizes = {part.replace("_", " "): rows for part, rows in run.splits.items() if rows}
-    folds = run.split.folds if run.split else 0
     facts = {
         "Data": f"{found.name}, {found.rows:,} rows"
         + f", {counted(found.features, 'feature')}" * bool(found.features)
@@ -28,9 +26,8 @@ def data(dossier: Dossier) -> Iterator[Block]:
         "Classes": listed(
             (f"{name}: {n:,} ({n / total:.1%})" for name, n in classes.items()), MOST_CLASSES
         ),
-        "Split": run.split and listed(f"{part} {rows:,}" for part, rows in sizes.items()),
-        "Split rule": run.split
-        and run.split.rule + f"; training and validation pooled in {folds} folds" * bool(folds),
+        "Split": run.split and split_sizes(run),
+        "Split rule": run.split and run.split.rule,
         "Fit": run.study and run.study.method,
         "Simulated by": run.study and run.study.design.persuadee,
         "Data fingerprint": found.fingerprint,

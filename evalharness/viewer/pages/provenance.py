@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from evalharness.core.wording import split_sizes
 from evalharness.viewer.page import Page
 from evalharness.viewer.pages.frame import open_run
 
@@ -16,8 +17,8 @@ def provenance(page: Page) -> str:
         **{f"Argument {name}": value for name, value in run.source.arguments.items()},
         **{name.replace("_", " ").capitalize(): v for name, v in run.source.overrides.items()},
         "Fingerprint": run.data.fingerprint,
-        "Split": split and split.rule + f", {split.folds} folds" * bool(split.folds),
-        "Rows": ", ".join(f"{n:,} {part.replace('_', ' ')}" for part, n in run.splits.items() if n),
+        "Split": split and split.rule,
+        "Rows": split_sizes(run),
         "Seeds": split
         and f"{run.settings.seed} for learners, {run.settings.split.split_seed} for the split",
         "Ledger": ledger and f"{ledger.id}, kept since {ledger.created:%Y-%m-%d %H:%M} UTC",
