@@ -13,7 +13,7 @@ test: $(READY)
 
 # Real processes, a browser, real language models, the wheel and the manual's examples.
 test-slow: $(READY)
-	$(BIN)/pip install --quiet torch transformers accelerate
+	$(BIN)/pip install --quiet 'torch==2.13.*' transformers==5.27.1 accelerate==1.16.0
 	$(BIN)/pytest -q -n auto --dist worksteal -m slow
 
 lint: $(READY)
