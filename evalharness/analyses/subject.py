@@ -9,7 +9,7 @@ import numpy as np
 from evalharness.core import Analysis, Estimate, Registry
 from evalharness.core.run import ModelResult
 from evalharness.data.folds import Fold
-from evalharness.learners import Learner, Output, Workload, with_grid
+from evalharness.learners import Learner, Output, Workload
 from evalharness.runner.experiment import Experiment
 from evalharness.runner.learners import Learners
 from evalharness.scoring import Outcomes
@@ -50,7 +50,7 @@ class Subject:
     @cached_property
     def tuned(self) -> Learner:
         best = self.untuned.candidates()[self.model.best]
-        fixed = with_grid(self.untuned, {name: [value] for name, value in best.items()})
+        fixed = self.untuned.fixed_at(best)
         return replace(fixed, search=None, explain=None)
 
     @cached_property
@@ -89,7 +89,7 @@ class Subject:
         if found.best is None or found.output is None:
             raise NotApplicable(f"a fit failed ({found.error})")
         best = learner.candidates()[found.best]
-        return with_grid(learner, {k: [v] for k, v in best.items()}), outcomes_of(found.output)
+        return learner.fixed_at(best), outcomes_of(found.output)
 
     def value(self, outcomes: Outcomes) -> float | None:
         return self.experiment.scorers[0].value(outcomes)

@@ -1,6 +1,7 @@
 """Something about the data or the method that a reader of the result should know."""
 
 import shlex
+from collections.abc import Iterable
 from typing import Literal
 
 from evalharness.core.base import Record
@@ -24,6 +25,10 @@ class Finding(Record):
     @property
     def blocks(self) -> bool:
         return self.severity == "blocker" and self.resolution is None
+
+
+def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda one: ("blocker", "warning", "info").index(one.severity))
 
 
 class Blocked(InputError):

@@ -101,6 +101,10 @@ class Learner:
             for values in product(*grid.values())
         ]
 
+    def fixed_at(self, params: Params) -> "Learner":
+        """The learner with this as its only candidate."""
+        return replace(self, grid={name: [value] for name, value in params.items()})
+
     def batches(self, indices: Iterable[int] | None = None) -> list[list[int]]:
         """The candidates' indices, grouped where one job serves several."""
         from evalharness.learners.identity import digest

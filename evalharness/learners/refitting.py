@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import replace
 
 from evalharness.learners.costs import batch_seconds
 from evalharness.learners.definition import Learner, Params
@@ -23,8 +22,7 @@ def refit(
     shape = Shape.of(workload.features, workload.problem)
     items = [(learner, _original(learner, params), seed) for learner, params in choices]
     seconds = [
-        batch_seconds(replace(learner, grid={k: [v] for k, v in params.items()}), [[0]], shape)
-        for learner, params, _ in items
+        batch_seconds(learner.fixed_at(params), [[0]], shape) for learner, params, _ in items
     ]
     order = sorted(range(len(items)), key=seconds.__getitem__, reverse=True)
     fitted = [Fitted()] * len(items)

@@ -6,6 +6,7 @@ from typing import Any
 from evalharness.audits import audit_split
 from evalharness.core import Finding, Problem, Result
 from evalharness.core.errors import counted
+from evalharness.core.finding import gravest_first
 from evalharness.core.run import DataSummary
 from evalharness.core.task import Task
 from evalharness.data import Dataset, Split, load_dataset, make_split
@@ -14,8 +15,6 @@ from evalharness.runner.tasks import load_task
 from evalharness.store import log_folder
 from evalharness.store.history import TRAINED_SHARE, History
 from evalharness.store.ledger import Ledger, ledger_path
-
-_GRAVEST_FIRST = ("blocker", "warning", "info")
 
 
 class Audit(Result):
@@ -53,7 +52,7 @@ def examine(task: Task, dataset: Dataset, ledger: Ledger) -> tuple[Split, list[F
     split = make_split(dataset, task.split, history.used, withheld)
     findings, split = audit_split(split, task), split.limited()
     findings += left_out + _test_reuse(history.take(split.sealed))
-    return split, sorted(findings, key=lambda finding: _GRAVEST_FIRST.index(finding.severity))
+    return split, gravest_first(findings)
 
 
 def _test_reuse(history: History) -> list[Finding]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from evalharness.core import listed
 from evalharness.core.errors import counted
+from evalharness.core.finding import gravest_first
 from evalharness.core.policy import Policy
 from evalharness.core.wording import seal_sentence, split_sizes
 from evalharness.reports.document import Block, Bullets, Code, Facts, Note, Text, table
@@ -60,7 +61,7 @@ def isolation(dossier: Dossier) -> Iterator[Block]:
         for one in run.openings
     ]
     yield Facts(facts)
-    gravest = sorted(run.findings, key=lambda f: ("blocker", "warning", "info").index(f.severity))
+    gravest = gravest_first(run.findings)
     rows = [
         [
             one.severity,

@@ -1,6 +1,7 @@
 """A run opens on its answer."""
 
 from evalharness.core import Estimate
+from evalharness.core.finding import gravest_first
 from evalharness.core.run import Run
 from evalharness.core.wording import seal_sentence
 from evalharness.decide import Verdict
@@ -12,13 +13,12 @@ from evalharness.viewer.pages.study import show_study
 from evalharness.viewer.tables import Link, tag
 
 _BESIDE = ("accuracy", "roc_auc", "mae", "r2")
-_GRAVEST_FIRST = ("blocker", "warning", "info")
 
 
 def overview(page: Page) -> str:
     shown = open_run(page, "Answer")
     run = shown.run
-    findings = sorted(run.findings, key=lambda one: _GRAVEST_FIRST.index(one.severity))
+    findings = gravest_first(run.findings)
     page.show(findings=findings, seal=seal_sentence(run), rankings=[], leader=None)
     if verdict := page.context["verdict"]:
         _rules(page, verdict)
