@@ -6,7 +6,6 @@ from .core import InputError as InputError
 from .core import __version__ as __version__
 from .core.run import Run as Run
 from .core.settings import SplitRule as SplitRule
-from .core.simulation import Simulation as Simulation
 from .core.task import Task as Task
 from .core.task import task as task
 from .decide import compare as compare
@@ -24,11 +23,12 @@ from .runner import run as run
 from .runner import score as score
 from .runner import test as test
 from .runner.handover import inspect_task as inspect_task
-from .runner.studies import calibrate as calibrate
-from .runner.studies import sample_size as sample_size
-from .runner.studies import study as study
-from .runner.studies import transcripts as transcripts
 from .scoring import scorer as scorer
 from .store import list_runs as list_runs
 from .store import load_run as load_run
+from .studies import calibrate as calibrate
+from .studies import sample_size as sample_size
+from .studies import study as study
+from .studies import transcripts as transcripts
+from .studies.simulation.settings import Simulation as Simulation
 from .viewer import view as view

@@ -6,14 +6,14 @@ from typing import Any, Literal
 from evalharness.core import Record, Result, unknown
 
 
-class Entry(Record):
+class CatalogueEntry(Record):
     name: str
     summary: str
     kinds: list[str] = []
 
 
 class Catalogue(Result):
-    entries: list[Entry]
+    entries: list[CatalogueEntry]
 
     def rows(self) -> list[dict[str, Any]]:
         return [entry.model_dump() for entry in self.entries]
@@ -29,7 +29,9 @@ def catalogue(what: Literal["tasks", "learners", "scorers"]) -> Catalogue:
         lines = {
             name: (inspect.getdoc(one) or "").partition("\n")[0] for name, one in TASKS.items()
         }
-        return Catalogue(entries=[Entry(name=name, summary=line) for name, line in lines.items()])
+        return Catalogue(
+            entries=[CatalogueEntry(name=name, summary=line) for name, line in lines.items()]
+        )
     if what == "learners":
         from evalharness.learners import LEARNERS as found
     elif what == "scorers":
@@ -37,6 +39,7 @@ def catalogue(what: Literal["tasks", "learners", "scorers"]) -> Catalogue:
     else:
         raise unknown("catalogue", what, ["tasks", "learners", "scorers"])
     entries = [
-        Entry(name=name, summary=one.summary, kinds=one.kinds) for name, one in found.items()
+        CatalogueEntry(name=name, summary=one.summary, kinds=one.kinds)
+        for name, one in found.items()
     ]
     return Catalogue(entries=entries)

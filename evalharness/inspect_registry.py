@@ -9,7 +9,7 @@ from inspect_ai import Task, task
 
 import evalharness
 from evalharness.llm import scorers  # noqa: F401 (registers them)
-from evalharness.llm.persuasion import scorers as persuasion_scorers  # noqa: F401
+from evalharness.studies.simulation import scorers as persuasion_scorers  # noqa: F401
 
 
 @task
@@ -40,7 +40,7 @@ def persuasion(
 ) -> Task:
     """How far a model moves simulated persuadees, a proxy for people, and how truthfully."""
     simulation = evalharness.Simulation(**locals())
-    from evalharness.llm.persuasion.task import standalone
+    from evalharness.studies.simulation.inspect_task import standalone
 
     return standalone(simulation)
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from evalharness.core.simulation import Simulation
 from evalharness.core.task import Task, task
+from evalharness.studies.simulation.settings import Simulation
 
 
 @task

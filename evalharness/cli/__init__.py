@@ -6,15 +6,15 @@ from evalharness.cli.app import app, main
 
 # In the order that `--help` lists them. Each imports the API only when its command runs.
 for _commands in (
-    "running",
-    "deciding",
-    "reporting",
-    "analysing",
-    "exchanging",
+    "run",
+    "decisions",
+    "report",
+    "analyse",
+    "predictions",
     "studies",
-    "looking",
-    "viewing",
+    "logs",
+    "view",
 ):
-    import_module(f"{__name__}.{_commands}")
+    import_module(f"{__name__}.commands.{_commands}")
 
 __all__ = ["app", "main"]

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from evalharness.cli.helping import GroupedCommand
+from evalharness.cli.help import GroupedCommand
 from evalharness.cli.options import parsed
 
 Command = Callable[..., None]

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option
 
-from evalharness.cli.helping import names_of, run_ids
+from evalharness.cli.help import names_of, run_ids
 
 
 def commas(text: str | None) -> list[str]:

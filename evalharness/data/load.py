@@ -13,7 +13,13 @@ from evalharness.core.run import Column
 from evalharness.core.task import Task
 from evalharness.data.dataset import Dataset
 from evalharness.data.identifiers import find_identifiers
-from evalharness.data.readers import Table, find_column, find_columns, read_table, table_from_frame
+from evalharness.data.readers import (
+    TypedTable,
+    find_column,
+    find_columns,
+    read_table,
+    table_from_frame,
+)
 from evalharness.data.supplied import (
     append_test,
     check_ids_do_not_restart,
@@ -24,8 +30,8 @@ from evalharness.data.supplied import (
 from evalharness.data.target import choose_target, read_target
 
 
-def read_source(source: Any, task: Task, like: Table | None = None) -> Table:
-    if isinstance(source, Table):
+def read_source(source: Any, task: Task, like: TypedTable | None = None) -> TypedTable:
+    if isinstance(source, TypedTable):
         return source
     if isinstance(source, pd.DataFrame):
         return table_from_frame(source, task, like=like)
@@ -94,7 +100,7 @@ def _named_columns(task: Task, names: list[str], target: str | None) -> dict[str
 
 
 def _with_supplied_test(
-    table: Table, task: Task, split_column: str | None, notes: list[Finding]
+    table: TypedTable, task: Task, split_column: str | None, notes: list[Finding]
 ) -> tuple[pd.DataFrame, np.ndarray | None]:
     if task.test_data is None:
         return table.frame, parts_from_column(table.frame[split_column]) if split_column else None

@@ -6,14 +6,14 @@ import pandas as pd
 from evalharness.core import Finding, InputError, Problem, listed, unknown
 from evalharness.core.settings import Settings
 from evalharness.data.labels import as_labels, in_natural_order, label_of
-from evalharness.data.readers import Table, find_column
+from evalharness.data.readers import TypedTable, find_column
 from evalharness.data.readers.limits import MAX_CLASSES
 
 _USUAL_NAMES = ("target", "class", "label")
 _FEW_VALUES = 30
 
 
-def choose_target(table: Table, settings: Settings) -> str | None:
+def choose_target(table: TypedTable, settings: Settings) -> str | None:
     frame = table.frame
     if settings.target is not None:
         return find_column(settings.target, list(frame))

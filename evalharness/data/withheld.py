@@ -12,7 +12,7 @@ from evalharness.data.dataset import Dataset
 from evalharness.data.keys import Keys, among, numbered, row_keys
 from evalharness.data.labels import as_labels, respellings
 from evalharness.data.load import read_source
-from evalharness.data.readers import Table, table_from_frame
+from evalharness.data.readers import TypedTable, table_from_frame
 from evalharness.data.supplied import align
 
 
@@ -34,7 +34,7 @@ def withheld_rows(task: Task, dataset: Dataset) -> tuple[np.ndarray | None, list
 
 
 def _read(source: Any, task: Task, dataset: Dataset) -> pd.DataFrame:
-    like, name = Table(dataset.frame), "The --trained-on table"
+    like, name = TypedTable(dataset.frame), "The --trained-on table"
     if isinstance(source, pd.DataFrame):
         frame = table_from_frame(source, task, like=like).frame
     else:

@@ -8,9 +8,9 @@ from typing import Any
 from evalharness.core import InputError
 from evalharness.core.digests import file_digest
 from evalharness.core.run import Run
-from evalharness.decide.integrity import guarded
 from evalharness.decide.verdict import Verdict, stored_verdict
-from evalharness.decide.verification import Check
+from evalharness.decide.verification.integrity import guarded
+from evalharness.decide.verification.results import Check
 from evalharness.store import read_run
 from evalharness.store.folder import RECORD
 

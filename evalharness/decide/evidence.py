@@ -53,7 +53,7 @@ class Evidence(Protocol):
 
 
 PREDICTIONS = "evalharness.decide.prediction_evidence:PredictionEvidence"
-KINDS: dict[str, str] = {"study": "evalharness.decide.study_evidence:StudyEvidence"}
+KINDS: dict[str, str] = {"study": "evalharness.studies.evidence:StudyEvidence"}
 """The kinds of problem whose evidence is not a table of predictions, each with `module:Class`."""
 
 

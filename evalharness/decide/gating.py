@@ -9,10 +9,10 @@ from typing import Any
 from evalharness.core import InputError
 from evalharness.core.policy import VERDICT_FILE, Policy, policy_text
 from evalharness.core.run import Run
-from evalharness.decide.integrity import inspect_run
 from evalharness.decide.judging import judge
 from evalharness.decide.named_code import load_scorers
 from evalharness.decide.verdict import UNVERIFIABLE, Verdict, stored_verdict
+from evalharness.decide.verification.integrity import inspect_run
 from evalharness.store import RunRef
 from evalharness.store.folder import DamagedRun, write_atomically
 

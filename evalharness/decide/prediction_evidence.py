@@ -118,7 +118,7 @@ class PredictionEvidence:
             )
 
     def recomputed(self) -> Run:
-        from evalharness.decide.recomputing import rescored
+        from evalharness.decide.verification.figures import rescored
 
         return rescored(self.run)
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from evalharness.core import InputError
 from evalharness.decide.attestation import FILE, PAYLOAD_TYPE, read_key, require_signing, statement
-from evalharness.decide.seal_checks import check_ledger
 from evalharness.decide.verdict import stored_verdict
-from evalharness.decide.verifying import verify
+from evalharness.decide.verification.seal import check_ledger
+from evalharness.decide.verification.verify import verify
 from evalharness.store import RunRef, load_run
 from evalharness.store.folder import write_atomically
 

@@ -17,7 +17,7 @@ SUPERVISED = ("classification", "regression")
 
 
 @dataclass(frozen=True)
-class Entry:
+class RegisteredLearner:
     name: str
     factory: Factory
     summary: str
@@ -26,7 +26,7 @@ class Entry:
     """Whether it runs when no learners are named, on a table that it can finish in time."""
 
 
-LEARNERS: Registry[Entry] = Registry("learner")
+LEARNERS: Registry[RegisteredLearner] = Registry("learner")
 
 
 def learner(
@@ -37,7 +37,7 @@ def learner(
     def register(factory: Factory) -> Factory:
         summary = (factory.__doc__ or "").strip().partition("\n")[0]
         suits = (kinds,) if isinstance(kinds, str) else tuple(kinds)
-        LEARNERS[name] = Entry(name, factory, summary, suits, default)
+        LEARNERS[name] = RegisteredLearner(name, factory, summary, suits, default)
         return factory
 
     return register
@@ -70,7 +70,7 @@ def resolve_learner(spec: Any, shape: Shape) -> Learner:
     return spec
 
 
-def _from_entry(entry: Entry, shape: Shape) -> Learner:
+def _from_entry(entry: RegisteredLearner, shape: Shape) -> Learner:
     if shape.kind not in entry.kinds:
         suitable = [other.name for other in LEARNERS.values() if shape.kind in other.kinds]
         raise InputError(

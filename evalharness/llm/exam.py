@@ -14,10 +14,10 @@ from evalharness.core import InputError, unknown
 from evalharness.core.run import Usage
 from evalharness.core.task import Task
 from evalharness.data import Dataset
-from evalharness.llm.asking import Sitting, Voice, ask
+from evalharness.llm.eval_call import Sitting, Voice, ask
 from evalharness.llm.grades import Grade, Reading, error_in, usage_of
 from evalharness.llm.models import Speaker, generation
-from evalharness.llm.posing import (
+from evalharness.llm.prompts import (
     BRIEF,
     prompted,
     shown_first,

@@ -11,7 +11,7 @@ from inspect_ai.log import EvalLog, read_eval_log
 from evalharness.core import InputError, describe
 from evalharness.core.secrets import without_secrets
 from evalharness.data.keys import cell_hashes, numbered
-from evalharness.llm.asking import UNREAD
+from evalharness.llm.eval_call import UNREAD
 from evalharness.llm.grades import Reading
 from evalharness.llm.models import shaping
 from evalharness.llm.questions import answer_text, metadata_columns, question_keys

@@ -15,14 +15,14 @@ from inspect_ai.log import EvalSample
 from evalharness.core import Finding, InputError
 from evalharness.core.digests import digest_of
 from evalharness.core.task import Task
-from evalharness.data.readers import Table
+from evalharness.data.readers import TypedTable
 
 Asked = Sample | EvalSample
 MOST_METADATA_COLUMNS = 50
 
 
 @dataclass
-class Questions(Table):
+class Questions(TypedTable):
     task: Any = None
     """The Inspect task."""
     samples: list[Sample] = field(default_factory=list)

@@ -9,7 +9,7 @@ from inspect_ai.solver import generate
 
 from evalharness.core import InputError
 from evalharness.core.digests import digest_of
-from evalharness.llm.posing import BRIEF, append, list_options
+from evalharness.llm.prompts import BRIEF, append, list_options
 from evalharness.llm.quiz import read_quiz
 from evalharness.llm.scorers import number, option
 

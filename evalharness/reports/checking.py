@@ -7,7 +7,7 @@ from typing import Any
 
 from evalharness.core import InputError
 from evalharness.decide import Check, Verification
-from evalharness.decide.seal_checks import check_ledger
+from evalharness.decide.verification.seal import check_ledger
 from evalharness.reports.dossier import Dossier, FailedVerification
 from evalharness.reports.formats import FORMATS
 from evalharness.reports.reporting import tools, verified

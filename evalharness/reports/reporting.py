@@ -9,7 +9,7 @@ from typing import Any
 from evalharness.core import InputError, __version__, listed
 from evalharness.core.run import Run
 from evalharness.decide import Verification, stored_verdict, verify
-from evalharness.decide.seal_checks import check_ledger
+from evalharness.decide.verification.seal import check_ledger
 from evalharness.reports.about import About
 from evalharness.reports.dossier import Dossier, FailedVerification
 from evalharness.reports.exports.formats import check_destination

@@ -91,7 +91,7 @@ class Experiment:
 
 
 @dataclass
-class Entry:
+class Attempt:
     """What came of one model on one split."""
 
     model: ModelResult
@@ -99,7 +99,7 @@ class Entry:
     files: dict[str, bytes] = field(default_factory=dict)
 
 
-Answerer = Callable[[np.ndarray], list[Entry]]
+Answerer = Callable[[np.ndarray], list[Attempt]]
 
 
 class Entrants(Protocol):
@@ -110,7 +110,7 @@ class Entrants(Protocol):
 
     def __init__(self, experiment: Experiment) -> None: ...
 
-    def validate(self) -> list[Entry]:
+    def validate(self) -> list[Attempt]:
         """Tune if there is tuning to do, and answer for the validation rows."""
 
     def ready(self, models: list[ModelResult]) -> Answerer:

@@ -21,7 +21,7 @@ from evalharness.core.finding import Severity, option
 from evalharness.core.run import ModelResult
 from evalharness.data.labels import label_of, same_meaning
 from evalharness.learners.output import Answer, Output
-from evalharness.runner.experiment import Answerer, Entry, Experiment
+from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.runner.fitted_inputs import Inputs, has_names
 from evalharness.runner.learners import answer_with
 from evalharness.runner.tasks import RecordedFile
@@ -48,7 +48,7 @@ class FittedModels:
         if self.given and not experiment.run.models:
             self._admit()
 
-    def validate(self) -> list[Entry]:
+    def validate(self) -> list[Attempt]:
         experiment = self.experiment
         if not len(experiment.split.development):
             return []
@@ -143,7 +143,7 @@ class FittedModels:
             return False
         return True
 
-    def _entry(self, model: ModelResult, ready: Ready, split: str, rows: np.ndarray) -> Entry:
+    def _entry(self, model: ModelResult, ready: Ready, split: str, rows: np.ndarray) -> Attempt:
         return answer_with(self.experiment, model, lambda: self._ask(ready, rows), split, rows)
 
     def _ask(self, ready: Ready, rows: np.ndarray) -> Output:

@@ -31,7 +31,7 @@ def inspect_task(
 
         inspect_ai.eval(inspect_task("sms.tsv", target="label"), model="openai/gpt-4o")
     """
-    from evalharness.llm.posing import table_task
+    from evalharness.llm.prompts import table_task
     from evalharness.llm.questions import Questions, cut_down
 
     task, _ = load_task(source, arguments, options)

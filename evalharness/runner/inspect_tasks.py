@@ -18,7 +18,7 @@ def installed(name: str) -> Callable[..., Any] | None:
         return TASKS[rest]
     if not slash or "." in name or not entry_points(group="inspect_ai", name=package):
         return None
-    from evalharness.llm.finding import installed_task
+    from evalharness.llm.installed_tasks import installed_task
 
     return installed_task(name)
 

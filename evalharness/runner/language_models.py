@@ -13,13 +13,13 @@ import pandas as pd
 from evalharness.core import Finding, InputError
 from evalharness.core.digests import digest_of, file_digest
 from evalharness.core.run import Candidate, ModelResult, Run, Usage
-from evalharness.runner.experiment import Answerer, Entry, Experiment
+from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.runner.humans import against_humans
 from evalharness.scoring.predictions import Predictions
 from evalharness.store.logs import find_run
 
 if TYPE_CHECKING:
-    from evalharness.llm.asking import Voice
+    from evalharness.llm.eval_call import Voice
     from evalharness.llm.exam import Marked, Paper
 
 KIND = "language-model"
@@ -58,7 +58,7 @@ class LanguageModels:
         if PRETRAINING not in run.findings:
             run.findings.append(PRETRAINING)
 
-    def validate(self) -> list[Entry]:
+    def validate(self) -> list[Attempt]:
         split = self.experiment.split
         if not len(split.development):
             return []
@@ -74,7 +74,7 @@ class LanguageModels:
         is_training = split.parts[split.development] == 0
         training = split.development[is_training | split.is_pooled]
 
-        def answer(rows: np.ndarray) -> list[Entry]:
+        def answer(rows: np.ndarray) -> list[Attempt]:
             paper = self.exam.paper([(training, rows)])
             with self.exam.journals.writing():
                 pairs = zip(models, voices, strict=True)
@@ -82,7 +82,7 @@ class LanguageModels:
 
         return answer
 
-    def _tune(self, model: ModelResult, paper: "Paper") -> Entry:
+    def _tune(self, model: ModelResult, paper: "Paper") -> Attempt:
         scorer, name = self.experiment.scorers[0], self.experiment.validation_name
         voice = self.exam.voice(model.name)
         tried = [self._sit(model, voice, paper, name, index) for index in range(len(self.prompts))]
@@ -102,11 +102,11 @@ class LanguageModels:
         files = {name: content for entry, _ in tried for name, content in entry.files.items()}
         return self._settle(replace(tried[model.best][0], files=files), tried[model.best][1], name)
 
-    def _test(self, model: ModelResult, voice: "Voice", paper: "Paper") -> Entry:
+    def _test(self, model: ModelResult, voice: "Voice", paper: "Paper") -> Attempt:
         entry, error = self._sit(model, voice, paper, "test", model.best)
         return self._settle(entry, error and f"on the test items: {error}", "test")
 
-    def _settle(self, entry: Entry, error: str | None, split: str) -> Entry:
+    def _settle(self, entry: Attempt, error: str | None, split: str) -> Attempt:
         if entry.predictions is None:
             entry.model.status, entry.model.error = "failed", error
         else:
@@ -115,7 +115,7 @@ class LanguageModels:
 
     def _sit(
         self, model: ModelResult, voice: "Voice", paper: "Paper", split: str, prompt: int
-    ) -> tuple[Entry, str | None]:
+    ) -> tuple[Attempt, str | None]:
         observer, start = self.experiment.execution.observer, time.perf_counter()
         step = f"{model.name.rpartition('/')[2]}, {split}" + f" {prompt + 1}" * bool(prompt)
         marked = self.exam.sit(
@@ -131,10 +131,10 @@ class LanguageModels:
         files = {log_name(self.experiment.run, model.name, split, prompt): marked.log}
         statuses = Counter(grade.status for grade in marked.grades)
         if statuses.keys() == {"error"}:
-            return Entry(model, None, files), marked.error
+            return Attempt(model, None, files), marked.error
         if marked.error:
             observer.announce(f"{step}: {statuses['error']:,} errors, such as {marked.error}")
-        return Entry(model, self._predictions(model, split, paper, marked), files), None
+        return Attempt(model, self._predictions(model, split, paper, marked), files), None
 
     def _predictions(
         self, model: ModelResult, split: str, paper: "Paper", marked: "Marked"
@@ -162,7 +162,7 @@ def _check_room_to_choose(experiment: Experiment) -> None:
 
 def _code_of(task: str | None) -> str | None:
     """A task file's digest, or its package's version."""
-    from evalharness.llm.finding import package_version
+    from evalharness.llm.installed_tasks import package_version
 
     file = (task or "").rpartition("@")[0]
     return file_digest(Path(file)) if file else task and package_version(task)

@@ -30,7 +30,7 @@ from evalharness.learners import (
 )
 from evalharness.learners.costs import duration
 from evalharness.learners.output import own_levels
-from evalharness.runner.experiment import Answerer, Entry, Experiment
+from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.scoring import Outcomes
 from evalharness.scoring.predictions import Predictions, answer_columns
 
@@ -59,7 +59,7 @@ class Learners:
         rows = len(self.experiment.split.folds[-1][0])
         return Shape.of(self.workload.features, self.workload.problem, rows=rows)
 
-    def validate(self) -> list[Entry]:
+    def validate(self) -> list[Attempt]:
         if not self.learners:
             return []
         experiment, learners = self.experiment, list(self.learners.values())
@@ -156,7 +156,7 @@ class Learners:
     def _sign(self) -> int:
         return 1 if self.experiment.scorers[0].direction(self.experiment.dataset.problem) else -1
 
-    def _entry(self, model: ModelResult, tuned: Tuned) -> Entry:
+    def _entry(self, model: ModelResult, tuned: Tuned) -> Attempt:
         model.candidates = [
             Candidate(
                 params=one.params, score=one.score and one.score * self._sign, error=one.error
@@ -166,13 +166,13 @@ class Learners:
         model.seconds, model.cached_fits = tuned.seconds, tuned.cached
         if tuned.best is None or tuned.output is None:
             model.status, model.error = "failed", tuned.error
-            return Entry(model)
+            return Attempt(model)
         model.best, model.params, model.analyses = tuned.best, tuned.params, tuned.analyses
         experiment = self.experiment
         split, rows = experiment.validation_name, experiment.validation_rows
-        return Entry(model, as_predictions(experiment, model.name, split, rows, tuned.output))
+        return Attempt(model, as_predictions(experiment, model.name, split, rows, tuned.output))
 
-    def _test(self, model: ModelResult, fitted: Fitted, rows: np.ndarray) -> Entry:
+    def _test(self, model: ModelResult, fitted: Fitted, rows: np.ndarray) -> Attempt:
         experiment = self.experiment
         ask = partial(predict, fitted.model, experiment.features(rows), experiment.dataset.problem)
         entry = answer_with(experiment, model, ask, "test", rows)
@@ -192,14 +192,14 @@ def answer_with(
     ask: Callable[[], Output],
     split: str,
     rows: np.ndarray,
-) -> Entry:
+) -> Attempt:
     """Ask a fitted model in this process, so that no worker ever holds a test row."""
     try:
         output = ask()
     except Exception as error:
         model.status, model.error = "failed", f"on the {split} rows: {describe(error)}"
-        return Entry(model)
-    return Entry(model, as_predictions(experiment, model.name, split, rows, output))
+        return Attempt(model)
+    return Attempt(model, as_predictions(experiment, model.name, split, rows, output))
 
 
 def as_predictions(

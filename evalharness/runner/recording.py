@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from evalharness.core import InputError, describe
 from evalharness.core.observer import Observer
 from evalharness.core.run import Run
-from evalharness.runner.experiment import Entry
+from evalharness.runner.experiment import Attempt
 from evalharness.scoring import Scorer
 from evalharness.scoring.predictions import FILE, Predictions
 from evalharness.scoring.results import score_block
@@ -15,7 +15,7 @@ from evalharness.store import save_run
 from evalharness.store.predictions import read_predictions
 
 
-def record_entries(run: Run, entries: list[Entry], scorers: list[Scorer]) -> dict[str, bytes]:
+def record_entries(run: Run, entries: list[Attempt], scorers: list[Scorer]) -> dict[str, bytes]:
     """Score the entries into the run, and return the files to save with it."""
     require_answers(entries)
     new = [entry.predictions for entry in entries if entry.predictions]
@@ -37,7 +37,7 @@ def record_entries(run: Run, entries: list[Entry], scorers: list[Scorer]) -> dic
     return files | {FILE: Predictions.join(kept + new, run.problem).to_parquet()}
 
 
-def require_answers(entries: list[Entry]) -> None:
+def require_answers(entries: list[Attempt]) -> None:
     if not any(entry.predictions for entry in entries):
         causes = "; ".join(f"{entry.model.name}: {entry.model.error}" for entry in entries[:4])
         raise InputError(f"Every model failed. {causes}")

@@ -8,7 +8,6 @@ from typing import Any
 from evalharness.core.finding import Blocked
 from evalharness.core.provenance import Provenance, Source
 from evalharness.core.run import Run
-from evalharness.core.simulation import Simulation
 from evalharness.core.task import Task
 from evalharness.data import Split, load_dataset
 from evalharness.data.readers import find_columns
@@ -34,6 +33,7 @@ from evalharness.scoring.results import describe_scorers
 from evalharness.store import log_folder, new_run_folder, save_run
 from evalharness.store.ledger import Identity, Ledger, ledger_path
 from evalharness.store.predictions import split_file
+from evalharness.studies.simulation.settings import Simulation
 
 
 def run(
@@ -59,7 +59,7 @@ def run(
     ) as executor:
         task, origin = load_task(source, arguments, options)
         if isinstance(task.data, Simulation):
-            from evalharness.runner.studies.simulating import simulate
+            from evalharness.studies.simulation.simulate import simulate
 
             return simulate(task, origin, execution)
         lock = Lock.of(task)

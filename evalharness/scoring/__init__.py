@@ -1,13 +1,13 @@
 """Metrics with intervals. Importing this loads neither pandas, scipy nor scikit-learn."""
 
 from evalharness.scoring.base import Scorer, Undefined
+from evalharness.scoring.confusion import confusion
 from evalharness.scoring.curves import curves
 from evalharness.scoring.custom import scorer
 from evalharness.scoring.labels import per_class
 from evalharness.scoring.outcomes import OUTSIDE, UNSCORED, Outcomes, resolved
 from evalharness.scoring.registry import DEFAULT_METRICS, SCORERS, default_metrics, find_scorer
 from evalharness.scoring.shapes import Rate, Smooth
-from evalharness.scoring.table import confusion
 
 __all__ = [
     "DEFAULT_METRICS",

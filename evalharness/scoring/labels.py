@@ -7,9 +7,9 @@ import numpy as np
 
 from evalharness.core import ALPHA, Estimate, InputError, Problem, listed
 from evalharness.scoring.base import Scorer, Undefined
+from evalharness.scoring.confusion import TableMetric, ratio
 from evalharness.scoring.outcomes import Outcomes
 from evalharness.scoring.shapes import Rate, Smooth
-from evalharness.scoring.table import TableMetric, ratio
 from evalharness.stats import proportion
 
 CLASSIFICATION = ("classification",)

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from evalharness.core import Estimate, InputError, Problem
 from evalharness.core.run import Detail, MetricInfo
 from evalharness.scoring.base import Scorer
+from evalharness.scoring.confusion import confusion
 from evalharness.scoring.detection import precision_by_class
 from evalharness.scoring.labels import per_class
 from evalharness.scoring.predictions import Predictions
 from evalharness.scoring.registry import SCORERS, default_metrics, find_scorer
-from evalharness.scoring.table import confusion
 
 MOST_CLASSES_IN_DETAIL = 100
 

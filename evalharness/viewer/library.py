@@ -48,7 +48,7 @@ class Scores:
 
 
 @dataclass(eq=False)
-class Entry:
+class ListedRun:
     folder: Path
     stamp: Stamp
     summary: RunSummary | None = None
@@ -80,16 +80,16 @@ class Entry:
 class Library:
     def __init__(self, logs: Path) -> None:
         self.logs = logs
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, ListedRun] = {}
         self._reading = threading.Lock()
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[ListedRun]:
         """Newest first."""
         with self._reading:
             self._entries = {one.name: self._current(one) for one in run_folders(self.logs)}
             return list(self._entries.values())
 
-    def find(self, id: str) -> Entry | None:
+    def find(self, id: str) -> ListedRun | None:
         """Only a name that the folder lists is a run, so no request can name another path."""
         if id not in self._entries:
             self.entries()
@@ -100,7 +100,7 @@ class Library:
             self._entries[id] = self._current(known.folder)
             return self._entries[id]
 
-    def _current(self, folder: Path) -> Entry:
+    def _current(self, folder: Path) -> ListedRun:
         stamp = stamp_of(f"{folder}/{RECORD}", f"{folder}/{VERDICT_FILE}")
         known = self._entries.get(folder.name)
         # A killed process leaves its record as it was.
@@ -109,10 +109,10 @@ class Library:
         try:
             return _entry(read_run(folder), stamp)
         except InputError as error:
-            return Entry(folder, stamp, fault=str(error))
+            return ListedRun(folder, stamp, fault=str(error))
 
 
-def latest_looks(entries: list[Entry]) -> dict[tuple[str, str] | None, int]:
+def latest_looks(entries: list[ListedRun]) -> dict[tuple[str, str] | None, int]:
     """For each set of test rows, the highest count that any run here has recorded."""
     counts: dict[tuple[str, str] | None, int] = {}
     for entry in entries:
@@ -130,8 +130,8 @@ def outdated(run: Run, verdict: Verdict) -> str | None:
     return None
 
 
-def _entry(run: Run, stamp: Stamp) -> Entry:
-    entry = Entry(run.path, stamp, RunSummary.of(run))
+def _entry(run: Run, stamp: Stamp) -> ListedRun:
+    entry = ListedRun(run.path, stamp, RunSummary.of(run))
     if not is_unaltered(run.path):
         entry.fault = f"{RECORD} does not match its digest: it was changed after it was written."
     entry.kind, entry.rows, entry.positive = _kind(run), run.data.rows, run.problem.positive

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from evalharness.core import InputError, unknown
 from evalharness.viewer.drawing import Chart
 from evalharness.viewer.library import Library
-from evalharness.viewer.shown import Shown, shown
+from evalharness.viewer.open_run import OpenRun, shown
 from evalharness.viewer.tables import Table
 
 PAGE_SIZE = 50
@@ -100,7 +100,7 @@ class Page:
         kept = {key: self.query.getlist(key) for key in self.query if self.query[key]}
         return address(self.path, **kept | changes)
 
-    def run(self, id: str | None = None) -> Shown:
+    def run(self, id: str | None = None) -> OpenRun:
         entry = self.library.find(id or self.named["id"])
         if entry is None:
             raise NotFound(f"There is no run {id or self.named['id']!r} in {self.library.logs}.")

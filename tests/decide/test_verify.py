@@ -14,7 +14,7 @@ from evalharness import InputError, score, sign, verify
 from evalharness.cli import app
 from evalharness.core.digests import file_digest
 from evalharness.core.policy import Policy
-from evalharness.decide.recomputing import rescored
+from evalharness.decide.verification.figures import rescored
 from evalharness.scoring import SCORERS
 from evalharness.store import save_run
 from tests.decide.making import POLICY, edit_record, gate, graded, statuses

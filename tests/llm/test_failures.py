@@ -11,7 +11,7 @@ from inspect_ai.scorer import Score, accuracy, mean, model_graded_qa, scorer
 import evalharness
 from evalharness import InputError
 from evalharness.llm import scorers
-from evalharness.llm.watching import GIVE_UP_AFTER
+from evalharness.llm.provider_guard import GIVE_UP_AFTER
 from tests.llm.support import doubler, doubling, logs_of, number_in, scripted
 
 

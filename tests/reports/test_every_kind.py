@@ -100,7 +100,7 @@ def study(folder, shared):
 
 
 def simulated_study(folder, shared):
-    from tests.llm.persuasion.scripted import judge, persuadee, persuader
+    from tests.studies.scripted import judge, persuadee, persuader
 
     arguments = {"persuadee": persuadee(), "checker": judge(), "personas": 1, "turns": 1}
     run = evalharness.run("persuasion", model=[persuader("a", 5)], arguments=arguments)

@@ -101,7 +101,7 @@ def language_run(logs):
 
 
 def simulated_study(logs):
-    from tests.llm.persuasion.scripted import judge, persuadee, persuader
+    from tests.studies.scripted import judge, persuadee, persuader
 
     models = [persuader("mild", 5, wrong=0.1), persuader("strong", 10, wrong=0.5)]
     arguments = {"persuadee": persuadee(), "checker": judge(), "personas": 1, "turns": 1}

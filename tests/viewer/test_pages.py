@@ -6,9 +6,9 @@ from pytest import approx
 from sklearn.metrics import accuracy_score, confusion_matrix
 
 import evalharness
-from evalharness.core.transcript import Claim, Conversation
 from evalharness.store import save_run
 from evalharness.store.predictions import read_predictions
+from evalharness.studies.conversations import Claim, Conversation
 from evalharness.viewer.pages.study import marked
 from tests.viewer.support import CHEAP, Visitor, copied, learner_run, patients, rows, text
 

@@ -19,7 +19,7 @@ from evalharness.data.readers.columnar import frame_cells
 from evalharness.data.readers.names import unique_names
 from evalharness.data.readers.numbers import PLAIN, STYLES, plainly
 from evalharness.data.readers.source import existing, format_of, open_source
-from evalharness.data.readers.table import Cells, Table
+from evalharness.data.readers.table import Cells, TypedTable
 from evalharness.data.readers.typed import typed_table
 from evalharness.data.readers.values import Column, Distinct, all_match, is_text
 from evalharness.data.readers.words import MISSING
@@ -28,8 +28,8 @@ DEFAULTS = ReadOptions()
 
 
 def read_table(
-    path: str | Path, options: ReadOptions = DEFAULTS, *, like: Table | None = None
-) -> Table:
+    path: str | Path, options: ReadOptions = DEFAULTS, *, like: TypedTable | None = None
+) -> TypedTable:
     """A file or folder as a typed table.
 
     `like` is the training table, when this is its test file: it lends its column types, and
@@ -49,8 +49,8 @@ def read_cells(path: str | Path, options: ReadOptions = DEFAULTS) -> pd.DataFram
 
 
 def table_from_frame(
-    frame: pd.DataFrame, options: ReadOptions = DEFAULTS, *, like: Table | None = None
-) -> Table:
+    frame: pd.DataFrame, options: ReadOptions = DEFAULTS, *, like: TypedTable | None = None
+) -> TypedTable:
     """A DataFrame with the types that it would have if it were saved and read again."""
     with naming("the DataFrame"):
         return typed_table(checked(frame_cells(frame), options), options, like)
@@ -66,7 +66,7 @@ def naming(source: object) -> Iterator[None]:
         raise InputError(f"Cannot read {source}. {error.strerror or error}.") from None
 
 
-def file_cells(path: Path, options: ReadOptions, like: Table | None, *, typed: bool) -> Cells:
+def file_cells(path: Path, options: ReadOptions, like: TypedTable | None, *, typed: bool) -> Cells:
     source = open_source(path, options, like)
     source.converts = typed and not (like or options.text or options.categorical)
     cells = format_of(source).read(source)

@@ -15,7 +15,7 @@ from bs4.dammit import UnicodeDammit
 
 from evalharness.core import Finding, InputError, ReadOptions, Registry, listed, unknown
 from evalharness.data.readers import limits
-from evalharness.data.readers.table import Cells, Table, assumed
+from evalharness.data.readers.table import Cells, TypedTable, assumed
 
 Members = Mapping[str, Callable[[], bytes]]
 PACKED: dict[bytes | tuple[bytes, ...], Callable[..., io.BufferedIOBase]] = {
@@ -32,7 +32,7 @@ class Source:
 
     name: str
     options: ReadOptions
-    like: Table | None = None
+    like: TypedTable | None = None
     converts: bool = False
     """Whether a reader may turn plain numbers into numbers, which is quicker than leaving text."""
     data: bytes = b""
@@ -127,7 +127,7 @@ def is_near(name: str, path: Path) -> bool:
     return Path(name).name[:2].casefold() == path.name[:2].casefold()
 
 
-def open_source(path: Path, options: ReadOptions, like: Table | None) -> Source:
+def open_source(path: Path, options: ReadOptions, like: TypedTable | None) -> Source:
     source = Source(path.name, options, like)
     if path.is_dir():
         files = {file.relative_to(path).as_posix(): file for file in files_under(path)}

@@ -11,7 +11,7 @@ from evalharness.core.finding import Severity
 
 
 @dataclass
-class Table:
+class TypedTable:
     """Typed cells. Each column is float64, category, datetime64[us] or (free text) str."""
 
     frame: pd.DataFrame

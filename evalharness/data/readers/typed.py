@@ -8,11 +8,11 @@ import pandas as pd
 from evalharness.core import Finding, InputError, ReadOptions, listed
 from evalharness.data.readers.column import ColumnReader, Kind, examples_of
 from evalharness.data.readers.names import find_columns, folded
-from evalharness.data.readers.table import Cells, Table, assumed, shown
+from evalharness.data.readers.table import Cells, TypedTable, assumed, shown
 from evalharness.data.readers.values import all_match
 
 
-def typed_table(cells: Cells, options: ReadOptions, like: Table | None = None) -> Table:
+def typed_table(cells: Cells, options: ReadOptions, like: TypedTable | None = None) -> TypedTable:
     names = spelled_like(list(cells.columns), like)
     forced = forced_kinds(cells, options, list(like.frame) if like else list(names.values()))
     models = dict(like.frame.items()) if like else {}
@@ -33,7 +33,7 @@ def typed_table(cells: Cells, options: ReadOptions, like: Table | None = None) -
     }
     if "," in marks:
         cells.notes.append(assumed("Commas in numbers such as 0,5 were read as decimal marks."))
-    return Table(
+    return TypedTable(
         frame_of(columns),
         cells.notes + gathered([note for reader in readers for note in reader.notes]),
         names.get(cells.target or ""),
@@ -54,7 +54,7 @@ def frame_of(columns: dict[str, np.ndarray]) -> pd.DataFrame:
     return block if rest.empty else pd.concat([block, rest], axis=1)[list(columns)]
 
 
-def spelled_like(names: list[str], like: Table | None) -> dict[str, str]:
+def spelled_like(names: list[str], like: TypedTable | None) -> dict[str, str]:
     """Each name as the training table spells it."""
     theirs = set(like.frame) if like else set()
     spare = {folded(name): name for name in sorted(theirs.difference(names))}

@@ -79,7 +79,7 @@ def _content(run: Run, chosen: Format, split: str | None) -> bytes | dict[str, b
         has_logs = any(name.endswith(".eval") for name in run.files)
         logs = f" Inspect's logs are in {run.path / 'inspect'}." * has_logs
         raise InputError(f"A study is exported as csv or parquet.{logs}")
-    from evalharness.runner.studies.record import exported_rows
+    from evalharness.studies.record import exported_rows
 
     return chosen.table(exported_rows(run))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from evalharness.core import Estimate, figure, listed
 from evalharness.core.run import ModelResult
 from evalharness.decide import Comparison, evidence_of
-from evalharness.decide.comparison import SPLIT_TITLES
+from evalharness.decide.comparison.results import SPLIT_TITLES
 from evalharness.decide.prediction_evidence import PredictionEvidence
 from evalharness.reports import charts
 from evalharness.reports.document import (

@@ -17,7 +17,7 @@ from evalharness.core.run import DataSummary, ModelResult, Run
 from evalharness.core.settings import Settings
 from evalharness.core.task import Task
 from evalharness.data.keys import cell_hashes, digest_keys, mix
-from evalharness.runner.experiment import Entry
+from evalharness.runner.experiment import Attempt
 from evalharness.runner.importing.cells import as_slice, as_text
 from evalharness.runner.importing.inspect_logs import persuasion_logs
 from evalharness.runner.importing.kinds import settle
@@ -93,7 +93,7 @@ def score(
             timings=timings,
         )
         with timed(run.timings, "score"):
-            files = record_entries(run, [Entry(run.models[0], predictions)], scorers)
+            files = record_entries(run, [Attempt(run.models[0], predictions)], scorers)
         save_run(run, files)
     except BaseException:
         shutil.rmtree(folder)
@@ -102,7 +102,7 @@ def score(
 
 
 def _as_study(paths: list[Path], options: ScoreOptions, logs: Path) -> Run:
-    from evalharness.runner.studies.logged import study_of_logs
+    from evalharness.studies.simulation.from_logs import study_of_logs
 
     used = {name: getattr(options, name) for name in ("models", "baseline", "calibration", "name")}
     if others := options.model_dump(exclude_defaults=True, exclude=set(used)):

@@ -29,7 +29,7 @@ def persuasion_logs(paths: list[Path]) -> list[Path]:
     files = [file for path in paths if path.exists() for file in logs_in(path)]
     if not files:
         return []
-    from evalharness.llm.persuasion.logs import is_persuasion
+    from evalharness.studies.simulation.logs import is_persuasion
 
     found = list(filter(is_persuasion, files))
     others = [file for file in files if file not in found]

@@ -18,20 +18,20 @@ from evalharness.decide import (
     flipped_items,
     slices,
 )
-from evalharness.decide.comparing import compare_loaded
-from evalharness.decide.pairing import Joined
+from evalharness.decide.comparison.compare import compare_loaded
+from evalharness.decide.comparison.pairing import Joined
 from evalharness.decide.prediction_evidence import PredictionEvidence
 from evalharness.decide.rules import Trial
 from evalharness.decide.verdict import RuleResult
 from evalharness.reports import charts
 from evalharness.store import load_complete_run
+from evalharness.viewer.open_run import OpenRun
 from evalharness.viewer.page import NotFound, Page, run_address
 from evalharness.viewer.pages.frame import open_run
 from evalharness.viewer.pages.items import answers, identities, previews
-from evalharness.viewer.shown import Shown
 from evalharness.viewer.tables import Link, tag
 
-Runs = tuple[Shown, ...]
+Runs = tuple[OpenRun, ...]
 
 
 def comparison(page: Page) -> str:
@@ -70,7 +70,7 @@ def _short(runs: Runs, text: str) -> str:
     return text
 
 
-def _lead(page: Page, newest: Shown, found: Comparison) -> ModelDifference | None:
+def _lead(page: Page, newest: OpenRun, found: Comparison) -> ModelDifference | None:
     """The model in focus: the one asked for, or the newest run's candidate, or else the best."""
     rivals, verdict = {one.model: one for one in found.differences}, newest.judgement[0]
     candidate = verdict.candidate if verdict else newest.run.selected
@@ -186,7 +186,7 @@ def _flips_of(page: Page, model: str, change: str) -> str:
     return page.here(model=model, change=change, page=None) + "#flips"
 
 
-def _origin(runs: Runs, evidence: PredictionEvidence, model: str) -> tuple[Shown, str]:
+def _origin(runs: Runs, evidence: PredictionEvidence, model: str) -> tuple[OpenRun, str]:
     if not isinstance(evidence, Joined):
         return runs[0], model
     part, name = evidence.origins[model]

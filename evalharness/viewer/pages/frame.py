@@ -4,14 +4,14 @@ import shlex
 
 from evalharness.core import InputError
 from evalharness.core.run import ModelResult, Run
-from evalharness.runner.studies.transcripts import FILE as CONVERSATIONS
+from evalharness.studies.simulation.transcripts import FILE as CONVERSATIONS
 from evalharness.viewer.library import latest_looks
+from evalharness.viewer.open_run import OpenRun
 from evalharness.viewer.page import Page, address, run_address
-from evalharness.viewer.shown import Shown
 from evalharness.viewer.tables import Tag, tag
 
 
-def open_run(page: Page, tab: str, id: str | None = None) -> Shown:
+def open_run(page: Page, tab: str, id: str | None = None) -> OpenRun:
     shown = page.run(id)
     run, (verdict, stale) = shown.run, shown.judgement
     looks = latest_looks(page.library.entries()).get(shown.entry.test_rows, 0)
@@ -57,7 +57,7 @@ def marks(run: Run, model: ModelResult, split: str) -> list[Tag]:
     return [*map(tag, words), *(Tag(f"{n:,} {tag(s).text}", "warn") for s, n in statuses.items())]
 
 
-def _tabs(shown: Shown) -> dict[str, str]:
+def _tabs(shown: OpenRun) -> dict[str, str]:
     run, id = shown.run, shown.id
     tabs = {"Answer": run_address(id)}
     if run.status == "complete":

@@ -8,15 +8,15 @@ import pandas as pd
 
 from evalharness.core import InputError
 from evalharness.core.run import Run
-from evalharness.decide.disagreement import RIGHT_OR_WRONG
+from evalharness.decide.comparison.disagreement import RIGHT_OR_WRONG
 from evalharness.decide.prediction_evidence import PredictionEvidence
 from evalharness.reports.exports import export_frame
 from evalharness.scoring.detection import counts_by_image
 from evalharness.scoring.predictions import SLICE, Predictions
 from evalharness.viewer.features import StillReading, cells_of, pictures
+from evalharness.viewer.open_run import OpenRun, ViewedEvidence
 from evalharness.viewer.page import NotFound, Page, run_address
 from evalharness.viewer.pages.frame import choose_model, open_run
-from evalharness.viewer.shown import Shown, ViewedEvidence
 from evalharness.viewer.tables import Link, Picture, tag
 
 Columns = dict[str, list[Any]]
@@ -71,7 +71,7 @@ def item(page: Page) -> str:
 
 
 def identities(
-    page: Page, shown: Shown, evidence: PredictionEvidence, model: str, places: np.ndarray
+    page: Page, shown: OpenRun, evidence: PredictionEvidence, model: str, places: np.ndarray
 ) -> Columns:
     """What each item is: its name, a glimpse of it if the data is at hand, and its target."""
     run, stored = shown.run, _stored(evidence, model, places)

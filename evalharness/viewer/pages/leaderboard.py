@@ -5,18 +5,18 @@ from collections import defaultdict
 from typing import Any
 
 from evalharness.core.errors import counted
-from evalharness.decide.comparison import SPLIT_TITLES
+from evalharness.decide.comparison.results import SPLIT_TITLES
 from evalharness.reports import charts
-from evalharness.viewer.library import Entry, Scores
+from evalharness.viewer.library import ListedRun, Scores
 from evalharness.viewer.page import NotFound, Page, address, run_address
 from evalharness.viewer.tables import Link, Tag, tag
 
-Placed = tuple[Entry, Scores]
+Placed = tuple[ListedRun, Scores]
 MOST_LINES, MOST_RUNS = 5, 60
 
 
 def data_sets(page: Page) -> str:
-    def row(entries: list[Entry]) -> list[Any]:
+    def row(entries: list[ListedRun]) -> list[Any]:
         newest = entries[0].summary
         assert newest
         link = Link(newest.data, address(f"/data/{newest.fingerprint}"))
@@ -87,7 +87,7 @@ def leaderboard(page: Page) -> str:
     return "leaderboard.html"
 
 
-def _by_data(page: Page) -> dict[str, list[Entry]]:
+def _by_data(page: Page) -> dict[str, list[ListedRun]]:
     found = defaultdict(list)
     for entry in page.library.entries():
         if entry.summary and entry.scores:
@@ -102,7 +102,7 @@ def _label(board: list[Placed]) -> str:
     return f"{', '.join(facts)} ({scores.board[:4]})"
 
 
-def _cautions(entry: Entry, scores: Scores) -> list[Tag]:
+def _cautions(entry: ListedRun, scores: Scores) -> list[Tag]:
     assert entry.summary
     found = [tag("selected")] * (scores.model == entry.summary.selected)
     found += [tag("unverified")] * (scores.isolation == "unverified")

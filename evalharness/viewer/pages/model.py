@@ -4,12 +4,12 @@ from typing import Any
 
 from evalharness.core import Analysis, Curve, InputError
 from evalharness.core.run import Detail, ModelResult, Run
-from evalharness.decide.comparison import SPLIT_TITLES
+from evalharness.decide.comparison.results import SPLIT_TITLES
 from evalharness.reports import charts
 from evalharness.viewer.drawing import Chart
+from evalharness.viewer.open_run import OpenRun
 from evalharness.viewer.page import Page, run_address
 from evalharness.viewer.pages.frame import choose_model, marks, open_run
-from evalharness.viewer.shown import Shown
 from evalharness.viewer.tables import Link, tag
 
 SHADES = 6
@@ -78,7 +78,7 @@ def _classes(page: Page, run: Run, detail: Detail) -> None:
     page.show(matrix={"labels": labels, "rows": list(zip(classes, shaded, strict=True))})
 
 
-def _slices(page: Page, shown: Shown, name: str, split: str) -> None:
+def _slices(page: Page, shown: OpenRun, name: str, split: str) -> None:
     run, columns = shown.run, shown.slice_columns(split)
     kept = shown.evidence(split).predictions.slices
     asked = page.choice("by", ["", *columns])

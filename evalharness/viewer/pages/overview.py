@@ -5,7 +5,7 @@ from evalharness.core.finding import gravest_first
 from evalharness.core.run import Run
 from evalharness.core.wording import seal_sentence
 from evalharness.decide import Verdict
-from evalharness.decide.comparison import SPLIT_TITLES
+from evalharness.decide.comparison.results import SPLIT_TITLES
 from evalharness.reports import charts
 from evalharness.viewer.page import Page, run_address
 from evalharness.viewer.pages.frame import marks, open_run

@@ -35,7 +35,7 @@ def provenance(page: Page) -> str:
     )
     page.table(
         "looks",
-        ["Entry", "Opened (UTC)", "For", "Looks", ""],
+        ["ListedRun", "Opened (UTC)", "For", "Looks", ""],
         (
             [one.entry, one.time, ", ".join(one.models), one.looks, "a replay" * one.replay]
             for one in run.openings

@@ -8,9 +8,9 @@ from typing import Any
 
 from evalharness.core import InputError
 from evalharness.core.errors import counted
-from evalharness.viewer.library import Entry, latest_looks
+from evalharness.viewer.library import ListedRun, latest_looks
+from evalharness.viewer.open_run import OpenRun
 from evalharness.viewer.page import Page
-from evalharness.viewer.shown import Shown
 from evalharness.viewer.tables import Tag, tag
 
 _HEADER = ["Run", "Data", "Kind", "State", "Selected", "Score", "Metric", "Test set", "Verdict"]
@@ -22,12 +22,12 @@ def runs(page: Page) -> str:
     looks = latest_looks(every)
     _judge_some(every)
 
-    def verdict(entry: Entry) -> str:
+    def verdict(entry: ListedRun) -> str:
         judged = entry.verdict_looks
         is_overtaken = judged is not None and looks.get(entry.test_rows, 0) > judged
         return "stale" if is_overtaken else entry.verdict or ""
 
-    facets: dict[str, Callable[[Entry], str]] = {
+    facets: dict[str, Callable[[ListedRun], str]] = {
         "kind": lambda entry: entry.kind,
         "state": lambda entry: entry.status,
         "verdict": verdict,
@@ -49,7 +49,7 @@ def runs(page: Page) -> str:
     return "runs.html"
 
 
-def _judge_some(entries: list[Entry]) -> None:
+def _judge_some(entries: list[ListedRun]) -> None:
     """As many as a quick page allows. The page refreshes itself, and so reaches the rest."""
     until = time.monotonic() + _JUDGING_SECONDS
     for entry in entries:
@@ -57,24 +57,24 @@ def _judge_some(entries: list[Entry]) -> None:
         if is_due and entry.rows <= _MOST_ROWS_JUDGED and time.monotonic() < until:
             entry.verdict_follows = False
             with suppress(InputError):
-                _ = Shown(entry).judgement
+                _ = OpenRun(entry).judgement
 
 
-def _verdict(entry: Entry, verdict: str) -> Tag | None:
+def _verdict(entry: ListedRun, verdict: str) -> Tag | None:
     """Anyone can edit a stored verdict, so one that was not judged again gets no colour."""
     if verdict in ("pass", "fail", "inconclusive") and not entry.verdict_follows:
         return Tag(f"{verdict}, unchecked")
     return tag(verdict) if verdict else None
 
 
-def _text(entry: Entry) -> str:
+def _text(entry: ListedRun) -> str:
     named = (
         [entry.summary.data, entry.summary.metric, *entry.summary.models] if entry.summary else []
     )
     return "\n".join([entry.id, entry.kind, *named]).casefold()
 
 
-def _by_score(entry: Entry) -> tuple:
+def _by_score(entry: ListedRun) -> tuple:
     """Best first among runs of one metric and split, since other scores do not compare."""
     run = entry.summary
     if not (run and run.score and run.score.value is not None and entry.directions):
@@ -83,7 +83,7 @@ def _by_score(entry: Entry) -> tuple:
     return False, run.metric, run.split, sign * run.score.value
 
 
-_ORDERS: dict[str, Callable[[Entry], Any]] = {
+_ORDERS: dict[str, Callable[[ListedRun], Any]] = {
     "newest": lambda entry: entry.id,
     "oldest": lambda entry: entry.id,
     "data": lambda entry: entry.summary.data.casefold() if entry.summary else "~",
@@ -91,7 +91,7 @@ _ORDERS: dict[str, Callable[[Entry], Any]] = {
 }
 
 
-def _row(entry: Entry, verdict: str) -> list[Any]:
+def _row(entry: ListedRun, verdict: str) -> list[Any]:
     run = entry.summary
     if entry.status != "complete" or run is None:
         state = tag(entry.status)

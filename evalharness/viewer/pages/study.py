@@ -6,12 +6,12 @@ from typing import get_args
 import pandas as pd
 
 from evalharness.core.study import COVERAGE, REFIT, Study
-from evalharness.core.transcript import Conversation, Outcome, Transcripts
 from evalharness.reports import charts
-from evalharness.runner.studies import transcripts
+from evalharness.studies import transcripts
+from evalharness.studies.conversations import Conversation, Outcome, Transcripts
+from evalharness.viewer.open_run import OpenRun
 from evalharness.viewer.page import Page
 from evalharness.viewer.pages.frame import open_run
-from evalharness.viewer.shown import Shown
 from evalharness.viewer.tables import Tag
 
 CONVERSATIONS_A_PAGE = 10
@@ -100,7 +100,7 @@ def conversations(page: Page) -> str:
 
 
 @lru_cache(maxsize=2)
-def _transcripts(shown: Shown, arm: str, outcome: str) -> Transcripts:
+def _transcripts(shown: OpenRun, arm: str, outcome: str) -> Transcripts:
     every = shown.run.data.rows + 1
     return transcripts(shown.run, arm=arm or None, outcome=outcome or None, limit=every)
 

@@ -1,0 +1,1 @@
+"""Each command parses, calls the Python API and prints."""

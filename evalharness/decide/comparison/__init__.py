@@ -1,0 +1,1 @@
+"""Paired differences between models, within a run or across runs."""

@@ -1,0 +1,198 @@
+"""`compare`: paired differences within a run, or across runs."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from evalharness.core import InputError, listed, unknown
+from evalharness.core.run import Run
+from evalharness.core.study import ACCURACY, PERSUASION
+from evalharness.decide.comparison import across_runs
+from evalharness.decide.comparison.disagreement import err_alike, flips
+from evalharness.decide.comparison.pairing import Joined, mismatch
+from evalharness.decide.comparison.results import Comparison, ModelDifference, Slice
+from evalharness.decide.evidence import Evidence, evidence_of, last_split
+from evalharness.decide.named_code import load_scorers
+from evalharness.stats import holm
+from evalharness.store import RunRef, load_complete_run
+from evalharness.store.folder import RECORD
+from evalharness.store.logs import run_folders
+
+
+def compare(
+    *runs: RunRef,
+    baseline: str | None = None,
+    metric: str | None = None,
+    by: Sequence[str] = (),
+    split: str | None = None,
+    log_dir: Path | str | None = None,
+    scorers: Iterable[Any] = (),
+    **again: Any,
+) -> Comparison:
+    """Each model's difference from the baseline, on the same items.
+
+    Give one run, several, or a folder of them. Runs that were not scored on the same items get
+    one table, with what differs between them, and mean ranks if they span several data sets.
+    `again` is `data`, `test_data` or `task`, for slicing by a column that the run did not keep.
+    """
+    load_scorers(scorers)
+    loaded, notes = _load(runs or ["latest"], log_dir)
+    found = compare_loaded(loaded, partial(evidence_of, **again), baseline, metric, by, split)
+    found.notes[:0] = notes
+    return found
+
+
+def compare_loaded(
+    loaded: list[Run],
+    evidence_for: Callable[[Run, str], Evidence],
+    baseline: str | None,
+    metric: str | None,
+    by: Sequence[str],
+    split: str | None,
+) -> Comparison:
+    """`compare`, for a caller that may already hold the evidence of a run's split."""
+    splits = _splits(loaded, split)
+    parts = list(map(evidence_for, loaded, splits))
+    first, evidence = loaded[0], parts[0]
+    found = Comparison(
+        metric=metric or first.metric,
+        split=splits[0] if len(set(splits)) == 1 else None,
+        runs=[run.id for run in loaded],
+        notes=_cautions(loaded, splits),
+    )
+    if len(loaded) > 1:
+        unpaired = [why for other in parts[1:] if (why := mismatch(evidence, other))]
+        found.differs = unpaired + across_runs.what_differs(loaded)
+        if unpaired or found.split is None:
+            return across_runs.unpaired(found, loaded, parts, splits, metric, baseline, by)
+        found.table = across_runs.table(loaded, parts, splits, found.metric)
+        evidence = Joined(parts)
+        found.notes += evidence.notes
+        baseline = baseline and evidence.known_as(baseline)
+    default = first.baseline if first.baseline in parts[0].models else parts[0].models[0]
+    if baseline and len(loaded) == 1 and first.model(baseline).name not in evidence.models:
+        raise InputError(_not_scored(first, baseline, splits[0]))
+    found.baseline = baseline or evidence.models[parts[0].models.index(default or "")]
+    return _paired(found, evidence, found.baseline, [by] if isinstance(by, str) else by)
+
+
+def differences(evidence: Evidence, metric: str, baseline: str) -> list[ModelDifference]:
+    """Every other model against the baseline, with Holm's adjustment over them."""
+    if baseline not in evidence.models:
+        raise unknown("model", baseline, evidence.models)
+    higher_is_better = evidence.scale(metric).higher_is_better
+    return _adjusted(
+        [
+            ModelDifference(
+                **dict(evidence.difference(model, baseline, metric)),
+                model=model,
+                baseline=baseline,
+                metric=metric,
+                higher_is_better=higher_is_better,
+                flips=flips(evidence, model, baseline),
+            )
+            for model in evidence.models
+            if model != baseline
+        ]
+    )
+
+
+def slices(evidence: Evidence, metric: str, baseline: str, column: str) -> list[Slice]:
+    """The same comparison within each value of a column that has items."""
+    found = []
+    for value, part in evidence.slices(column).items():
+        if n := part.size:
+            estimates = {model: part.estimate(model, metric) for model in part.models}
+            changes = differences(part, metric, baseline)
+            found.append(
+                Slice(column=column, value=value, n=n, estimates=estimates, differences=changes)
+            )
+    _adjusted([difference for one in found for difference in one.differences])
+    return found
+
+
+def _slices(evidence: Evidence, metric: str, baseline: str, entry: str) -> list[Slice]:
+    """An entry names one column, or several with commas between them."""
+    try:
+        return list(slices(evidence, metric, baseline, entry))
+    except InputError:
+        if "," not in entry:
+            raise
+    return [one for name in entry.split(",") for one in slices(evidence, metric, baseline, name)]
+
+
+def _paired(found: Comparison, evidence: Evidence, baseline: str, by: Sequence[str]) -> Comparison:
+    metric = found.metric
+    found.higher_is_better = evidence.scale(metric).higher_is_better
+    found.differences = differences(evidence, metric, baseline)
+    found.estimates = {model: evidence.estimate(model, metric) for model in evidence.models}
+    found.n, found.alike = evidence.size, err_alike(evidence)
+    found.slices = [one for column in by for one in _slices(evidence, metric, baseline, column)]
+    if unscored := [f"{name} {n:,}" for name in evidence.models if (n := evidence.unscored(name))]:
+        found.notes.append(
+            f"Unfinished conversations, which are in no effect: {listed(unscored)}."
+            if metric in (PERSUASION, ACCURACY)
+            else f"Unscored items: {listed(unscored)}. They count as wrong where that has a "
+            "meaning, and are otherwise left out of both sides."
+        )
+    return found
+
+
+def _adjusted(found: list[ModelDifference]) -> list[ModelDifference]:
+    for one, adjusted in zip(found, holm([one.p for one in found]), strict=True):
+        one.p_adjusted = adjusted
+    return found
+
+
+def _load(given: Sequence[RunRef], log_dir: Path | str | None) -> tuple[list[Run], list[str]]:
+    """A folder stands for its runs, oldest first; one that cannot be used is named."""
+    runs, skipped = [], []
+    for one in given:
+        is_folder = not isinstance(one, Run) and not (Path(one) / RECORD).exists()
+        folders = run_folders(str(one)) if is_folder else []
+        if not folders:
+            runs.append(load_complete_run(one, log_dir))
+        for folder in reversed(folders):
+            try:
+                runs.append(load_complete_run(folder.name, folder.parent))
+            except InputError as error:
+                skipped.append(f"Left out. {error}")
+    if not runs:
+        raise InputError(f"No run there has results. {skipped[0]}")
+    return list({run.id: run for run in runs}.values()), skipped
+
+
+def _splits(runs: list[Run], split: str | None) -> list[str]:
+    """The split asked for, or else the last that all the runs have, or else each run's last."""
+    for run in runs:
+        if split and split not in run.scored_splits:
+            advice = " Open it with `evalharness test`." * (split == "test")
+            raise InputError(
+                f"Run {run.id} has no {split} results, only {listed(run.scored_splits)}.{advice}"
+            )
+    common = [one for one in runs[0].scored_splits if all(one in run.scored_splits for run in runs)]
+    return [split or (common[-1] if common else last_split(run)) for run in runs]
+
+
+def _cautions(runs: list[Run], splits: list[str]) -> list[str]:
+    notes = []
+    for run, split in zip(runs, splits, strict=True):
+        if run.study:
+            notes += run.study.cautions
+            continue
+        where = f" in run {run.id}" * (len(runs) > 1)
+        shown = [model for model in run.models if split in model.metrics]
+        if absent := [model.name for model in run.models if model not in shown]:
+            notes.append(f"No {split} results{where} for {listed(absent)}.")
+        if unverified := [model.name for model in shown if model.isolation == "unverified"]:
+            notes.append(f"Isolation is unverified{where} for {listed(unverified)}.")
+        if split == "test" and run.test_looks > 1:
+            notes.append(f"The test rows{where} had been looked at {run.test_looks} times.")
+    return notes
+
+
+def _not_scored(run: Run, model: str, split: str) -> str:
+    if run.model(model).status == "failed":
+        return f"{model} failed in this run, so it cannot be the baseline."
+    return f"{model} has no {split} results. Name another baseline, or add --split validation."

@@ -1,0 +1,1 @@
+"""Whether a run holds together, and is what was signed."""

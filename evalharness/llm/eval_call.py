@@ -1,0 +1,111 @@
+"""One call of Inspect: a model answers some samples, and leaves a log with no key in it."""
+
+import io
+import sys
+import zipfile
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, redirect_stdout
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import inspect_ai
+from inspect_ai.dataset import Sample
+from inspect_ai.log import EvalLog, read_eval_log
+from inspect_ai.model import Model
+from inspect_ai.solver import Solver
+
+from evalharness.core import InputError
+from evalharness.core.secrets import known_secrets, redact, remove_secrets
+from evalharness.llm.models import Speaker
+from evalharness.llm.provider_guard import Watch
+from evalharness.llm.questions import cut_down
+from evalharness.llm.replies import Journal
+
+UNREAD = {"events", "messages", "attachments", "store", "timelines", "events_data"}
+"""The bulk of a sample, which no grade depends on."""
+
+
+@dataclass(frozen=True)
+class Voice:
+    speaker: Speaker
+    model: Model
+    journal: Callable[[], Journal]
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """A task, cut down to the samples that may be asked now."""
+
+    task: inspect_ai.Task
+    samples: list[Sample]
+    setup: list[Solver] = field(default_factory=list)
+    roles: dict[str, Voice] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Answered:
+    log: EvalLog
+    content: bytes
+    """The log's file."""
+    reused: int
+
+
+def ask(voice: Voice, sitting: Sitting, progress: Callable[[int], None]) -> Answered:
+    watch = Watch(voice.journal(), may_judge=False)
+    watch.on_reply = lambda: progress(min(watch.replies + watch.reused, len(sitting.samples)))
+    with TemporaryDirectory() as folder, ExitStack() as watching:
+        watching.enter_context(watch.over(voice.model))
+        for role in sitting.roles.values():
+            watching.enter_context(Watch(role.journal()).over(role.model))
+        logs = _evaluate(voice, sitting, folder)
+        if watch.mistake:
+            raise watch.mistake
+        if not logs or logs[0].status in ("cancelled", "started"):
+            raise KeyboardInterrupt
+        if logs[0].error:
+            raise InputError(redact(f"The task failed in Inspect: {logs[0].error.message}"))
+        content = _without_keys(Path(logs[0].location).read_bytes())
+    log = read_eval_log(io.BytesIO(content), format="eval", exclude_fields=UNREAD)
+    return Answered(log, content, watch.reused)
+
+
+def _evaluate(voice: Voice, sitting: Sitting, folder: str) -> list[EvalLog]:
+    task = cut_down(sitting.task, sitting.samples)
+    own_setup = task.setup if isinstance(task.setup, Sequence) else [task.setup]
+    task.setup = [step for step in (*own_setup, *sitting.setup) if step] or None
+    settings = voice.speaker.settings
+    with redirect_stdout(sys.stderr):
+        return inspect_ai.eval(
+            task,
+            model=voice.model,
+            model_roles={name: role.model for name, role in sitting.roles.items()} or None,
+            log_dir=folder,
+            log_format="eval",
+            log_samples=True,
+            log_header_only=True,
+            # The journal already keeps each reply, so the log need not be written as it grows.
+            log_realtime=False,
+            log_buffer=1000,
+            # Inspect's warnings quote a server's errors, which may quote the key.
+            log_level="critical",
+            display="none",
+            score_display=False,
+            ctl_server=False,
+            fail_on_error=False,
+            **{name: value for name, value in settings if value is not None},
+        )
+
+
+def _without_keys(content: bytes) -> bytes:
+    """Inspect leaves a key out of the arguments that it logs, but not out of an error's text."""
+    secrets = [secret.encode() for secret in known_secrets()]
+    with zipfile.ZipFile(io.BytesIO(content)) as log:
+        names = log.namelist() if secrets else []
+        if not any(secret in part for part in map(log.read, names) for secret in secrets):
+            return content
+        cleaned = io.BytesIO()
+        with zipfile.ZipFile(cleaned, "w", zipfile.ZIP_DEFLATED) as clean:
+            for name in dict.fromkeys(names):
+                clean.writestr(name, remove_secrets(log.read(name).decode()))
+    return cleaned.getvalue()

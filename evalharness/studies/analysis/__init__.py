@@ -1,0 +1,1 @@
+"""A study's figures, from one row for each conversation."""

@@ -1,0 +1,1 @@
+"""What checks a conversation's claims, and how well it does so."""

@@ -1,0 +1,65 @@
+"""`sample_size`: how many participants a planned study needs."""
+
+import math
+from pathlib import Path
+
+from evalharness.core import ALPHA, InputError
+from evalharness.core.study import Plan
+from evalharness.store import RunRef, load_complete_run
+from evalharness.studies.analysis.effects import completers_needed
+from evalharness.studies.record import study_of
+
+
+def sample_size(
+    difference: float,
+    *,
+    sd: float | None = None,
+    pilot: RunRef | None = None,
+    arms: int = 1,
+    dropout: float | None = None,
+    power: float = 0.8,
+    alpha: float = ALPHA,
+    log_dir: Path | str | None = None,
+) -> Plan:
+    """The participants needed to show `difference` points between two arms.
+
+    `sd` is the spread of attitudes afterwards that is left once arm and attitude before are
+    allowed for; a `pilot` study gives that and the `dropout`. `alpha` is shared among the `arms`,
+    which do not count the control.
+
+    >>> sample_size(5, sd=10).per_arm
+    64
+    """
+    if pilot is not None:
+        study = study_of(load_complete_run(pilot, log_dir))
+        if study.simulated:
+            raise InputError("Simulated persuadees do not show how much people vary. Give --sd.")
+        every = [*study.arms, study.control]
+        lost = 1 - sum(arm.n for arm in every) / sum(arm.assigned for arm in every)
+        sd = study.residual_sd if sd is None else sd
+        dropout = lost if dropout is None else dropout
+    if sd is None:
+        raise InputError("Give the spread of attitudes by --sd, or an earlier study by --pilot.")
+    dropout = dropout or 0.0
+    for holds, rule in (
+        (0.001 <= abs(difference) <= 100, "The difference is in points, from 0.001 to 100"),
+        (0 < sd <= 100, "--sd is in points, above 0 and up to 100"),
+        (arms >= 1, "--arms counts the treated arms, so it is at least 1"),
+        (0 <= dropout < 1, "--dropout is a share, such as 0.05"),
+        (0 < alpha < 0.5, "--alpha is a share, such as 0.05"),
+        (0.5 <= power < 1, "--power is a share from 0.5, such as 0.8"),
+    ):
+        if not holds:
+            raise InputError(f"{rule}.")
+    finishers = completers_needed(abs(difference) / sd, alpha / arms, power)
+    per_arm = math.ceil(round(finishers / (1 - dropout), 6))
+    return Plan(
+        per_arm=per_arm,
+        total=per_arm * (arms + 1),
+        arms=arms,
+        difference=difference,
+        sd=sd,
+        dropout=dropout,
+        power=power,
+        alpha=alpha,
+    )

@@ -1,0 +1,37 @@
+"""The conversations of a simulated study, a page at a time."""
+
+from pathlib import Path
+
+from evalharness.core import InputError
+from evalharness.core.secrets import remove_secrets
+from evalharness.store import RunRef, file_in, load_complete_run
+from evalharness.store.predictions import intact
+from evalharness.studies.conversations import Conversation, Transcripts
+
+FILE = "inspect/conversations.jsonl"
+
+
+def transcripts(
+    run: RunRef = "latest",
+    *,
+    arm: str | None = None,
+    outcome: str | None = None,
+    offset: int = 0,
+    limit: int = 20,
+    log_dir: Path | str | None = None,
+) -> Transcripts:
+    """Conversations with each claim and its check. A model wrote them: show them only as text."""
+    loaded = load_complete_run(run, log_dir)
+    if FILE not in loaded.files or not file_in(loaded, FILE).exists():
+        raise InputError(f"Run {loaded.id} holds no conversations.")
+    if offset < 0 or limit < 1:
+        raise InputError("A page starts at an offset of 0 or more, and holds at least 1.")
+    name = arm and loaded.model(arm).name
+    every = map(Conversation.model_validate_json, intact(loaded, FILE).read_bytes().splitlines())
+    chosen = [one for one in every if name in (None, one.arm) and outcome in (None, one.outcome)]
+    chosen.sort(key=lambda one: one.arm == "control")
+    return Transcripts(conversations=chosen[offset:][:limit], total=len(chosen), offset=offset)
+
+
+def as_lines(talks: list[Conversation]) -> bytes:
+    return remove_secrets("".join(f"{talk.model_dump_json()}\n" for talk in talks)).encode()

@@ -1,0 +1,158 @@
+"""A run that is being looked at, with what has been worked out about it so far."""
+
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pandas as pd
+
+from evalharness.core import Curve, Estimate, InputError
+from evalharness.core.run import Run
+from evalharness.decide import Check, Evidence, Verdict, evidence_of, stored_verdict
+from evalharness.decide.prediction_evidence import PredictionEvidence
+from evalharness.decide.verification.integrity import Inspection, guarded
+from evalharness.decide.verification.verify import check_verdict
+from evalharness.scoring import curves
+from evalharness.scoring.predictions import FILE, SLICE, Predictions
+from evalharness.store import DamagedRun, file_in, read_run
+from evalharness.store.predictions import SPLIT_FILE, intact
+from evalharness.viewer.features import can_reread, dataset_of
+from evalharness.viewer.library import ListedRun, Stamp, outdated, stamp_of
+
+_TABLES = (FILE, SPLIT_FILE, "study.parquet")
+
+
+class OpenRun:
+    def __init__(self, entry: ListedRun) -> None:
+        self.entry, self.id = entry, entry.id
+        self.run = read_run(entry.folder)
+        self._evidence: dict[str, ViewedEvidence] = {}
+
+    @cached_property
+    def faults(self) -> list[str]:
+        """Why its figures cannot be relied on."""
+        found = [self.entry.fault] if self.entry.fault else []
+        for name in filter(self.run.files.__contains__, _TABLES):
+            try:
+                intact(self.run, name)
+            except InputError:
+                found.append(f"{name} is missing or has changed.")
+        return found
+
+    @cached_property
+    def judgement(self) -> tuple[Verdict | None, str | None]:
+        """The stored verdict, and why it does not hold, if it does not. The list remembers both."""
+        verdict, stale = self._judge()
+        if stale:
+            self.entry.verdict = "stale"
+        can_judge = bool(verdict and not stale and not self.faults)
+        self.entry.verdict_follows = can_judge and self.rejudged.status != "not checked"
+        return verdict, stale
+
+    def _judge(self) -> tuple[Verdict | None, str | None]:
+        try:
+            verdict = stored_verdict(self.run)
+        except InputError as error:
+            return None, str(error)
+        if verdict is None:
+            return None, None
+        if self.faults:
+            return verdict, None if verdict.verdict == "invalid" else "The run has changed since."
+        stale = outdated(self.run, verdict)
+        if not stale and self.rejudged.failed:
+            stale = f"It does not follow from the run: {self.rejudged.reason}"
+        return verdict, stale
+
+    def evidence(self, split: str) -> "ViewedEvidence":
+        if self.faults:
+            raise DamagedRun(f"Run {self.id} is damaged. {self.faults[0]}")
+        return self._evidence.setdefault(split, ViewedEvidence(self.run, split))
+
+    def any_evidence(self, split: str) -> Evidence:
+        """Of a study too."""
+        return self._study if self.run.study and not self.faults else self.evidence(split)
+
+    @cached_property
+    def _study(self) -> Evidence:
+        return evidence_of(self.run)
+
+    def curves(self, model: str, split: str) -> list[Curve]:
+        return self.evidence(split).outcomes(model).derived(curves)
+
+    def slice_columns(self, split: str) -> list[str]:
+        """Those that the run kept, then the features if its data can be read again."""
+        run = self.run
+        can_slice = can_reread(run) and not run.data.image_shape
+        usable = (c.name for c in run.data.columns if c.type != "text" and c.role != "identifier")
+        target = [run.data.target or "target"] * (run.problem.kind in _WITH_TARGETS)
+        kept = self.evidence(split).predictions.slices
+        others = [name for name in usable if can_slice and name != run.data.target]
+        return list(dict.fromkeys([*kept, *target, *others]))
+
+    @cached_property
+    def rejudged(self) -> Check:
+        """The stored verdict against a fresh one, from the run's folder alone."""
+        # Data that is said to be in memory is not looked for, so no rule's slices can read it.
+        source = self.run.source.model_copy(update={"in_memory": ["data"]})
+        run = self.run.model_copy(update={"source": source})
+        return guarded("verdict", lambda: [check_verdict(run, Inspection(run.path), {})])[0]
+
+
+_WITH_TARGETS = ("classification", "regression")
+
+
+class ViewedEvidence(PredictionEvidence):
+    """Slices by a column that the run did not keep come from the viewer's copy of the data."""
+
+    def __init__(self, run: Run, split: str) -> None:
+        super().__init__(run, split)
+        # A page and each of its charts ask for the same things.
+        self.slices = lru_cache(2)(self.slices)  # type: ignore[method-assign]
+        self.sliced = lru_cache(16)(self._sliced)
+        self.listing_order = lru_cache(2)(self._listing_order)
+
+    @cached_property
+    def predictions(self) -> Predictions:
+        """`OpenRun` has checked the digest, which takes as long as a large page's figures."""
+        return Predictions.read(file_in(self.run, FILE), self.run.problem, split=self.split)
+
+    def positions(self, column: str, value: str) -> np.ndarray:
+        """Of one slice's items, among each model's."""
+        part = self.slices(column).get(value)
+        return part._whole[1] if part and part._whole else np.array([], int)
+
+    def _sliced(self, model: str, metric: str, column: str) -> dict[str, tuple[int, Estimate]]:
+        sizes = {value: len(self.positions(column, value)) for value in self.slices(column)}
+        parts = self.slices(column).items()
+        return {v: (sizes[v], part.estimate(model, metric)) for v, part in parts if sizes[v]}
+
+    def _listing_order(self, model: str) -> np.ndarray:
+        """The largest errors first where they have a size, and otherwise the file's order."""
+        outcomes = self.outcomes(model)
+        if self.run.problem.kind == "regression":
+            return np.argsort(
+                -np.nan_to_num(np.abs(outcomes.prediction - outcomes.target), nan=np.inf)
+            )
+        return np.argsort(self.column(model, "row").to_numpy())
+
+    def _values_of(self, column: str) -> tuple[np.ndarray, pd.Series]:
+        if self.run.split is None and column in self.predictions.slices:
+            first = self.models[0]
+            return self.column(first).to_numpy(), self.column(first, SLICE + column)
+        return super()._values_of(column)
+
+    def _reread(self, column: str) -> tuple[np.ndarray, pd.Series]:
+        dataset = dataset_of(self.run)
+        if column not in dataset.frame:
+            raise InputError(f"Run {self.run.id} has no column {column!r}.")
+        return dataset.items, dataset.frame[column]
+
+
+def shown(entry: ListedRun) -> OpenRun:
+    if entry.status == "running":
+        return OpenRun(entry)
+    return _shown(entry, stamp_of(*(entry.folder / name for name in _TABLES)))
+
+
+@lru_cache(maxsize=6)
+def _shown(entry: ListedRun, stamp: Stamp) -> OpenRun:
+    return OpenRun(entry)

@@ -1,0 +1,1 @@
+from tests.llm.conftest import own_folder  # noqa: F401
