@@ -1,17 +1,29 @@
 """What is being predicted, which decides the metrics that apply."""
 
-from typing import Literal
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import AfterValidator
 
 from evalharness.core.base import Record
+from evalharness.core.registry import Registry
 
-Kind = Literal[
-    "classification", "regression", "graded", "score", "clustering", "detection", "study"
-]
+if TYPE_CHECKING:
+    from evalharness.kinds import Kind
+
+
+@cache
+def kinds() -> "Registry[Kind]":
+    """Every kind of problem. They build on all the layers, so each layer asks for them here."""
+    return import_module("evalharness.kinds").KINDS
+
+
+KindName = Annotated[str, AfterValidator(lambda name: kinds()[name].name)]
 
 
 class Problem(Record):
-    kind: Kind
-    """`graded` items are right or wrong (a score of 1 or 0); a `score` is any number per item."""
+    kind: KindName
     classes: list[str] = []
     positive: str | None = None
     """The class that precision, sensitivity, specificity, F1 and the binary AUCs speak of."""
@@ -19,3 +31,8 @@ class Problem(Record):
     """The declared direction of a `score`."""
     bounds: tuple[float, float] | None = None
     """The declared range of a `score`."""
+
+    @property
+    def type(self) -> "Kind":
+        """The kind itself: all that differs between one kind of problem and another."""
+        return kinds()[self.kind]

@@ -32,7 +32,7 @@ from evalharness.learners.costs import duration
 from evalharness.learners.output import own_levels
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.scoring import Outcomes
-from evalharness.scoring.predictions import Predictions, answer_columns
+from evalharness.scoring.predictions import Predictions
 
 ANNOUNCE_FROM = 120.0
 """Estimated seconds of work above which the user is told before it starts."""
@@ -206,7 +206,7 @@ def as_predictions(
     experiment: Experiment, model: str, split: str, rows: np.ndarray, output: Output
 ) -> Predictions:
     problem = experiment.dataset.problem
-    answers = answer_columns(problem, output.prediction, output.probabilities, output.decisions)
+    answers = problem.type.columns(problem, output)
     if (fit := _silhouettes(experiment, rows, output)) is not None:
         answers["score"] = fit
     return experiment.predictions(model, split, rows, answers)

@@ -6,11 +6,10 @@ from evalharness.scoring.curves import curves
 from evalharness.scoring.custom import scorer
 from evalharness.scoring.labels import per_class
 from evalharness.scoring.outcomes import OUTSIDE, UNSCORED, Outcomes, resolved
-from evalharness.scoring.registry import DEFAULT_METRICS, SCORERS, default_metrics, find_scorer
+from evalharness.scoring.registry import SCORERS, default_metrics, find_scorer
 from evalharness.scoring.shapes import Rate, Smooth
 
 __all__ = [
-    "DEFAULT_METRICS",
     "OUTSIDE",
     "SCORERS",
     "UNSCORED",

@@ -11,10 +11,11 @@ RESIDUAL_BINS = 20
 
 
 def curves(outcomes: Outcomes) -> list[Curve]:
-    """ROC, precision-recall and calibration, or binned residuals: whichever can be drawn."""
-    if outcomes.problem.kind == "regression":
-        scored = outcomes.take(np.isfinite(outcomes.prediction))
-        return [_residuals(scored)] if len(scored) else []
+    return outcomes.problem.type.curves(outcomes)
+
+
+def ranking_curves(outcomes: Outcomes) -> list[Curve]:
+    """ROC, precision-recall and calibration: whichever can be drawn."""
     if outcomes.ranking is None or outcomes.unranked.all():
         return []
     scored = outcomes.take(~outcomes.unranked) if outcomes.unranked.any() else outcomes
@@ -79,12 +80,15 @@ def _calibration(outcomes: Outcomes) -> Curve:
     )
 
 
-def _residuals(outcomes: Outcomes) -> Curve:
+def residual_curves(outcomes: Outcomes) -> list[Curve]:
+    outcomes = outcomes.take(np.isfinite(outcomes.prediction))
+    if not len(outcomes):
+        return []
     count = min(RESIDUAL_BINS, max(len(outcomes) // 10, 1))
     edges = np.quantile(outcomes.prediction, np.arange(1, count) / count)
     bins = np.searchsorted(edges, outcomes.prediction)
     residuals = outcomes.target - outcomes.prediction
-    return Curve(
+    curve = Curve(
         title="Residuals",
         x_label="prediction",
         y_label="target minus prediction",
@@ -94,3 +98,4 @@ def _residuals(outcomes: Outcomes) -> Curve:
             "mean size": _bin_means(bins, np.abs(residuals)),
         },
     )
+    return [curve]

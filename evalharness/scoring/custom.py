@@ -41,7 +41,7 @@ class Custom(Scorer):
         """The function's answer: one number, or one for each item with NaN for the unscored."""
         target, prediction, missing = outcomes.target, outcomes.prediction, outcomes.unscored
         shown = ~missing
-        if outcomes.problem.kind == "classification":
+        if outcomes.problem.type.predicts_classes:
             # Dropping these items would flatter the model, so each is shown as a wrong label.
             missing, shown = prediction < 0, np.ones(len(outcomes), bool)
             if missing.any():

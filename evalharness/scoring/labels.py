@@ -16,7 +16,7 @@ CLASSIFICATION = ("classification",)
 
 
 def _accuracy(outcomes: Outcomes) -> tuple[np.ndarray, None]:
-    if outcomes.problem.kind != "graded":
+    if not outcomes.problem.type.is_marked:
         return outcomes.correct, None
     grades = np.where(outcomes.unscored, 0, outcomes.prediction)
     if (outside := grades[(grades < 0) | (grades > 1)]).size:
@@ -106,8 +106,9 @@ def _agreement_terms(
     return hits, actual, actual * predicted, actual**2, predicted**2
 
 
+ACCURACY = Rate("accuracy", "Share of items that are right", (*CLASSIFICATION, "graded"), _accuracy)
 LABEL_SCORERS: list[Scorer] = [
-    Rate("accuracy", "Share of items that are right", ("classification", "graded"), _accuracy),
+    ACCURACY,
     Counted(
         "balanced_accuracy",
         "Mean over classes of the share of each that is found",

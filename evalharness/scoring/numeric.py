@@ -90,7 +90,7 @@ class Declared(Smooth):
         return problem.bounds or UNBOUNDED
 
 
-NUMERIC_SCORERS: list[Scorer] = [
+REGRESSION_SCORERS: list[Scorer] = [
     Smooth(
         "rmse",
         "Root mean squared error",
@@ -112,5 +112,5 @@ NUMERIC_SCORERS: list[Scorer] = [
         fewest=50,
         skips=_unscored,
     ),
-    Declared("score", "Mean of a score given to each item", ("score",), _score, skips=_unscored),
 ]
+SCORE = Declared("score", "Mean of a score given to each item", ("score",), _score, skips=_unscored)

@@ -61,14 +61,12 @@ class Outcomes:
 
     @cached_property
     def unscored(self) -> np.ndarray:
-        if self.problem.kind == "classification":
-            return self.prediction == UNSCORED
-        return np.isnan(self.prediction)
+        return self.problem.type.unscored(self)
 
     @cached_property
     def correct(self) -> np.ndarray:
         """Which items are right, for classification and graded items. Unscored ones are not."""
-        return self.prediction == (1 if self.problem.kind == "graded" else self.target)
+        return self.problem.type.correct(self)
 
     @cached_property
     def grouping(self) -> Grouping:
@@ -99,21 +97,9 @@ class Outcomes:
 
 def resolved(outcomes: Outcomes, best: bool) -> Outcomes | None:
     """The outcomes with each unscored item at its best or worst; None where that is unbounded."""
-    problem, missing = outcomes.problem, outcomes.unscored
-    if not (missing | outcomes.unranked).any():
+    if not (outcomes.unscored | outcomes.unranked).any():
         return outcomes
-    if problem.kind == "classification":
-        return _resolved_labels(outcomes, best)
-    filling: np.ndarray | float = np.inf
-    if problem.kind == "graded":
-        filling = float(best)
-    elif problem.kind == "regression" and best:
-        filling = outcomes.target
-    elif problem.kind == "score" and problem.bounds and problem.higher_is_better is not None:
-        filling = problem.bounds[best == problem.higher_is_better]
-    if np.isinf(filling).any():
-        return None
-    return replace(outcomes, prediction=np.where(missing, filling, outcomes.prediction))
+    return outcomes.problem.type.resolved(outcomes, best)
 
 
 def wrong_labels(outcomes: Outcomes) -> np.ndarray:
@@ -126,7 +112,7 @@ def wrong_labels(outcomes: Outcomes) -> np.ndarray:
     return np.where(outcomes.target == first, second, first)
 
 
-def _resolved_labels(outcomes: Outcomes, best: bool) -> Outcomes:
+def resolved_labels(outcomes: Outcomes, best: bool) -> Outcomes:
     labels = outcomes.target if best else wrong_labels(outcomes)
     filled = replace(outcomes, prediction=np.where(outcomes.unscored, labels, outcomes.prediction))
     if outcomes.ranking is None:

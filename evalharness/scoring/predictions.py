@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -42,7 +42,7 @@ class Predictions:
         """One block, from a frame with the other columns. `status` follows from what is empty."""
         frame = items.sort_values("item", kind="stable", ignore_index=True)
         if "status" not in frame:
-            unscored = frame[_answer_column(problem)].isna().to_numpy(np.int8)
+            unscored = frame[problem.type.answer].isna().to_numpy(np.int8)
             frame["status"] = pd.Categorical.from_codes(unscored, ["ok", "unscored"])
         for name, value in (("split", split), ("model", model)):
             frame.insert(0, name, pd.Categorical.from_codes(np.zeros(len(frame), np.int8), [value]))
@@ -86,22 +86,7 @@ class Predictions:
         groups = pd.factorize(block["group"])[0] if "group" in block else None
         if groups is not None and groups.max(initial=-1) + 1 == len(groups):
             groups = None
-        if problem.kind == "classification":
-            target, prediction = (_codes(block[name], problem) for name in ("target", "prediction"))
-            matrices = (_matrix(block, prefix, problem) for prefix in ("p_", "d_"))
-            return Outcomes(problem, target, prediction, *matrices, groups=groups)  # type: ignore[misc]
-        if problem.kind == "detection":
-            target, count = (block[name].to_numpy(float) for name in ("target", "prediction"))
-            return Outcomes(problem, target, count, groups=groups, matches=block.matches.to_numpy())
-        if problem.kind == "clustering":
-            labels = _codes(block["target"], problem) if problem.classes else np.zeros(len(block))
-            clusters, fit = (block[name].to_numpy(float) for name in ("prediction", "score"))
-            return Outcomes(problem, labels, clusters, groups=groups, silhouettes=fit)
-        is_regression = problem.kind == "regression"
-        target = block["target"].to_numpy(float) if is_regression else np.zeros(len(block))
-        return Outcomes(
-            problem, target, block[_answer_column(problem)].to_numpy(float), groups=groups
-        )
+        return replace(problem.type.outcomes(problem, block), groups=groups)
 
     def digest(self, models: Iterable[str], split: str) -> str:
         """Of these models' answers, item by item."""
@@ -127,15 +112,13 @@ class Predictions:
         return list(self.frame.select_dtypes("category"))
 
 
-def answer_columns(
+def label_columns(
     problem: Problem,
     prediction: np.ndarray,
-    probabilities: np.ndarray | None = None,
-    decisions: np.ndarray | None = None,
+    probabilities: np.ndarray | None,
+    decisions: np.ndarray | None,
 ) -> dict[str, object]:
-    """A model's output, as `Outcomes` holds it, as columns of the table."""
-    if problem.kind != "classification":
-        return {_answer_column(problem): prediction}
+    """Class codes and their scores, as `Outcomes` holds them, as columns of the table."""
     labels = [*problem.classes, "(another label)"]
     codes = np.where(prediction == OUTSIDE, len(problem.classes), prediction)
     columns: dict[str, object] = {"prediction": pd.Categorical.from_codes(codes, labels)}
@@ -145,17 +128,13 @@ def answer_columns(
     return columns
 
 
-def _answer_column(problem: Problem) -> str:
-    return "score" if problem.kind in ("graded", "score") else "prediction"
-
-
-def _codes(labels: pd.Series, problem: Problem) -> np.ndarray:
+def class_codes(labels: pd.Series, problem: Problem) -> np.ndarray:
     labels = labels.astype("category")
     found = pd.Index(problem.classes).get_indexer(labels.cat.categories)
     return np.append(np.where(found < 0, OUTSIDE, found), UNSCORED)[labels.cat.codes]
 
 
-def _matrix(block: pd.DataFrame, prefix: str, problem: Problem) -> np.ndarray | None:
+def class_matrix(block: pd.DataFrame, prefix: str, problem: Problem) -> np.ndarray | None:
     names = [prefix + name for name in problem.classes]
     if not all(name in block for name in names) or block[names[0]].isna().all():
         return None

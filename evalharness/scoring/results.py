@@ -5,13 +5,8 @@ from collections.abc import Iterable
 from evalharness.core import Estimate, InputError, Problem
 from evalharness.core.run import Detail, MetricInfo
 from evalharness.scoring.base import Scorer
-from evalharness.scoring.confusion import confusion
-from evalharness.scoring.detection import precision_by_class
-from evalharness.scoring.labels import per_class
 from evalharness.scoring.predictions import Predictions
 from evalharness.scoring.registry import SCORERS, default_metrics, find_scorer
-
-MOST_CLASSES_IN_DETAIL = 100
 
 
 def choose_scorers(wanted: Iterable[str | Scorer], problem: Problem) -> list[Scorer]:
@@ -43,10 +38,6 @@ def score_block(
         n=len(outcomes),
         unscored=outcomes.unscored.sum(),
         statuses={name: count for name, count in statuses.items() if count and name != "ok"},
+        **predictions.problem.type.detail(outcomes),
     )
-    problem = predictions.problem
-    if problem.kind == "classification" and len(problem.classes) <= MOST_CLASSES_IN_DETAIL:
-        detail.confusion, detail.per_class = confusion(outcomes), per_class(outcomes)
-    if problem.kind == "detection":
-        detail.per_class = precision_by_class(outcomes)
     return {one.name: one.estimate(outcomes) for one in scorers}, detail

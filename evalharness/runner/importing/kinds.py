@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core import InputError, Problem
-from evalharness.core.problem import Kind
 from evalharness.data.labels import TRUTH, as_labels
 from evalharness.data.readers import MAX_CLASSES
 from evalharness.data.readers.table import assumed
@@ -21,7 +20,7 @@ from evalharness.scoring.numeric import check_bounds
 FEW_VALUES = 20
 
 
-def settle(answers: Answers, known: Kind | None, options: ScoreOptions) -> Problem:
+def settle(answers: Answers, known: str | None, options: ScoreOptions) -> Problem:
     """Pair the answers and type their columns. `known` is the kind that the source reported."""
     kind = _kind(answers, known, options)
     _refuse_idle_options(kind, options)
@@ -54,7 +53,7 @@ def settle(answers: Answers, known: Kind | None, options: ScoreOptions) -> Probl
     return Problem(kind=kind)
 
 
-def _kind(answers: Answers, known: Kind | None, options: ScoreOptions) -> Kind:
+def _kind(answers: Answers, known: str | None, options: ScoreOptions) -> str:
     frame = answers.frame
     if known == "detection":
         return known
@@ -70,7 +69,7 @@ def _kind(answers: Answers, known: Kind | None, options: ScoreOptions) -> Kind:
     return _kind_of_numbers(answers, targets)
 
 
-def _kind_of_numbers(answers: Answers, targets: np.ndarray) -> Kind:
+def _kind_of_numbers(answers: Answers, targets: np.ndarray) -> str:
     frame = answers.frame
     predictions = numbers_in(frame["prediction"])
     _refuse_prose(answers, np.isnan(predictions) & frame["prediction"].notna().to_numpy())
@@ -88,7 +87,7 @@ def _kind_of_numbers(answers: Answers, targets: np.ndarray) -> Kind:
         return "classification"
     often_exact = len(values) <= MAX_CLASSES and (targets == predictions).mean() > 1 / 3
     few = len(values) <= min(FEW_VALUES, len(frame) / len(answers.models) / 2)
-    kind: Kind = "classification" if often_exact or few else "regression"
+    kind: str = "classification" if often_exact or few else "regression"
     reading, other = ("classes", "regression")
     if kind == "regression":
         reading, other = ("a quantity", "classification")
@@ -109,7 +108,7 @@ def _refuse_prose(answers: Answers, is_text: np.ndarray) -> None:
         )
 
 
-def _refuse_idle_options(kind: Kind, options: ScoreOptions) -> None:
+def _refuse_idle_options(kind: str, options: ScoreOptions) -> None:
     if options.positive is not None and kind != "classification":
         raise InputError("--positive needs classes. Add --kind classification, or leave it out.")
     if kind != "score" and (options.bounds or options.higher_is_better is not None):

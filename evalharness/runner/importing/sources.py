@@ -11,7 +11,6 @@ import pandas as pd
 from pydantic import ConfigDict
 
 from evalharness.core import Finding, ReadOptions, Registry
-from evalharness.core.problem import Kind
 
 
 class ScoreOptions(ReadOptions):
@@ -51,7 +50,7 @@ class Imported:
     """A row per answer, as text or numbers. Items are paired on `item` (uint64) if there is one,
     else on `id`, else by position. The answer is `target` with `prediction` or `p_<class>`, or
     `score`, and is empty where there is none. Optional: `row`, `status`, `group`, `by:<slice>`."""
-    kind: Kind | None = None
+    kind: str | None = None
     """If the source knows it. Otherwise the values decide."""
     identity: dict[str, Any] = field(default_factory=dict)
     notes: list[Finding] = field(default_factory=list)

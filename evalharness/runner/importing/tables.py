@@ -9,7 +9,6 @@ import pandas as pd
 
 from evalharness.core import Finding, InputError, listed, unknown
 from evalharness.core.digests import file_digest
-from evalharness.core.problem import Kind
 from evalharness.data import exchange
 from evalharness.data.readers import find_column, read_cells
 from evalharness.data.readers.names import folded, unique_names
@@ -72,7 +71,7 @@ class _Table:
         self.is_export = "item" in frame and exchange.are_keys(as_text(frame["item"]))
         self.frame = exchange.unguarded(frame) if self.is_export and is_csv else frame
         self.options = options
-        self.kind: Kind | None = None
+        self.kind: str | None = None
         self.notes: list[Finding] = []
         self.roles: dict[str, str] = {}
 

@@ -1,0 +1,62 @@
+"""Each item belongs to one of some classes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from evalharness.core import Curve, Problem
+from evalharness.kinds.base import Kind, kind
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+    from evalharness.scoring import Outcomes, Scorer
+
+MOST_CLASSES_IN_DETAIL = 100
+
+
+@kind
+class Classification(Kind):
+    name = "classification"
+    is_supervised = predicts_classes = is_right_or_wrong = True
+
+    def scorers(self) -> list[Scorer]:
+        from evalharness.scoring.labels import LABEL_SCORERS
+        from evalharness.scoring.probabilities import PROBABILITY_SCORERS
+
+        return sorted(LABEL_SCORERS + PROBABILITY_SCORERS, key=lambda one: one.name != "macro_f1")
+
+    def columns(self, problem: Problem, output: Any) -> dict[str, Any]:
+        from evalharness.scoring.predictions import label_columns
+
+        return label_columns(problem, output.prediction, output.probabilities, output.decisions)
+
+    def outcomes(self, problem: Problem, block: pd.DataFrame) -> Outcomes:
+        from evalharness.scoring.predictions import Outcomes, class_codes, class_matrix
+
+        target, answer = (class_codes(block[name], problem) for name in ("target", "prediction"))
+        probabilities, decisions = (class_matrix(block, prefix, problem) for prefix in ("p_", "d_"))
+        return Outcomes(problem, target, answer, probabilities, decisions)
+
+    def unscored(self, outcomes: Outcomes) -> np.ndarray:
+        from evalharness.scoring import UNSCORED
+
+        return outcomes.prediction == UNSCORED
+
+    def resolved(self, outcomes: Outcomes, best: bool) -> Outcomes:
+        from evalharness.scoring.outcomes import resolved_labels
+
+        return resolved_labels(outcomes, best)
+
+    def detail(self, outcomes: Outcomes) -> dict[str, Any]:
+        from evalharness.scoring import confusion, per_class
+
+        if len(outcomes.problem.classes) > MOST_CLASSES_IN_DETAIL:
+            return {}
+        return {"confusion": confusion(outcomes), "per_class": per_class(outcomes)}
+
+    def curves(self, outcomes: Outcomes) -> list[Curve]:
+        from evalharness.scoring.curves import ranking_curves
+
+        return ranking_curves(outcomes)
