@@ -6,15 +6,14 @@ from typing import Any
 
 from evalharness.analyses.subject import ANALYSES, NotApplicable, Subject
 from evalharness.core import Analysis, InputError, Result
+from evalharness.core.api import takes
+from evalharness.core.commands import AnalyseOptions, Execution, ModelInputs
 from evalharness.core.run import ModelResult, Run
-from evalharness.runner.experiment import Execution
 from evalharness.runner.learners import Learners
 from evalharness.runner.reopening import reopen
 from evalharness.runner.testing import require_unchanged
-from evalharness.store import RunRef, save_run
+from evalharness.store import save_run
 from evalharness.store.logs import editing
-
-QUICK = ("gap", "learning-curve", "holdout-bound", "vc-bound", "blur")
 
 
 class Analyses(Result):
@@ -37,40 +36,30 @@ class Analyses(Result):
         ]
 
 
-def analyse(
-    run: RunRef = "latest",
-    analyses: Sequence[str] = QUICK,
-    *,
-    models: Sequence[str] = (),
-    all: bool = False,
-    repeats: int | None = None,
-    image_shape: tuple[int, ...] | None = None,
-    **options: Any,
-) -> Analyses:
+@takes(AnalyseOptions, "run", "analyses")
+def analyse(options: AnalyseOptions) -> Analyses:
     """Run these analyses (or `["all"]`) on the selected model, on `models`, or on `all` learners.
 
-    They are stored in the run. None of them opens the test set. `options` are those of `test`.
+    They are stored in the run. None of them opens the test set.
     """
-    analyses, models = ([one] if isinstance(one, str) else one for one in (analyses, models))
-    names = list(ANALYSES) if "all" in analyses else list(analyses)
+    names = list(ANALYSES) if "all" in options.analyses else options.analyses
     methods = {name: ANALYSES[name] for name in names}
-    if repeats is not None and repeats < 2:
+    if options.repeats is not None and options.repeats < 2:
         raise InputError("--repeats must be 2 or more.")
-    execution = Execution.taken_from(options)
-    with editing(run, execution.log_dir) as record:
-        chosen = _choose(record, models, all)
+    with editing(options.run, options.log_dir) as record:
+        chosen = _choose(record, options.models, options.all)
         found = Analyses(run=record.id, models={model.name: [] for model in chosen}, skipped=[])
-        with reopen(record, execution, **options) as experiment:
-            if image_shape:
-                dataset = replace(experiment.dataset, image_shape=image_shape)
+        with reopen(record, options.part(Execution), options.given(ModelInputs)) as experiment:
+            if options.image_shape:
+                dataset = replace(experiment.dataset, image_shape=options.image_shape)
                 experiment = replace(experiment, split=replace(experiment.split, dataset=dataset))
             learners = Learners(experiment)
             require_unchanged(record, chosen, learners.models)
             work = [(model, name) for model in chosen for name in methods]
             for done, (model, name) in enumerate(work):
-                execution.observer.advance("Analysing", done, len(work))
+                options.observer.advance("Analysing", done, len(work))
                 try:
-                    made = methods[name](Subject(learners, model, repeats))
+                    made = methods[name](Subject(learners, model, options.repeats))
                 except NotApplicable as reason:
                     found.skipped.append(f"No {name} for {model.name}: {reason}.")
                     continue

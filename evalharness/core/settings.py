@@ -1,69 +1,82 @@
 """Every choice that can change a result. A run stores them, and a replay starts from them."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, NonNegativeFloat, field_validator
+from pydantic import Field, NonNegativeFloat, field_validator
 
-from evalharness.core.base import Record
+from evalharness.core.options import Flag, Options, column, columns, several
 from evalharness.core.reading import ReadOptions
 from evalharness.core.secrets import without_secrets
 
+By = Annotated[list[str], columns("Slice the results by these.")]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+ImageShape = Annotated[tuple[int, ...] | None, Flag("When the features are pixels.", "H W")]
 
-class SplitRule(Record):
+
+class SplitRule(Options):
     """How rows are divided. With no arguments: 60/20/20 by content, stratified by target."""
 
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-
-    group: str | None = None
-    """A column, such as a patient, whose rows stay on one side."""
-    time: str | None = None
-    """A column that orders the rows; the latest are the test."""
-    cv: int | None = Field(None, ge=0)
-    """Folds for validation. 0 forces a holdout; by default the table's size decides."""
-    split_seed: int = Field(0, ge=0, lt=2**32)
-    test_share: float = Field(0.2, ge=0, le=1)
-    split_column: str | None = None
-    """A column that says `train`, `validation` or `test`."""
-    fresh_test: bool = False
-    """Test only on rows that the ledger has never seen used."""
-    limit: int | None = Field(None, ge=1)
-    """Score only the first so many validation rows, and test rows, by hash."""
+    heading = "The split"
+    group: Annotated[str | None, column("Keep each group's rows on one side.")] = None
+    time: Annotated[str | None, column("Test on the latest rows.")] = None
+    cv: Annotated[int | None, Field(ge=0), Flag("Folds, or 0 for a holdout.", "K")] = None
+    split_seed: Annotated[Seed, Flag("Draws another split.", "N")] = 0
+    test_share: Annotated[float, Field(ge=0, le=1), Flag("Of the rows; 0 for none.", "SHARE")] = 0.2
+    split_column: Annotated[str | None, column("Says train, validation or test.")] = None
+    fresh_test: Annotated[bool, Flag("Test only on rows that were never used.")] = False
+    limit: Annotated[
+        int | None, Field(ge=1), Flag("Score only the first N items by hash.", "N")
+    ] = None
 
 
-class Settings(ReadOptions):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+class Targets(Options):
+    heading = "The task"
+    target: Annotated[str | None, column("The right answers: a name, or a position from 1.")] = None
+    kind: Annotated[
+        Literal["classification", "regression", "clustering", "graded", "score"] | None,
+        Flag("classification, regression, clustering, graded or score.", "KIND"),
+    ] = None
+    positive: Annotated[str | None, Flag("The positive class. [default: the rarer]", "CLASS")] = (
+        None
+    )
+    id: Annotated[str | None, column("Names each item.")] = None
+    score: Annotated[str | None, Flag("Which of Inspect's scores to read.", "NAME")] = None
+    higher_is_better: Annotated[
+        bool | None,
+        Flag("For a score that is not a grade.", spelling="--higher-is-better/--lower-is-better"),
+    ] = None
+    bounds: Annotated[
+        tuple[float, float] | None, several("The range of such a score.", "LOW,HIGH")
+    ] = None
 
-    target: str | None = None
-    kind: Literal["classification", "regression", "clustering", "graded", "score"] | None = None
-    positive: str | None = None
-    drop: list[str] = []
-    allow: list[str] = []
-    """Columns that the user vouches for: kept as features whatever the audit says."""
-    id: str | None = None
-    image_shape: tuple[int, ...] | None = None
-    """Height and width, when the features are an image's pixels in order."""
+
+class Features(Options):
+    heading = "The task"
+    drop: Annotated[list[str], columns("Leave out of the features.")] = []
+    allow: Annotated[list[str], columns("Keep, whatever the audit says.")] = []
+    image_shape: ImageShape = None
     split: SplitRule = Field(default_factory=SplitRule)
-    grid: dict[str, dict[str, list[Any]]] = {}
-    """Learner, then parameter, then values. Replaces that learner's default grid."""
-    metric: str | None = None
-    baseline: str | None = None
-    by: list[str] = []
-    """Columns kept beside the predictions, for slices."""
-    seed: int = Field(0, ge=0, lt=2**32)
-    prompts: list[str] = []
-    """Templates around `{question}` for language models. Each model keeps its best."""
-    shots: int = Field(0, ge=0)
-    """Training items shown to a language model as worked examples."""
-    generate: dict[str, Any] = {}
-    """Inspect's generation settings, such as `temperature` and `max_tokens`."""
-    prices: dict[str, tuple[NonNegativeFloat, NonNegativeFloat]] = {}
-    """A model's US dollars for a million tokens in, and out."""
-    score: str | None = None
-    """Which of an Inspect task's scores to read. By default its first."""
-    higher_is_better: bool | None = None
-    """The direction of a score that is not right or wrong."""
-    bounds: tuple[float, float] | None = None
-    """The range of such a score."""
+
+
+class Ranking(Options):
+    heading = "Models and metrics"
+    metric: Annotated[str | None, Flag("The metric to rank by; see `list scorers`.", "NAME")] = None
+    baseline: Annotated[str | None, Flag("The model to compare against.", "MODEL")] = None
+
+
+class Prompting(Options):
+    heading = "Language models"
+    generate: Annotated[
+        dict[str, Any], Flag("A setting such as max_tokens=50; repeatable.", "NAME=VALUE", "-G")
+    ] = {}
+    prompts: Annotated[
+        list[str], Flag("A template around {question}; repeatable.", "TEXT|FILE", "--prompt")
+    ] = []
+    shots: Annotated[int, Field(ge=0), Flag("Training items to show as examples.", "N")] = 0
+    prices: Annotated[
+        dict[str, tuple[NonNegativeFloat, NonNegativeFloat]],
+        Flag("Dollars for a million tokens; repeatable.", "MODEL=IN,OUT", "--price"),
+    ] = {}
 
     @field_validator("generate")
     @classmethod
@@ -72,6 +85,16 @@ class Settings(ReadOptions):
         if isinstance(headers, dict) and without_secrets(headers) != headers:
             raise ValueError("these settings are stored, so give a key with -M or the environment")
         return generate
+
+
+class Settings(Ranking, Targets, Features, ReadOptions, Prompting):
+    heading = "Models and metrics"
+    grid: Annotated[
+        dict[str, dict[str, list[Any]]],
+        Flag("Replaces a learner's grid; repeatable.", "L.PARAM=A,B"),
+    ] = {}
+    by: By = []
+    seed: Annotated[Seed, Flag("For learners, never the split.", "N")] = 0
 
     @field_validator("grid", mode="before")
     @classmethod

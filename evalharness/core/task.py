@@ -2,83 +2,101 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self, TypeVar, get_origin
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import ValidationError, field_validator
+from pydantic import BeforeValidator
 
-from evalharness.core.errors import InputError, invalid, unknown
+from evalharness.core.api import checked
+from evalharness.core.errors import InputError, unknown
+from evalharness.core.options import Flag, Location, Options, file, several
 from evalharness.core.registry import Registry
 from evalharness.core.settings import Settings, SplitRule
 
 
-class Task(Settings):
-    """What to evaluate. It also takes every field of `Settings`.
+def _named_files(given: Any) -> Any:
+    """`NAME=FILE` as it is typed; a file alone is named after itself."""
+    given = [given] if isinstance(given, str | Path) else given
+    if not isinstance(given, list | tuple):
+        return given
+    pairs = [str(one).partition("=") for one in given]
+    named = {name if path else Path(name).stem: path or name for name, _, path in pairs}
+    if len(named) < len(pairs) or "" in named:
+        raise ValueError("give each saved model a name of its own, as NAME=FILE")
+    return named
+
+
+Fitted = Annotated[
+    dict[str, Any],
+    BeforeValidator(_named_files),
+    Flag("A saved model that you trust; repeatable.", "NAME=FILE", reads=True),
+]
+Learners = Annotated[
+    list[Any] | None,
+    several("Names from `list learners`, or module:Class. [default: those that suit the table]"),
+]
+Scorers = Annotated[list[Any], several("Files of your own scorers.", "FILES", "--scorer")]
+TestData = Annotated[Any, file("A test set of your own.")]
+ModelArguments = Annotated[
+    dict[str, Any], Flag("An argument for the models' provider; repeatable.", "NAME=VALUE", "-M")
+]
+
+
+class Tables(Options):
+    heading = "The split"
+    data: Any = None
+    """A path, a DataFrame or an Inspect task."""
+    test_data: TestData = None
+    trained_on: Annotated[
+        list[Any],
+        Flag("Rows that fitted models saw, to leave out.", "FILES", commas=True, reads=True),
+    ] = []
+    name: str | None = None
+
+
+class LanguageModels(Options):
+    heading = "Language models"
+    model: Annotated[
+        list[Any], several("Language models, as Inspect names them: provider/name.")
+    ] = []
+    model_args: ModelArguments = {}
+    roles: Annotated[
+        dict[str, Any], Flag("A helper, such as a grader; repeatable.", "ROLE=MODEL", "--role")
+    ] = {}
+
+
+class Task(Settings, Tables, LanguageModels):
+    """What to evaluate. Learners, scorers and models may be objects as well as names.
 
     >>> Task(data="patients.csv", target="outcome", split=SplitRule(group="patient")).target
     'outcome'
     """
 
-    data: Any = None
-    """A path, a DataFrame or an Inspect task."""
-    test_data: Any = None
-    learners: list[Any] | None = None
-    """Names, `module:Class`, estimators or `Learner`s. By default, those that suit the table."""
-    scorers: list[Any] = []
-    """Names or scorers to report beside the built-in metrics. The first one selects the model."""
-    fitted: dict[str, Any] = {}
-    """Models fitted elsewhere, by name: a saved file or the model itself."""
-    trained_on: list[Any] = []
-    """Tables that the fitted models were trained on."""
-    model: list[Any] = []
-    """Language models: Inspect's names for them, or its `Model`s."""
-    model_args: dict[str, Any] = {}
-    """Arguments for each language model's provider. Keys among them are never stored."""
-    roles: dict[str, Any] = {}
-    """Language models that help, such as a `grader`, by role."""
-    policy: Path | None = None
-    name: str | None = None
+    heading = "Models and metrics"
+    learners: Learners = None
+    fitted: Fitted = {}
+    scorers: Scorers = []
+    policy: Annotated[Location | None, file("Lock a release policy before the test opens.")] = None
     version: int = 1
-
-    @field_validator("fitted", mode="before")
-    @classmethod
-    def _named_files(cls, given: Any) -> Any:
-        """`NAME=FILE` as it is typed; a file alone is named after itself."""
-        given = [given] if isinstance(given, str | Path) else given
-        if not isinstance(given, list | tuple):
-            return given
-        pairs = [str(one).partition("=") for one in given]
-        named = {name if file else Path(name).stem: file or name for name, _, file in pairs}
-        if len(named) < len(pairs) or "" in named:
-            raise ValueError("give each saved model a name of its own, as NAME=FILE")
-        return named
 
     def with_options(self, **options: Any) -> Self:
         """A copy with fields of the task, or of its split rule, replaced."""
-        fields, split = dict(self), dict(self.split)
+        fields, split = dict(self), dict(options.pop("split", None) or self.split)
         for name, value in options.items():
             if name not in fields and name not in split:
                 raise unknown("option", name, [*fields, *split])
-            if name in _LISTS and not isinstance(value, list | tuple | None):
-                value = [value]
             (split if name in split else fields)[name] = value
-        try:
-            return type(self)(**{**fields, "split": options.get("split") or SplitRule(**split)})
-        except ValidationError as error:
-            raise invalid("option", error) from error
+        return type(self)(**fields | {"split": SplitRule(**split)})
 
     @property
     def settings(self) -> Settings:
         return Settings(**{name: getattr(self, name) for name in Settings.model_fields})
 
 
-_LISTS = {"learners"} | {
-    name for name, field in Task.model_fields.items() if get_origin(field.annotation) is list
-}
-
 Factory = TypeVar("Factory", bound=Callable[..., Task])
 TASKS: Registry[Callable[..., Task]] = Registry("task")
 
 
+@checked
 def task(factory: Factory) -> Factory:
     """Register a function that returns a `Task`, under its name with hyphens for underscores."""
     if not callable(factory):

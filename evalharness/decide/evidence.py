@@ -2,18 +2,16 @@
 
 from collections.abc import Mapping
 from pkgutil import resolve_name
-from typing import Any, Protocol
+from typing import Protocol
 
 from evalharness.core import ALPHA, Difference, Estimate
+from evalharness.core.commands import Inputs
 from evalharness.core.policy import Policy, Scale
 from evalharness.core.run import Run
 
 
 class Evidence(Protocol):
-    """One split of a run. Made as `Kind(run, split, **again)`, which reads nothing yet.
-
-    `again` holds what the user named for reading the data afresh, such as `data` or `task`.
-    """
+    """One split of a run. Made as `Kind(run, split, inputs)`, which reads nothing yet."""
 
     models: list[str]
     """Those with results on this split."""
@@ -57,10 +55,10 @@ KINDS: dict[str, str] = {"study": "evalharness.studies.evidence:StudyEvidence"}
 """The kinds of problem whose evidence is not a table of predictions, each with `module:Class`."""
 
 
-def evidence_of(run: Run, split: str | None = None, **again: Any) -> Evidence:
+def evidence_of(run: Run, split: str | None = None, inputs: Inputs | None = None) -> Evidence:
     """By default of the test split once it is open, and until then of the validation split."""
     kind = resolve_name(KINDS.get(run.problem.kind, PREDICTIONS))
-    return kind(run, split or last_split(run), **again)
+    return kind(run, split or last_split(run), inputs)
 
 
 def last_split(run: Run) -> str:

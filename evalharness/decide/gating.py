@@ -1,41 +1,33 @@
 """`gate`: may the candidate be released?"""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from evalharness.core import InputError
+from evalharness.core.api import takes
+from evalharness.core.commands import GateOptions
 from evalharness.core.policy import VERDICT_FILE, Policy, policy_text
 from evalharness.core.run import Run
 from evalharness.decide.judging import judge
 from evalharness.decide.named_code import load_scorers
 from evalharness.decide.verdict import UNVERIFIABLE, Verdict, stored_verdict
 from evalharness.decide.verification.integrity import inspect_run
-from evalharness.store import RunRef
 from evalharness.store.folder import DamagedRun, write_atomically
 
 
-def gate(
-    run: RunRef = "latest",
-    policy: Path | str | None = None,
-    ledger: Path | str | None = None,
-    *,
-    log_dir: Path | str | None = None,
-    scorers: Iterable[Any] = (),
-    **again: Any,
-) -> Verdict:
+@takes(GateOptions, "run", "policy", "ledger")
+def gate(options: GateOptions) -> Verdict:
     """Judge a run by a policy file, by default the policy that it locked.
 
-    The run is verified first, and the verdict is stored beside it. `scorers` are the user's own,
-    or their files; `again` is `data`, `test_data` or `task`, for a column that was not kept.
+    The run is verified first, and the verdict is stored beside it.
     """
-    load_scorers(scorers)
+    load_scorers(options.scorers)
+    policy = options.policy
     given = (Path(policy).name, policy_text(policy)) if policy else None
     if given:
         Policy.parse(given[1])
-    found = inspect_run(run, log_dir, ledger)
+    found = inspect_run(options.run, options.log_dir, options.ledger)
     faults = [f"{UNVERIFIABLE} {one.sentence}" for one in found.checks if one.failed]
     record = found.run
     if record and not given and not faults:
@@ -43,7 +35,7 @@ def gate(
             raise InputError(f"Run {record.id} locked no policy. Name one with --policy FILE.")
         given = record.policy.name, record.policy.text
     if record and given:
-        verdict = judge(record, *given, found.looks, faults, **again)
+        verdict = judge(record, *given, found.looks, faults, options)
     else:
         now = datetime.now(UTC)
         verdict = Verdict(verdict="invalid", reasons=faults, run=found.folder.name, time=now)

@@ -2,9 +2,9 @@
 `verify` can reach the same verdict anywhere."""
 
 from datetime import UTC, datetime
-from typing import Any
 
 from evalharness.core import InputError, listed
+from evalharness.core.commands import Inputs
 from evalharness.core.policy import Policy
 from evalharness.core.run import Run
 from evalharness.decide.evidence import Evidence, evidence_of
@@ -13,7 +13,12 @@ from evalharness.decide.verdict import PolicyUsed, Verdict
 
 
 def judge(
-    run: Run, name: str, text: str, looks: int | None, faults: list[str], **again: Any
+    run: Run,
+    name: str,
+    text: str,
+    looks: int | None,
+    faults: list[str],
+    inputs: Inputs | None = None,
 ) -> Verdict:
     """`looks` is the ledger's count, if one is at hand; `faults` are failed checks of the files."""
     policy = Policy.parse(text)
@@ -43,7 +48,7 @@ def judge(
             f'Run {run.id} selected no model. Add candidate = "NAME" to the policy, naming one of '
             f"{listed(model.name for model in run.models)}."
         )
-    evidence = evidence_of(run, "test", **again)
+    evidence = evidence_of(run, "test", inputs)
     models = [run.model(name).name for name in (verdict.candidate, policy.baseline) if name]
     for rule in policy.rules:
         rule.on(evidence.scale(rule.metric))

@@ -1,6 +1,5 @@
 """A run may come from anyone, so the code that it names runs only if the user names it too."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +10,15 @@ from evalharness.core.task import TASKS
 from evalharness.scoring import SCORERS, Scorer, find_scorer
 
 
-def load_scorers(given: Iterable[Any]) -> None:
+def load_scorers(given: list[Any]) -> None:
     """Register scorers, or those in the files named."""
-    for spec in [given] if isinstance(given, str | Path | Scorer) else given:
+    for spec in given:
         if isinstance(spec, Scorer):
             SCORERS[spec.name] = spec
-        else:
+        elif isinstance(spec, str | Path):
             load_module(Path(spec))
+        else:
+            raise InputError(f"{spec!r} is not a scorer. Mark a function with @scorer.")
 
 
 def is_loaded(run: Run, metric: str) -> bool:
@@ -34,24 +35,24 @@ def scorer_of(run: Run, metric: str) -> Scorer:
     return find_scorer(metric, run.problem)
 
 
-def check_task_is_named(run: Run, again: dict[str, Any]) -> None:
+def check_task_is_named(run: Run, named: dict[str, Any]) -> None:
     import evalharness.builtin  # noqa: F401  (registers the built-in tasks)
 
     task = run.source.task
-    if run._task is None and task and task not in TASKS and "task" not in again:
+    if run._task is None and task and task not in TASKS and "task" not in named:
         raise InputError(
             f"Run {run.id} gets its data from the task {task}. Code that a run names is not run "
             "unasked: read it, then name it with --task."
         )
 
 
-def check_learners_are_named(run: Run, again: dict[str, Any]) -> None:
+def check_learners_are_named(run: Run, named: dict[str, Any]) -> None:
     """A name with a colon is imported, whether it is among the task's learners or the models."""
     specs = run.source.overrides.get("learners")
     if specs is None:
         specs = [*run.settings.grid, *(one.name for one in run.models if one.kind == "learner")]
     code = [spec for spec in specs if ":" in str(spec)]
-    if run._task is None and code and "learners" not in again:
+    if run._task is None and code and "learners" not in named:
         raise InputError(
             f"Run {run.id} used the learner {code[0]}. Code that a run names is not run unasked: "
             f"read it, then give --learners {','.join(map(str, specs))}."

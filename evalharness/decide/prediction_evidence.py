@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from evalharness.core import ALPHA, Difference, Estimate, InputError, listed, unknown
+from evalharness.core.commands import Inputs
 from evalharness.core.policy import Policy, Scale
 from evalharness.core.run import Run
 from evalharness.data.readers.names import find_column, folded
@@ -25,8 +26,8 @@ class PredictionEvidence:
     has_seal = True
     resolution = "unscored counted against the release"
 
-    def __init__(self, run: Run, split: str, **again: Any) -> None:
-        self.run, self.split, self.again = run, split, again
+    def __init__(self, run: Run, split: str, inputs: Inputs | None = None) -> None:
+        self.run, self.split, self.inputs = run, split, inputs
         self.models = [model.name for model in run.models if split in model.metrics]
         self._outcomes: dict[str, Outcomes] = {}
         self._whole: tuple[PredictionEvidence, np.ndarray] | None = None
@@ -156,11 +157,12 @@ class PredictionEvidence:
     def _reread(self, column: str) -> tuple[np.ndarray, pd.Series]:
         from evalharness.runner.reopening import reread
 
-        check_task_is_named(self.run, self.again)
+        named = self.inputs.given(Inputs) if self.inputs else {}
+        check_task_is_named(self.run, named)
         # Slicing needs the table alone, so the models that were given as objects are not asked for.
         unneeded: dict[str, Any]
         unneeded = {"learners": [], "scorers": [], "fitted": {}, "trained_on": []}
-        dataset = reread(self.run, **unneeded | self.again)[1].dataset
+        dataset = reread(self.run, named | unneeded)[1].dataset
         return dataset.items, dataset.frame[find_column(column, list(dataset.frame))]
 
 

@@ -3,17 +3,19 @@
 import json
 import os
 from pathlib import Path
-from typing import Any
 
 from evalharness.core import InputError
+from evalharness.core.api import checked, takes
+from evalharness.core.commands import SignOptions
 from evalharness.decide.attestation import FILE, PAYLOAD_TYPE, read_key, require_signing, statement
 from evalharness.decide.verdict import stored_verdict
 from evalharness.decide.verification.seal import check_ledger
-from evalharness.decide.verification.verify import verify
-from evalharness.store import RunRef, load_run
+from evalharness.decide.verification.verify import verify_first
+from evalharness.store import load_run
 from evalharness.store.folder import write_atomically
 
 
+@checked
 def generate_key(path: Path | str) -> Path:
     """Write a new Ed25519 private key at `path`, and return `path`.pub, its public key."""
     require_signing()
@@ -38,30 +40,24 @@ def generate_key(path: Path | str) -> Path:
     return public
 
 
-def sign(
-    run: RunRef,
-    key: Path | str,
-    *,
-    log_dir: Path | str | None = None,
-    ledger: Path | str | None = None,
-    **options: Any,
-) -> Path:
+@takes(SignOptions, "run", "key")
+def sign(options: SignOptions) -> Path:
     """Sign a run and its stored verdict with a private key, and return the attestation's path.
 
-    The run is verified first; `options` go to `verify`.
+    The run is verified first.
     """
-    private = read_key(key, private=True)
+    private = read_key(options.key, private=True)
     from securesystemslib.dsse import Envelope
     from securesystemslib.signer import CryptoSigner
 
-    record = load_run(run, log_dir)
-    for check in verify(record, ledger=ledger, **options).checks:
+    record = load_run(options.run, options.log_dir)
+    for check in verify_first(options, record).checks:
         unchecked = check.name == "verdict" and check.status != "passed"
         if check.failed or (unchecked and stored_verdict(record)):
             raise InputError(
                 f"Run {record.id} does not verify, so it is not signed. {check.sentence}"
             )
-    verdict, looks = stored_verdict(record), check_ledger(record, ledger)[1]
+    verdict, looks = stored_verdict(record), check_ledger(record, options.ledger)[1]
     if verdict and looks is not None and looks != verdict.test_looks:
         raise InputError(
             f"The ledger's count of looks is now {looks}, which the stored verdict did not know. "

@@ -1,18 +1,18 @@
 """`report --check`: is this file what this run gives?"""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
 
 from evalharness.core import InputError
+from evalharness.core.api import takes
+from evalharness.core.commands import CheckReportOptions
 from evalharness.decide import Check, Verification
 from evalharness.decide.verification.seal import check_ledger
 from evalharness.reports.dossier import Dossier, FailedVerification
 from evalharness.reports.formats import FORMATS
 from evalharness.reports.reporting import tools, verified
 from evalharness.reports.stamp import Stamp
-from evalharness.store import RunRef
 from evalharness.store.folder import read_document
 
 
@@ -25,39 +25,31 @@ class ReportCheck(Verification):
         return f"MATCH: the report is this run's, as far as the checks above reach.{caveat}"
 
 
-def check_report(
-    run: RunRef,
-    file: Path | str,
-    *,
-    key: Path | str | None = None,
-    ledger: Path | str | None = None,
-    log_dir: Path | str | None = None,
-    scorers: Iterable[Any] = (),
-    **again: Any,
-) -> ReportCheck:
+@takes(CheckReportOptions, "run", "file")
+def check_report(options: CheckReportOptions) -> ReportCheck:
     """Verify the run, write its report again in memory, and compare that with `file`."""
     try:
-        text = Path(file).read_text(encoding="utf-8-sig")
+        text = Path(options.file).read_text(encoding="utf-8-sig")
         stamp = Stamp.found_in(text)
     except ValueError as error:
         raise InputError(
-            f"{file} is not a report as evalharness wrote it. Give the original file, not a PDF "
-            "or a copy saved from a browser."
+            f"{options.file} is not a report as evalharness wrote it. Give the original file, "
+            "not a PDF or a copy saved from a browser."
         ) from error
     try:
-        record, verification = verified(run, key, ledger, log_dir, scorers, again)
+        record, verification = verified(options)
     except FailedVerification as failure:
         return ReportCheck(**dict(failure.verification))
     checks, digest = verification.checks, read_document(record.path)["digest"]
     if digest != stamp.digest:
         fault = f"it is of another run, or of this one at another stage (digest {stamp.digest})"
         return ReportCheck(run=record.id, checks=[*checks, Check.of("report", [fault], "")])
-    dossier = Dossier(record, stamp, again)
+    dossier = Dossier(record, stamp, options)
     faults = list(_differences(text, FORMATS[stamp.format].write(dossier)))
     if faults and stamp.tools != tools():
         faults.insert(0, f"it was written with {stamp.tools}: install those and check again")
     checks.append(Check.of("report", faults, f"It is what the run of digest {digest} gives."))
-    checks += _claims(dossier, check_ledger(record, ledger)[1], verification.signed)
+    checks += _claims(dossier, check_ledger(record, options.ledger)[1], verification.signed)
     return ReportCheck(run=record.id, checks=checks)
 
 

@@ -1,13 +1,21 @@
 """A verified run, with what every format says about it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 from evalharness.core import Estimate, InputError
+from evalharness.core.commands import Inputs
 from evalharness.core.run import ModelResult, Run
-from evalharness.decide import Comparison, Verdict, Verification, compare, stored_verdict
+from evalharness.decide import (
+    Comparison,
+    Verdict,
+    Verification,
+    evidence_of,
+    stored_verdict,
+)
+from evalharness.decide.comparison.compare import compare_loaded
 from evalharness.decide.judging import judge
 from evalharness.reports.about import About
 from evalharness.reports.privacy import concealer, rewritten
@@ -28,8 +36,7 @@ class FailedVerification(InputError):
 class Dossier:
     run: Run
     stamp: Stamp
-    again: dict[str, Any] = field(default_factory=dict)
-    """`data`, `test_data` or `task`, for a column that the run did not keep."""
+    inputs: Inputs
 
     @property
     def about(self) -> About:
@@ -57,7 +64,7 @@ class Dossier:
         if stored is None or stored.policy is None or looks in (None, stored.test_looks):
             return stored
         looks = max(looks or 0, stored.test_looks or 0)
-        fresh = judge(self.run, stored.policy.name, stored.policy.text, looks, [], **self.again)
+        fresh = judge(self.run, stored.policy.name, stored.policy.text, looks, [], self.inputs)
         fresh.time = stored.time
         fresh.notes.append(
             f"The stored verdict was {stored.verdict}. It was judged again for this report, "
@@ -96,7 +103,8 @@ class Dossier:
         named = self.verdict and self.verdict.baseline
         baseline = named if named in [model.name for model in self.scored] else None
         by = [*dict.fromkeys([*run.settings.by, *self.stamp.by])]
-        return compare(run, baseline=baseline, by=by, split=self.split, **self.again)
+        evidence_for = partial(evidence_of, inputs=self.inputs)
+        return compare_loaded([run], evidence_for, baseline, None, by, self.split)
 
     def figure(self, model: ModelResult, split: str | None = None) -> Estimate:
         return model.metrics.get(split or self.split, {}).get(self.run.metric, Estimate())

@@ -1,51 +1,39 @@
 """`report`: a run as one document that a reviewer can file."""
 
-from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from evalharness.core import InputError, __version__, listed
+from evalharness.core.api import takes
+from evalharness.core.commands import CheckReportOptions, ReportOptions
 from evalharness.core.run import Run
-from evalharness.decide import Verification, stored_verdict, verify
+from evalharness.decide import Verification, stored_verdict
 from evalharness.decide.verification.seal import check_ledger
+from evalharness.decide.verification.verify import verify_first
 from evalharness.reports.about import About
 from evalharness.reports.dossier import Dossier, FailedVerification
 from evalharness.reports.exports.formats import check_destination
 from evalharness.reports.formats import FORMATS
 from evalharness.reports.stamp import Stamp
-from evalharness.store import RunRef, load_complete_run
+from evalharness.store import load_complete_run
 from evalharness.store.folder import read_document, write_atomically
 
 
-def report(
-    run: RunRef,
-    out: Path | str,
-    format: str | None = None,
-    *,
-    about: Path | str | None = None,
-    model: str | None = None,
-    by: Sequence[str] = (),
-    details: bool = False,
-    key: Path | str | None = None,
-    ledger: Path | str | None = None,
-    log_dir: Path | str | None = None,
-    scorers: Iterable[Any] = (),
-    **again: Any,
-) -> Path:
+@takes(ReportOptions, "run", "out", "format")
+def report(options: ReportOptions) -> Path:
     """Verify a run, then write its report. Raises `FailedVerification` and writes nothing if
     the run does not hold together.
 
     `about` is a TOML file of what only a person can supply. `model` is the one to describe in
     full. `details` adds what may reveal the data or the machine: fitted rules, quoted cells, row
-    numbers and the command line. `again` is `data`, `test_data` or `task`, as for `compare`.
+    numbers and the command line.
     """
-    out = Path(out)
-    name = format or _format_of(out)
+    out, about, model = Path(options.out), options.about, options.model
+    name = options.format or _format_of(out)
     chosen = FORMATS[name]
     statements = About.read(about) if about else About()
-    record, verification = verified(run, key, ledger, log_dir, scorers, again)
+    record, verification = verified(options)
     check_destination(record, out)
     if about and out.exists() and out.samefile(about):
         raise InputError(f"{out} is the --about file. Give another --out.")
@@ -62,15 +50,15 @@ def report(
         written=datetime.now(UTC).date(),
         about=About(**statements.model_dump(include=chosen.about)),
         model=record.models.index(record.model(model)) if model else None,
-        by=[by] if isinstance(by, str) else list(by),
-        details=details,
-        looks=check_ledger(record, ledger)[1],
+        by=options.by,
+        details=options.details,
+        looks=check_ledger(record, options.ledger)[1],
         signed=verification.signed,
         scorers_unchecked="own scorers" in unchecked,
         verdict_unchecked="verdict" in unchecked and stored_verdict(record) is not None,
     )
-    dossier = Dossier(record, stamp, again)
-    if by and dossier.comparison is None:
+    dossier = Dossier(record, stamp, options)
+    if options.by and dossier.comparison is None:
         raise InputError("--by cannot slice a study, a fit, or a metric that needs --scorer.")
     content = chosen.write(dossier).encode()
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -78,20 +66,13 @@ def report(
     return out
 
 
-def verified(
-    run: RunRef,
-    key: Path | str | None,
-    ledger: Path | str | None,
-    log_dir: Path | str | None,
-    scorers: Iterable[Any],
-    again: dict[str, Any],
-) -> tuple[Run, Verification]:
-    verification = verify(run, key=key, ledger=ledger, log_dir=log_dir, scorers=scorers, **again)
+def verified(options: ReportOptions | CheckReportOptions) -> tuple[Run, Verification]:
+    verification = verify_first(options, options.run, options.key)
     if not verification.ok:
         raise FailedVerification(verification)
     # `latest` may have moved on since it was verified.
-    same = verification.run if run == "latest" else run
-    return load_complete_run(same, log_dir), verification
+    same = verification.run if options.run == "latest" else options.run
+    return load_complete_run(same, options.log_dir), verification
 
 
 def tools() -> str:

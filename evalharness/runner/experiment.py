@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pandas as pd
 
-from evalharness.core.observer import Observer
+from evalharness.core.commands import Execution
 from evalharness.core.run import ModelResult, Run
 from evalharness.core.task import Task
 from evalharness.data import Dataset, Split
@@ -18,28 +17,6 @@ from evalharness.scoring.predictions import SLICE, Predictions
 
 if TYPE_CHECKING:
     from evalharness.learners import Executor
-
-
-@dataclass(frozen=True)
-class Execution:
-    """Where and how work is done. None of this changes a result."""
-
-    log_dir: Path | str | None = None
-    ledger: Path | str | None = None
-    jobs: int | None = None
-    scheduler: Any = None
-    """A Dask scheduler's address, or a `Client`."""
-    cache: bool = True
-    reuse: Any = None
-    """An earlier run, whose language models' replies stand wherever the request is the same."""
-    time_limit: float | None = None
-    """Seconds that one fit may take."""
-    observer: Observer = field(default_factory=Observer)
-
-    @classmethod
-    def taken_from(cls, options: dict[str, Any]) -> "Execution":
-        """Removes its own fields from `options`."""
-        return cls(**{name: options.pop(name) for name in cls.__annotations__ if name in options})
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -37,7 +38,8 @@ class Lock:
         text = policy_text(task.policy)
         policy, now = Policy.parse(text), datetime.now(UTC)
         return cls(
-            policy, LockedPolicy(name=task.policy.name, text=text, digest=policy.digest, locked=now)
+            policy,
+            LockedPolicy(name=Path(task.policy).name, text=text, digest=policy.digest, locked=now),
         )
 
     def applied(

@@ -5,34 +5,30 @@ from contextlib import contextmanager
 from typing import Any
 
 from evalharness.core import InputError
+from evalharness.core.commands import Execution
 from evalharness.core.run import Run
 from evalharness.core.task import Task
 from evalharness.data import Keying, Split, load_dataset
 from evalharness.learners import open_executor
-from evalharness.runner.experiment import Execution, Experiment
+from evalharness.runner.experiment import Experiment
 from evalharness.runner.tasks import reload_task, scorers_of
 from evalharness.scoring import SCORERS
 from evalharness.store.predictions import read_split
 
-INPUTS = {"task", "arguments", "data", "test_data", "learners", "scorers", "fitted", "trained_on"}
-INPUTS |= {"model", "model_args", "roles"}
 
-
-def reread(run: Run, **again: Any) -> tuple[Task, Split]:
-    """The run's task and split, refused if the data has changed. `again` is among `INPUTS`."""
+def reread(run: Run, named: dict[str, Any] | None = None) -> tuple[Task, Split]:
+    """The run's task and split, refused if the data has changed. `named` are `ModelInputs`."""
     if run.split is None:
         raise InputError(f"Run {run.id} was made from results, so it has no data to read again.")
-    if others := sorted(again.keys() - INPUTS):
-        raise InputError(f"A stored run's {others[0]} cannot change. Make a new run.")
-    task = reload_task(run, **again)
+    task = reload_task(run, named or {})
     dataset = load_dataset(task).keyed_as(Keying(run.split.key_columns, run.split.coarse))
     return task, read_split(run, dataset, task.split)
 
 
 @contextmanager
-def reopen(run: Run, execution: Execution, **again: Any) -> Iterator[Experiment]:
+def reopen(run: Run, execution: Execution, named: dict[str, Any]) -> Iterator[Experiment]:
     with open_executor(execution.jobs, execution.scheduler, execution.time_limit) as executor:
-        task, split = reread(run, **again)
+        task, split = reread(run, named)
         scorers = scorers_of(task, run.problem)
         # A locked policy may have added metrics that the task does not list.
         added = [name for name in run.metrics if name not in {one.name for one in scorers}]

@@ -1,13 +1,14 @@
 """`run`: tune and compare on validation rows, leaving the test set sealed."""
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from evalharness.core.api import takes
+from evalharness.core.commands import Execution, RunOptions
 from evalharness.core.finding import Blocked
 from evalharness.core.provenance import Provenance, Source
 from evalharness.core.run import Run
+from evalharness.core.settings import SplitRule
 from evalharness.core.task import Task
 from evalharness.data import Split, load_dataset
 from evalharness.data.readers import find_columns
@@ -16,7 +17,7 @@ from evalharness.data.split_notes import summarise_split
 from evalharness.learners import Executor, open_executor
 from evalharness.runner.auditing import examine
 from evalharness.runner.entrants import enter
-from evalharness.runner.experiment import Entrants, Execution, Experiment
+from evalharness.runner.experiment import Entrants, Experiment
 from evalharness.runner.locking import Lock
 from evalharness.runner.recording import (
     RecordedProgress,
@@ -36,28 +37,23 @@ from evalharness.store.predictions import split_file
 from evalharness.studies.simulation.settings import Simulation
 
 
-def run(
-    source: Any, *, test: bool = False, arguments: dict[str, Any] | None = None, **options: Any
-) -> Run:
+@takes(RunOptions, "source")
+def run(options: RunOptions) -> Run:
     """Tune every learner, compare them on validation rows, and store the run.
 
     `source` is a data file, a DataFrame, a task's name, `file.py[@name]`, a task factory or a
-    `Task`; `arguments` go to the factory. `options` are fields of `Task`, `SplitRule` or
-    `Execution`. With `test`, the test set is then opened, as by `test`. `all_items=True`
-    makes every item a test item, and opens them.
+    `Task`; `arguments` go to the factory. With `test`, the test set is then opened, as by `test`.
+    `all_items=True` makes every item a test item, and opens them.
 
         run("penguins.csv", target="species", learners=["logistic", "forest"], test=True)
     """
-    if options.pop("all_items", False):
-        test, options["test_share"] = True, 1
-    execution = Execution.taken_from(options)
-    ledger = Ledger(ledger_path(execution.ledger, log_folder(execution.log_dir)))
+    chosen = options.given(Task, SplitRule) | ({"test_share": 1} if options.all_items else {})
+    execution = options.part(Execution)
+    ledger = Ledger(ledger_path(options.ledger, log_folder(options.log_dir)))
     # Opened first, so that workers start while the data is read. Language models need none.
-    eager = not options.get("model")
-    with open_executor(
-        execution.jobs, execution.scheduler, execution.time_limit, eager
-    ) as executor:
-        task, origin = load_task(source, arguments, options)
+    eager = not options.model
+    with open_executor(options.jobs, options.scheduler, options.time_limit, eager) as executor:
+        task, origin = load_task(options.source, options.arguments, chosen)
         if isinstance(task.data, Simulation):
             from evalharness.studies.simulation.simulate import simulate
 
@@ -66,7 +62,7 @@ def run(
         experiment = _set_up(task, origin, lock, ledger, execution, executor)
         field, identity = _enter(experiment, lock, ledger)
         _validate(experiment, field, lock, ledger, identity)
-        if test and experiment.split.sealed.any():
+        if (options.test or options.all_items) and experiment.split.sealed.any():
             open_test(experiment, field, ledger, identity)
     return experiment.run
 
@@ -93,7 +89,8 @@ def _set_up(
         raise Blocked(findings)
     record = _new_run(task, origin, split, scorers, log_folder(execution.log_dir))
     record.findings, record.timings = findings, timings
-    execution = replace(execution, observer=RecordedProgress(record, execution.observer))
+    observer = RecordedProgress(record, execution.observer)
+    execution = execution.model_copy(update={"observer": observer})
     return Experiment(record, task, split, scorers, execution, executor)
 
 

@@ -61,13 +61,13 @@ def load_task(
     return inspect_tasks.laid_out(task), source
 
 
-def reload_task(run: Run, **again: Any) -> Task:
-    """The task of a stored run. `again` gives what has moved, or was never in a file."""
-    source = run.source
-    arguments = source.arguments | again.pop("arguments", {})
+def reload_task(run: Run, named: dict[str, Any]) -> Task:
+    """The task of a stored run. `named` is what has moved, or was never in a file."""
+    source, named = run.source, {name: one for name, one in named.items() if one is not None}
+    arguments = source.arguments | named.pop("arguments", {})
     if run._task is not None:
-        return inspect_tasks.laid_out(run._task.with_options(**again))
-    if lacking := [name for name in source.in_memory if name not in again]:
+        return inspect_tasks.laid_out(run._task.with_options(**named))
+    if lacking := [name for name in source.in_memory if name not in named]:
         raise InputError(
             f"Run {run.id} was given its {listed(lacking)} as Python objects, which a run does "
             f"not store. Give them again: {', '.join(f'{name}=...' for name in lacking)} in "
@@ -81,13 +81,13 @@ def reload_task(run: Run, **again: Any) -> Task:
             f"again: {option('-T', *(f'{name}=VALUE' for name in lacking))}"
         )
     else:
-        task = load_task(again.pop("task", source.task), arguments, {})[0]
-    if "model_args" in again:
-        again["model_args"] = source.overrides.get("model_args", {}) | again["model_args"]
+        task = load_task(named.pop("task", source.task), arguments, {})[0]
+    if "model_args" in named:
+        named["model_args"] = source.overrides.get("model_args", {}) | named["model_args"]
     if "fitted" in source.overrides:
         recorded = {name: RecordedFile(path) for name, path in source.overrides["fitted"].items()}
-        again["fitted"] = recorded | Task().with_options(fitted=again.get("fitted", {})).fitted
-    task = task.with_options(**{**dict(run.settings), **source.overrides, **again})
+        named["fitted"] = recorded | named.get("fitted", {})
+    task = task.with_options(**{**dict(run.settings), **source.overrides, **named})
     for path in (task.data, task.test_data):
         if isinstance(path, str | Path) and not Path(path).exists():
             flag = "--data" if path is task.data else "--test-data"

@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 from hashlib import sha256
-from typing import Any
 
 import numpy as np
 
 from evalharness.core import InputError, listed
+from evalharness.core.api import takes
+from evalharness.core.commands import ModelInputs, TestOptions
 from evalharness.core.policy import VERDICT_FILE
 from evalharness.core.run import ModelResult, Run
-from evalharness.core.task import Task
 from evalharness.runner.entrants import enter
-from evalharness.runner.experiment import Entrants, Execution, Experiment
+from evalharness.runner.experiment import Entrants, Experiment
 from evalharness.runner.locking import DEFEATED, UNDECIDABLE, policy_models
 from evalharness.runner.recording import record_entries, require_answers, timed
 from evalharness.runner.reopening import reopen
 from evalharness.scoring.predictions import Predictions
-from evalharness.store import RunRef, save_run
+from evalharness.store import save_run
 from evalharness.store.ledger import Identity, Ledger, ledger_of
 from evalharness.store.logs import editing
 from evalharness.store.signature import opening_signature
@@ -25,35 +25,33 @@ _NOTHING = sha256().hexdigest()
 """The digest of no predictions at all."""
 
 
-def test(
-    run: RunRef = "latest", *, models: Sequence[str] = (), all: bool = False, **options: Any
-) -> Run:
+@takes(TestOptions, "run")
+def test(options: TestOptions) -> Run:
     """Open a run's test set: for the selected model and the baseline, for `models`, or for `all`.
 
-    `options` are fields of `Execution`, and whatever has moved or was never in a file: `data`,
-    `test_data`, `task`, `arguments`, `learners`, `scorers`. Models already opened are not opened
-    again, and a locked policy's models are always opened.
+    Models already opened are not opened again, and a locked policy's models are always opened.
     """
-    execution = Execution.taken_from(options)
-    with editing(run, execution.log_dir) as record:
+    with editing(options.run, options.log_dir) as record:
         if record.split is None:
             raise InputError(f"Run {record.id} was made from results, so nothing in it is sealed.")
         if not record.splits.get("test"):
             raise InputError(f"Run {record.id} has no test set to open.")
-        names = [m.name for m in record.models if m.status == "ok"] if all else list(models)
+        names = (
+            [m.name for m in record.models if m.status == "ok"] if options.all else options.models
+        )
         if not _still_sealed(record, names):
             return record
-        ledger = ledger_of(record, execution.ledger)
+        ledger = ledger_of(record, options.ledger)
         if ledger is None:
             raise InputError(
                 f"Run {record.id} was recorded in ledger {record.ledger and record.ledger.id}, "
                 "which is not at hand. Name it with --ledger."
             )
         # With its ledger at hand the run is the user's own, and so are the paths that it records.
+        named = options.given(ModelInputs)
         if recorded := record.source.overrides.get("fitted"):
-            moved = Task().with_options(fitted=options.get("fitted", {})).fitted
-            options["fitted"] = recorded | moved
-        with reopen(record, execution, **options) as experiment:
+            named["fitted"] = recorded | options.fitted
+        with reopen(record, options, named) as experiment:
             field = enter(experiment)
             open_test(experiment, field, ledger, ledger.recognise(experiment.dataset), names)
     return record

@@ -1,11 +1,12 @@
 """Evidence from a study: its models are arms, and its differences come from the fitted model."""
 
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import pandas as pd
 
 from evalharness.core import ALPHA, Difference, Estimate, InputError, unknown
+from evalharness.core.commands import Inputs
 from evalharness.core.policy import Policy, Scale
 from evalharness.core.run import Run
 from evalharness.core.study import PERSUASION
@@ -27,7 +28,7 @@ _UNKNOWN = ("error", "unparsable_rating")
 class StudyEvidence:
     has_seal = False
 
-    def __init__(self, run: Run, split: str, **again: Any) -> None:
+    def __init__(self, run: Run, split: str, inputs: Inputs | None = None) -> None:
         self.run, self.study = run, study_of(run)
         self.models = [model.name for model in run.models]
         self.size = run.data.rows

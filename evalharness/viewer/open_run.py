@@ -94,7 +94,7 @@ class OpenRun:
         # Data that is said to be in memory is not looked for, so no rule's slices can read it.
         source = self.run.source.model_copy(update={"in_memory": ["data"]})
         run = self.run.model_copy(update={"source": source})
-        return guarded("verdict", lambda: [check_verdict(run, Inspection(run.path), {})])[0]
+        return guarded("verdict", lambda: [check_verdict(run, Inspection(run.path))])[0]
 
 
 _WITH_TARGETS = ("classification", "regression")

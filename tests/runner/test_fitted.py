@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 import evalharness
 from evalharness import InputError
 from evalharness.cli import app
-from evalharness.runner.experiment import Execution
+from evalharness.core.commands import Execution
 from evalharness.runner.fitted import FittedModels
 from evalharness.runner.reopening import reopen
 from evalharness.store.predictions import read_predictions
@@ -150,7 +150,7 @@ def test_a_recorded_path_is_loaded_only_unchanged_and_with_the_ledger(file, tmp_
     path.write_bytes(original)
     assert evalharness.verify(record.id, replay=True, jobs=1).ok
     with (
-        reopen(evalharness.load_run(record.id), Execution(jobs=1)) as experiment,
+        reopen(evalharness.load_run(record.id), Execution(jobs=1), {}) as experiment,
         pytest.raises(InputError, match="name it again: --fitted"),
     ):
         FittedModels(experiment).validate()

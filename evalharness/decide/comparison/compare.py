@@ -1,11 +1,12 @@
 """`compare`: paired differences within a run, or across runs."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from evalharness.core import InputError, listed, unknown
+from evalharness.core.api import takes
+from evalharness.core.commands import CompareOptions
 from evalharness.core.run import Run
 from evalharness.core.study import ACCURACY, PERSUASION
 from evalharness.decide.comparison import across_runs
@@ -20,25 +21,19 @@ from evalharness.store.folder import RECORD
 from evalharness.store.logs import run_folders
 
 
-def compare(
-    *runs: RunRef,
-    baseline: str | None = None,
-    metric: str | None = None,
-    by: Sequence[str] = (),
-    split: str | None = None,
-    log_dir: Path | str | None = None,
-    scorers: Iterable[Any] = (),
-    **again: Any,
-) -> Comparison:
+@takes(CompareOptions, "*runs")
+def compare(options: CompareOptions) -> Comparison:
     """Each model's difference from the baseline, on the same items.
 
     Give one run, several, or a folder of them. Runs that were not scored on the same items get
     one table, with what differs between them, and mean ranks if they span several data sets.
-    `again` is `data`, `test_data` or `task`, for slicing by a column that the run did not keep.
     """
-    load_scorers(scorers)
-    loaded, notes = _load(runs or ["latest"], log_dir)
-    found = compare_loaded(loaded, partial(evidence_of, **again), baseline, metric, by, split)
+    load_scorers(options.scorers)
+    loaded, notes = _load(options.runs or ["latest"], options.log_dir)
+    evidence_for = partial(evidence_of, inputs=options)
+    found = compare_loaded(
+        loaded, evidence_for, options.baseline, options.metric, options.by, options.split
+    )
     found.notes[:0] = notes
     return found
 
@@ -74,7 +69,7 @@ def compare_loaded(
     if baseline and len(loaded) == 1 and first.model(baseline).name not in evidence.models:
         raise InputError(_not_scored(first, baseline, splits[0]))
     found.baseline = baseline or evidence.models[parts[0].models.index(default or "")]
-    return _paired(found, evidence, found.baseline, [by] if isinstance(by, str) else by)
+    return _paired(found, evidence, found.baseline, by)
 
 
 def differences(evidence: Evidence, metric: str, baseline: str) -> list[ModelDifference]:

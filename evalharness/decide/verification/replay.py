@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evalharness.core import InputError, listed, unknown
+from evalharness.core.commands import Execution, ModelInputs, VerifyOptions, Workers
 from evalharness.core.provenance import Provenance
 from evalharness.core.run import Run
-from evalharness.core.task import Task
 from evalharness.decide.named_code import check_learners_are_named, check_task_is_named, scorer_of
 from evalharness.decide.verification.figures import disagreements
 from evalharness.decide.verification.results import Check
-from evalharness.runner.experiment import Attempt, Entrants, Execution, Experiment
+from evalharness.runner.experiment import Attempt, Entrants, Experiment
 from evalharness.runner.fitted import FittedModels
 from evalharness.runner.learners import Learners
 from evalharness.runner.reopening import reopen
@@ -23,9 +22,9 @@ from evalharness.store.predictions import read_predictions
 TOLERANCE = 1e-6
 
 
-def check_replay(run: Run, **options: Any) -> list[Check]:
+def check_replay(run: Run, options: VerifyOptions) -> list[Check]:
     """Touches neither the ledger nor the run: only models already tested see the test rows."""
-    named = Task().with_options(fitted=options.pop("fitted", {})).fitted
+    named = options.fitted
     saved = [model.name for model in run.models if model.kind == "fitted"]
     for name in named.keys() - saved:
         raise unknown("model fitted elsewhere called", name, saved)
@@ -33,12 +32,12 @@ def check_replay(run: Run, **options: Any) -> list[Check]:
     advice = " Name each saved model again, as --fitted NAME=FILE." * (len(named) < len(saved))
     if len(others) == len(run.models):
         raise InputError(f"Run {run.id} trained no model, so there is nothing to refit.{advice}")
-    execution = replace(Execution.taken_from(options), cache=False)
-    check_task_is_named(run, options)
-    check_learners_are_named(run, options)
+    execution, inputs = Execution(cache=False, **options.given(Workers)), options.given(ModelInputs)
+    check_task_is_named(run, inputs)
+    check_learners_are_named(run, inputs)
     # The scorer that tunes, and any saved model that is read, is one that the user has named.
-    again = {"scorers": [scorer_of(run, run.metric)], "fitted": {}, "trained_on": []} | options
-    with reopen(run.draft(), execution, **again) as experiment:
+    inputs = {"trained_on": []} | inputs | {"scorers": [scorer_of(run, run.metric)], "fitted": {}}
+    with reopen(run.draft(), execution, inputs) as experiment:
         experiment = replace(experiment, task=experiment.task.with_options(fitted=named))
         learners, fitted = Learners(experiment), FittedModels(experiment)
         if swapped := [m.name for m in fitted.models if m.identity != run.model(m.name).identity]:

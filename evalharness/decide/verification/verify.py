@@ -1,11 +1,11 @@
 """`verify`: does a run hold together, and is it what was signed?"""
 
 import json
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from evalharness.core import InputError
+from evalharness.core.api import takes
+from evalharness.core.commands import CheckOptions, Inputs, KeptLedger, VerifyOptions
 from evalharness.core.policy import VERDICT_FILE, Policy
 from evalharness.core.run import Run
 from evalharness.decide.attestation import check_signature
@@ -17,45 +17,40 @@ from evalharness.decide.verification.integrity import Inspection, guarded, inspe
 from evalharness.decide.verification.results import Check, Verification
 from evalharness.store import RunRef
 
-_FOR_SLICES = ("data", "test_data", "task", "arguments")
 
-
-def verify(
-    run: RunRef = "latest",
-    replay: bool = False,
-    key: Path | str | None = None,
-    *,
-    ledger: Path | str | None = None,
-    log_dir: Path | str | None = None,
-    scorers: Iterable[Any] = (),
-    **options: Any,
-) -> Verification:
+@takes(VerifyOptions, "run", "replay", "key")
+def verify(options: VerifyOptions) -> Verification:
     """Check every digest, figure and opening of a run, and say what could not be checked.
 
-    `key` is the signer's public key. `replay` refits the learners from the data. `options` are
-    `data`, `test_data`, `task`, and for a replay `learners`, `fitted`, `jobs` and the like.
+    `key` is the signer's public key. `replay` refits the learners from the data.
     """
-    load_scorers(scorers)
-    found = inspect_run(run, log_dir, ledger)
+    if (options.learners or options.fitted) and not options.replay:
+        raise InputError("Learners and saved models are checked only by a replay. Add --replay.")
+    load_scorers(options.scorers)
+    found = inspect_run(options.run, options.log_dir, options.ledger)
     checks, record = found.checks, found.run
-    is_intact = not any(check.failed for check in checks)
-    signature = check_signature(found.folder, key)
-    if record and is_intact:
-        again = {name: options[name] for name in _FOR_SLICES if name in options}
-        checks += guarded("verdict", lambda: [check_verdict(record, found, again)])
+    signature = check_signature(found.folder, options.key)
+    if record and not any(check.failed for check in checks):
+        checks += guarded("verdict", lambda: [check_verdict(record, found, options)])
     checks += signature
-    if not replay:
+    if not options.replay:
         checks.append(Check.skipped("replay", "--replay refits the models from the data."))
     elif record and not any(check.failed for check in checks):
         from evalharness.decide.verification.replay import check_replay
 
-        checks += check_replay(record, **options)
+        checks += check_replay(record, options)
     else:
         checks.append(Check.skipped("replay", "An earlier check failed."))
     return Verification(run=record.id if record else found.folder.name, checks=checks)
 
 
-def check_verdict(run: Run, found: Inspection, again: dict[str, Any]) -> Check:
+def verify_first(options: CheckOptions, run: RunRef, key: Path | str | None = None) -> Verification:
+    """`verify`, as a step of another command."""
+    named = options.given(Inputs, KeptLedger) | {"fitted": {}}
+    return verify(run, key=key, **named)
+
+
+def check_verdict(run: Run, found: Inspection, inputs: Inputs | None = None) -> Check:
     stored = stored_verdict(run)
     if stored is None:
         return Check.skipped("verdict", "This run has not been gated.")
@@ -67,7 +62,7 @@ def check_verdict(run: Run, found: Inspection, again: dict[str, Any]) -> Check:
     if looks is not None and not run.test_looks <= looks <= (found.looks or looks):
         return Check.of("verdict", [f"its count of looks, {looks}, is not the ledger's"], "")
     try:
-        fresh = judge(run, stored.policy.name, stored.policy.text, looks, [], **again)
+        fresh = judge(run, stored.policy.name, stored.policy.text, looks, [], inputs)
     except InputError as error:
         return _unrepeatable(run, stored.policy.text, error)
     document = json.loads((run.path / VERDICT_FILE).read_bytes())

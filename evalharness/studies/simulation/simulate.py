@@ -9,6 +9,7 @@ from inspect_ai.model import GenerateConfig
 from pydantic_core import to_jsonable_python
 
 from evalharness.core import InputError, listed, unknown
+from evalharness.core.commands import Execution
 from evalharness.core.provenance import Source
 from evalharness.core.run import Run
 from evalharness.core.task import Task
@@ -16,7 +17,6 @@ from evalharness.llm.eval_call import Sitting, Voice, ask
 from evalharness.llm.grades import usage_of
 from evalharness.llm.models import Speaker, generation
 from evalharness.llm.replies import Journals
-from evalharness.runner.experiment import Execution
 from evalharness.runner.language_models import file_stem
 from evalharness.runner.locking import Lock
 from evalharness.runner.recording import in_progress
