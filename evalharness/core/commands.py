@@ -2,7 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from evalharness.core.observer import Observer
 from evalharness.core.options import (
@@ -199,10 +199,6 @@ class ScoreOptions(Targets, Ranking, ReadOptions, Logs):
     group: Annotated[str | None, column("Items that belong together. [default: group]")] = None
     split: Annotated[
         str | None, Flag("Rows to score, by a split column. [default: test]", "NAME")
-    ] = None
-    kind: Annotated[
-        Literal["classification", "regression", "graded", "score"] | None,
-        Flag("classification, regression, graded or score.", "KIND"),
     ] = None
     numeric: Annotated[bool, Flag("Grade free text by its final number.")] = False
     scorers: Scorers = []

@@ -1,10 +1,11 @@
 """Every choice that can change a result. A run stores them, and a replay starts from them."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeFloat, field_validator
 
 from evalharness.core.options import Flag, Options, column, columns, several
+from evalharness.core.problem import KindName
 from evalharness.core.reading import ReadOptions
 from evalharness.core.secrets import without_secrets
 
@@ -33,7 +34,7 @@ class Targets(Options):
     heading = "The task"
     target: Annotated[str | None, column("The right answers: a name, or a position from 1.")] = None
     kind: Annotated[
-        Literal["classification", "regression", "clustering", "graded", "score"] | None,
+        KindName | None,
         Flag("classification, regression, clustering, graded or score.", "KIND"),
     ] = None
     positive: Annotated[str | None, Flag("The positive class. [default: the rarer]", "CLASS")] = (

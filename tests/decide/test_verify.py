@@ -205,5 +205,6 @@ def test_a_users_scorer_is_checked_only_when_named(tmp_path):
 
 
 def test_a_verdict_given_with_the_wrong_ledger_does_not_condemn_the_run(opened, tmp_path):
-    assert evalharness.gate(opened, ledger=tmp_path / "mistyped").verdict == "invalid"
+    (tmp_path / "another").mkdir()
+    assert evalharness.gate(opened, ledger=tmp_path / "another").verdict == "invalid"
     assert statuses(verify(opened))["verdict"] == "not checked"

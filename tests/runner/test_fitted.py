@@ -143,7 +143,7 @@ def test_a_recorded_path_is_loaded_only_unchanged_and_with_the_ledger(file, tmp_
     loads, load = [], joblib.load
     monkeypatch.setattr(joblib, "load", lambda one: loads.append(one) or load(one))
     with pytest.raises(InputError, match="not at hand"):
-        evalharness.test(record.id, ledger=tmp_path / "other.sqlite", jobs=1)
+        evalharness.test(record.id, ledger=tmp_path, jobs=1)
     joblib.dump(pipeline(frame[:50]), path)
     with pytest.raises(InputError, match="has changed"):
         evalharness.test(record.id, jobs=1)
@@ -168,7 +168,7 @@ def test_a_model_that_does_not_fit_is_refused(file, tmp_path):
         (LogisticRegression().fit(frame[["z"]].add_prefix("x"), frame.target), "lacks: xz"),
         (LogisticRegression().fit(pd.DataFrame({"target": coded}), frame.target), "the target"),
         (tmp_path / "text.pkl", "Cannot load"),
-        (tmp_path / "absent.pkl", "no saved model"),
+        (tmp_path / "absent.pkl", "no file .*absent.pkl"),
         ({"weights": 1}, "no predict method"),
     ]:
         with pytest.raises(InputError, match=message):
