@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -21,8 +22,6 @@ from evalharness.data import Dataset, Keying
 from evalharness.data.keys import Keys
 from evalharness.store.history import History, Use, history_of
 from evalharness.store.matching import Matcher, Scheme, schemes_of
-
-FORMAT_VERSION = 1
 
 # Tables in one family share rows that can be matched one by one. Families in one lineage share
 # whole columns but not keys, so an opening of one counts against every row of the others.
@@ -38,6 +37,8 @@ CREATE TABLE uses (
     kind TEXT NOT NULL CHECK (kind IN ('trained', 'opened')),
     models TEXT, signature TEXT, predictions TEXT)
 """
+STEPS = [_SCHEMA]
+"""The statements that lead to each format version in turn. A change of format is one more."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Ledger:
 
     def reference(self) -> LedgerRef:
         """Its id and age. Makes the ledger if there is none."""
-        with self._transaction() as database:
+        with self._transaction("read") as database:
             id, created = database.execute("SELECT id, created FROM ledger").fetchone()
         return LedgerRef(id=id, created=created, path=str(self.path.resolve()))
 
@@ -75,9 +76,7 @@ class Ledger:
         """How the table would be keyed, and its rows' past. The ledger is only read."""
         if not self.path.exists():
             return None, History.unused(len(dataset))
-        with closing(sqlite3.connect(":memory:")) as copy:
-            with self._transaction() as database:
-                copy.deserialize(database.serialize())
+        with self._transaction("copy") as copy:
             identity = _recognise(copy, dataset)
             return identity.keying, history_of(identity.keys, _uses(copy, identity.table))
 
@@ -102,39 +101,58 @@ class Ledger:
 
     def opening(self, entry: int) -> Opening | None:
         """An entry, with its rows' look count as it stands now."""
-        with self._transaction() as database:
+        with self._transaction("read") as database:
             query = "SELECT 1 FROM uses WHERE entry = ? AND kind = 'opened'"
             found = database.execute(query, (entry,)).fetchone()
             return _opening(database, entry) if found else None
 
     @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
+    def _transaction(
+        self, mode: Literal["write", "read", "copy"] = "write"
+    ) -> Iterator[sqlite3.Connection]:
+        """Only writing upgrades the file: an older ledger is read from an upgraded copy."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with closing(sqlite3.connect(self.path, timeout=600)) as database, database:
-                database.execute("BEGIN IMMEDIATE")
-                self._prepare(database)
-                yield database
+            with (
+                closing(sqlite3.connect(self.path, timeout=600)) as database,
+                closing(sqlite3.connect(":memory:")) as copy,
+            ):
+                version = self._version(database)
+                if mode == "copy" or (mode == "read" and 0 < version < len(STEPS)):
+                    database.backup(copy)
+                    database = copy
+                with database:
+                    database.execute("BEGIN" if mode == "read" and version else "BEGIN IMMEDIATE")
+                    self._upgrade(database)
+                    yield database
         except sqlite3.DatabaseError as error:
+            advice = "Make it writable, free some space or restore it from a copy"
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR:
+                advice = f"SQLite {sqlite3.sqlite_version} may be too old, or the tables altered"
             raise InputError(
-                f"The ledger {self.path} cannot be used: {error}. Make it writable, free some "
-                "space or restore it from a copy; a new ledger would forget every earlier look."
+                f"The ledger {self.path} cannot be used: {error}. {advice}; a new ledger would "
+                "forget every earlier look."
             ) from error
 
-    def _prepare(self, database: sqlite3.Connection) -> None:
+    def _version(self, database: sqlite3.Connection) -> int:
         (version,) = database.execute("PRAGMA user_version").fetchone()
-        if version > FORMAT_VERSION:
+        if version > len(STEPS):
             raise InputError(
                 f"The ledger {self.path} has format version {version}, which is newer than this "
-                f"evalharness reads ({FORMAT_VERSION}). Upgrade evalharness."
+                f"evalharness reads ({len(STEPS)}). Upgrade evalharness."
             )
-        if version == 0:
-            if database.execute("SELECT 1 FROM sqlite_master").fetchone():
-                raise InputError(f"{self.path} is a database, but not a ledger. Check --ledger.")
-            for statement in _SCHEMA.split(";"):
+        return version
+
+    def _upgrade(self, database: sqlite3.Connection) -> None:
+        version = self._version(database)
+        if version == 0 and database.execute("SELECT 1 FROM sqlite_master").fetchone():
+            raise InputError(f"{self.path} is a database, but not a ledger. Check --ledger.")
+        for number, step in enumerate(STEPS[version:], version + 1):
+            for statement in [*step.split(";"), f"PRAGMA user_version = {number}"]:
                 database.execute(statement)
-            database.execute("INSERT INTO ledger VALUES (?, ?)", (uuid.uuid4().hex[:16], _now()))
-            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        if version == 0:
+            first = "INSERT INTO ledger (id, created) VALUES (?, ?)"
+            database.execute(first, (uuid.uuid4().hex[:16], _now()))
 
 
 def ledger_of(run: Run, named: Path | str | None = None) -> Ledger | None:
@@ -203,11 +221,12 @@ def _record(
     digest = hashlib.sha256(blob).hexdigest()
     insert = "INSERT OR IGNORE INTO row_sets VALUES (?, ?, ?)"
     database.execute(insert, (digest, keys.shape[1], blob))
-    return database.execute(
+    database.execute(
         "INSERT INTO uses (time, run, table_id, row_set, kind, models, signature) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING entry",
+        "VALUES (?, ?, ?, ?, ?, ?, ?)",
         (_now(), run, identity.table, digest, kind, models, signature),
-    ).fetchone()[0]
+    )
+    return database.execute("SELECT last_insert_rowid()").fetchone()[0]
 
 
 def _row_set(database: sqlite3.Connection, digest: str) -> Keys:
@@ -219,7 +238,8 @@ def _row_set(database: sqlite3.Connection, digest: str) -> Keys:
 def _uses(database: sqlite3.Connection, table: int) -> list[Use]:
     """Every use of this table's lineage, oldest first."""
     found = database.execute(
-        "SELECT entry, kind, signature, predictions, iif(used.family = ours.family, row_set, NULL) "
+        "SELECT entry, kind, signature, predictions, "
+        "CASE WHEN used.family = ours.family THEN row_set END "
         "FROM uses JOIN tables AS used ON used.id = table_id "
         "JOIN tables AS ours ON ours.lineage = used.lineage WHERE ours.id = ? ORDER BY entry",
         (table,),

@@ -13,6 +13,7 @@ from evalharness.core.settings import SplitRule
 from evalharness.data import Dataset, Split
 from evalharness.scoring.predictions import FILE, Predictions
 from evalharness.store.folder import DamagedRun, file_in
+from evalharness.store.migrations import PREDICTION_STEPS
 
 SPLIT_FILE = "split.parquet"
 
@@ -29,7 +30,13 @@ def intact(run: Run, name: str) -> Path:
 
 
 def read_predictions(run: Run, models: Iterable[str] = (), split: str | None = None) -> Predictions:
-    return Predictions.read(intact(run, FILE), run.problem, models, split)
+    return upgraded(Predictions.read(intact(run, FILE), run.problem, models, split))
+
+
+def upgraded(predictions: Predictions) -> Predictions:
+    for step in PREDICTION_STEPS:
+        predictions = Predictions(step(predictions.frame, predictions.problem), predictions.problem)
+    return predictions
 
 
 def split_file(split: Split) -> dict[str, bytes]:
