@@ -37,7 +37,7 @@ def detectors(random, images, classes, skills=(0.8, 0.75)):
         records = records[np.argsort(records["image"], kind="stable")]
         ends = np.cumsum(np.bincount(records["image"], minlength=images))[:-1]
         matches = np.array([part.tobytes() for part in np.split(records, ends)], object)
-        yield Outcomes(problem, np.zeros(images), np.zeros(images), matches=matches)
+        yield Outcomes(problem, np.zeros(images), matches)
 
 
 def boxes(*columns):

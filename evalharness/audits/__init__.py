@@ -13,7 +13,7 @@ from evalharness.data.split_notes import split_findings
 
 def audit_split(split: Split, settings: Settings) -> list[Finding]:
     findings = [*split.dataset.notes, *split_findings(split)]
-    if split.dataset.problem.kind in ("classification", "regression"):
+    if split.dataset.problem.type.is_supervised:
         # Checks that relate the target to features are given the rows outside the test set alone.
         rows = OpenRows.of(split, settings)
         findings += [*target_leaks(rows), *group_structure(rows), *time_order(rows)]

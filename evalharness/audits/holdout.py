@@ -21,7 +21,7 @@ def shift(split: Split) -> Iterator[Finding]:
     if dataset.parts is None or not len(split.development):
         return
     names = [c.name for c in dataset.columns if c.role == "feature" and c.type != "text"]
-    names += [str(dataset.target)] * (dataset.problem.kind == "classification")
+    names += [str(dataset.target)] * dataset.problem.type.predicts_classes
     sides = [split.development, np.flatnonzero(split.sealed)]
     sides[1] = sides[1][np.argsort(dataset.items[sides[1]])]
     train, test = (dataset.frame[names].take(side[:MOST_ROWS]) for side in sides)
@@ -75,9 +75,9 @@ def small_test(split: Split) -> Iterator[Finding]:
     dataset = split.dataset
     units = len(pd.unique(dataset.units[split.sealed]))
     detectable = smallest_detectable(units)
-    if not units or detectable <= SMALL or dataset.problem.kind == "clustering":
+    if not units or detectable <= SMALL or not dataset.problem.type.is_poolable:
         return
-    if dataset.problem.kind in ("classification", "graded"):
+    if dataset.problem.type.is_right_or_wrong:
         size = f"{100 * detectable:.0f} points of accuracy"
     else:
         detectable = 2.8 / math.sqrt(units)  # 1.96 + 0.84: a 5% test with 80% power

@@ -66,7 +66,7 @@ class Dataset:
         """Codes into the problem's classes, or numbers; zeros where there is no such target."""
         if self.problem.classes:
             return self.frame[self.target].cat.codes.to_numpy(np.int64)
-        if self.problem.kind == "regression":
+        if self.problem.type.is_quantity:
             return self.frame[self.target].to_numpy(np.float64)
         return np.zeros(len(self))
 

@@ -15,7 +15,7 @@ _QUANTILES = 10
 
 def rare_classes(dataset: Dataset) -> np.ndarray:
     """Codes of the classes with too few units to put one in each part that we draw."""
-    if dataset.problem.kind != "classification":
+    if not dataset.problem.type.predicts_classes:
         return np.array([], int)
     rows, fewest = (slice(None), 3) if dataset.parts is None else (dataset.parts != "test", 2)
     units = pd.Series(dataset.units[rows]).groupby(dataset.y[rows]).nunique()
@@ -73,26 +73,34 @@ def _strata(dataset: Dataset, rows: np.ndarray, seed: int) -> pd.DataFrame:
     units, y = dataset.units[rows], dataset.y[rows]
     free = ~among(units, units[np.isin(y, rare_classes(dataset))])
     names, unit, sizes = np.unique(units[free], return_inverse=True, return_counts=True)
-    stratum = _typical(unit, y[free], sizes, dataset.problem.kind)
-    if dataset.problem.kind == "regression":
-        bins = np.clip(len(names) // 10, 1, _QUANTILES)
-        stratum = (pd.Series(stratum).rank(method="min").to_numpy() - 1) * bins // len(names)
+    stratum = dataset.problem.type.strata(unit, y[free], sizes)
     found = pd.DataFrame({"size": sizes, "stratum": stratum}, index=names)
     found["hash"] = mix(names ^ salt(str(seed)))
     return found.take(np.lexsort([found["hash"], stratum]))
 
 
-def _typical(unit: np.ndarray, y: np.ndarray, sizes: np.ndarray, kind: str) -> np.ndarray:
-    """Each unit's majority class (the first, on a tie) or median target; 0 for other problems."""
-    typical = np.zeros(len(sizes))
-    if kind in ("classification", "regression"):
-        typical[unit] = y
-        shared = pd.DataFrame({"unit": unit, "y": y})[sizes[unit] > 1]
-        if kind == "regression":
-            found = shared.groupby("unit")["y"].median()
-        else:
-            votes = shared.value_counts(sort=False).rename("votes").reset_index()
-            majority = votes.sort_values(["votes", "y"], ascending=[False, True])
-            found = majority.drop_duplicates("unit").set_index("unit")["y"]
-        typical[found.index] = found
+def majority_classes(unit: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Each unit's commonest class: the first, on a tie."""
+    typical, shared = _alone_and_shared(unit, y, sizes)
+    votes = shared.value_counts(sort=False).rename("votes").reset_index()
+    majority = votes.sort_values(["votes", "y"], ascending=[False, True]).drop_duplicates("unit")
+    typical[majority["unit"]] = majority["y"]
     return typical
+
+
+def median_quantiles(unit: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The quantile in which each unit's median target lies."""
+    typical, shared = _alone_and_shared(unit, y, sizes)
+    medians = shared.groupby("unit")["y"].median()
+    typical[medians.index] = medians
+    bins = np.clip(len(sizes) // 10, 1, _QUANTILES)
+    return (pd.Series(typical).rank(method="min").to_numpy() - 1) * bins // len(sizes)
+
+
+def _alone_and_shared(
+    unit: np.ndarray, y: np.ndarray, sizes: np.ndarray
+) -> tuple[np.ndarray, pd.DataFrame]:
+    """A target of each unit, and the rows of the units that have several."""
+    typical = np.zeros(len(sizes))
+    typical[unit] = y
+    return typical, pd.DataFrame({"unit": unit, "y": y})[sizes[unit] > 1]

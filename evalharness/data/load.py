@@ -53,8 +53,10 @@ def load_dataset(task: Task) -> Dataset:
             check_ids_do_not_restart(frame[named["id"]], is_test)
     problem, labels = read_target(frame[target] if target else None, task, notes)
     if target and is_test.any():
-        is_guess = problem.kind == "regression" and task.kind is None
-        check_labels_agree(frame[target], is_test, None if is_guess else problem.kind)
+        # Two codings of the same two classes can pass for a quantity.
+        may_be_classes = task.kind is None and frame[target][~is_test].nunique() == 2
+        if problem.type.predicts_classes or may_be_classes:
+            check_labels_agree(frame[target], is_test)
     if target:
         frame = frame.assign(**{target: labels})
 

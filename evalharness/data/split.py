@@ -49,9 +49,8 @@ class Split:
 
     @property
     def is_pooled(self) -> bool:
-        if self.dataset.problem.kind == "clustering":  # two fits number their clusters differently
-            return False
-        if self.rule.limit or not len(self.development):
+        is_poolable = self.dataset.problem.type.is_poolable
+        if not is_poolable or self.rule.limit or not len(self.development):
             return False
         supplied = self.dataset.parts is not None and (self.dataset.parts == "validation").any()
         if self.rule.cv is None:
@@ -108,7 +107,7 @@ def make_split(
         raise InputError("--cv 1 leaves nothing to train on. Use 2 or more, or 0 for a holdout.")
     if rule.cv and rule.limit:
         raise InputError("--limit scores part of one holdout, so it cannot go with --cv.")
-    if rule.cv and dataset.problem.kind == "clustering":
+    if rule.cv and not dataset.problem.type.is_poolable:
         raise InputError("Clusters from different folds cannot be pooled. Leave out --cv.")
     parts = np.full(len(dataset), TRAIN, np.int8)
     is_plain = rule == SplitRule() and dataset.parts is None and withheld is None

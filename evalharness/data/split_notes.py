@@ -41,8 +41,7 @@ def _in_words(split: Split) -> str:
     elif split.rule.test_share == 1:
         rule = "every item is a test item"
     else:
-        is_stratified = dataset.problem.kind in ("classification", "regression")
-        by_content = "stratified, " * is_stratified + "by row content"
+        by_content = "stratified, " * dataset.problem.type.is_supervised + "by row content"
         rule = f"in order of {dataset.time}" if dataset.time else by_content
     together = f", whole groups of {dataset.group}" if dataset.group else ""
     together += f", first {split.rule.limit:,} by hash" if split.rule.limit else ""
@@ -166,7 +165,7 @@ def _later_training(split: Split) -> Finding | None:
 
 def _rare_class(split: Split) -> Finding | None:
     dataset = split.dataset
-    if dataset.problem.kind != "classification" or split.is_fit_only or not len(split.development):
+    if not dataset.problem.type.predicts_classes or split.is_fit_only or not len(split.development):
         return None
     untrained = np.setdiff1d(dataset.y, dataset.y[split.development])
     rare = np.array([], int) if dataset.time else rare_classes(dataset)

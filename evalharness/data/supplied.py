@@ -84,13 +84,9 @@ def match_spellings(frame: pd.DataFrame, is_test: np.ndarray, notes: list[Findin
     return frame
 
 
-def check_labels_agree(target: pd.Series, is_test: np.ndarray, kind: str | None) -> None:
-    """Refuse test labels in another coding, such as -1 and 1 for 0 and 1. With no `kind`, the
-    target is held to this only if its training rows have two values."""
-    known, found = (target[rows].dropna().unique() for rows in (~is_test, is_test))
-    if kind != "classification" and (kind or len(known) != 2):
-        return
-    known, found = ({label_of(value) for value in side} for side in (known, found))
+def check_labels_agree(target: pd.Series, is_test: np.ndarray) -> None:
+    """Refuse test labels in another coding, such as -1 and 1 for 0 and 1."""
+    known, found = (set(map(label_of, target[on].dropna().unique())) for on in (~is_test, is_test))
     recoded = len(known) == len(found) == 2 and known != found
     if recoded or (found and not found & known):
         raise InputError(

@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core import Finding, InputError, Problem, listed, unknown
+from evalharness.core.problem import kinds
 from evalharness.core.settings import Settings
 from evalharness.data.labels import as_labels, in_natural_order, label_of
 from evalharness.data.readers import TypedTable, find_column
 from evalharness.data.readers.limits import MAX_CLASSES
 
 _USUAL_NAMES = ("target", "class", "label")
-_FEW_VALUES = 30
+FEW_VALUES = 30
 
 
 def choose_target(table: TypedTable, settings: Settings) -> str | None:
@@ -20,9 +21,9 @@ def choose_target(table: TypedTable, settings: Settings) -> str | None:
     usual = [name for name in frame if name.casefold() in _USUAL_NAMES]
     if table.target or len(usual) == 1:
         return table.target or usual[0]
-    if settings.kind in ("clustering", "graded", "score"):
+    if settings.kind and not kinds()[settings.kind].is_supervised:
         return None
-    few_valued = [name for name in frame if 2 <= frame[name].nunique() <= _FEW_VALUES]
+    few_valued = [name for name in frame if 2 <= frame[name].nunique() <= FEW_VALUES]
     candidates = dict.fromkeys([*usual, frame.columns[-1], *few_valued[::-1], *frame])
     raise InputError(
         f"Name the column to predict with --target. Candidates: {listed(candidates, 20)}."
@@ -33,27 +34,11 @@ def read_target(
     column: pd.Series | None, settings: Settings, notes: list[Finding]
 ) -> tuple[Problem, pd.Series | None]:
     """The problem, and its column as labels or numbers."""
-    if column is None or settings.kind in ("graded", "score"):
-        scale = settings.model_dump(include={"higher_is_better", "bounds"})
-        return Problem(kind=settings.kind or "clustering", **scale), column
-    if (
-        settings.kind == "clustering"
-        and column.dtype.kind == "f"
-        and column.nunique() > _FEW_VALUES
-    ):
-        return Problem(kind="clustering"), column
-    if column.dtype.kind == "M":
-        raise InputError(f"The target {column.name!r} holds dates. Name another with --target.")
-    if column.nunique() < 2:
-        held = listed(as_labels(column).dropna().unique()) or "nothing"
-        raise InputError(f"The target {column.name!r} holds only {held}: nothing to predict.")
-    kind = settings.kind or _assume_kind(column, notes)
-    if kind == "regression":
-        if settings.positive is not None:
-            raise InputError(
-                "--positive needs classes. Add --kind classification, or leave it out."
-            )
-        return Problem(kind=kind), _as_numbers(column)
+    return kinds()[settings.kind or _assume_kind(column, notes)].read_target(column, settings)
+
+
+def as_classes(column: pd.Series, kind: str, positive: str | None) -> tuple[Problem, pd.Series]:
+    _check_predictable(column)
     labels = as_labels(column)
     counts = labels.value_counts()
     if len(counts) > MAX_CLASSES:
@@ -62,7 +47,7 @@ def read_target(
             f"{MAX_CLASSES:,}. Check --target, or use --kind regression for a quantity."
         )
     classes = in_natural_order(counts.index)
-    positive = positive_class(counts[classes].to_dict(), settings.positive)
+    positive = positive_class(counts[classes].to_dict(), positive)
     problem = Problem(kind=kind, classes=classes, positive=positive)
     return problem, labels.cat.set_categories(classes)
 
@@ -81,16 +66,16 @@ def _assume_kind(column: pd.Series, notes: list[Finding]) -> str:
     if column.dtype.kind != "f":
         return "classification"
     values = np.unique(column.dropna())
-    if len(values) == 2:
+    if len(values) <= 2:
         return "classification"
-    if (values % 1).any() or len(values) > max(_FEW_VALUES, min(MAX_CLASSES, len(column) // 50)):
+    if (values % 1).any() or len(values) > max(FEW_VALUES, min(MAX_CLASSES, len(column) // 50)):
         return "regression"
     numbered_from_the_start = values[0] in (0, 1) and values[-1] - values[0] + 1 == len(values)
     counts = column.value_counts()
     # Counts and ages also start at 0, but thin out; many numbered classes are about even.
     like_classes = len(values) <= 10 or counts.max() <= 3 * counts.min()
     classes = numbered_from_the_start and like_classes and len(column) >= 3 * len(values)
-    if not classes and len(values) > _FEW_VALUES:
+    if not classes and len(values) > FEW_VALUES:
         return "regression"
     kind, other = ("classification", "regression")[:: 1 if classes else -1]
     notes.append(
@@ -107,7 +92,18 @@ def _assume_kind(column: pd.Series, notes: list[Finding]) -> str:
     return kind
 
 
-def _as_numbers(column: pd.Series) -> pd.Series:
+def _check_predictable(column: pd.Series) -> None:
+    if column.dtype.kind == "M":
+        raise InputError(f"The target {column.name!r} holds dates. Name another with --target.")
+    if column.nunique() < 2:
+        held = listed(as_labels(column).dropna().unique()) or "nothing"
+        raise InputError(f"The target {column.name!r} holds only {held}: nothing to predict.")
+
+
+def as_quantity(column: pd.Series, positive: str | None) -> pd.Series:
+    _check_predictable(column)
+    if positive is not None:
+        raise InputError("--positive needs classes. Add --kind classification, or leave it out.")
     try:
         return column.astype(np.float64)
     except ValueError as error:

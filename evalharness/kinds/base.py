@@ -5,12 +5,17 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from evalharness.core import Curve, Problem, Registry
+from evalharness.core import Curve, InputError, Problem, Registry
 
 if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
+    from evalharness.core.settings import Settings
+    from evalharness.learners.output import Output
+    from evalharness.runner.experiment import Experiment
+    from evalharness.runner.importing import ScoreOptions
+    from evalharness.runner.importing.pairing import Answers
     from evalharness.scoring import Outcomes, Scorer
 
 
@@ -18,6 +23,12 @@ class Kind:
     name: str
     answer = "prediction"
     """The column of the predictions that holds a model's answer, and is empty without one."""
+    truth = "target"
+    """The column that two runs must agree on to be paired."""
+    declares: tuple[str, ...] = ()
+    """The fields of `Problem` that the user may set."""
+    estimator_type: str | None = None
+    """scikit-learn's word for the estimators that suit, where another would give nonsense."""
     is_supervised = False
     """Learners are fitted to a table's target."""
     predicts_classes = False
@@ -37,9 +48,35 @@ class Kind:
         """The default metrics. The first selects the winner unless the user names another."""
         return []
 
-    def columns(self, problem: Problem, output: Any) -> dict[str, Any]:
-        """A learner's `Output` as columns of the predictions."""
+    def read_target(self, column: pd.Series, settings: Settings) -> tuple[Problem, pd.Series]:
+        """For `run`: the problem, and a table's target column in its proper type."""
+        raise InputError(f"`run` makes no {self.name} predictions from a table. Leave out --kind.")
+
+    def strata(self, unit: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """A number for each unit of rows. Every part and fold gets its share of each number."""
+        return sizes * 0
+
+    def labels(self, problem: Problem, y: np.ndarray) -> np.ndarray | None:
+        """`Dataset.y` as estimators are fitted to it."""
+        return None
+
+    def extras(self, output: Output, experiment: Experiment, rows: np.ndarray) -> dict[str, Any]:
+        """Fields of `Outcomes` that a learner's output does not hold."""
+        return {}
+
+    def columns(self, output: Output, experiment: Experiment, rows: np.ndarray) -> dict[str, Any]:
+        """A learner's output for these rows, as columns of the predictions."""
         return {self.answer: output.prediction}
+
+    def imported(self, answers: Answers, options: ScoreOptions) -> Problem:
+        """For `score`: pair the answers, and make them columns of the predictions."""
+        raise InputError(
+            f"`score` takes no {self.name} predictions from a table. Leave out --kind."
+        )
+
+    def upgraded(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Predictions that any release stored, in today's columns."""
+        return frame
 
     def outcomes(self, problem: Problem, block: pd.DataFrame) -> Outcomes:
         """One model's stored columns as the arrays that scorers see."""

@@ -11,6 +11,11 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
+    from evalharness.core.settings import Settings
+    from evalharness.learners.output import Output
+    from evalharness.runner.experiment import Experiment
+    from evalharness.runner.importing import ScoreOptions
+    from evalharness.runner.importing.pairing import Answers
     from evalharness.scoring import Outcomes, Scorer
 
 MOST_CLASSES_IN_DETAIL = 100
@@ -20,6 +25,7 @@ MOST_CLASSES_IN_DETAIL = 100
 class Classification(Kind):
     name = "classification"
     is_supervised = predicts_classes = is_right_or_wrong = True
+    declares, estimator_type = ("positive",), "classifier"
 
     def scorers(self) -> list[Scorer]:
         from evalharness.scoring.labels import LABEL_SCORERS
@@ -27,10 +33,30 @@ class Classification(Kind):
 
         return sorted(LABEL_SCORERS + PROBABILITY_SCORERS, key=lambda one: one.name != "macro_f1")
 
-    def columns(self, problem: Problem, output: Any) -> dict[str, Any]:
+    def read_target(self, column: pd.Series, settings: Settings) -> tuple[Problem, pd.Series]:
+        from evalharness.data.target import as_classes
+
+        return as_classes(column, self.name, settings.positive)
+
+    def strata(self, unit: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        from evalharness.data.folds import majority_classes
+
+        return majority_classes(unit, y, sizes)
+
+    def labels(self, problem: Problem, y: np.ndarray) -> np.ndarray:
+        from evalharness.learners.output import labels_of
+
+        return labels_of(problem.classes)[y]
+
+    def columns(self, output: Output, experiment: Experiment, rows: np.ndarray) -> dict[str, Any]:
         from evalharness.scoring.predictions import label_columns
 
-        return label_columns(problem, output.prediction, output.probabilities, output.decisions)
+        return label_columns(experiment.dataset.problem, **vars(output))
+
+    def imported(self, answers: Answers, options: ScoreOptions) -> Problem:
+        from evalharness.runner.importing.classes import as_classification
+
+        return as_classification(answers, options)
 
     def outcomes(self, problem: Problem, block: pd.DataFrame) -> Outcomes:
         from evalharness.scoring.predictions import Outcomes, class_codes, class_matrix

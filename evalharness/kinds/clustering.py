@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from evalharness.core import Problem
 from evalharness.kinds.base import Kind, kind
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
+    from evalharness.core.settings import Settings
+    from evalharness.learners.output import Output
+    from evalharness.runner.experiment import Experiment
     from evalharness.scoring import Outcomes, Scorer
 
 
@@ -25,6 +29,23 @@ class Clustering(Kind):
         from evalharness.scoring.clusters import CLUSTER_SCORERS
 
         return CLUSTER_SCORERS
+
+    def read_target(self, column: pd.Series, settings: Settings) -> tuple[Problem, pd.Series]:
+        from evalharness.data.target import FEW_VALUES, as_classes
+
+        if column is None or (column.dtype.kind == "f" and column.nunique() > FEW_VALUES):
+            return Problem(kind=self.name), column
+        return as_classes(column, self.name, settings.positive)
+
+    def extras(self, output: Output, experiment: Experiment, rows: np.ndarray) -> dict[str, Any]:
+        from evalharness.learners.silhouettes import silhouettes
+
+        training = experiment.features(experiment.split.development[experiment.split.folds[0][0]])
+        return {"silhouettes": silhouettes(training, experiment.features(rows), output.prediction)}
+
+    def columns(self, output: Output, experiment: Experiment, rows: np.ndarray) -> dict[str, Any]:
+        fit = self.extras(output, experiment, rows)["silhouettes"]
+        return {"prediction": output.prediction, "score": fit}
 
     def outcomes(self, problem: Problem, block: pd.DataFrame) -> Outcomes:
         from evalharness.scoring.predictions import class_codes

@@ -8,25 +8,51 @@ from evalharness.core import Problem
 from evalharness.kinds.base import Kind, kind
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
+    from evalharness.runner.importing import ScoreOptions
+    from evalharness.runner.importing.pairing import Answers
     from evalharness.scoring import Outcomes, Scorer
 
 
 @kind
 class Detection(Kind):
-    name = "detection"
+    """`truth` is a digest of an image's true boxes; `matches` holds them and a model's own."""
+
+    name, answer, truth = "detection", "matches", "truth"
 
     def scorers(self) -> list[Scorer]:
         from evalharness.scoring.detection import DETECTION_SCORERS
 
         return DETECTION_SCORERS
 
+    def imported(self, answers: Answers, options: ScoreOptions) -> Problem:
+        from evalharness.runner.importing.pairing import pair
+
+        if self.answer not in answers.frame:
+            return super().imported(answers, options)
+        pair(answers)
+        return Problem(kind=self.name)
+
+    def upgraded(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if self.truth in frame:
+            return frame
+        # Format 1 had the digest in `target`, and the number of detections in `prediction`.
+        return frame.assign(truth=frame.target.astype(int)).drop(columns=["target", "prediction"])
+
     def outcomes(self, problem: Problem, block: pd.DataFrame) -> Outcomes:
+        import numpy as np
+
         from evalharness.scoring import Outcomes
 
-        target, count = (block[name].to_numpy(float) for name in ("target", "prediction"))
-        return Outcomes(problem, target, count, matches=block.matches.to_numpy())
+        return Outcomes(problem, np.zeros(len(block)), block[self.answer].to_numpy())
+
+    def unscored(self, outcomes: Outcomes) -> np.ndarray:
+        """None is: an image without a detection is all misses."""
+        import numpy as np
+
+        return np.zeros(len(outcomes), bool)
 
     def detail(self, outcomes: Outcomes) -> dict[str, Any]:
         from evalharness.scoring.detection import precision_by_class

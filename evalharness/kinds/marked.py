@@ -4,25 +4,43 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from evalharness.core import Problem
 from evalharness.kinds.base import Kind, kind
 
 if TYPE_CHECKING:
     import numpy as np
+    import pandas as pd
 
+    from evalharness.core.settings import Settings
+    from evalharness.runner.importing import ScoreOptions
+    from evalharness.runner.importing.pairing import Answers
     from evalharness.scoring import Outcomes, Scorer
 
 
+class Marked(Kind):
+    answer = "score"
+    is_marked = True
+
+    def read_target(self, column: pd.Series, settings: Settings) -> tuple[Problem, pd.Series]:
+        scale = settings.model_dump(include={"higher_is_better", "bounds"})
+        return Problem(kind=self.name, **scale), column
+
+
 @kind
-class Score(Kind):
+class Score(Marked):
     """Any number for each item, with a declared direction."""
 
-    name = answer = "score"
-    is_marked = True
+    name, declares = "score", ("higher_is_better", "bounds")
 
     def scorers(self) -> list[Scorer]:
         from evalharness.scoring.numeric import SCORE
 
         return [SCORE]
+
+    def imported(self, answers: Answers, options: ScoreOptions) -> Problem:
+        from evalharness.runner.importing.kinds import as_scores
+
+        return as_scores(answers, options)
 
     def extreme(self, outcomes: Outcomes, best: bool) -> float | None:
         bounds, higher_is_better = outcomes.problem.bounds, outcomes.problem.higher_is_better
@@ -30,16 +48,21 @@ class Score(Kind):
 
 
 @kind
-class Graded(Kind):
+class Graded(Marked):
     """Right or wrong: a score of 1 or 0."""
 
-    name, answer = "graded", "score"
-    is_marked = is_right_or_wrong = True
+    name = "graded"
+    is_right_or_wrong = True
 
     def scorers(self) -> list[Scorer]:
         from evalharness.scoring.labels import ACCURACY
 
         return [ACCURACY]
+
+    def imported(self, answers: Answers, options: ScoreOptions) -> Problem:
+        from evalharness.runner.importing.kinds import as_grades
+
+        return as_grades(answers, options)
 
     def correct(self, outcomes: Outcomes) -> np.ndarray:
         return outcomes.prediction == 1

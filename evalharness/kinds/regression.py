@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
+    from evalharness.core.settings import Settings
+    from evalharness.runner.importing import ScoreOptions
+    from evalharness.runner.importing.pairing import Answers
     from evalharness.scoring import Outcomes, Scorer
 
 
@@ -18,11 +21,30 @@ if TYPE_CHECKING:
 class Regression(Kind):
     name = "regression"
     is_supervised = is_quantity = True
+    estimator_type = "regressor"
 
     def scorers(self) -> list[Scorer]:
         from evalharness.scoring.numeric import REGRESSION_SCORERS
 
         return REGRESSION_SCORERS
+
+    def read_target(self, column: pd.Series, settings: Settings) -> tuple[Problem, pd.Series]:
+        from evalharness.data.target import as_quantity
+
+        return Problem(kind=self.name), as_quantity(column, settings.positive)
+
+    def strata(self, unit: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        from evalharness.data.folds import median_quantiles
+
+        return median_quantiles(unit, y, sizes)
+
+    def labels(self, problem: Problem, y: np.ndarray) -> np.ndarray:
+        return y.astype(float)
+
+    def imported(self, answers: Answers, options: ScoreOptions) -> Problem:
+        from evalharness.runner.importing.kinds import as_quantities
+
+        return as_quantities(answers)
 
     def outcomes(self, problem: Problem, block: pd.DataFrame) -> Outcomes:
         from evalharness.scoring import Outcomes

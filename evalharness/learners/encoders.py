@@ -10,6 +10,7 @@ from sklearn.feature_selection import chi2, f_regression
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
 
+from evalharness.core.problem import kinds
 from evalharness.learners.shape import DENSE_TERMS, MOST_LEVELS, MOST_TERMS
 
 _LARGEST = 1e30  # trees work in float32
@@ -133,8 +134,9 @@ class Categories:
             self.names = [str(self.name)]
             return self.apply(table)
         if len(counts) > MOST_LEVELS and not self.style.startswith("counts"):
-            classes = 0 if target is None or self.kind == "regression" else len(np.unique(target))
-            if self.kind == "regression" or 2 <= classes <= MOST_LEVELS:
+            is_quantity = kinds()[self.kind].is_quantity
+            classes = 0 if target is None or is_quantity else len(np.unique(target))
+            if is_quantity or 2 <= classes <= MOST_LEVELS:
                 return self._learn_means(table, target, classes)
             commonest = counts.sort_index().sort_values(ascending=False, kind="stable")
             self.levels = commonest.index[:MOST_LEVELS].sort_values()
@@ -207,7 +209,7 @@ class Text:
     def _worth(self, matrix: Any, target: Any) -> np.ndarray:
         if target is None:
             return matrix.getnnz(axis=0)
-        test = f_regression if self.kind == "regression" else chi2
+        test = f_regression if kinds()[self.kind].is_quantity else chi2
         return np.nan_to_num(test(matrix, target)[0])
 
     def apply(self, table: pd.DataFrame) -> Any:

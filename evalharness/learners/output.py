@@ -62,10 +62,9 @@ class Answer:
         if prediction.shape not in ((rows,), (rows, 1)):
             raise ValueError(f"it gave predictions of shape {prediction.shape} for {rows} rows")
         prediction = prediction.reshape(rows)
-        if problem.kind == "regression":
-            return Output(_finite(prediction, "predictions"))
-        if problem.kind == "clustering":
-            return Output(_finite(prediction, "predictions").astype(np.int64))
+        if not problem.type.predicts_classes:
+            numbers = _finite(prediction, "predictions")
+            return Output(numbers if problem.type.is_quantity else numbers.astype(np.int64))
         codes = codes_of(prediction, problem.classes)
         if self.classes is None:
             return Output(codes)

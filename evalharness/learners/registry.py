@@ -8,6 +8,7 @@ from typing import Any
 
 from evalharness.core import InputError, Registry, describe, listed, unknown
 from evalharness.core.code import load_module
+from evalharness.core.problem import kinds
 from evalharness.learners.definition import Learner
 from evalharness.learners.shape import Shape
 from evalharness.learners.weka import our_name
@@ -89,8 +90,8 @@ def _check_kind(learner: Learner, shape: Shape) -> None:
     if not hasattr(learner.estimator, "predict") and not learner.grid:
         raise InputError(f"{learner.name} has no predict method. End a pipeline with a model.")
     made_for = tags_of(learner.estimator).estimator_type
-    if (shape.kind, made_for) in (("classification", "regressor"), ("regression", "classifier")):
-        wanted = "regressor" if shape.regression else "classifier"
+    wanted = kinds()[shape.kind].estimator_type
+    if {made_for, wanted} == {"classifier", "regressor"}:
         raise InputError(
             f"{learner.name} is a {made_for}, and this task is {shape.kind}. Use a {wanted}."
         )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Self
 
 from evalharness.core import Problem
+from evalharness.core.problem import kinds
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,7 +58,7 @@ class Shape:
 
     @property
     def regression(self) -> bool:
-        return self.kind == "regression"
+        return kinds()[self.kind].is_quantity
 
     @property
     def outputs(self) -> int:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import silhouette_samples
 
+from evalharness.learners.output import own_levels
 from evalharness.learners.preparation import Prepare
 
 BLOCK = 3000
@@ -12,7 +13,7 @@ BLOCK = 3000
 
 def silhouettes(training: pd.DataFrame, rows: pd.DataFrame, clusters: np.ndarray) -> np.ndarray:
     """`rows` come in key order, so each block is a random sample. NaN where it is undefined."""
-    X = Prepare("scaled-dense", "clustering").fit(training).transform(rows)
+    X = Prepare("scaled-dense", "clustering").fit(own_levels(training)).transform(rows)
     found = np.full(len(rows), np.nan)
     for block in np.array_split(np.arange(len(rows)), -(-len(rows) // BLOCK)):
         if 1 < len(np.unique(clusters[block])) < len(block):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core import Problem
-from evalharness.learners.output import labels_of, own_levels
+from evalharness.learners.output import own_levels
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,11 +41,9 @@ class Workload:
         return found.hexdigest()
 
     def labels(self, rows: np.ndarray) -> np.ndarray | None:
-        if self.target is None or self.problem.kind == "clustering":
+        if self.target is None:
             return None
-        if self.problem.kind == "regression":
-            return self.target[rows].astype(float)
-        return labels_of(self.problem.classes)[self.target[rows]]
+        return self.problem.type.labels(self.problem, self.target[rows])
 
     def rows(self, rows: np.ndarray) -> pd.DataFrame:
         return own_levels(self.features.take(rows))

@@ -93,7 +93,7 @@ class Exam:
         setup = paper.sitting.setup + ([prompted(prompt)] if prompt else [])
         answered = ask(voice, replace(paper.sitting, setup=setup), progress)
         log, samples = answered.log, answered.log.samples or []
-        reading = Reading.of(log, self.task.score, self.dataset.problem.kind != "score")
+        reading = Reading.of(log, self.task.score, self.dataset.problem.type.is_right_or_wrong)
         grades = {sample.id: reading.grade(sample) for sample in samples}
         usage = usage_of(log, self.task.prices)
         return Marked(

@@ -109,13 +109,13 @@ def _sample(run: Run, model: ModelResult, id: int, row: dict[str, Any]) -> EvalS
 
 
 def _score(run: Run, row: dict[str, Any], reply: str) -> Score:
-    kind, target, answer = run.problem.kind, row.get("target"), row.get("prediction")
-    if kind == "classification":
+    kind, target, answer = run.problem.type, row.get("target"), row.get("prediction")
+    if kind.predicts_classes:
         grade, labels = answer == target, {"label": answer, "target": target}
         return Score(value=CORRECT if grade else INCORRECT, answer=reply, metadata=labels)
-    if kind == "graded":
+    if kind.is_marked and kind.is_right_or_wrong:
         return Score(value=CORRECT if row["score"] == 1 else INCORRECT, answer=reply)
-    if kind == "regression" and answer is not None:
+    if kind.is_quantity and answer is not None:
         return Score(value=abs(answer - row["target"]), answer=reply, explanation="Absolute error")
     return Score(value=math.nan if row.get("score") is None else row["score"], answer=reply)
 

@@ -24,7 +24,7 @@ BRIEF = {"brief_answers": True}
 def table_task(dataset: Dataset, rows: np.ndarray) -> inspect_ai.Task:
     """These rows of a classification table, as an ordinary Inspect task."""
     classes = dataset.problem.classes
-    if dataset.problem.kind != "classification" or dataset.image_shape:
+    if not dataset.problem.type.predicts_classes or dataset.image_shape:
         held = "images" if dataset.image_shape else f"a {dataset.problem.kind} problem"
         raise InputError(
             f"A language model can be asked to classify rows, but {dataset.name} holds {held}. "

@@ -62,7 +62,7 @@ class FittedModels:
     def _admit(self) -> None:
         """Refuse a model that does not fit the table, and say what a reader should know."""
         dataset = self.experiment.dataset
-        if dataset.problem.kind not in ("classification", "regression"):
+        if not dataset.problem.type.is_supervised:
             raise InputError("--fitted is for classification and regression.")
         dropped = {column.name for column in dataset.columns if column.role == "dropped"}
         for model in self.models:
@@ -155,7 +155,7 @@ class FittedModels:
             threadpool_limits(1),
         ):
             answer = Answer.of(ready.estimator, table)
-        if problem.kind == "classification":
+        if problem.type.predicts_classes:
             codes, said = pd.factorize(np.ravel(answer.prediction), use_na_sentinel=False)
             classes = [] if answer.classes is None else list(answer.classes)
             spelt = self._spellings([*classes, *said])

@@ -15,7 +15,7 @@ _SHARE = Problem(kind="score", higher_is_better=True, bounds=(0, 1))
 
 def against_humans(experiment: Experiment, predictions: Predictions, split: str) -> list[Analysis]:
     frame, block = experiment.dataset.frame, predictions.frame
-    if predictions.problem.kind != "graded":
+    if not (predictions.problem.type.is_marked and predictions.problem.type.is_right_or_wrong):
         return []
     analyses = []
     for column in (name for name in frame if name.partition(":")[0] == PREFIX):

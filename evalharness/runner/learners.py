@@ -29,7 +29,6 @@ from evalharness.learners import (
     with_grid,
 )
 from evalharness.learners.costs import duration
-from evalharness.learners.output import own_levels
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.scoring import Outcomes
 from evalharness.scoring.predictions import Predictions
@@ -117,7 +116,7 @@ class Learners:
 
     def _choose(self) -> list[Learner]:
         task, run = self.experiment.task, self.experiment.run
-        if run.problem.kind in ("graded", "score") or not len(self.experiment.split.development):
+        if run.problem.type.is_marked or not len(self.experiment.split.development):
             return []
         specs = task.learners
         if specs is None and run.models:
@@ -146,11 +145,9 @@ class Learners:
 
     def _validated(self, output: Output) -> Outcomes:
         experiment, rows = self.experiment, self.experiment.validation_rows
-        answers = (output.prediction, output.probabilities, output.decisions)
-        fit = _silhouettes(experiment, rows, output)
-        return Outcomes(
-            self.workload.problem, experiment.dataset.y[rows], *answers, silhouettes=fit
-        )
+        problem = self.workload.problem
+        extras = problem.type.extras(output, experiment, rows)
+        return Outcomes(problem, experiment.dataset.y[rows], **vars(output), **extras)
 
     @property
     def _sign(self) -> int:
@@ -205,17 +202,5 @@ def answer_with(
 def as_predictions(
     experiment: Experiment, model: str, split: str, rows: np.ndarray, output: Output
 ) -> Predictions:
-    problem = experiment.dataset.problem
-    answers = problem.type.columns(problem, output)
-    if (fit := _silhouettes(experiment, rows, output)) is not None:
-        answers["score"] = fit
+    answers = experiment.dataset.problem.type.columns(output, experiment, rows)
     return experiment.predictions(model, split, rows, answers)
-
-
-def _silhouettes(experiment: Experiment, rows: np.ndarray, output: Output) -> np.ndarray | None:
-    if experiment.dataset.problem.kind != "clustering":
-        return None
-    from evalharness.learners.silhouettes import silhouettes
-
-    training = experiment.features(experiment.split.development[experiment.split.folds[0][0]])
-    return silhouettes(own_levels(training), experiment.features(rows), output.prediction)

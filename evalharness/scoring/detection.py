@@ -54,7 +54,7 @@ class Boxes:
 
 def _boxes(outcomes: Outcomes) -> tuple[Boxes, Boxes]:
     """The true boxes, and the detections from most to least confident."""
-    matches = [] if outcomes.matches is None else outcomes.matches.tolist()
+    matches = outcomes.prediction.tolist()
     counts = [len(one) // BOX.itemsize for one in matches]
     boxes = Boxes(np.frombuffer(b"".join(matches), BOX), np.arange(len(counts)).repeat(counts))
     is_true = np.isnan(boxes.records["score"])
@@ -169,10 +169,11 @@ class AveragePrecision(Scorer):
 
 
 def counts_by_image(outcomes: Outcomes) -> dict[str, np.ndarray]:
-    """Each image's true boxes (`target`), and its false positives and misses at IoU 0.5."""
+    """Each image's true boxes, detections, and false positives and misses at IoU 0.5."""
     truth, found = outcomes.derived(_boxes)
     images = {
         "target": truth.item,
+        "prediction": found.item,
         "false_positives": found.item[~found.flagged("hit") & ~found.flagged("ignored")],
         "misses": truth.item[~truth.flagged("hit")],
     }

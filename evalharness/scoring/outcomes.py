@@ -1,7 +1,7 @@
 """What one model did on one set of items: all that a scorer sees."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
@@ -19,16 +19,15 @@ T = TypeVar("T")
 class Outcomes:
     problem: Problem
     target: np.ndarray
-    """Codes into `problem.classes`, or numbers for regression. Unused for graded and score."""
+    """Codes into `problem.classes`, or numbers for regression. Zeros where there is none."""
     prediction: np.ndarray
-    """Codes, with UNSCORED for none and OUTSIDE for an unknown label; or numbers, NaN for none."""
+    """Codes, with UNSCORED for none and OUTSIDE for an unknown label; numbers, with NaN for none;
+    or for detection, each image's boxes as the bytes of `detection.BOX` records."""
     probabilities: np.ndarray | None = None
     """Items by classes, in the order of `problem.classes`. A row of NaN is unscored."""
     decisions: np.ndarray | None = None
     """Like `probabilities`, from a model whose scores only rank."""
     groups: np.ndarray | None = None
-    matches: np.ndarray | None = None
-    """For detection, each image's boxes as the bytes of `detection.BOX` records."""
     silhouettes: np.ndarray | None = None
     """For a clustering, whose predictions are cluster numbers."""
     _derived: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False, repr=False)
@@ -38,18 +37,10 @@ class Outcomes:
 
     def take(self, items: np.ndarray) -> Self:
         """The items at these indices, or under this mask."""
-        arrays = {
-            name: array[items]
-            for name in (
-                "target",
-                "prediction",
-                "probabilities",
-                "decisions",
-                "groups",
-                "silhouettes",
-                "matches",
-            )
-            if (array := getattr(self, name)) is not None
+        arrays: dict[str, Any] = {
+            one.name: array[items]
+            for one in fields(self)
+            if isinstance(array := getattr(self, one.name), np.ndarray)
         }
         return replace(self, **arrays)
 

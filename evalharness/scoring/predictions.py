@@ -30,8 +30,7 @@ class Predictions:
     `score`, for graded and scored items, or a silhouette; `status`, which is `ok` or what went
     wrong; `group`, a uint64;
     `p_<class>` probabilities or `d_<class>` decision values; and `by:<column>` slices.
-    For detection, `matches` holds an image's boxes, `prediction` counts the detections among them
-    and `target` is a hash of the true ones.
+    A `Kind` may keep others in place of `target` and `prediction`.
     """
 
     frame: pd.DataFrame
@@ -66,7 +65,8 @@ class Predictions:
         """All of a file, or only the blocks asked for."""
         filters: list[tuple] = [("model", "in", names)] if (names := list(models)) else []
         filters += [("split", "=", split)] if split else []
-        return cls(pq.read_table(path, filters=filters or None).to_pandas(), problem)
+        frame = pq.read_table(path, filters=filters or None).to_pandas()
+        return cls(problem.type.upgraded(frame), problem)
 
     def to_parquet(self) -> bytes:
         buffer = io.BytesIO()
@@ -99,8 +99,6 @@ class Predictions:
                 for values in (outcomes.target, outcomes.prediction, outcomes.ranking):
                     if values is not None:
                         found.update(np.nan_to_num(values.astype("<f8"), nan=-np.inf).tobytes())
-                if outcomes.matches is not None:
-                    found.update(b"".join(outcomes.matches))
         return found.hexdigest()
 
     @property

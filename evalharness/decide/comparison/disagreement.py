@@ -1,6 +1,7 @@
 """Where models part ways, item by item."""
 
 from itertools import combinations
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ RIGHT_OR_WRONG = ("classification", "graded")
 
 def flips(evidence: Evidence, model: str, baseline: str) -> Flips | None:
     """None where items are not simply right or wrong."""
-    if not _is_of(evidence, RIGHT_OR_WRONG):
+    if not _can_flip(evidence):
         return None
     ours, theirs = _right(evidence, model, baseline)
     neither, broken, fixed, both = np.bincount(2 * ours + theirs, minlength=4).tolist()
@@ -27,13 +28,13 @@ def flipped_items(evidence: Evidence, model: str, baseline: str) -> pd.DataFrame
 
     Columns: `item`, `row` and `id` where known, `target`, `before`, `after` and `change`.
     """
-    if not isinstance(evidence, PredictionEvidence) or not _is_of(evidence, RIGHT_OR_WRONG):
+    if not _can_flip(evidence):
         raise InputError("Only items that are right or wrong can flip, and these are numbers.")
     ours, theirs = _right(evidence, model, baseline)
     rows = np.concatenate([np.flatnonzero(theirs & ~ours), np.flatnonzero(ours & ~theirs)])
     stored = evidence.predictions.frame
     known = [name for name in ("item", "row", "id", "target") if name in stored]
-    answer = "prediction" if evidence.run.problem.kind == "classification" else "score"
+    answer = evidence.run.problem.type.answer
     frame = pd.DataFrame({name: evidence.column(baseline, name).take(rows) for name in known})
     return frame.assign(
         before=evidence.column(baseline, answer).take(rows),
@@ -46,14 +47,14 @@ def err_alike(evidence: Evidence) -> Dendrogram | None:
     """UPGMA on how often, or for numbers how far, each two models' answers differ."""
     from scipy.cluster.hierarchy import linkage
 
-    kinds = (*RIGHT_OR_WRONG, "regression", "score")
-    if not isinstance(evidence, PredictionEvidence) or not _is_of(evidence, kinds):
+    if not isinstance(evidence, PredictionEvidence) or len(evidence.models) < 3:
         return None
-    if len(evidence.models) < 3:
+    kind = evidence.run.problem.type
+    if not (kind.is_right_or_wrong or kind.is_quantity or kind.is_marked):
         return None
     evidence.check_paired(evidence.models)
     answers = [evidence.outcomes(model).prediction for model in evidence.models]
-    if _is_of(evidence, RIGHT_OR_WRONG):
+    if kind.is_right_or_wrong:
         distance = "share of items answered differently"
         pairs = combinations(map(np.nan_to_num, answers), 2)
         distances = [np.count_nonzero(one != other) / len(one) for one, other in pairs]
@@ -66,11 +67,10 @@ def err_alike(evidence: Evidence) -> Dendrogram | None:
     return Dendrogram(labels=evidence.models, linkage=merges, distance=distance)
 
 
-def _is_of(evidence: Evidence, kinds: tuple[str, ...]) -> bool:
-    return isinstance(evidence, PredictionEvidence) and evidence.run.problem.kind in kinds
+def _can_flip(evidence: Evidence) -> TypeGuard[PredictionEvidence]:
+    return isinstance(evidence, PredictionEvidence) and evidence.run.problem.type.is_right_or_wrong
 
 
-def _right(evidence: Evidence, model: str, baseline: str) -> list[np.ndarray]:
-    assert isinstance(evidence, PredictionEvidence)
+def _right(evidence: PredictionEvidence, model: str, baseline: str) -> list[np.ndarray]:
     evidence.check_paired([model, baseline])
     return [evidence.outcomes(name).correct for name in (model, baseline)]

@@ -12,8 +12,6 @@ from evalharness.decide.evidence import Evidence
 from evalharness.decide.prediction_evidence import PredictionEvidence
 from evalharness.scoring.predictions import Predictions
 
-PAIRABLE = ("classification", "regression", "graded", "score")
-
 
 def mismatch(one: Evidence, other: Evidence) -> str | None:
     """Why two runs cannot be paired, naming the items; None if they can."""
@@ -23,8 +21,10 @@ def mismatch(one: Evidence, other: Evidence) -> str | None:
     ours, theirs = one.run.problem, other.run.problem
     if (ours.kind, ours.higher_is_better) != (theirs.kind, theirs.higher_is_better):
         return f"{both} measure different things."
-    if ours.kind not in PAIRABLE:
+    if not ours.type.is_poolable:
         return f"{both} are {ours.kind} runs, which are paired only within a run."
+    if ours.classes != theirs.classes and not ours.type.predicts_classes:  # these go by number
+        return f"{both} list different classes."
     if one.split != other.split:
         return f"{both} have results on different splits: {one.split} and {other.split}."
     left, right = _items(one), _items(other)
@@ -50,7 +50,7 @@ def same_data(one: Evidence, other: Evidence) -> bool:
         return False
     if one.run.data.fingerprint == other.run.data.fingerprint:
         return True
-    if {one.run.problem.kind, other.run.problem.kind} - set(PAIRABLE):
+    if not (one.run.problem.type.is_poolable and other.run.problem.type.is_poolable):
         return False
     left, right = _items(one)["target"].align(_items(other)["target"], join="inner")
     # Unrelated tables share ids such as 1, 2, 3, but seldom their targets too.
@@ -87,7 +87,7 @@ class Joined(PredictionEvidence):
         problem, notes = self.run.problem, []
         if any(one.run.problem.positive != problem.positive for one in self.parts):
             notes.append(f"The runs name different positive classes; {problem.positive} is used.")
-        if problem.kind in ("graded", "score") and any(not one.run.split for one in self.parts):
+        if problem.type.is_marked and any(not one.run.split for one in self.parts):
             notes.append("These items have no targets to check, so they are paired by id alone.")
         return notes
 
@@ -121,10 +121,8 @@ class Joined(PredictionEvidence):
 
 
 def _items(evidence: PredictionEvidence) -> pd.DataFrame:
-    model, problem = evidence.models[0], evidence.run.problem
-    target = evidence.outcomes(model).target
-    if problem.classes:
-        target = np.array([*problem.classes, "", ""], object)[target]
+    model, kind = evidence.models[0], evidence.run.problem.type
+    target = 0 if kind.is_marked else evidence.column(model, kind.truth).to_numpy()
     columns = {"name": evidence.item_names(model).to_numpy(), "target": target}
     frame = pd.DataFrame(columns, index=evidence.column(model).to_numpy())
     return frame.astype({"target": object})

@@ -14,7 +14,7 @@ from evalharness.data.readers.values import STRING
 from evalharness.data.readers.words import is_casual, lookalikes
 from evalharness.data.target import positive_class
 from evalharness.runner.importing.cells import as_numbers, examples
-from evalharness.runner.importing.pairing import Answers, name_items
+from evalharness.runner.importing.pairing import Answers, name_items, pair
 from evalharness.runner.importing.sources import ScoreOptions
 
 ROUNDING = 0.005
@@ -31,7 +31,13 @@ def respelt(labels: pd.Series, known: Iterable[str], notes: list[Finding]) -> pd
     return pd.Series(pd.Categorical.from_codes(codes, names), labels.index)
 
 
-def align_targets(answers: Answers) -> None:
+def pair_labelled(answers: Answers) -> None:
+    if "target" in answers.frame:
+        _align_targets(answers)
+    pair(answers)
+
+
+def _align_targets(answers: Answers) -> None:
     """Each model's targets as labels, spelt as the first model's mostly are."""
     frame = answers.frame
     labels = as_labels(frame["target"])
@@ -44,6 +50,7 @@ def align_targets(answers: Answers) -> None:
 
 
 def as_classification(answers: Answers, options: ScoreOptions) -> Problem:
+    pair_labelled(answers)
     frame = answers.frame
     counts = frame["target"][frame["model"] == 0].value_counts()
     targets = list(counts.index[counts > 0])
@@ -77,7 +84,7 @@ def as_classification(answers: Answers, options: ScoreOptions) -> Problem:
     ]
     read = [name for found in columns.values() for name in found.values()]
     answers.frame = pd.concat([frame.drop(columns=read), *blocks], axis=1)
-    _note_strangers(answers, classes, insisted=options.kind == "classification")
+    _note_strangers(answers, classes, insisted=options.kind is not None)
     _note_twins(answers, targets)
     support = {name: int(counts.get(name, 0)) for name in classes}
     positive = positive_class(support, options.positive)

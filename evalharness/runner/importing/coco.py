@@ -102,25 +102,22 @@ class _Matcher:
             held[box["image_id"]].append(
                 [self.names[box["category_id"]], box["bbox"], box["iscrowd"]]
             )
-        # Runs are comparable only if their targets agree, so the target stands for the boxes.
-        self.targets = [float(int(digest_of(sorted(boxes))[:12], 16)) for boxes in held]
+        self.digests = [int(digest_of(sorted(boxes))[:12], 16) for boxes in held]
 
     def match(self, path: Path, model: str) -> Imported:
         found = self._renumbered(_parsed(path, list[Detection]), path.name)
         records = self._records(found)
         records = records[np.argsort(records["image"], kind="stable")]
         ends = np.cumsum(np.bincount(records["image"], minlength=len(self.images)))
-        detected = records["image"][~np.isnan(records["score"])]
         items = pd.DataFrame(
             {
                 "id": pd.array([str(key) for key in self.images], "str"),
-                "target": self.targets,
-                "prediction": np.bincount(detected, minlength=len(self.images)).astype(float),
+                "truth": self.digests,
                 "matches": [part.tobytes() for part in np.split(records, ends[:-1])],
             }
         )
         notes = []
-        if cut := len(found) - len(detected):
+        if cut := len(found) - np.count_nonzero(~np.isnan(records["score"])):
             message = (
                 f"As in COCO, only an image's {MOST_DETECTIONS} most confident detections of a "
                 f"class count, which leaves out {cut:,} of {model}'s."

@@ -173,7 +173,7 @@ def _one_kind(imported: list[Imported]) -> Any:
 
 def _as_predictions(answers: Answers, problem: Problem) -> Predictions:
     frame = answers.frame
-    answer = frame["score" if problem.kind in ("graded", "score") else "prediction"]
+    answer = frame[problem.type.answer]
     if answer.isna().all():
         raise InputError("No item has an answer. Check that the right column was saved.")
     status = pd.Categorical.from_codes(answer.isna().to_numpy(np.int8), ["ok", "unscored"])
@@ -194,8 +194,8 @@ def _as_predictions(answers: Answers, problem: Problem) -> Predictions:
 def _summary(predictions: Predictions, name: str) -> DataSummary:
     items = predictions.block(*next(iter(predictions.blocks)))
     keys = mix(items["item"].to_numpy())
-    if "target" in items:
-        keys = keys + cell_hashes(items["target"])
-    has_classes = predictions.problem.kind == "classification"
-    classes = items["target"].value_counts(sort=False).to_dict() if has_classes else None
+    kind = predictions.problem.type
+    if kind.truth in items:
+        keys = keys + cell_hashes(items[kind.truth])
+    classes = items["target"].value_counts(sort=False).to_dict() if kind.predicts_classes else None
     return DataSummary(name=name, rows=len(items), classes=classes, fingerprint=digest_keys(keys))

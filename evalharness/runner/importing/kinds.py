@@ -4,16 +4,13 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core import InputError, Problem
+from evalharness.core.problem import kinds
 from evalharness.data.labels import TRUTH, as_labels
 from evalharness.data.readers import MAX_CLASSES
 from evalharness.data.readers.table import assumed
 from evalharness.runner.importing.cells import as_numbers, as_text, examples, numbers_in
-from evalharness.runner.importing.classes import (
-    align_targets,
-    as_classification,
-    respelt,
-)
-from evalharness.runner.importing.pairing import Answers, pair, set_aside_untargeted
+from evalharness.runner.importing.classes import pair_labelled, respelt
+from evalharness.runner.importing.pairing import Answers, pair
 from evalharness.runner.importing.sources import ScoreOptions
 from evalharness.scoring.numeric import check_bounds
 
@@ -22,40 +19,19 @@ FEW_VALUES = 20
 
 def settle(answers: Answers, known: str | None, options: ScoreOptions) -> Problem:
     """Pair the answers and type their columns. `known` is the kind that the source reported."""
-    kind = _kind(answers, known, options)
-    _refuse_idle_options(kind, options)
-    frame = answers.frame
-    has_scores = "score" in frame or kind == "detection"
-    if kind == "score" and not has_scores:
-        raise InputError(
-            "A direction is for a column of scores, and there is none. Leave it out, or name "
-            "the column with --prediction."
-        )
-    if kind in ("classification", "regression") and has_scores:
-        raise InputError(f"--kind {kind} needs the columns target and prediction, not score.")
-    if kind != "classification":
-        frame = answers.keep_as_slices(name for name in frame if name.startswith("p_"))
-        if not has_scores and "prediction" not in frame:
-            raise InputError("There is no prediction column. Name it with --prediction.")
-    if kind == "regression":
-        frame["target"], frame["prediction"] = map(as_numbers, (frame.target, frame.prediction))
-    elif "target" in frame and kind != "detection":
-        align_targets(answers)
-    pair(answers)
-    if not has_scores:
-        set_aside_untargeted(answers)
-    if kind == "classification":
-        return as_classification(answers, options)
-    if kind == "graded":
-        answers.frame["score"] = _grades(answers, options.numeric)
-    if kind == "score":
-        return _declared(answers, options)
-    return Problem(kind=kind)
+    kind = kinds()[_kind(answers, known, options)]
+    if options.positive is not None and "positive" not in kind.declares:
+        raise InputError("--positive needs classes. Add --kind classification, or leave it out.")
+    if "bounds" not in kind.declares and (options.bounds or options.higher_is_better is not None):
+        raise InputError(f"A direction and --bounds are for scores; these items are {kind.name}.")
+    if kind.is_supervised and "score" in answers.frame:
+        raise InputError(f"--kind {kind.name} needs the columns target and prediction, not score.")
+    return kind.imported(answers, options)
 
 
 def _kind(answers: Answers, known: str | None, options: ScoreOptions) -> str:
     frame = answers.frame
-    if known == "detection":
+    if known and not {"target", "score"} & set(frame):  # no other kind could read these
         return known
     if options.numeric or options.kind:
         return "graded" if options.numeric else options.kind or "graded"
@@ -87,10 +63,8 @@ def _kind_of_numbers(answers: Answers, targets: np.ndarray) -> str:
         return "classification"
     often_exact = len(values) <= MAX_CLASSES and (targets == predictions).mean() > 1 / 3
     few = len(values) <= min(FEW_VALUES, len(frame) / len(answers.models) / 2)
-    kind: str = "classification" if often_exact or few else "regression"
-    reading, other = ("classes", "regression")
-    if kind == "regression":
-        reading, other = ("a quantity", "classification")
+    kind, other = ("classification", "regression")[:: 1 if often_exact or few else -1]
+    reading = "classes" if often_exact or few else "a quantity"
     message = f"The targets are {len(values):,} different whole numbers, read as {reading}."
     answers.notes.append(assumed(message, f"--kind {other}"))
     return kind
@@ -108,11 +82,26 @@ def _refuse_prose(answers: Answers, is_text: np.ndarray) -> None:
         )
 
 
-def _refuse_idle_options(kind: str, options: ScoreOptions) -> None:
-    if options.positive is not None and kind != "classification":
-        raise InputError("--positive needs classes. Add --kind classification, or leave it out.")
-    if kind != "score" and (options.bounds or options.higher_is_better is not None):
-        raise InputError(f"A direction and --bounds are for scores; these items are {kind}.")
+def as_quantities(answers: Answers) -> Problem:
+    frame = _without_chances(answers)
+    frame["target"], frame["prediction"] = map(as_numbers, (frame.target, frame.prediction))
+    pair(answers)
+    return Problem(kind="regression")
+
+
+def as_grades(answers: Answers, options: ScoreOptions) -> Problem:
+    _without_chances(answers)
+    pair_labelled(answers)
+    answers.frame["score"] = _grades(answers, options.numeric)
+    return Problem(kind="graded")
+
+
+def _without_chances(answers: Answers) -> pd.DataFrame:
+    """With no classes, a `p_` column is only something to slice by."""
+    frame = answers.keep_as_slices(name for name in answers.frame if name.startswith("p_"))
+    if "score" not in frame and "prediction" not in frame:
+        raise InputError("There is no prediction column. Name it with --prediction.")
+    return frame
 
 
 def _grades(answers: Answers, numeric: bool) -> np.ndarray:
@@ -146,7 +135,14 @@ def _final_numbers(column: pd.Series) -> np.ndarray:
     return np.array([*map(final_number, texts), None], float)[codes]
 
 
-def _declared(answers: Answers, options: ScoreOptions) -> Problem:
+def as_scores(answers: Answers, options: ScoreOptions) -> Problem:
+    if "score" not in answers.frame:
+        raise InputError(
+            "A direction is for a column of scores, and there is none. Leave it out, or name "
+            "the column with --prediction."
+        )
+    _without_chances(answers)
+    pair_labelled(answers)
     if options.higher_is_better is None:
         raise InputError(
             "Say which way the score runs, with --higher-is-better or --lower-is-better. If 1 "

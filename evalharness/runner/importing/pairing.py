@@ -65,9 +65,11 @@ def pair(answers: Answers) -> None:
     frame["group"] = groups
     _number_repeats(answers)
     _fill_missing(answers)
+    if "target" in frame and "score" not in frame:
+        _set_aside_untargeted(answers)
 
 
-def set_aside_untargeted(answers: Answers) -> None:
+def _set_aside_untargeted(answers: Answers) -> None:
     frame = answers.frame
     if not (empty := frame["target"].isna()).any():
         return

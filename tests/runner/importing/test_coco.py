@@ -1,5 +1,7 @@
 import copy
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,7 @@ from evalharness import InputError
 from evalharness.scoring import SCORERS
 from evalharness.scoring.detection import _boxes, _class_precision
 from evalharness.store.predictions import read_predictions
+from tests.stored import make
 
 
 def scene(seed, images=12):
@@ -166,3 +169,23 @@ def test_a_ground_truth_alone_is_refused(score):
 def test_intervals_cover_the_truth():
     for covers, _, difference_covers in coverage(150, 3, trials=150, population=40_000).values():
         assert min(covers, difference_covers) >= 0.9
+
+
+def test_a_format_1_run_pairs_with_a_new_one_on_the_same_images(score, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (stored,) = (Path(make.__file__).parent / "v1").glob("*-detection")
+    old = evalharness.load_run(shutil.copytree(stored, tmp_path / "old" / stored.name))
+    truth, found = (json.loads(Path(name).read_text()) for name in make.boxes())
+    new = score(truth, fewer=found[1:])
+    assert new.data.fingerprint == old.data.fingerprint
+    for run in (old, new):
+        assert {"target", "prediction"}.isdisjoint(read_predictions(run).frame)
+    (change,) = evalharness.compare(old, new).differences
+    before, after = (by_pycocotools(truth, boxes).stats[0] for boxes in (found, found[1:]))
+    assert change.value == pytest.approx(after - before) != 0
+
+    truth["annotations"][0]["bbox"][0] += 1
+    moved = evalharness.compare(old, score(truth, fewer=found))
+    assert not moved.differences and "different targets to 1 items: 0" in moved.differs[0]
+    truth["categories"].append({"id": 0, "name": "circle"})
+    assert "different classes" in evalharness.compare(old, score(truth, fewer=found)).differs[0]
