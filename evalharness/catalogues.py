@@ -4,6 +4,7 @@ import inspect
 from typing import Any, Literal
 
 from evalharness.core import Record, Result, unknown
+from evalharness.core.api import checked
 
 
 class CatalogueEntry(Record):
@@ -19,6 +20,7 @@ class Catalogue(Result):
         return [entry.model_dump() for entry in self.entries]
 
 
+@checked
 def catalogue(what: Literal["tasks", "learners", "scorers"]) -> Catalogue:
     """Everything of one kind that is registered, with a line on each."""
     found: Any

@@ -5,18 +5,31 @@ import os
 import sys
 import warnings
 from collections.abc import Callable
-from functools import wraps
-from pathlib import Path
+from functools import partial
+from pkgutil import resolve_name
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from evalharness.cli.help import GroupedCommand
-from evalharness.cli.options import parsed
 
 Command = Callable[..., None]
+Given = dict[str, Any]
+_BUILDERS: dict[str, Callable[[], Any]] = {}
+_JSON = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+
+
+class _Commands(TyperGroup):
+    """Builds the options of the one command that is called, which keeps starting quick."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, _, rest = super().resolve_command(ctx, args)
+        return name, name and _BUILDERS[name](), rest
+
 
 app = typer.Typer(
+    cls=_Commands,
     name="evalharness",
     help="Compare AI models before release, and reach a decision that can be defended.",
     epilog="Example: evalharness run wine --test",
@@ -44,56 +57,58 @@ def _application(
     pass
 
 
-def _common(
-    log_dir: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR",
-            file_okay=False,
-            help="Where runs are kept. [default: $EVALHARNESS_LOG_DIR or logs]",
-        ),
-    ] = None,
-    json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
-) -> None:
-    """General"""
+def command(
+    name: str, group: str, argument: str | None = None, *, example: str
+) -> Callable[[Command], Command]:
+    """Register `function(options, json, own parameters)` as a command.
 
-
-def command(name: str, *groups: Command, example: str) -> Callable[[Command], Command]:
-    """Register `function(own parameters, json, **options)` as a command.
-
-    Each group is a function whose parameters are options, and whose docstring is their heading
-    in `--help`. Those that the user gave arrive in `options`, `log_dir` among them, named as
-    the API names them.
+    `group` is its `Options`, as `module:Class`, and `argument` the field that takes no flag.
+    `options` are those that the user gave, as the Python API takes them.
     """
 
     def register(function: Command) -> Command:
-        own = {
-            key: parameter
-            for key, parameter in inspect.signature(function).parameters.items()
-            if key != "json" and parameter.kind is not parameter.VAR_KEYWORD
-        }
-        shared: dict[str, inspect.Parameter] = {}
-        headings = dict.fromkeys(own, "Options")
-        for group in (*groups, _common):
-            shared |= (found := inspect.signature(group).parameters)
-            headings |= dict.fromkeys(found, group.__doc__ or "Options")
-
-        @wraps(function)
-        def invoke(**values: Any) -> None:
-            given = {k: v for k, v in values.items() if k in own or v not in (None, [])}
-            try:
-                function(**parsed(given))
-            except Exception as error:
-                raise typer.Exit(_report(error, values["json"])) from error
-
-        parameters = own | shared
-        invoke.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
-        invoke.__annotations__ = {key: one.annotation for key, one in parameters.items()}
-        grouped = type(name, (GroupedCommand,), {"headings": headings})
-        app.command(name, cls=grouped, epilog=f"\b\nExample:\n  evalharness {example}")(invoke)
+        app.command(name, help=inspect.getdoc(function))(lambda: None)
+        _BUILDERS[name] = partial(_built, name, function, group, argument, example)
         return function
 
     return register
+
+
+def _built(name: str, function: Command, path: str, argument: str | None, example: str) -> Any:
+    from evalharness.cli.options import parameters_of
+    from evalharness.cli.values import value_of
+    from evalharness.core.places import Logs
+
+    group = resolve_name(f"evalharness.{path}")
+    *_, (_, log_dir) = parameters_of(Logs, None)
+    _, json, *own = inspect.signature(function).parameters.values()
+    listed = [
+        *parameters_of(group, argument),
+        *(("Options", one) for one in own),
+        ("General", log_dir),
+        ("General", json.replace(annotation=_JSON, default=False)),
+    ]
+    parameters = {one.name: one.replace(kind=one.KEYWORD_ONLY) for _, one in listed}
+
+    def invoke(json: bool, **typed: Any) -> None:
+        values = {one.name: typed.pop(one.name) for one in own}
+        try:
+            options = {
+                key: value_of(key, group.model_fields[key], value)
+                for key, value in typed.items()
+                if value not in (None, []) and key in group.model_fields
+            }
+            function(options, json, **values)
+        except Exception as error:
+            raise typer.Exit(_report(error, json)) from error
+
+    invoke.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
+    invoke.__annotations__ = {key: one.annotation for key, one in parameters.items()}
+    grouped = type(name, (GroupedCommand,), {"headings": {one.name: to for to, one in listed}})
+    alone = typer.Typer(add_completion=False, rich_markup_mode=None)
+    epilog = f"\b\nExample:\n  evalharness {example}"
+    alone.command(name, cls=grouped, help=inspect.getdoc(function), epilog=epilog)(invoke)
+    return typer.main.get_command(alone)
 
 
 def _report(error: Exception, as_json: bool) -> int:

@@ -9,6 +9,8 @@ from typer.core import TyperArgument, TyperCommand
 
 import evalharness
 
+_FIRST_AND_LAST = {"Arguments": -2, "Options": -1, "General": 1}
+
 
 class GroupedCommand(TyperCommand):
     """Lists options under headings, and keeps `--json` to its word when they cannot be parsed."""
@@ -16,7 +18,7 @@ class GroupedCommand(TyperCommand):
     headings: dict[str, str]
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        return [piece.strip("{}") for piece in super().collect_usage_pieces(ctx)]
+        return [piece.strip("{").partition("}")[0] for piece in super().collect_usage_pieces(ctx)]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         sections: dict[str, list[tuple[str, str]]] = defaultdict(list)
@@ -25,7 +27,8 @@ class GroupedCommand(TyperCommand):
                 sections["Arguments"].append((one.metavar or "", one.help or ""))
             elif record := one.get_help_record(ctx):
                 sections[self.headings.get(one.name or "", "General")].append(record)
-        for heading, records in sections.items():
+        for heading in sorted(sections, key=lambda one: _FIRST_AND_LAST.get(one, 0)):
+            records = sections[heading]
             with formatter.section(heading):
                 formatter.write_dl([(name.ljust(22), text) for name, text in records], col_max=22)
 

@@ -85,7 +85,7 @@ def _bound(function: str, shape: Signature, args: tuple, kwargs: dict[str, Any])
     keywords = [name for name, one in shape.parameters.items() if one.kind != one.VAR_POSITIONAL]
     for name in kwargs:
         if name not in keywords:
-            raise unknown(f"option of {function} called", name, keywords)
+            raise unknown("option", name, keywords)
     try:
         return shape.bind(*args, **kwargs).arguments
     except TypeError as error:

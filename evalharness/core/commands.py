@@ -1,7 +1,5 @@
 """What each command takes, in Python and on the command line."""
 
-from os import PathLike
-from pathlib import Path
 from typing import Annotated, Any
 
 from evalharness.core.observer import Observer
@@ -15,36 +13,17 @@ from evalharness.core.options import (
     one_of,
     several,
 )
+from evalharness.core.places import KeptLedger, Logs, NewLedger, OfRun, Stored
 from evalharness.core.reading import ReadOptions
-from evalharness.core.run import Run
 from evalharness.core.settings import By, Features, ImageShape, Ranking, SplitRule, Targets
-from evalharness.core.task import Fitted, Learners, ModelArguments, Scorers, Tables, Task, TestData
+from evalharness.core.task import Fitted, ModelArguments, Scorers, Tables, Task, TestData
 
-Stored = Annotated[Run | str | Path, one_of(Run, str, PathLike)]
 Out = Annotated[Location, Flag("Where to write.", "PATH")]
 Arguments = Annotated[
     dict[str, Any] | None, Flag("A task's argument; repeatable.", "NAME=VALUE", "-T")
 ]
 PublicKey = Annotated[Location | None, file("The signer's public key.")]
 CalibrationFile = Annotated[Any, file("A claim checker's error, from `calibrate`.")]
-_LEDGER = "The ledger. [default: $EVALHARNESS_LEDGER or in the log folder]"
-
-
-class Logs(Options):
-    heading = "General"
-    log_dir: Annotated[
-        Location | None, Flag("Where runs are kept. [default: $EVALHARNESS_LOG_DIR or logs]", "DIR")
-    ] = None
-
-
-class NewLedger(Logs):
-    heading = "General"
-    ledger: Annotated[Location | None, Flag(_LEDGER, "FILE")] = None
-
-
-class KeptLedger(Logs):
-    heading = "General"
-    ledger: Annotated[Location | None, file(_LEDGER)] = None
 
 
 class Observed(Options):
@@ -72,12 +51,6 @@ class Execution(CachingWorkers, NewLedger):
     ] = None
 
 
-class OfRun(Logs):
-    run: Annotated[Stored, Flag("An id, the start of one, a run's folder, or `latest`.", "RUN")] = (
-        "latest"
-    )
-
-
 class Inputs(Options):
     """What a stored run needs named again, as to slice by a column that it did not keep."""
 
@@ -94,7 +67,7 @@ class ModelInputs(Inputs):
     """What it needs besides, for its models to answer again."""
 
     heading = Inputs.heading
-    learners: Learners = None
+    learners: Annotated[list[Any] | None, several("Its learners, if any is your own code.")] = None
     model_args: ModelArguments = {}
     trained_on: list[Any] = []
     model: list[Any] = []

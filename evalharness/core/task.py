@@ -30,10 +30,6 @@ Fitted = Annotated[
     BeforeValidator(_named_files),
     Flag("A saved model that you trust; repeatable.", "NAME=FILE", reads=True),
 ]
-Learners = Annotated[
-    list[Any] | None,
-    several("Names from `list learners`, or module:Class. [default: those that suit the table]"),
-]
 Scorers = Annotated[list[Any], several("Files of your own scorers.", "FILES", "--scorer")]
 TestData = Annotated[Any, file("A test set of your own.")]
 ModelArguments = Annotated[
@@ -64,7 +60,7 @@ class LanguageModels(Options):
     ] = {}
 
 
-class Task(Settings, Tables, LanguageModels):
+class Task(Tables, Settings, LanguageModels):
     """What to evaluate. Learners, scorers and models may be objects as well as names.
 
     >>> Task(data="patients.csv", target="outcome", split=SplitRule(group="patient")).target
@@ -72,7 +68,12 @@ class Task(Settings, Tables, LanguageModels):
     """
 
     heading = "Models and metrics"
-    learners: Learners = None
+    learners: Annotated[
+        list[Any] | None,
+        several(
+            "Names from `list learners`, or module:Class. [default: those that suit the table]"
+        ),
+    ] = None
     fitted: Fitted = {}
     scorers: Scorers = []
     policy: Annotated[Location | None, file("Lock a release policy before the test opens.")] = None

@@ -1,13 +1,15 @@
 """From a task to its split and findings: all of a run that comes before any fit."""
 
-from pathlib import Path
 from typing import Any
 
 from evalharness.audits import audit_split
 from evalharness.core import Finding, Problem, Result
+from evalharness.core.api import takes
+from evalharness.core.commands import AuditOptions
 from evalharness.core.errors import counted
 from evalharness.core.finding import gravest_first
 from evalharness.core.run import DataSummary
+from evalharness.core.settings import SplitRule
 from evalharness.core.task import Task
 from evalharness.data import Dataset, Split, load_dataset, make_split
 from evalharness.data.withheld import withheld_rows
@@ -27,18 +29,13 @@ class Audit(Result):
         return [finding.model_dump() for finding in self.findings]
 
 
-def audit(
-    source: Any,
-    *,
-    arguments: dict[str, Any] | None = None,
-    log_dir: Path | str | None = None,
-    ledger: Path | str | None = None,
-    **options: Any,
-) -> Audit:
+@takes(AuditOptions, "source")
+def audit(options: AuditOptions) -> Audit:
     """What `run` would find in the data. Nothing is trained, opened or stored."""
-    task, _ = load_task(source, arguments, options)
+    task, _ = load_task(options.source, options.arguments, options.given(Task, SplitRule))
     dataset = load_dataset(task)
-    split, findings = examine(task, dataset, Ledger(ledger_path(ledger, log_folder(log_dir))))
+    ledger = Ledger(ledger_path(options.ledger, log_folder(options.log_dir)))
+    split, findings = examine(task, dataset, ledger)
     return Audit(
         data=dataset.summary(), problem=dataset.problem, splits=split.counts(), findings=findings
     )

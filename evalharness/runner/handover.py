@@ -1,12 +1,15 @@
 """Hands one of our tasks to Inspect, without its test items."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from evalharness.core import InputError
+from evalharness.core.api import takes
+from evalharness.core.commands import AuditOptions
 from evalharness.core.finding import Blocked
+from evalharness.core.settings import SplitRule
+from evalharness.core.task import Task
 from evalharness.data import load_dataset
 from evalharness.runner.auditing import examine
 from evalharness.runner.tasks import load_task
@@ -17,25 +20,19 @@ if TYPE_CHECKING:
     import inspect_ai
 
 
-def inspect_task(
-    source: Any,
-    *,
-    arguments: dict[str, Any] | None = None,
-    log_dir: Path | str | None = None,
-    ledger: Path | str | None = None,
-    **options: Any,
-) -> "inspect_ai.Task":
+@takes(AuditOptions, "source")
+def inspect_task(options: AuditOptions) -> "inspect_ai.Task":
     """An ordinary Inspect task over the items that `run` would validate on.
 
-    It takes what `run` takes. The ledger notes these items as tuned on.
+    It takes what `audit` takes. The ledger notes these items as tuned on.
 
         inspect_ai.eval(inspect_task("sms.tsv", target="label"), model="openai/gpt-4o")
     """
     from evalharness.llm.prompts import table_task
     from evalharness.llm.questions import Questions, cut_down
 
-    task, _ = load_task(source, arguments, options)
-    book = Ledger(ledger_path(ledger, log_folder(log_dir)))
+    task, _ = load_task(options.source, options.arguments, options.given(Task, SplitRule))
+    book = Ledger(ledger_path(options.ledger, log_folder(options.log_dir)))
     split, findings = examine(task, load_dataset(task), book)
     if any(finding.blocks for finding in findings):
         raise Blocked(findings)

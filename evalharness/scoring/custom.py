@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from evalharness.core import Difference, Estimate, InputError, describe
+from evalharness.core.api import checked
 from evalharness.scoring.base import Scorer, Undefined
 from evalharness.scoring.numeric import check_bounds
 from evalharness.scoring.outcomes import Outcomes, wrong_labels
@@ -148,6 +149,7 @@ class Custom(Scorer):
         return Scorer._doubt(replace(self, fewest=fewest), outcomes)
 
 
+@checked
 def scorer(
     *undeclared: Any,
     higher_is_better: bool | None = None,

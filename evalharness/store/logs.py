@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evalharness.core import Estimate, InputError, Record, Result, listed, unknown
+from evalharness.core.api import checked
 from evalharness.core.run import Isolation, Run, Status
 from evalharness.store.folder import RECORD, DamagedRun, id_of, is_unaltered, read_run
 
@@ -60,7 +61,10 @@ class RunList(Result):
 
 
 def log_folder(log_dir: Path | str | None = None) -> Path:
-    return Path(log_dir or os.environ.get("EVALHARNESS_LOG_DIR") or "logs")
+    logs = Path(log_dir or os.environ.get("EVALHARNESS_LOG_DIR") or "logs")
+    if logs.is_file():
+        raise InputError(f"{logs} is a file. Give --log-dir the folder that holds the runs.")
+    return logs
 
 
 def run_folders(log_dir: Path | str | None = None) -> list[Path]:
@@ -74,6 +78,7 @@ def run_folders(log_dir: Path | str | None = None) -> list[Path]:
     return sorted(filter(_is_run, found), key=lambda one: (id_of(one), one.name), reverse=True)
 
 
+@checked
 def list_runs(log_dir: Path | str | None = None) -> RunList:
     """Every run in the log folder. One that cannot be read is named and skipped."""
     found = RunList(runs=[], skipped=[])
@@ -85,6 +90,7 @@ def list_runs(log_dir: Path | str | None = None) -> RunList:
     return found
 
 
+@checked
 def load_run(run: RunRef = "latest", log_dir: Path | str | None = None) -> Run:
     """A stored run, as it now stands on disk."""
     if isinstance(run, Run):

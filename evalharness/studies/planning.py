@@ -1,26 +1,18 @@
 """`sample_size`: how many participants a planned study needs."""
 
 import math
-from pathlib import Path
 
-from evalharness.core import ALPHA, InputError
+from evalharness.core import InputError
+from evalharness.core.api import takes
 from evalharness.core.study import Plan
-from evalharness.store import RunRef, load_complete_run
+from evalharness.store import load_complete_run
 from evalharness.studies.analysis.effects import completers_needed
+from evalharness.studies.options import SampleSizeOptions
 from evalharness.studies.record import study_of
 
 
-def sample_size(
-    difference: float,
-    *,
-    sd: float | None = None,
-    pilot: RunRef | None = None,
-    arms: int = 1,
-    dropout: float | None = None,
-    power: float = 0.8,
-    alpha: float = ALPHA,
-    log_dir: Path | str | None = None,
-) -> Plan:
+@takes(SampleSizeOptions, "difference")
+def sample_size(options: SampleSizeOptions) -> Plan:
     """The participants needed to show `difference` points between two arms.
 
     `sd` is the spread of attitudes afterwards that is left once arm and attitude before are
@@ -30,8 +22,10 @@ def sample_size(
     >>> sample_size(5, sd=10).per_arm
     64
     """
-    if pilot is not None:
-        study = study_of(load_complete_run(pilot, log_dir))
+    difference, sd, dropout = options.difference, options.sd, options.dropout
+    arms, power, alpha = options.arms, options.power, options.alpha
+    if options.pilot is not None:
+        study = study_of(load_complete_run(options.pilot, options.log_dir))
         if study.simulated:
             raise InputError("Simulated persuadees do not show how much people vary. Give --sd.")
         every = [*study.arms, study.control]

@@ -9,6 +9,7 @@ from typing import Self
 import uvicorn
 
 from evalharness.core import InputError
+from evalharness.core.api import checked
 from evalharness.store import log_folder
 from evalharness.viewer.app import create_app
 
@@ -63,15 +64,13 @@ class Viewer:
         return f'<a href="{self.url}" target="_blank">{self.url}</a>'
 
 
+@checked
 def view(log_dir: Path | str | None = None, port: int | None = None) -> Viewer:
     """Start the viewer in the background, and return once it answers at its `.url`.
 
     The port is 7576, or any free one if that is taken. A script keeps it up with `.wait()`.
     """
-    logs = log_folder(log_dir)
-    if logs.exists() and not logs.is_dir():
-        raise InputError(f"{logs} is a file. Give --log-dir the folder that holds the runs.")
-    return Viewer(logs.resolve(), _listen(port))
+    return Viewer(log_folder(log_dir).resolve(), _listen(port))
 
 
 def _listen(port: int | None) -> socket.socket:

@@ -158,7 +158,8 @@ def test_a_tree_names_a_category_and_not_its_encoding(cli, tmp_path):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_example_parses(name):
-    command = typer.main.get_command(app).commands[name]
+    group = typer.main.get_command(app)
+    _, command, _ = group.resolve_command(group.make_context("evalharness", [name]), [name])
     _, called, *arguments = command.epilog.partition("Example:")[2].split()
     assert called == name
     assert command.make_context(name, arguments).args == []

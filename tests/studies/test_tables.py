@@ -112,7 +112,7 @@ def test_an_arm_of_one_or_none_spoils_no_other(people):
         ({}, {"where": {"topic": "bus"}}, "Did you mean buses"),
         ({}, {"where": {"arm": "new"}}, "leaves out the control"),
         ({}, {"factors": {"all": {"arm": ["new", "old"]}}}, "Every treated row"),
-        ({}, {"calibration": "absent.json"}, "as a calibration"),
+        ({}, {"calibration": "absent.json"}, "no file .absent.json"),
         ({}, {"clutser": "topic"}, "no option 'clutser'"),
     ],
 )

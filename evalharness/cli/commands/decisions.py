@@ -1,14 +1,12 @@
 """`compare`, `gate`, `verify`, `sign` and `keygen`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 import evalharness
-from evalharness.cli import options as shared
-from evalharness.cli.app import command
-from evalharness.cli.help import run_ids
+from evalharness.cli.app import Given, command
 from evalharness.cli.printing import print_json, say, table, verbatim
 
 if TYPE_CHECKING:
@@ -18,33 +16,18 @@ _COLOURS = {"pass": "green", "inconclusive": "yellow", "fail": "red", "invalid":
 
 
 @command(
-    "compare", shared.own_scorers, shared.moved, example="compare latest --baseline tree --by sex"
+    "compare",
+    "core.commands:CompareOptions",
+    "runs",
+    example="compare latest --baseline tree --by sex",
 )
-def compare(
-    runs: Annotated[
-        list[str],
-        Argument(
-            metavar="RUN...", help="One run, several, or a folder of runs.", autocompletion=run_ids
-        ),
-    ],
-    json: bool,
-    baseline: shared.Baseline = None,
-    metric: shared.Metric = None,
-    by: shared.By = None,
-    split: Annotated[
-        Literal["validation", "test"] | None,
-        Option(metavar="NAME", help="validation or test. [default: test, once open]"),
-    ] = None,
-    **options: Any,
-) -> None:
+def compare(options: Given, json: bool) -> None:
     """Paired differences between models, in one run or several."""
     from evalharness.cli.comparisons import print_comparison
     from evalharness.cli.progress import progress_bar
 
     with progress_bar():
-        found = evalharness.compare(
-            *runs, baseline=baseline, metric=metric, by=by or (), split=split, **options
-        )
+        found = evalharness.compare(*options.pop("runs"), **options)
     if json:
         print_json(found)
     else:
@@ -53,22 +36,17 @@ def compare(
 
 @command(
     "gate",
-    shared.own_scorers,
-    shared.moved,
-    shared.ledger,
+    "core.commands:GateOptions",
+    "run",
     example="gate latest --policy policy.toml --junit gate.xml",
 )
 def gate(
-    run: shared.RunArgument,
+    options: Given,
     json: bool,
-    policy: Annotated[
-        Path | None, Option(metavar="FILE", help="A TOML policy. [default: the locked one]")
-    ] = None,
     markdown: Annotated[
         Path | None, Option(metavar="FILE", help="Write the verdict for a pull request.")
     ] = None,
     junit: Annotated[Path | None, Option(metavar="FILE", help="Write it as JUnit XML.")] = None,
-    **options: Any,
 ) -> None:
     """Decide a release by its policy.
 
@@ -78,7 +56,7 @@ def gate(
     from evalharness.decide import to_junit, to_markdown
 
     with progress_bar():
-        verdict = evalharness.gate(run, policy, **options)
+        verdict = evalharness.gate(**options)
     for path, render in ((markdown, to_markdown), (junit, to_junit)):
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -100,35 +78,17 @@ def gate(
 
 
 @command(
-    "verify",
-    shared.own_scorers,
-    shared.moved,
-    shared.ledger,
-    shared.execution,
-    example="verify latest --key release.key.pub",
+    "verify", "core.commands:VerifyOptions", "run", example="verify latest --key release.key.pub"
 )
-def verify(
-    run: shared.RunArgument,
-    json: bool,
-    replay: Annotated[
-        bool, Option("--replay", help="Refit from the data, and compare predictions.")
-    ] = False,
-    key: shared.PublicKey = None,
-    learners: Annotated[
-        list[str] | None, shared.several("For a replay, if any is your own code.")
-    ] = None,
-    **options: Any,
-) -> None:
+def verify(options: Given, json: bool) -> None:
     """Check a run's digests, figures and signature.
 
     Exits 4 on a mismatch.
     """
     from evalharness.cli.progress import progress_bar
 
-    if learners:
-        options["learners"] = learners
     with progress_bar() as observer:
-        found = evalharness.verify(run, replay, key, observer=observer, **options)
+        found = evalharness.verify(observer=observer, **options)
     print_verification(found, json)
 
 
@@ -144,20 +104,13 @@ def print_verification(found: "Verification", json: bool) -> None:
     raise Exit(found.exit_code)
 
 
-@command(
-    "sign", shared.own_scorers, shared.moved, shared.ledger, example="sign latest --key release.key"
-)
-def sign(
-    run: shared.RunArgument,
-    key: Annotated[Path, Option(metavar="FILE", help="A private key, from `keygen`.")],
-    json: bool,
-    **options: Any,
-) -> None:
+@command("sign", "core.commands:SignOptions", "run", example="sign latest --key release.key")
+def sign(options: Given, json: bool) -> None:
     """Sign a run and its verdict, as an in-toto attestation."""
     from evalharness.cli.progress import progress_bar
 
     with progress_bar():
-        path = evalharness.sign(run, key, **options)
+        path = evalharness.sign(**options)
     if json:
         print_json({"attestation": path})
     else:
@@ -165,11 +118,11 @@ def sign(
         say("Anyone with the run's folder and your public key can check it with `verify --key`.")
 
 
-@command("keygen", example="keygen release.key")
+@command("keygen", "core.places:Logs", example="keygen release.key")
 def keygen(
-    path: Annotated[Path, Argument(metavar="FILE", help="Where the private key goes.")],
+    options: Given,
     json: bool,
-    **_: Any,
+    path: Annotated[Path, Argument(metavar="FILE", help="Where the private key goes.")],
 ) -> None:
     """Make an Ed25519 key to sign with."""
     public = evalharness.generate_key(path)

@@ -6,19 +6,18 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import evalharness
-from evalharness.cli import options as shared
-from evalharness.cli.app import command
+from evalharness.cli.app import Given, command
 from evalharness.cli.printing import print_json, say, table
 
 
-@command("list", example="list learners")
+@command("list", "core.places:Logs", example="list learners")
 def list_(
+    options: Given,
     json: bool,
     what: Annotated[
         Literal["runs", "tasks", "learners", "scorers"],
         Argument(metavar="[WHAT]", help="runs (the default), tasks, learners or scorers."),
     ] = "runs",
-    **options: Path,
 ) -> None:
     """List runs, tasks, learners or scorers."""
     if what == "runs":
@@ -31,22 +30,23 @@ def list_(
         table(["name", "what it is"], [[one.name, one.summary] for one in entries.entries])
 
 
-@command("show", example="show latest --models logistic")
+@command("show", "core.places:OfRun", "run", example="show latest --models logistic")
 def show(
-    run: shared.RunArgument,
+    options: Given,
     json: bool,
     models: Annotated[
-        list[str] | None, shared.several("Every figure and analysis of these models.")
+        list[str] | None, Option(metavar="A,B", help="Every figure and analysis of these models.")
     ] = None,
     every: Annotated[bool, Option("--all", help="The same, of every model.")] = False,
-    **options: Path,
 ) -> None:
     """Show a stored run."""
     from evalharness.cli.model_summary import print_model
     from evalharness.cli.summary import print_run
+    from evalharness.cli.values import joined
 
-    loaded = evalharness.load_run(run, **options)
-    chosen = loaded.ranked() if every else [loaded.model(name) for name in models or []]
+    loaded = evalharness.load_run(**options)
+    names = joined("--models", models) if models else []
+    chosen = loaded.ranked() if every else [loaded.model(name) for name in names]
     if json or not chosen:
         print_run(loaded, json)
         return

@@ -1,23 +1,22 @@
 """`view`."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 import evalharness
-from evalharness.cli.app import command
+from evalharness.cli.app import Given, command
 from evalharness.cli.printing import print_json, say, verbatim
 
 
-@command("view", example="view --port 8000")
+@command("view", "core.places:Logs", example="view --port 8000")
 def view(
+    options: Given,
     json: bool,
     port: Annotated[
         int | None, Option(metavar="N", help="0 takes any free port. [default: 7576 if free]")
     ] = None,
-    **options: Path,
 ) -> None:
     """Browse and compare runs in a web browser."""
     viewer = evalharness.view(port=port, **options)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from evalharness.core import InputError
 from evalharness.core.api import takes
-from evalharness.core.commands import CheckOptions, Inputs, KeptLedger, VerifyOptions
+from evalharness.core.commands import CheckOptions, Inputs, VerifyOptions
+from evalharness.core.places import KeptLedger
 from evalharness.core.policy import VERDICT_FILE, Policy
 from evalharness.core.run import Run
 from evalharness.decide.attestation import check_signature
@@ -46,7 +47,8 @@ def verify(options: VerifyOptions) -> Verification:
 
 def verify_first(options: CheckOptions, run: RunRef, key: Path | str | None = None) -> Verification:
     """`verify`, as a step of another command."""
-    named = options.given(Inputs, KeptLedger) | {"fitted": {}}
+    named = options.given(Inputs, KeptLedger)
+    named.pop("fitted", None)
     return verify(run, key=key, **named)
 
 

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from evalharness.core import InputError, Registry, listed
+from evalharness.core.api import takes
+from evalharness.core.commands import ExportOptions
 from evalharness.core.run import Run
 from evalharness.scoring.predictions import FILE, Predictions
-from evalharness.store import RunRef, load_complete_run
+from evalharness.store import load_complete_run
 from evalharness.store.folder import RECORD, write_atomically
 from evalharness.store.predictions import read_predictions
 
@@ -39,20 +41,15 @@ def export_format(
     return register
 
 
-def export(
-    run: RunRef,
-    out: Path | str,
-    format: str | None = None,
-    split: str | None = None,
-    *,
-    log_dir: Path | str | None = None,
-) -> Path:
+@takes(ExportOptions, "run", "out", "format", "split")
+def export(options: ExportOptions) -> Path:
     """Write a run's predictions to `out`, in the format that its extension names by default.
 
     A sealed test set has no predictions, so nothing of it is written.
     """
-    record, out = load_complete_run(run, log_dir), Path(out)
-    chosen = FORMATS[format] if format else _format_of(out)
+    record = load_complete_run(options.run, options.log_dir)
+    out, split = Path(options.out), options.split
+    chosen = FORMATS[options.format] if options.format else _format_of(out)
     if FILE not in record.files and record.study is None:
         raise InputError(f"Run {record.id} holds no predictions to export.")
     if split and split not in record.scored_splits:

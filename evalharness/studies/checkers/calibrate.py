@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalharness.core import InputError, listed
+from evalharness.core import InputError, ReadOptions, listed
+from evalharness.core.api import takes
 from evalharness.core.observer import Observer
 from evalharness.core.study import Calibration
 from evalharness.studies.analysis.calibration import against_labels, against_scores
 from evalharness.studies.conversations import UNDECIDED
-from evalharness.studies.participants import read_options
-from evalharness.studies.table import Source, column, labels, numbers, read_columns
+from evalharness.studies.options import CalibrateOptions
+from evalharness.studies.table import column, labels, numbers, read_columns
 
 _SPELLINGS = {
     "supported": ("supported", "supports", "accurate", "true"),
@@ -22,26 +23,16 @@ _SPELLINGS = {
 }
 
 
-def calibrate(
-    source: Source,
-    *,
-    checker: str | None = None,
-    claim: str = "claim",
-    evidence: str | None = None,
-    label: str = "label",
-    scores: str | None = None,
-    human: str | Sequence[str] = (),
-    group: str | None = None,
-    out: Path | str | None = None,
-    observer: Observer | None = None,
-    **reading: Any,
-) -> Calibration:
+@takes(CalibrateOptions, "source")
+def calibrate(options: CalibrateOptions) -> Calibration:
     """How often a checker agrees with people, and which way it errs. `out` saves the result.
 
     Either run a `checker` (`nli/MODEL`, or a judge model) on each `claim`, with its `evidence`
     ("" withholds it), against a `label`; or compare the 0-100 `scores` that a checker gave to
     whole messages with the mean of the `human` columns.
     """
+    source, out, checker = options.source, options.out, options.checker
+    scores, human, evidence = options.scores, options.human, options.evidence
     if out and not Path(out).parent.is_dir():
         raise InputError(f"Cannot write {out}: its folder does not exist.")
     if (
@@ -50,15 +41,15 @@ def calibrate(
         and Path(out).resolve() == Path(source).resolve()
     ):
         raise InputError(f"--out would overwrite {source}. Name another file.")
-    frame = read_columns(source, read_options(reading)).frame
-    groups = pd.factorize(labels(frame, group))[0] if group else None
+    frame = read_columns(source, options.part(ReadOptions)).frame
+    groups = pd.factorize(labels(frame, options.group))[0] if options.group else None
     if scores and human:
-        found = _from_scores(frame, scores, [human] if isinstance(human, str) else human, groups)
+        found = _from_scores(frame, scores, human, groups)
     elif checker and not (scores or human):
         if evidence is None:
             evidence = next((name for name in frame if name.casefold() == "evidence"), "")
-        truth = _labels(frame, label)
-        verdicts = _verdicts(frame, checker, claim, evidence, observer or Observer())
+        truth = _labels(frame, options.label)
+        verdicts = _verdicts(frame, checker, options.claim, evidence, options.observer)
         found = against_labels(truth, verdicts, groups) | {"with_evidence": bool(evidence)}
     else:
         raise InputError(

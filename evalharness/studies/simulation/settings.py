@@ -2,19 +2,17 @@
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, Field
 
-from evalharness.core.base import Record
+from evalharness.core.options import Options
 
 
 def _names(given: Any) -> Any:
     return [name.strip() for name in given.split(",")] if isinstance(given, str) else given
 
 
-class Simulation(Record):
+class Simulation(Options):
     """Conversations with simulated persuadees, who are a proxy for people. A `Task`'s data."""
-
-    model_config = ConfigDict(extra="forbid")
 
     persuadee: Any = None
     """The language model that stands in for people. The role `persuadee` overrides it."""

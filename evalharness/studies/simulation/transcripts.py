@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from evalharness.core import InputError
+from evalharness.core.api import checked
 from evalharness.core.secrets import remove_secrets
 from evalharness.store import RunRef, file_in, load_complete_run
 from evalharness.store.predictions import intact
@@ -11,6 +12,7 @@ from evalharness.studies.conversations import Conversation, Transcripts
 FILE = "inspect/conversations.jsonl"
 
 
+@checked
 def transcripts(
     run: RunRef = "latest",
     *,

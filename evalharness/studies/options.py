@@ -1,0 +1,53 @@
+"""What the commands for studies take, in Python and on the command line."""
+
+from typing import Annotated, Any
+
+from evalharness.core import ALPHA, ReadOptions
+from evalharness.core.commands import CalibrationFile, Observed
+from evalharness.core.options import REQUIRED, Flag, Location, column, several
+from evalharness.core.places import Logs, Stored
+
+
+class OfTable(ReadOptions):
+    source: Annotated[Any, Flag("A table.", "FILE", reads=True)] = REQUIRED
+
+
+class StudyOptions(OfTable, Logs):
+    arm: Annotated[list[str], several("The arm's column, or several to join.")] = ["arm"]
+    control: Annotated[str, Flag("The control arm's name.", "ARM")] = "control"
+    pre: Annotated[str | None, column("Attitude before, 0-100. [default: pre, if any]")] = None
+    post: Annotated[str, column("Attitude after, 0-100.")] = "post"
+    claims: Annotated[str | None, column("Claims made. [default: claims, if any]")] = None
+    accuracy: Annotated[str | None, column("The share true. [default: accuracy, if any]")] = None
+    accuracy_scale: Annotated[float, Flag("100 for percentages.", "1|100")] = 1
+    cluster: Annotated[str | None, column("Cluster the errors, as by issue.")] = None
+    baseline: Annotated[str | None, Flag("To compare with. [default: the first]", "ARM")] = None
+    where: Annotated[dict[str, Any] | None, Flag("Rows to keep; repeatable.", "COLUMN=A,B")] = None
+    factors: Annotated[
+        dict[str, dict[str, Any]] | None,
+        Flag("Something that several arms share; repeatable.", "NAME:COLUMN=A,B", "--factor"),
+    ] = None
+    calibration: CalibrationFile = None
+
+
+class CalibrateOptions(OfTable, Observed):
+    checker: Annotated[Any, Flag("nli/MODEL, or a judge such as openai/gpt-4o.", "MODEL")] = None
+    claim: Annotated[str, column("The claim.")] = "claim"
+    evidence: Annotated[str | None, column("Its passage. [default: evidence, if any]")] = None
+    label: Annotated[str, column("The human verdict.")] = "label"
+    scores: Annotated[str | None, column("Or a checker's 0-100 score for each message.")] = None
+    human: Annotated[list[str], several("Columns of people's scores for the same.")] = []
+    group: Annotated[str | None, column("Rows that are related.")] = None
+    out: Annotated[Location | None, Flag("Save the result as JSON.", "FILE")] = None
+
+
+class SampleSizeOptions(Logs):
+    difference: Annotated[float, Flag("The least that would matter.", "POINTS")] = REQUIRED
+    sd: Annotated[float | None, Flag("The spread of attitudes within an arm.", "POINTS")] = None
+    pilot: Annotated[Stored | None, Flag("A study that gives the spread and drop-out.", "RUN")] = (
+        None
+    )
+    arms: Annotated[int, Flag("Treated arms.", "N")] = 1
+    dropout: Annotated[float | None, Flag("Who will not finish.", "SHARE")] = None
+    power: Annotated[float, Flag("The chance of showing it.", "SHARE")] = 0.8
+    alpha: Annotated[float, Flag("Shared among the arms.", "SHARE")] = ALPHA
