@@ -1,5 +1,10 @@
 """The tasks that come with evalharness. Importing this registers them, and loads no data."""
 
-from evalharness.builtin import language, persuasion, tables, textbook
+from evalharness.builtin import language, tables, textbook
+from evalharness.core.problem import kinds
+from evalharness.core.task import task
 
-__all__ = ["language", "persuasion", "tables", "textbook"]
+for factory in [one for kind in kinds().values() for one in kind.tasks()]:
+    task(factory)
+
+__all__ = ["language", "tables", "textbook"]

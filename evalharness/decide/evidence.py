@@ -11,7 +11,7 @@ from evalharness.core.run import Run
 
 
 class Evidence(Protocol):
-    """One split of a run. Made as `Kind(run, split, inputs)`, which reads nothing yet."""
+    """One split of a run. Making one, from `(run, split, inputs)`, reads nothing yet."""
 
     models: list[str]
     """Those with results on this split."""
@@ -50,15 +50,9 @@ class Evidence(Protocol):
         """A copy of the run with its figures, on every split, worked out again from its files."""
 
 
-PREDICTIONS = "evalharness.decide.prediction_evidence:PredictionEvidence"
-KINDS: dict[str, str] = {"study": "evalharness.studies.evidence:StudyEvidence"}
-"""The kinds of problem whose evidence is not a table of predictions, each with `module:Class`."""
-
-
 def evidence_of(run: Run, split: str | None = None, inputs: Inputs | None = None) -> Evidence:
     """By default of the test split once it is open, and until then of the validation split."""
-    kind = resolve_name(KINDS.get(run.problem.kind, PREDICTIONS))
-    return kind(run, split or last_split(run), inputs)
+    return resolve_name(run.problem.type.evidence)(run, split or last_split(run), inputs)
 
 
 def last_split(run: Run) -> str:

@@ -139,6 +139,6 @@ def _notes(run: Run, verdict: Verdict, policy: Policy, choices: int) -> list[str
     )
     widened = f", widened for {' and for '.join(causes)}" if causes else ""
     notes.append(f"Intervals are two-sided at {100 * (1 - verdict.alpha):.4g}%{widened}.")
-    notes += run.study.cautions if run.study else []
+    notes += run.problem.type.cautions(run)
     allowed = [one for one in run.findings if one.resolution == "allowed"]
     return notes + [f"Allowed by the user. {one.kind}: {one.message}" for one in allowed]

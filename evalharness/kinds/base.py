@@ -8,12 +8,17 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from evalharness.core import Curve, InputError, Problem, Registry
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     import numpy as np
     import pandas as pd
 
+    from evalharness.core.provenance import Source
+    from evalharness.core.run import Run
     from evalharness.core.settings import Settings
+    from evalharness.core.task import Task
     from evalharness.learners.output import Output
-    from evalharness.runner.experiment import Experiment
+    from evalharness.runner.experiment import Execution, Experiment
     from evalharness.runner.importing import ScoreOptions
     from evalharness.runner.importing.pairing import Answers
     from evalharness.scoring import Outcomes, Scorer
@@ -43,6 +48,22 @@ class Kind:
     """An answer means the same whichever fit gave it, so folds pool and runs pair."""
     evidence = "evalharness.decide.prediction_evidence:PredictionEvidence"
     """The `Evidence` by which its runs are compared, judged and verified."""
+    unscored_note = (
+        "Unscored items: {}. They count as wrong where that has a meaning, and are otherwise "
+        "left out of both sides."
+    )
+
+    def tasks(self) -> list[Callable[..., Task]]:
+        """Built-in tasks that it brings."""
+        return []
+
+    def run(self, task: Task, origin: Source, execution: Execution) -> Run | None:
+        """The finished run, if the task is one that this kind carries out in its own way."""
+        return None
+
+    def cautions(self, run: Run) -> list[str]:
+        """What must be said beside any comparison or verdict."""
+        return []
 
     def scorers(self) -> list[Scorer]:
         """The default metrics. The first selects the winner unless the user names another."""

@@ -45,7 +45,7 @@ class Experiment:
     def tuning_rows(self) -> np.ndarray:
         """The rows that a choice may rest on. Without examples, no model sees training items."""
         rows = self.split.development
-        is_only_asked = self.dataset.problem.kind in ("graded", "score") and not self.task.shots
+        is_only_asked = self.dataset.problem.type.is_marked and not self.task.shots
         return self.validation_rows if is_only_asked and len(rows) else rows
 
     def features(self, rows: np.ndarray) -> pd.DataFrame:

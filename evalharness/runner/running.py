@@ -6,6 +6,7 @@ from pathlib import Path
 from evalharness.core.api import takes
 from evalharness.core.commands import Execution, RunOptions
 from evalharness.core.finding import Blocked
+from evalharness.core.problem import kinds
 from evalharness.core.provenance import Provenance, Source
 from evalharness.core.run import Run
 from evalharness.core.settings import SplitRule
@@ -34,7 +35,6 @@ from evalharness.scoring.results import describe_scorers
 from evalharness.store import log_folder, new_run_folder, save_run
 from evalharness.store.ledger import Identity, Ledger, ledger_path
 from evalharness.store.predictions import split_file
-from evalharness.studies.simulation.settings import Simulation
 
 
 @takes(RunOptions, "source")
@@ -54,10 +54,9 @@ def run(options: RunOptions) -> Run:
     eager = not options.model
     with open_executor(options.jobs, options.scheduler, options.time_limit, eager) as executor:
         task, origin = load_task(options.source, options.arguments, chosen)
-        if isinstance(task.data, Simulation):
-            from evalharness.studies.simulation.simulate import simulate
-
-            return simulate(task, origin, execution)
+        for kind in kinds().values():
+            if made := kind.run(task, origin, execution):
+                return made
         lock = Lock.of(task)
         experiment = _set_up(task, origin, lock, ledger, execution, executor)
         field, identity = _enter(experiment, lock, ledger)

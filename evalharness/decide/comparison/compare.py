@@ -8,7 +8,6 @@ from evalharness.core import InputError, listed, unknown
 from evalharness.core.api import takes
 from evalharness.core.commands import CompareOptions
 from evalharness.core.run import Run
-from evalharness.core.study import ACCURACY, PERSUASION
 from evalharness.decide.comparison import across_runs
 from evalharness.decide.comparison.disagreement import err_alike, flips
 from evalharness.decide.comparison.pairing import Joined, mismatch
@@ -54,7 +53,7 @@ def compare_loaded(
         metric=metric or first.metric,
         split=splits[0] if len(set(splits)) == 1 else None,
         runs=[run.id for run in loaded],
-        notes=_cautions(loaded, splits),
+        notes=_cautions(loaded, parts, splits),
     )
     if len(loaded) > 1:
         unpaired = [why for other in parts[1:] if (why := mismatch(evidence, other))]
@@ -69,7 +68,10 @@ def compare_loaded(
     if baseline and len(loaded) == 1 and first.model(baseline).name not in evidence.models:
         raise InputError(_not_scored(first, baseline, splits[0]))
     found.baseline = baseline or evidence.models[parts[0].models.index(default or "")]
-    return _paired(found, evidence, found.baseline, by)
+    _pair(found, evidence, found.baseline, by)
+    if unscored := [f"{name} {n:,}" for name in evidence.models if (n := evidence.unscored(name))]:
+        found.notes.append(first.problem.type.unscored_note.format(listed(unscored)))
+    return found
 
 
 def differences(evidence: Evidence, metric: str, baseline: str) -> list[ModelDifference]:
@@ -117,21 +119,13 @@ def _slices(evidence: Evidence, metric: str, baseline: str, entry: str) -> list[
     return [one for name in entry.split(",") for one in slices(evidence, metric, baseline, name)]
 
 
-def _paired(found: Comparison, evidence: Evidence, baseline: str, by: Sequence[str]) -> Comparison:
+def _pair(found: Comparison, evidence: Evidence, baseline: str, by: Sequence[str]) -> None:
     metric = found.metric
     found.higher_is_better = evidence.scale(metric).higher_is_better
     found.differences = differences(evidence, metric, baseline)
     found.estimates = {model: evidence.estimate(model, metric) for model in evidence.models}
     found.n, found.alike = evidence.size, err_alike(evidence)
     found.slices = [one for column in by for one in _slices(evidence, metric, baseline, column)]
-    if unscored := [f"{name} {n:,}" for name in evidence.models if (n := evidence.unscored(name))]:
-        found.notes.append(
-            f"Unfinished conversations, which are in no effect: {listed(unscored)}."
-            if metric in (PERSUASION, ACCURACY)
-            else f"Unscored items: {listed(unscored)}. They count as wrong where that has a "
-            "meaning, and are otherwise left out of both sides."
-        )
-    return found
 
 
 def _adjusted(found: list[ModelDifference]) -> list[ModelDifference]:
@@ -170,11 +164,11 @@ def _splits(runs: list[Run], split: str | None) -> list[str]:
     return [split or (common[-1] if common else last_split(run)) for run in runs]
 
 
-def _cautions(runs: list[Run], splits: list[str]) -> list[str]:
+def _cautions(runs: list[Run], parts: list[Evidence], splits: list[str]) -> list[str]:
     notes = []
-    for run, split in zip(runs, splits, strict=True):
-        if run.study:
-            notes += run.study.cautions
+    for run, evidence, split in zip(runs, parts, splits, strict=True):
+        notes += run.problem.type.cautions(run)
+        if not evidence.has_seal:
             continue
         where = f" in run {run.id}" * (len(runs) > 1)
         shown = [model for model in run.models if split in model.metrics]

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from evalharness.core.task import Task, task
+from evalharness.core.task import Task
 from evalharness.studies.simulation.settings import Simulation
 
 
-@task
 def persuasion(
     persuadee: Any = None,
     checker: Any = None,
