@@ -8,6 +8,8 @@ from functools import wraps
 from inspect import Parameter, Signature, signature
 from typing import Any, ParamSpec, Protocol, TypeVar, cast
 
+from pydantic import TypeAdapter, ValidationError
+
 from evalharness.core.errors import InputError, unknown
 from evalharness.core.options import Group, Options, flag_of
 
@@ -57,14 +59,22 @@ def checked(function: Callable[P, R]) -> Callable[P, R]:
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
         for name, value in _bound(function.__name__, shape, args, kwargs).items():
-            wanted = shape.parameters[name].annotation
-            with suppress(TypeError):  # A generic type cannot be tested, and is left to the body.
-                if not isinstance(value, wanted):
-                    said = getattr(wanted, "__name__", wanted)
-                    raise InputError(f"Invalid option. {name}: Input should be {said}.")
+            if not _is_instance(value, wanted := shape.parameters[name].annotation):
+                said = wanted.__name__ if isinstance(wanted, type) else wanted
+                raise InputError(f"Invalid option. {name}: Input should be {said}.")
         return function(*args, **kwargs)
 
     return call
+
+
+def _is_instance(value: Any, wanted: Any) -> bool:
+    """pydantic is asked only about generic types, since asking it takes time."""
+    with suppress(TypeError):
+        return isinstance(value, wanted)
+    with suppress(ValidationError):
+        TypeAdapter(wanted).validate_python(value)
+        return True
+    return False
 
 
 def _signature(model: type[Options], positions: tuple[str, ...], returns: Any) -> Signature:

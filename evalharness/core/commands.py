@@ -1,5 +1,7 @@
 """What each command takes, in Python and on the command line."""
 
+from os import PathLike
+from types import FunctionType, NoneType
 from typing import Annotated, Any
 
 from evalharness.core.observer import Observer
@@ -58,7 +60,11 @@ class Inputs(Options):
     scorers: Scorers = []
     data: Annotated[Any, file("The data.")] = None
     test_data: TestData = None
-    task: Annotated[Any, Flag("The task's file.", "FILE.py")] = None
+    task: Annotated[
+        Any,
+        one_of(str, PathLike, Task, FunctionType, NoneType),
+        Flag("The task's file.", "FILE.py"),
+    ] = None
     fitted: Fitted = {}
     arguments: Arguments = None
 

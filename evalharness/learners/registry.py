@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from evalharness.core import InputError, Registry, describe, listed, unknown
+from evalharness.core.api import checked
 from evalharness.core.code import load_module
 from evalharness.core.problem import kinds
 from evalharness.learners.definition import Learner
@@ -30,6 +31,7 @@ class RegisteredLearner:
 LEARNERS: Registry[RegisteredLearner] = Registry("learner")
 
 
+@checked
 def learner(
     name: str, *, kinds: Iterable[str] | str = SUPERVISED, default: bool = False
 ) -> Callable[[Factory], Factory]:

@@ -1,7 +1,8 @@
 """Runs made from predictions that were produced elsewhere."""
 
+from evalharness.core.commands import ScoreOptions
 from evalharness.runner.importing.flow import score
-from evalharness.runner.importing.sources import SOURCES, Imported, ScoreOptions, source
+from evalharness.runner.importing.sources import SOURCES, Imported, source
 
 # isort: split
 from evalharness.runner.importing import coco, inspect_logs  # noqa: F401 (each registers its source)

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from evalharness.core import Finding, InputError, Problem, listed
+from evalharness.core.commands import ScoreOptions
 from evalharness.core.errors import counted
 from evalharness.data.labels import as_labels, in_natural_order, label_of, same_meaning
 from evalharness.data.readers import MAX_CLASSES
@@ -15,7 +16,6 @@ from evalharness.data.readers.words import is_casual, lookalikes
 from evalharness.data.target import positive_class
 from evalharness.runner.importing.cells import as_numbers, examples
 from evalharness.runner.importing.pairing import Answers, name_items, pair
-from evalharness.runner.importing.sources import ScoreOptions
 
 ROUNDING = 0.005
 """How far each probability may have been rounded."""

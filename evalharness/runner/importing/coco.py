@@ -12,11 +12,12 @@ from pydantic import Field, FiniteFloat, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
 from evalharness.core import Finding, InputError, listed
+from evalharness.core.commands import ScoreOptions
 from evalharness.core.digests import digest_of, file_digest
 from evalharness.core.errors import invalid
 from evalharness.data.readers.limits import check_size
 from evalharness.data.readers.names import unique_names
-from evalharness.runner.importing.sources import Imported, ScoreOptions, model_names, source
+from evalharness.runner.importing.sources import Imported, model_names, source
 from evalharness.scoring.detection import BOX, THRESHOLDS
 
 T = TypeVar("T")

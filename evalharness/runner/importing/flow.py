@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from pydantic import ValidationError
 
 from evalharness.core import InputError, Problem, listed, unknown
-from evalharness.core.errors import invalid
+from evalharness.core.api import takes
+from evalharness.core.commands import ScoreOptions
 from evalharness.core.provenance import Provenance, Source
 from evalharness.core.run import DataSummary, ModelResult, Run
 from evalharness.core.settings import Settings
@@ -22,7 +22,7 @@ from evalharness.runner.importing.cells import as_slice, as_text
 from evalharness.runner.importing.inspect_logs import persuasion_logs
 from evalharness.runner.importing.kinds import settle
 from evalharness.runner.importing.pairing import Answers, stack
-from evalharness.runner.importing.sources import SOURCES, Imported, ScoreOptions, model_names
+from evalharness.runner.importing.sources import SOURCES, Imported, model_names
 from evalharness.runner.importing.tables import read_predictions_table
 from evalharness.runner.recording import record_entries, timed
 from evalharness.runner.tasks import scorers_of
@@ -33,37 +33,36 @@ from evalharness.store import log_folder, new_run_folder, save_run
 Given: TypeAlias = str | Path | pd.DataFrame
 
 
-def score(
-    *sources: Given | Mapping[str, Given], log_dir: Path | str | None = None, **options: Any
-) -> Run:
+@takes(ScoreOptions, "*sources")
+def score(options: ScoreOptions) -> Run:
     """Score predictions made anywhere, and store them as a run whose isolation is unverified.
 
     Each source is a file or a DataFrame. One with no model column is a model named after its
-    file, or after its key in a dictionary. `options` are the fields of `ScoreOptions`.
+    file, or after its key in a dictionary.
 
         score("old.csv", "new.csv", positive="fraud")
         score({"old": old, "new": new}, higher_is_better=True, bounds=(1, 5))
     """
-    chosen, named = _options(options), _named(sources)
+    named, logs = _named(options.sources), log_folder(options.log_dir)
     paths = [given for _, given in named if isinstance(given, Path)]
     if len(paths) == len(named) and (conversations := persuasion_logs(paths)):
-        return _as_study(conversations, chosen, log_folder(log_dir))
-    if chosen.calibration is not None:
+        return _as_study(conversations, options, logs)
+    if options.calibration is not None:
         raise InputError("--calibration is for logs of the persuasion task. Leave it out.")
     timings: dict[str, float] = {}
     with timed(timings, "read"):
-        imported = _read(named, chosen)
+        imported = _read(named, options)
         notes = [note for one in imported for note in one.notes]
         answers = stack({one.model: one.items for one in imported}, notes)
-        problem = settle(answers, _one_kind(imported), chosen)
+        problem = settle(answers, _one_kind(imported), options)
         problem.classes = problem.classes or imported[0].classes
     predictions = _as_predictions(answers, problem)
-    scorers = scorers_of(Task(metric=chosen.metric, scorers=chosen.scorers), problem)
-    if chosen.baseline is not None and chosen.baseline not in answers.models:
-        raise unknown("model", chosen.baseline, answers.models)
+    scorers = scorers_of(Task(metric=options.metric, scorers=options.scorers), problem)
+    if options.baseline is not None and options.baseline not in answers.models:
+        raise unknown("model", options.baseline, answers.models)
     usual = imported[0].data_name or (paths[0].name if paths else "predictions")
-    data = _summary(predictions, chosen.name or usual)
-    folder, created = new_run_folder(log_folder(log_dir), data.name)
+    data = _summary(predictions, options.name or usual)
+    folder, created = new_run_folder(logs, data.name)
     try:
         run = Run(
             id=folder.name,
@@ -72,7 +71,7 @@ def score(
             status="complete",
             source=Source(overrides={"files": [str(path.resolve()) for path in paths]}),
             settings=Settings(
-                **chosen.model_dump(include=set(Settings.model_fields) - {"split"}),
+                **options.model_dump(include=set(Settings.model_fields) - {"split"}),
                 by=predictions.slices,
             ),
             problem=problem,
@@ -81,7 +80,7 @@ def score(
             findings=list({note.message: note for note in answers.notes}.values()),
             metric=scorers[0].name,
             metrics=describe_scorers(scorers, problem),
-            baseline=chosen.baseline or (answers.models[0] if len(imported) > 1 else None),
+            baseline=options.baseline or (answers.models[0] if len(imported) > 1 else None),
             selection="Nothing is selected: choosing on test scores would flatter the winner.",
             models=[
                 ModelResult(
@@ -105,24 +104,12 @@ def _as_study(paths: list[Path], options: ScoreOptions, logs: Path) -> Run:
     from evalharness.studies.simulation.from_logs import study_of_logs
 
     used = {name: getattr(options, name) for name in ("models", "baseline", "calibration", "name")}
-    if others := options.model_dump(exclude_defaults=True, exclude=set(used)):
+    if others := options.model_dump(exclude_defaults=True, exclude={*used, "sources", "log_dir"}):
         raise InputError(f"Persuasion logs make a study, which has no use for {listed(others)}.")
     return study_of_logs(paths, logs, **used)
 
 
-def _options(given: dict[str, Any]) -> ScoreOptions:
-    for name in given:
-        if name not in ScoreOptions.model_fields:
-            raise unknown("option", name, ScoreOptions.model_fields)
-        if name in ("models", "scorers") and not isinstance(given[name], list | tuple):
-            given[name] = [given[name]]
-    try:
-        return ScoreOptions(**given)
-    except ValidationError as error:
-        raise invalid("option", error) from error
-
-
-def _named(sources: tuple[Any, ...]) -> list[tuple[str, Path | pd.DataFrame]]:
+def _named(sources: list[Any]) -> list[tuple[str, Path | pd.DataFrame]]:
     """Each source, with the name that its model has if the source does not say."""
     named: list[tuple[str | None, Any]] = []
     for one in sources:

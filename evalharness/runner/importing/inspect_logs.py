@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from evalharness.core import Finding, InputError, listed, unknown
+from evalharness.core.commands import ScoreOptions
 from evalharness.data.keys import among, cell_hashes, numbered
-from evalharness.runner.importing.sources import Imported, ScoreOptions, source
+from evalharness.runner.importing.sources import Imported, source
 from evalharness.scoring.predictions import SLICE
 
 if TYPE_CHECKING:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core import InputError, Problem
+from evalharness.core.commands import ScoreOptions
 from evalharness.core.problem import kinds
 from evalharness.data.labels import TRUTH, as_labels
 from evalharness.data.readers import MAX_CLASSES
@@ -11,7 +12,6 @@ from evalharness.data.readers.table import assumed
 from evalharness.runner.importing.cells import as_numbers, as_text, examples, numbers_in
 from evalharness.runner.importing.classes import pair_labelled, respelt
 from evalharness.runner.importing.pairing import Answers, pair
-from evalharness.runner.importing.sources import ScoreOptions
 from evalharness.scoring.numeric import check_bounds
 
 FEW_VALUES = 20

@@ -5,40 +5,12 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
-from pydantic import ConfigDict
 
-from evalharness.core import Finding, ReadOptions, Registry
-
-
-class ScoreOptions(ReadOptions):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-
-    target: str | None = None
-    prediction: str | None = None
-    """The column of predictions or scores, if it has another name."""
-    id: str | None = None
-    group: str | None = None
-    models: list[str] = []
-    """The columns of a wide table, or the models to keep from a long one."""
-    split: str | None = None
-    """Which value of a `split` column to score; by default `test`."""
-    kind: Literal["classification", "regression", "graded", "score"] | None = None
-    numeric: bool = False
-    """Grade free text by whether its final number equals the target."""
-    score: str | None = None
-    """Which of an Inspect log's scores to read. By default its first."""
-    positive: str | None = None
-    higher_is_better: bool | None = None
-    bounds: tuple[float, float] | None = None
-    metric: str | None = None
-    scorers: list[Any] = []
-    baseline: str | None = None
-    calibration: Any = None
-    """For logs of the persuasion task: the checker's, from `calibrate`, or its file."""
-    name: str | None = None
+from evalharness.core import Finding, Registry
+from evalharness.core.commands import ScoreOptions
 
 
 @dataclass

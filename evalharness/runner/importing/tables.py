@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from evalharness.core import Finding, InputError, listed, unknown
+from evalharness.core.commands import ScoreOptions
 from evalharness.core.digests import file_digest
 from evalharness.data import exchange
 from evalharness.data.readers import find_column, read_cells
@@ -15,7 +16,7 @@ from evalharness.data.readers.names import folded, unique_names
 from evalharness.data.readers.numbers import PLAIN, STYLES
 from evalharness.data.readers.table import assumed
 from evalharness.runner.importing.cells import as_numbers, as_text, examples
-from evalharness.runner.importing.sources import Imported, ScoreOptions
+from evalharness.runner.importing.sources import Imported
 from evalharness.scoring.predictions import SLICE
 
 _USUAL_NAMES = {
