@@ -10,6 +10,7 @@ import pandas as pd
 from evalharness.core import Finding, InputError, listed, unknown
 from evalharness.core.commands import ScoreOptions
 from evalharness.core.digests import file_digest
+from evalharness.core.problem import kinds
 from evalharness.data import exchange
 from evalharness.data.readers import find_column, read_cells
 from evalharness.data.readers.names import folded, unique_names
@@ -207,7 +208,8 @@ class _Table:
 
     def _refuse_decimal_commas(self, names: Iterable[str]) -> None:
         """1,2 may be a quantity or a pair of labels, and the wrong guess gives a wrong score."""
-        if self.options.decimal or self.options.kind in ("classification", "graded"):
+        named = self.options.kind
+        if self.options.decimal or (named and kinds()[named].is_right_or_wrong):
             return
         for name in names:
             cells = as_text(self.frame[name].dropna().head(1000))
