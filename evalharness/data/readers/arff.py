@@ -12,9 +12,9 @@ from evalharness.data.readers import limits
 from evalharness.data.readers.dates import moments, strptime_pattern
 from evalharness.data.readers.names import unique_names
 from evalharness.data.readers.numbers import floats
-from evalharness.data.readers.quick import tidy_columns
 from evalharness.data.readers.source import Source, file_format
 from evalharness.data.readers.table import Cells, assumed, shown
+from evalharness.data.readers.tidy import tidy_columns
 from evalharness.data.readers.values import EXACT_INTEGERS, STRING, Column, Distinct, all_match
 
 VALUE = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,{}%'"][^\s,{}%]*"""
@@ -117,7 +117,7 @@ def dense_tokens(body: str, width: int) -> list[Distinct] | None:
     if "%" in body:
         body = re.sub(r"\n[ \t]*%.*", "", body)
     data = body.strip().encode()
-    columns = None if "{" in body else tidy_columns(data, ",", [STRING] * width, quoted=False)
+    columns = None if "{" in body else tidy_columns(data, ",", width, quoted=False)
     if columns is None:
         return None
     found = [Distinct.of(column) for column in columns]

@@ -28,6 +28,7 @@ from evalharness.data.readers.values import (
     Column,
     Distinct,
     all_match,
+    flags,
     is_text,
     matching,
     whole,
@@ -36,6 +37,7 @@ from evalharness.data.readers.values import (
 Kind = Literal["number", "date", "category", "text"]
 STRAY_SHARE = 0.05
 MANY_VALUES = 10
+GAPS = {"", *words.MARKERS}
 DATE_NAME = re.compile(r"(?<![a-z])(date|day)(?![a-z])", re.IGNORECASE)
 
 
@@ -57,6 +59,8 @@ class ColumnReader:
         self.numbers: Numbers | None = None
         self.dates: Dates | None = None
         self.ready = self.native(column)
+        if self.ready is None and self.kind in (None, "number") and column.type == STRING:
+            self.ready = self.plain(column)
         if self.ready is None:
             self.cells = Distinct.of(column)
             self.examine()
@@ -79,6 +83,24 @@ class ColumnReader:
         values = whole(column).to_numpy(zero_copy_only=False).astype(float, copy=False)
         spoilt = types.is_integer(stored) and (np.abs(values) >= EXACT_INTEGERS).any()
         return None if spoilt and not self.kind else values
+
+    def plain(self, texts: Column) -> np.ndarray | None:
+        """The values of a column that holds only plain numbers and gaps."""
+        head = set(texts[:50].to_pylist())
+        if texts.null_count or not all(text[-1].isdigit() for text in head - GAPS):
+            return None
+        if any(text.startswith(" ") for text in head):
+            texts = pc.ascii_ltrim(texts, " ")
+        self.numbers = None if head & GAPS else plain_numbers(texts)
+        if self.numbers:
+            return self.numbers.readings[self.numbers.proven or "."]
+        filled = pc.invert(pc.is_in(texts, pa.array(GAPS, STRING)))
+        self.numbers = plain_numbers(texts.filter(filled))
+        if not self.numbers:
+            return None
+        values = np.full(len(texts), np.nan)
+        values[flags(filled)] = self.numbers.readings[self.numbers.proven or "."]
+        return values
 
     def examine(self) -> None:
         if self.declared and self.kind in (None, "category"):

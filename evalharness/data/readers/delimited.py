@@ -1,4 +1,4 @@
-"""CSV, TSV and their kin. `quick` parses tidy files; `records` parses the rest."""
+"""CSV, TSV and their kin. `tidy` parses tidy files; `records` parses the rest."""
 
 import re
 from collections import Counter
@@ -19,9 +19,9 @@ from evalharness.data.readers.layout import (
     is_quantity,
     laid_out,
 )
-from evalharness.data.readers.quick import is_well_quoted, tidy_columns, typed_columns
 from evalharness.data.readers.source import Source, file_format
 from evalharness.data.readers.table import Cells, assumed
+from evalharness.data.readers.tidy import is_well_quoted, tidy_columns
 from evalharness.data.readers.values import STRING, Column
 
 SEPARATORS = "\t;|,"  # A tie goes to the earlier, which is the less likely inside a cell.
@@ -52,13 +52,13 @@ def read_delimited(source: Source) -> Cells:
         layout.header.insert(0, "")
         layout.notes.append(assumed("The header is one name short: column 1 holds row names."))
         width += 1
-    quick = None
+    columns = None
     if body and len(body[0]) >= width:
-        quick = quick_columns(text[start:], separator, body, quoted, source)
-    if quick is None or not all(is_blank(column).all() for column in quick[0][width:]):
-        quick = untidy_columns(text, start, separator, quoted, width, layout), None
-    cells = laid_out(quick[0], layout, source)
-    cells.separator, cells.decimal = separator, quick[1]
+        columns = columns_if_tidy(text[start:].encode(), separator, len(body[0]), quoted)
+    if columns is None or not all(is_blank(column).all() for column in columns[width:]):
+        columns = untidy_columns(text, start, separator, quoted, width, layout)
+    cells = laid_out(columns, layout, source)
+    cells.separator = separator
     return cells
 
 
@@ -146,20 +146,11 @@ def has_row_names(body: list[Row], width: int) -> bool:
     )
 
 
-def quick_columns(
-    text: str, separator: str, head: list[Row], quoted: bool, source: Source
-) -> tuple[list[Column], str | None] | None:
-    """The columns of a tidy file, and its decimal mark if that is already known."""
-    data = text.encode()
-    if separator == SPACES or not separator.isascii():
+def columns_if_tidy(data: bytes, separator: str, width: int, quoted: bool) -> list[Column] | None:
+    plain = separator != SPACES and separator.isascii()
+    if not plain or (quoted and not is_well_quoted(data, separator)):
         return None
-    if quoted and not is_well_quoted(data, separator):
-        return None
-    head = [row for row in head if len(row) == len(head[0])]
-    if source.converts and (typed := typed_columns(data, separator, head, quoted)):
-        return typed
-    columns = tidy_columns(data, separator, [STRING] * len(head[0]), quoted)
-    return None if columns is None else (columns, None)
+    return tidy_columns(data, separator, width, quoted)
 
 
 def untidy_columns(

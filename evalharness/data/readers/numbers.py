@@ -9,11 +9,13 @@ import pyarrow.compute as pc
 from evalharness.data.readers.values import (
     EXACT_INTEGERS,
     STRING,
+    Column,
     Readings,
     all_match,
     flags,
     is_ascii,
     matching,
+    whole,
 )
 
 EXPONENT = r"(?:[eE][+-]?\d+)?"
@@ -44,13 +46,35 @@ def floats(texts: pa.Array) -> np.ndarray:
     return texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
-def plain_numbers(texts: pa.Array) -> Numbers | None:
+def plain_numbers(texts: Column) -> Numbers | None:
     """The quick case: nothing but numbers as programs write them, with no leading zeros."""
-    if all_match(texts, r"-?(?:0|[1-9]\d{0,14})"):
-        return Numbers(dict.fromkeys(STYLES, floats(texts)))
-    if all_match(texts, PLAIN) and not all_match(texts, STYLES[","]):
-        return Numbers({".": floats(texts)})
-    return None
+    if (values := cast(texts, pa.int64())) is not None:
+        lengths = pc.binary_length(texts).to_numpy()
+        if lengths.max(initial=0) > 15 or (flags(pc.starts_with(texts, "0")) & (lengths > 1)).any():
+            return None
+        return Numbers(dict.fromkeys(STYLES, values.astype(float)))
+    mark, other, values = ".", ",", cast(texts, pa.float64())
+    if values is None and all_match(texts[:20], STYLES[","]):
+        mark, other, values = ",", ".", cast(with_points(whole(texts)), pa.float64())
+    if values is None or not np.isfinite(values).all() or all_match(texts, STYLES[other]):
+        return None
+    return None if flags(pc.ends_with(texts, ",")).any() else Numbers({mark: values})
+
+
+def cast(texts: Column, kind: pa.DataType) -> np.ndarray | None:
+    """Converting tests the texts too, faster than a pattern. Failing is slow, so a few go first."""
+    try:
+        texts[:20].cast(kind)
+        return texts.cast(kind).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+
+
+def with_points(texts: pa.Array) -> pa.Array:
+    """Commas and points swapped."""
+    *layout, data = texts.buffers()
+    swapped = pa.py_buffer(data.to_pybytes().translate(bytes.maketrans(b",.", b".,")))
+    return pa.Array.from_buffers(texts.type, len(texts), [*layout, swapped], offset=texts.offset)
 
 
 def is_code(texts: pa.Array) -> bool:

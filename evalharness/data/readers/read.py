@@ -37,14 +37,14 @@ def read_table(
     """
     found = existing(path)
     with naming(found):
-        return typed_table(file_cells(found, options, like, typed=True), options, like)
+        return typed_table(file_cells(found, options, like), options, like)
 
 
 def read_cells(path: str | Path, options: ReadOptions = DEFAULTS) -> pd.DataFrame:
     """A file's cells as text. Missing are the empty ones, and NA or the like among numbers."""
     found = existing(path)
     with naming(found):
-        columns = file_cells(found, options, None, typed=False).columns
+        columns = file_cells(found, options, None).columns
     return pd.DataFrame({name: as_text(cells, options) for name, cells in columns.items()})
 
 
@@ -66,9 +66,8 @@ def naming(source: object) -> Iterator[None]:
         raise InputError(f"Cannot read {source}. {error.strerror or error}.") from None
 
 
-def file_cells(path: Path, options: ReadOptions, like: TypedTable | None, *, typed: bool) -> Cells:
+def file_cells(path: Path, options: ReadOptions, like: TypedTable | None) -> Cells:
     source = open_source(path, options, like)
-    source.converts = typed and not (like or options.text or options.categorical)
     cells = format_of(source).read(source)
     cells.notes[:0] = source.notes
     return checked(cells, options)

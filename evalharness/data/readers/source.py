@@ -33,8 +33,6 @@ class Source:
     name: str
     options: ReadOptions
     like: TypedTable | None = None
-    converts: bool = False
-    """Whether a reader may turn plain numbers into numbers, which is quicker than leaving text."""
     data: bytes = b""
     members: Members | None = None
     notes: list[Finding] = field(default_factory=list)

@@ -43,8 +43,6 @@ class Cells:
     """Columns that the format declares to be free text."""
     annotations: tuple[str, ...] = ()
     separator: str | None = None
-    decimal: str | None = None
-    """The decimal mark of any columns that were converted while parsing."""
 
 
 def assumed(message: str, fix: str | None = None, severity: Severity = "info") -> Finding:

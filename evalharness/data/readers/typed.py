@@ -21,7 +21,7 @@ def typed_table(cells: Cells, options: ReadOptions, like: TypedTable | None = No
         for original, name in names.items()
     ]
     inherited = like.options if like else options
-    marks = {reader.numbers.proven for reader in readers if reader.numbers} | {cells.decimal}
+    marks = {reader.numbers.proven for reader in readers if reader.numbers}
     orders = {reader.dates.proven for reader in readers if reader.dates}
     mark = options.decimal or agreed(marks) or inherited.decimal
     order = options.dates or agreed(orders) or inherited.dates

@@ -57,7 +57,9 @@ def is_text(column: Column) -> bool:
 
 
 def whole(column: Column) -> pa.Array:
-    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def flags(mask: pa.Array) -> np.ndarray:
@@ -98,7 +100,10 @@ class Readings:
     @property
     def ambiguous(self) -> bool:
         first, *others = self.readings.values()
-        return any(not np.array_equal(first, other, equal_nan=True) for other in others)
+        return any(
+            other is not first and not np.array_equal(first, other, equal_nan=True)
+            for other in others
+        )
 
 
 @dataclass

@@ -173,3 +173,23 @@ def test_codes_among_whole_numbers_get_a_note_and_words_a_warning(read):
         "ticket": "info",
         "age": "warning",
     }
+
+
+@pytest.mark.parametrize(
+    ("usual", "last", "expected"),
+    [
+        ("12", "007", "007"),
+        ("12", "0x1F", None),
+        ("12", "1234567890123456789", "1234567890123456789"),
+        ("12", "NA", None),
+        ("12", "0.5", 0.5),
+        ("0.25", "inf", None),
+        ("0,25", "1.234,5", 1234.5),
+        ("0,25", "-1,5e2", -150),
+    ],
+)
+def test_a_cell_far_down_counts_as_much_as_the_first(usual, last, expected, column):
+    texts = [f"{usual}{n}" for n in range(300)]
+    late, early = column([*texts, last])[0], column([last, *texts])[0]
+    assert late[-1] == expected
+    assert late == [*early[1:], early[0]]
