@@ -20,12 +20,11 @@ def holm(p_values: Sequence[float | None]) -> Sequence[float | None]:
     >>> holm([0.01, None, 0.04])
     [0.02, None, 0.04]
     """
-    tests = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
-    adjusted: list[float | None] = [None] * len(p_values)
-    highest = 0.0
-    for rank, (p, index) in enumerate(tests):
-        adjusted[index] = highest = min(max(highest, p * (len(tests) - rank)), 1.0)
-    return adjusted
+    from statsmodels.stats.multitest import multipletests
+
+    tests = [p for p in p_values if p is not None]
+    adjusted = iter(multipletests(tests, method="holm")[1].tolist() if len(tests) > 1 else tests)
+    return [None if p is None else next(adjusted) for p in p_values]
 
 
 class RankDifference(Record):
@@ -55,7 +54,7 @@ def friedman(
 
     Mean ranks are then compared with Holm's adjustment: every pair, or each with `baseline`.
     """
-    from scipy.special import chdtrc
+    from scipy import stats
 
     names = list(scores)
     lengths = {len(row) for row in scores.values()}
@@ -67,21 +66,23 @@ def friedman(
     if np.isnan(table).any():
         raise InputError("Ranking needs a score for every model on every data set.")
     models, sets = table.shape
-    ranks = (table[:, None] > table).sum(0) + ((table[:, None] == table).sum(0) + 1) / 2
-    means = dict(zip(names, ranks.mean(1).tolist(), strict=True))
-    centred = ranks - (models + 1) / 2
-    variance = float((centred**2).sum()) / (models - 1)
-    statistic = float((centred.sum(1) ** 2).sum()) / variance if variance else 0.0
+    means = dict(zip(names, stats.rankdata(-table, axis=0).mean(1).tolist(), strict=True))
+    if (table == table[0]).all():
+        statistic, p = 0.0, 1.0
+    elif models == 2:  # scipy wants three; for two, the test compares wins with losses
+        statistic, p = stats.chisquare((table > table[::-1]).sum(1))
+    else:
+        statistic, p = stats.friedmanchisquare(*table)
     pairs = list(combinations(names, 2))
     if baseline is not None:
         pairs = [(name, baseline) for name in names if name != baseline]
     gaps = [means[model] - means[other] for model, other in pairs]
     error = math.sqrt(models * (models + 1) / (6 * sets))
-    raw = [math.erfc(abs(gap) / error / math.sqrt(2)) for gap in gaps]
+    raw = [float(2 * stats.norm.sf(abs(gap) / error)) for gap in gaps]
     return Friedman(
         mean_ranks=dict(sorted(means.items(), key=lambda entry: entry[1])),
         statistic=statistic,
-        p=float(chdtrc(models - 1, statistic)),
+        p=p,
         data_sets=sets,
         pairs=[
             RankDifference(model=model, other=other, value=gap, p=p, p_adjusted=adjusted)

@@ -103,6 +103,14 @@ def test_friedman(seed, models, sets):
     assert [pair.p_adjusted for pair in against] == pytest.approx(adjusted)
 
 
+def test_holm_and_friedman_by_hand():
+    assert holm([0.04, None, 0.01, 0.03]) == pytest.approx([0.06, None, 0.03, 0.06])
+    assert (holm([None]), holm([0.2])) == ([None], [0.2])
+    # Four wins, a loss and a tie: the sign test's (4 - 1)² / 5.
+    two = friedman({"a": [2, 2, 2, 2, 0, 1], "b": [1] * 6})
+    assert (two.statistic, two.p) == pytest.approx((1.8, 0.179712), abs=1e-6)
+
+
 def test_friedman_on_ties_and_gaps():
     assert friedman({"a": [1, 2], "b": [1, 2]}).p == 1
     for scores in {"a": [1, 2]}, {"a": [1, 2], "b": [1]}, {"a": [1, 2], "b": [1, None]}:
