@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from inspect_ai._util.dotenv import init_dotenv
+from dotenv import find_dotenv, load_dotenv
 from inspect_ai.model import (
     GenerateConfig,
     Model,
@@ -88,7 +88,7 @@ class Speaker:
         return without_secrets(found | {"address": address and redact(address)})
 
     def load(self) -> Model:
-        init_dotenv()  # as `inspect eval` does, for keys that are kept in a .env file
+        load_dotenv(find_dotenv(usecwd=True))  # as `inspect eval` does, for keys kept there
         arguments = dict(self.arguments)
         if self.is_local:
             # The provider samples by default, which fails at temperature 0.

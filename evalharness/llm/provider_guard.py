@@ -35,6 +35,11 @@ class Watch:
 
     @contextmanager
     def over(self, model: Model) -> Iterator[None]:
+        """Replaces the provider's `generate` for a while, for want of a public way.
+
+        Inspect's hooks cannot supply a reply, and a wrapping `ModelAPI` would hide the provider's
+        class, by which Inspect names the model, pools connections and bridges agents.
+        """
         generate = model.api.generate
 
         async def watched(**request: Any) -> Any:

@@ -25,15 +25,14 @@ def installed(name: str) -> Callable[..., Any] | None:
 
 def defined_in(path: Path, factory: Any) -> bool:
     """Whether this is an Inspect task of that file's own, not one that it imports."""
-    return _is_factory(factory) and _file_of(factory) == path.resolve()
+    return bool(_name_of(factory)) and _file_of(factory) == path.resolve()
 
 
 def build(factory: Callable[..., Any], arguments: dict[str, Any]) -> Task | None:
     """Call an Inspect task as Inspect does: in its file's folder, unless it is installed."""
-    if not _is_factory(factory):
+    if not (name := _name_of(factory)):
         return None
-    is_installed = "/" in factory.__registry_info__.name  # type: ignore[attr-defined]
-    with chdir("." if is_installed else _file_of(factory).parent):
+    with chdir("." if "/" in name else _file_of(factory).parent):
         return Task(data=factory(**arguments))
 
 
@@ -49,9 +48,12 @@ def laid_out(task: Task) -> Task:
     return task
 
 
-def _is_factory(found: Any) -> bool:
-    info = getattr(found, "__registry_info__", None)
-    return callable(found) and getattr(info, "type", None) == "task"
+def _name_of(found: Any) -> str | None:
+    if "inspect_ai" not in sys.modules:
+        return None
+    from evalharness.llm.installed_tasks import task_name
+
+    return task_name(found)
 
 
 def _file_of(factory: Any) -> Path:

@@ -1,5 +1,6 @@
 """Tasks from installed packages, and ours as Inspect finds them."""
 
+import os
 import subprocess
 import sys
 
@@ -12,8 +13,8 @@ from evalharness import InputError
 from tests.llm.support import DOUBLING_FILE, logs_of
 
 
-@pytest.mark.slow
-def test_a_task_from_an_installed_package_is_run_and_tested(tmp_path, monkeypatch):
+@pytest.fixture
+def site(tmp_path):
     site = tmp_path / "site-packages"
     for folder in ("tiny_evals", "tiny_evals-1.2.dist-info"):
         (site / folder).mkdir(parents=True)
@@ -22,7 +23,22 @@ def test_a_task_from_an_installed_package_is_run_and_tested(tmp_path, monkeypatc
     (about / "METADATA").write_text("Metadata-Version: 2.1\nName: tiny_evals\nVersion: 1.2\n")
     (about / "entry_points.txt").write_text("[inspect_ai]\ntiny_evals = tiny_evals\n")
     (about / "RECORD").write_text("tiny_evals/__init__.py,,\n")
-    monkeypatch.setenv("PYTHONPATH", str(site))
+    return site
+
+
+@pytest.mark.slow
+def test_a_task_that_no_module_holds_is_found_by_its_name(site, monkeypatch):
+    (site / "tiny_evals/__init__.py").write_text(DOUBLING_FILE + "del doubling\n")
+    monkeypatch.syspath_prepend(site)
+    options = {"model": "mockllm/model", "arguments": {"count": "10"}}
+    assert evalharness.run("tiny_evals/doubling", **options).data.rows == 10
+    with pytest.raises(InputError, match="tiny_evals/halving was not found"):
+        evalharness.run("tiny_evals/halving", **options)
+
+
+@pytest.mark.slow
+def test_a_task_from_an_installed_package_is_run_and_tested(site, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
     for words in ("run tiny_evals/doubling -T count=10 --model mockllm/model", "test latest"):
         subprocess.run([sys.executable, "-m", "evalharness", *words.split()], check=True)
     run = evalharness.load_run()
