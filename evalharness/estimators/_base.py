@@ -1,8 +1,10 @@
 """What the estimators share in reading their input."""
 
-from typing import Any
+from functools import cache
+from typing import Annotated, Any, Literal, get_origin, get_type_hints
 
 import numpy as np
+from pydantic import Field, TypeAdapter, ValidationError
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
@@ -10,6 +12,30 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 Matrix = Any
 """Rows by columns: an array, a DataFrame or, where the estimator allows, a sparse matrix."""
+Several = Annotated[int, Field(ge=2)]
+Rate = Annotated[float, Field(gt=0, le=1)]
+UpToHalf = Annotated[float, Field(gt=0, le=0.5)]
+
+
+def check_parameters(estimator: Any) -> None:
+    """Hold each parameter to the limits that its annotation in `__init__` states."""
+    for name, limits in _limits(type(estimator).__init__).items():
+        value = getattr(estimator, name)
+        try:
+            limits.validate_python(value.item() if isinstance(value, np.generic) else value)
+        except ValidationError as error:
+            rule, kind = error.errors()[0]["msg"].removeprefix("Input "), type(estimator).__name__
+            raise ValueError(f"The {name!r} parameter of {kind} {rule}, not {value!r}.") from None
+
+
+@cache
+def _limits(init: Any) -> dict[str, TypeAdapter]:
+    plain = get_type_hints(init)
+    return {
+        name: TypeAdapter(hint, config={"strict": True, "allow_inf_nan": False})
+        for name, hint in get_type_hints(init, include_extras=True).items()
+        if hint != plain[name] or get_origin(hint) is Literal
+    }
 
 
 def encode_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -30,7 +56,7 @@ class NumericEstimator(BaseEstimator):
     """An estimator on finite numbers, dense or sparse."""
 
     def _training(self, X: Matrix, y: Any, **checks: Any) -> tuple[Matrix, np.ndarray]:
-        self._validate_params()
+        check_parameters(self)
         return validate_data(self, X, y, accept_sparse="csr", **{"dtype": float, **checks})
 
     def _queries(self, X: Matrix) -> Matrix:

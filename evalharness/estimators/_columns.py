@@ -9,7 +9,7 @@ from sklearn.utils import Tags, check_array, check_X_y
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evalharness.core import InputError
-from evalharness.estimators._base import Matrix, MostProbableClass, encode_classes
+from evalharness.estimators._base import Matrix, MostProbableClass, check_parameters, encode_classes
 
 
 class MixedClassifier(MostProbableClass, ClassifierMixin, BaseEstimator):
@@ -21,7 +21,7 @@ class MixedClassifier(MostProbableClass, ClassifierMixin, BaseEstimator):
 
     def _training(self, X: Matrix, y: Any) -> tuple[np.ndarray, np.ndarray]:
         """The cells as numbers, nominal ones as positions in `categories_`, and the class codes."""
-        self._validate_params()
+        check_parameters(self)
         columns = self._columns(X, y=y, reset=True)
         self.categories_: dict[int, pd.Index] = {
             index: _categorical(columns[index]).categories for index in self._nominal(columns)

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from numbers import Integral, Real
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from pydantic import PositiveFloat, PositiveInt
 from scipy.special import log_expit, softmax
 from sklearn.base import ClassifierMixin
-from sklearn.utils._param_validation import Interval
 
 from evalharness.estimators._base import (
     Matrix,
     MostProbableClass,
     NumericEstimator,
+    Several,
     class_totals,
     encode_classes,
 )
@@ -85,14 +85,12 @@ class Booster(MostProbableClass, ClassifierMixin, NumericEstimator):
         margins_: each training row's lead over its best rival class, scaled to [-1, 1].
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "n_estimators": [Interval(Integral, 1, None, closed="left")],
-        "learning_rate": [Interval(Real, 0, None, closed="neither")],
-        "max_bins": [Interval(Integral, 2, None, closed="left"), None],
-    }
-
     def __init__(
-        self, n_estimators: int = 50, *, learning_rate: float = 1.0, max_bins: int | None = None
+        self,
+        n_estimators: PositiveInt = 50,
+        *,
+        learning_rate: PositiveFloat = 1.0,
+        max_bins: Several | None = None,
     ) -> None:
         self.n_estimators = n_estimators
         self.learning_rate = learning_rate

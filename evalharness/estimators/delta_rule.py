@@ -1,17 +1,19 @@
 """The delta rule (least mean squares) of Widrow and Hoff, on scikit-learn's gradient descent."""
 
 import warnings
-from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import SGDClassifier, SGDRegressor
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.extmath import row_norms
 
-from evalharness.estimators._base import Matrix, NumericEstimator
+from evalharness.estimators._base import (
+    Matrix,
+    NumericEstimator,
+    Rate,
+)
 
 
 class _DeltaRule(NumericEstimator):
@@ -21,12 +23,8 @@ class _DeltaRule(NumericEstimator):
     overshoots and the rule cannot diverge.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "learning_rate": [Interval(Real, 0, 1, closed="right")]
-    }
-
     def __init__(
-        self, *, learning_rate: float = 0.5, max_iter: int = 100, random_state: Any = None
+        self, *, learning_rate: Rate = 0.5, max_iter: int = 100, random_state: Any = None
     ) -> None:
         self.learning_rate = learning_rate
         self.max_iter = max_iter

@@ -1,19 +1,19 @@
 """Locally weighted regression: a small linear fit around each query."""
 
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
+from pydantic import PositiveFloat
 from scipy import sparse
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import gen_batches
-from sklearn.utils._param_validation import Interval
 
 from evalharness.estimators._base import (
     Matrix,
     MostProbableClass,
     NumericEstimator,
+    Several,
     encode_classes,
 )
 
@@ -23,12 +23,7 @@ CELLS_AT_ONCE = 2_000_000
 class _LocallyWeighted(NumericEstimator):
     """Fits the `n_neighbors` nearest rows under tricube weights, with ridge penalty `alpha`."""
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "n_neighbors": [Interval(Integral, 2, None, closed="left")],
-        "alpha": [Interval(Real, 0, None, closed="neither")],
-    }
-
-    def __init__(self, n_neighbors: int = 50, *, alpha: float = 1.0) -> None:
+    def __init__(self, n_neighbors: Several = 50, *, alpha: PositiveFloat = 1.0) -> None:
         self.n_neighbors = n_neighbors
         self.alpha = alpha
 

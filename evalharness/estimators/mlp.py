@@ -2,22 +2,22 @@
 
 import warnings
 from copy import deepcopy
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import NonNegativeFloat, PositiveInt, StrictBool
 from sklearn import config_context
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.utils import check_consistent_length, check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from evalharness.core import InputError
 from evalharness.estimators._base import (
     Matrix,
     MostProbableClass,
     NumericEstimator,
+    UpToHalf,
     encode_classes,
 )
 
@@ -55,31 +55,21 @@ class _Network(NumericEstimator):
         held_out_: marks the held-out rows. With under ten, none are and training loss decides.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "solver": [StrOptions({"adam", "sgd"})],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
-        "batch_size": [StrOptions({"auto"}), Interval(Integral, 1, None, closed="left")],
-        "early_stopping": ["boolean"],
-        "validation_fraction": [Interval(Real, 0, 0.5, closed="right")],
-        "n_iter_no_change": [Interval(Integral, 1, None, closed="left")],
-        "tol": [Interval(Real, 0, None, closed="left")],
-    }
-
     def __init__(
         self,
         hidden_layer_sizes: int | tuple[int, ...] = (100,),
         activation: str = "relu",
         *,
-        solver: str = "adam",
+        solver: Literal["adam", "sgd"] = "adam",
         alpha: float = 1e-4,
-        batch_size: int | str = "auto",
+        batch_size: PositiveInt | Literal["auto"] = "auto",
         learning_rate_init: float = 0.005,
         momentum: float = 0.9,
-        max_iter: int = 200,
-        early_stopping: bool = True,
-        validation_fraction: float = 0.1,
-        n_iter_no_change: int = 10,
-        tol: float = 1e-4,
+        max_iter: PositiveInt = 200,
+        early_stopping: StrictBool = True,
+        validation_fraction: UpToHalf = 0.1,
+        n_iter_no_change: PositiveInt = 10,
+        tol: NonNegativeFloat = 1e-4,
         random_state: Any = None,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes

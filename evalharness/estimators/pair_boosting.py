@@ -1,14 +1,13 @@
 """AdaBoost whose weak hypotheses join two threshold tests, searched together."""
 
 from collections.abc import Iterator
-from numbers import Integral
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval
 
-from evalharness.estimators._base import Matrix
+from evalharness.estimators._base import Matrix, Several
 from evalharness.estimators._cuts import Cuts
 from evalharness.estimators.boosting import TIE, Booster, Hypothesis, Round, Threshold, first_best
 
@@ -91,19 +90,14 @@ class _PairSearch:
 
 class _PairBooster(Booster):
     _xor: ClassVar[bool]
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **Booster._parameter_constraints,
-        "max_tests": [Interval(Integral, 2, 4096, closed="both")],
-        "random_state": ["random_state"],
-    }
 
     def __init__(
         self,
-        n_estimators: int = 50,
+        n_estimators: PositiveInt = 50,
         *,
-        learning_rate: float = 1.0,
-        max_bins: int | None = None,
-        max_tests: int = 160,
+        learning_rate: PositiveFloat = 1.0,
+        max_bins: Several | None = None,
+        max_tests: Annotated[Several, Field(le=4096)] = 160,
         random_state: Any = None,
     ) -> None:
         super().__init__(n_estimators, learning_rate=learning_rate, max_bins=max_bins)

@@ -1,19 +1,21 @@
 """Radial basis function networks: Gaussian units at k-means centres, then a supervised layer."""
 
 import warnings
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
+from pydantic import PositiveFloat, PositiveInt
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import euclidean_distances
-from sklearn.utils._param_validation import Interval
 
-from evalharness.estimators._base import Matrix, NumericEstimator
+from evalharness.estimators._base import (
+    Matrix,
+    NumericEstimator,
+)
 
 
 class _RBFNetwork(NumericEstimator):
@@ -21,18 +23,12 @@ class _RBFNetwork(NumericEstimator):
     distance from rows to centres. `alpha` is the output layer's weight decay.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "n_centres": [Interval(Integral, 1, None, closed="left")],
-        "width": [Interval(Real, 0, None, closed="neither")],
-        "alpha": [Interval(Real, 0, None, closed="neither")],
-    }
-
     def __init__(
         self,
-        n_centres: int = 100,
+        n_centres: PositiveInt = 100,
         *,
-        width: float = 0.7,
-        alpha: float = 0.1,
+        width: PositiveFloat = 0.7,
+        alpha: PositiveFloat = 0.1,
         random_state: Any = None,
     ) -> None:
         self.n_centres = n_centres

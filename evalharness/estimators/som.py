@@ -1,19 +1,18 @@
 """Kohonen's self-organising map as a scikit-learn clusterer, on MiniSom."""
 
 from math import isqrt
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from minisom import MiniSom
+from pydantic import PositiveInt
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.cluster import kmeans_plusplus
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from evalharness.estimators._base import Matrix
+from evalharness.estimators._base import Matrix, Rate, check_parameters
 
 
 class SelfOrganisingMap(ClusterMixin, BaseEstimator):
@@ -25,19 +24,12 @@ class SelfOrganisingMap(ClusterMixin, BaseEstimator):
         labels_: the nearest unit to each training row.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "n_clusters": [Interval(Integral, 1, None, closed="left")],
-        "learning_rate": [Interval(Real, 0, 1, closed="right")],
-        "steps_per_unit": [Interval(Integral, 1, None, closed="left")],
-        "random_state": ["random_state"],
-    }
-
     def __init__(
         self,
-        n_clusters: int = 9,
+        n_clusters: PositiveInt = 9,
         *,
-        learning_rate: float = 0.5,
-        steps_per_unit: int = 250,
+        learning_rate: Rate = 0.5,
+        steps_per_unit: PositiveInt = 250,
         random_state: Any = None,
     ) -> None:
         self.n_clusters = n_clusters
@@ -46,7 +38,7 @@ class SelfOrganisingMap(ClusterMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Matrix, y: Any = None) -> Self:
-        self._validate_params()
+        check_parameters(self)
         X = validate_data(self, X, dtype=float)
         random, units = check_random_state(self.random_state), self.n_clusters
         rows = max(size for size in range(1, isqrt(units) + 1) if units % size == 0)

@@ -1,15 +1,14 @@
 """Tree-augmented naive Bayes (Friedman, Geiger and Goldszmidt, 1997)."""
 
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
+from pydantic import Field, PositiveFloat
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 from scipy.special import softmax
-from sklearn.utils._param_validation import Interval
 
 from evalharness.core import InputError
-from evalharness.estimators._base import Matrix, class_totals
+from evalharness.estimators._base import Matrix, Several, class_totals
 from evalharness.estimators._columns import MixedClassifier
 from evalharness.estimators._splits import xlogx
 
@@ -29,14 +28,12 @@ class TANClassifier(MixedClassifier):
         dependence_: the mutual information in bits of each two columns, given the class.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "n_bins": [Interval(Integral, 2, MOST_CATEGORIES, closed="both")],
-        "alpha": [Interval(Real, 0, None, closed="neither")],
-        "categorical_features": ["array-like", None],
-    }
-
     def __init__(
-        self, *, n_bins: int = 5, alpha: float = 5.0, categorical_features: Any = None
+        self,
+        *,
+        n_bins: Annotated[Several, Field(le=MOST_CATEGORIES)] = 5,
+        alpha: PositiveFloat = 5.0,
+        categorical_features: Any = None,
     ) -> None:
         self.n_bins = n_bins
         self.alpha = alpha

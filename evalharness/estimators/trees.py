@@ -1,14 +1,13 @@
 """Quinlan's decision trees, which give a nominal column one branch for each of its values."""
 
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
-from sklearn.utils._param_validation import Interval
+from pydantic import Field, PositiveInt
 from sklearn.utils.validation import check_is_fitted
 
 from evalharness.estimators import _tree
-from evalharness.estimators._base import Matrix
+from evalharness.estimators._base import Matrix, UpToHalf
 from evalharness.estimators._columns import MixedClassifier
 from evalharness.estimators._splits import SLACK, Splits, Splitter, information
 
@@ -29,11 +28,6 @@ class _MultiwayTree(MixedClassifier):
     min_samples_leaf: float
     max_depth: int | None
     _cautious: ClassVar[bool]
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "min_samples_leaf": [Interval(Real, 1, None, closed="left")],
-        "max_depth": [Interval(Integral, 1, None, closed="left"), None],
-        "categorical_features": ["array-like", None],
-    }
 
     def fit(self, X: Matrix, y: Any) -> Self:
         X, y = self._training(X, y)
@@ -90,8 +84,8 @@ class ID3Classifier(_MultiwayTree):
     def __init__(
         self,
         *,
-        min_samples_leaf: float = 1,
-        max_depth: int | None = None,
+        min_samples_leaf: Annotated[float, Field(ge=1)] = 1,
+        max_depth: PositiveInt | None = None,
         categorical_features: Any = None,
     ) -> None:
         self.min_samples_leaf = min_samples_leaf
@@ -110,17 +104,13 @@ class C45Classifier(_MultiwayTree):
     """
 
     _cautious = True
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **_MultiwayTree._parameter_constraints,
-        "confidence": [Interval(Real, 0, 0.5, closed="right"), None],
-    }
 
     def __init__(
         self,
         *,
-        confidence: float | None = 0.25,
-        min_samples_leaf: float = 2,
-        max_depth: int | None = None,
+        confidence: UpToHalf | None = 0.25,
+        min_samples_leaf: Annotated[float, Field(ge=1)] = 2,
+        max_depth: PositiveInt | None = None,
         categorical_features: Any = None,
     ) -> None:
         self.confidence = confidence

@@ -1,17 +1,16 @@
 """Average-linkage hierarchical clustering that can place new rows."""
 
-from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
+from pydantic import PositiveInt
 from scipy.cluster.hierarchy import cut_tree, linkage
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.metrics import pairwise_distances_chunked
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from evalharness.estimators._base import Matrix
+from evalharness.estimators._base import Matrix, Several, check_parameters
 
 
 class UPGMA(ClusterMixin, BaseEstimator):
@@ -24,21 +23,15 @@ class UPGMA(ClusterMixin, BaseEstimator):
         labels_: each training row's cluster.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "n_clusters": [Interval(Integral, 1, None, closed="left")],
-        "max_samples": [Interval(Integral, 2, None, closed="left")],
-        "random_state": ["random_state"],
-    }
-
     def __init__(
-        self, n_clusters: int = 2, *, max_samples: int = 2000, random_state: Any = None
+        self, n_clusters: PositiveInt = 2, *, max_samples: Several = 2000, random_state: Any = None
     ) -> None:
         self.n_clusters = n_clusters
         self.max_samples = max_samples
         self.random_state = random_state
 
     def fit(self, X: Matrix, y: Any = None) -> Self:
-        self._validate_params()
+        check_parameters(self)
         X = validate_data(self, X, dtype=float, ensure_min_samples=max(2, self.n_clusters))
         sample = check_random_state(self.random_state).permutation(len(X))[: self.max_samples]
         self.rows_ = X[np.sort(sample)]

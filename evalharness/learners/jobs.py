@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -48,6 +48,8 @@ class Trial:
     error: str | None = None
     analyses: list[Analysis] | None = None
     seconds: float = 0.0
+    failed_search: str | None = None
+    """Why its job was fitted one by one, if no candidate was at fault."""
 
 
 @dataclass
@@ -104,42 +106,45 @@ def _prepare(workload: Workload, fold: Fold, preparation: str) -> tuple[Training
     return found
 
 
-def _answers(job: Job, training: Training, held_out: Any) -> Iterator[Answer | Exception]:
-    learner, done = job.learner, 0
-    if learner.search:
-        try:
-            estimators = [configured(learner, params, job.seed) for params in job.candidates]
-            for estimator in estimators:
-                # A search fits only some of them, so a bad value could otherwise pass unseen.
-                if hasattr(estimator, "_parameter_constraints"):
-                    estimator._validate_params()
-            for answer in learner.search.run(estimators, training, held_out):
-                yield answer
-                done += 1
-        except Exception:  # fitting the rest one by one finds which of them is at fault
-            pass
-    for params in job.candidates[done:]:
-        try:
-            yield Answer.of(_fit(learner, params, job.seed, training), held_out.copy())
-        except Exception as error:
-            yield error
+def _searched(job: Job, training: Training, held_out: Any) -> Iterable[Answer]:
+    if not job.learner.search:
+        return ()
+    from evalharness.estimators._base import check_parameters
+    from evalharness.learners.searches.internals import check_unfitted
+
+    estimators = [configured(job.learner, params, job.seed) for params in job.candidates]
+    # A search fits only some of them, so a bad value could otherwise pass unseen.
+    for estimator in estimators:
+        is_ours = type(estimator).__module__.startswith("evalharness.")
+        (check_parameters if is_ours else check_unfitted)(estimator)
+    return job.learner.search.run(estimators, training, held_out)
 
 
 def run_trials(workload: Workload, job: Job) -> list[Trial]:
-    started, trials = time.perf_counter(), []
-    training, held_out = _prepare(workload, job.fold, str(job.learner.prepare))
-    for answer in _answers(job, training, held_out):
+    started, learner, failure = time.perf_counter(), job.learner, None
+    training, held_out = _prepare(workload, job.fold, str(learner.prepare))
+
+    def trial_of(answer: Answer) -> Trial:
+        trial = Trial(answer.output(workload.problem, len(job.fold.valid)))
+        if job.explain and answer.model is not None:
+            trial.analyses = _explained(learner, answer.model, training)
+        return trial
+
+    trials: list[Trial] = []
+    try:
+        for answer in _searched(job, training, held_out):
+            trials.append(trial_of(answer))
+    except Exception as error:  # fitting the rest one by one finds whether one is at fault
+        failure = describe(error)
+    for params in job.candidates[len(trials) :]:
         try:
-            if isinstance(answer, Exception):
-                raise answer
-            trial = Trial(answer.output(workload.problem, len(job.fold.valid)))
-            if job.explain and answer.model is not None:
-                trial.analyses = _explained(job.learner, answer.model, training)
+            model = _fit(learner, params, job.seed, training)
+            trials.append(trial_of(Answer.of(model, held_out.copy())))
         except Exception as error:
-            trial = Trial(error=describe(error))
-        trials.append(trial)
+            trials.append(Trial(error=describe(error)))
+            failure = None
     for trial in trials:
-        trial.seconds = (time.perf_counter() - started) / len(trials)
+        trial.seconds, trial.failed_search = (time.perf_counter() - started) / len(trials), failure
     return trials
 
 

@@ -1,5 +1,6 @@
 """Turn a typed table into what an estimator takes. All of it is learnt from training rows."""
 
+import re
 from typing import Any, Self
 
 import numpy as np
@@ -13,13 +14,16 @@ from evalharness.learners.encoders import Categories, Numbers, Text
 from evalharness.learners.shape import column_type
 
 _READS_TABLES = (
-    "sklearn.compose._column_transformer",
-    "sklearn.feature_extraction",
-    "sklearn.impute",
-    "sklearn.preprocessing._encoders",
-    "sklearn.preprocessing._target_encoder",
+    r"sklearn\.(compose\.Column|feature_extraction|impute|preprocessing\.(OneHot|Ordinal|Target))"
 )
-_TREES = ("sklearn.tree", "sklearn.ensemble._forest", "sklearn.ensemble._gb", "xgboost", "lightgbm")
+_TREES = r"sklearn\.(tree|ensemble\.(Random|ExtraTrees|Gradient))|xgboost|lightgbm"
+_SCALES = r"sklearn\.preprocessing\.(\w+Scaler|Normalizer|Binarizer|Kernel|Power|Quantile)"
+
+
+def _is_one_of(classes: str, estimator: Any) -> bool:
+    """By the path that users import it from, so that asking imports nothing."""
+    package = type(estimator).__module__.split(".")[:2]
+    return bool(re.match(classes, ".".join([*package, type(estimator).__name__])))
 
 
 def tags_of(estimator: Any) -> Tags:
@@ -41,8 +45,8 @@ def suitable_preparation(estimator: Any) -> str:
     accepts = tags_of(estimator).input_tags
     if accepts.positive_only:
         return "counts" if accepts.sparse else "counts-dense"
-    module = type(estimator).__module__
-    scaling = "unscaled" if module.startswith(_TREES) or _scales_itself(estimator) else "scaled"
+    scales_itself = any(_is_one_of(_SCALES, part) for part in _parts(estimator))
+    scaling = "unscaled" if scales_itself or _is_one_of(_TREES, estimator) else "scaled"
     return scaling if accepts.sparse else f"{scaling}-dense"
 
 
@@ -57,13 +61,9 @@ def _prepares_itself(estimator: Any) -> bool:
         custom = hasattr(first, "transform") and (
             hasattr(first, "func") or not type(first).__module__.startswith("sklearn.")
         )
-        if custom or type(part).__module__.startswith(_READS_TABLES):
+        if custom or _is_one_of(_READS_TABLES, part):
             return True
     return False
-
-
-def _scales_itself(estimator: Any) -> bool:
-    return any(type(part).__module__ == "sklearn.preprocessing._data" for part in _parts(estimator))
 
 
 class Prepare(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]

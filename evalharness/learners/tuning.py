@@ -42,6 +42,7 @@ class Tuned:
     seconds: float = 0.0
     """Time spent fitting, whether now or when a reused fit was made."""
     cached: int = 0
+    failed_search: str | None = None
 
     @property
     def params(self) -> Params:
@@ -75,6 +76,7 @@ class _Contest:
 
     def add(self, index: int, fold: int, trial: Trial) -> None:
         self.tuned.seconds += trial.seconds
+        self.tuned.failed_search = self.tuned.failed_search or trial.failed_search
         self.waiting.setdefault(index, {})[fold] = trial
         if len(self.waiting[index]) < len(self.folds):
             return

@@ -77,12 +77,11 @@ class Training:
 
     def fit(self, estimator: Any) -> Any:
         """Fit on copies, since other estimators will use the same rows."""
-        from sklearn.model_selection._search import BaseSearchCV
         from sklearn.utils.validation import has_fit_parameter
 
         extra = {}
-        takes_groups = has_fit_parameter(estimator, "groups") or isinstance(estimator, BaseSearchCV)
-        if takes_groups and self.groups is not None:
+        searches = all(hasattr(estimator, name) for name in ("estimator", "cv", "refit"))
+        if self.groups is not None and (searches or has_fit_parameter(estimator, "groups")):
             extra["groups"] = self.groups.copy()
         estimator.fit(self.X.copy(), *([] if self.y is None else [self.y.copy()]), **extra)
         return estimator

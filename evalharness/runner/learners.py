@@ -9,7 +9,7 @@ import cloudpickle
 import numpy as np
 import pandas as pd
 
-from evalharness.core import InputError, describe, listed, unknown
+from evalharness.core import Finding, InputError, describe, listed, unknown
 from evalharness.core.digests import digest_of
 from evalharness.core.run import Candidate, ModelResult
 from evalharness.data.folds import Fold
@@ -161,6 +161,13 @@ class Learners:
             for one in tuned.candidates
         ]
         model.seconds, model.cached_fits = tuned.seconds, tuned.cached
+        if tuned.failed_search:
+            message = (
+                f"The shortcut in tuning {model.name} failed ({tuned.failed_search}), so its "
+                "candidates were fitted one by one. That took longer, and spoilt no figure."
+            )
+            finding = Finding(kind="failed_shortcut", severity="info", message=message)
+            self.experiment.run.findings.append(finding)
         if tuned.best is None or tuned.output is None:
             model.status, model.error = "failed", tuned.error
             return Attempt(model)

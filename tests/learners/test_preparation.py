@@ -2,17 +2,20 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn import ensemble, preprocessing
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_digits, load_wine
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 from evalharness.core import InputError, Problem
 from evalharness.learners import Answer
 from evalharness.learners.definition import PREPARATIONS
-from evalharness.learners.preparation import Prepare
+from evalharness.learners.preparation import Prepare, suitable_preparation
 from tests.learners.tables import messy
 
 STYLES = [style for style in PREPARATIONS if style not in ("raw", "text")]
@@ -113,3 +116,19 @@ def test_probability_columns_follow_the_problems_classes():
     answer = Answer(["a"], np.array([[0.7, 0.2, 0.1]]), classes=["a", "b", "other"])
     output = answer.output(Problem(kind="classification", classes=["b", "c", "a"]), 1)
     assert output.probabilities.tolist() == [[0.2, 0.0, 0.7]]
+
+
+@pytest.mark.parametrize(
+    ("estimator", "expected"),
+    [
+        (ensemble.ExtraTreesRegressor(), "unscaled"),
+        (ensemble.GradientBoostingClassifier(), "unscaled"),
+        (ensemble.BaggingClassifier(), "scaled"),
+        (make_pipeline(preprocessing.RobustScaler(with_centering=False), SVC()), "unscaled"),
+        (make_pipeline(preprocessing.PolynomialFeatures(), SVC()), "scaled"),
+        (make_pipeline(preprocessing.OneHotEncoder(), SVC()), "raw"),
+        (make_pipeline(make_column_transformer(("drop", [0])), SVC()), "raw"),
+    ],
+)
+def test_an_estimator_gets_the_preparation_that_it_lacks(estimator, expected):
+    assert suitable_preparation(estimator) == expected

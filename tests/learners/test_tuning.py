@@ -51,7 +51,16 @@ def test_a_bad_candidate_fails_alone_inside_a_shared_search(executor):
     knn = with_grid(named("knn", workload), {"n_neighbors": [500, 3, 0, "x"]})
     [result] = tuned([knn], workload, executor)
     assert [c.error is None for c in result.candidates] == [False, True, False, False]
-    assert result.params == {"n_neighbors": 3}
+    assert (result.params, result.failed_search) == ({"n_neighbors": 3}, None)
+
+
+@pytest.mark.parametrize("name", ["forest", "adaboost"])
+def test_a_bad_size_that_the_search_would_never_fit_fails(name, executor):
+    workload = plain()
+    learner = with_grid(named(name, workload), {"n_estimators": [0, 2]})
+    [result] = tuned([learner], workload, executor)
+    assert "'n_estimators' parameter" in result.candidates[0].error
+    assert result.candidates[1].error is None
 
 
 @pytest.mark.parametrize(

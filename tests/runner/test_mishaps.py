@@ -8,8 +8,9 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import LinearSVC
 
 import evalharness
-from evalharness import InputError
+from evalharness import InputError, Learner
 from evalharness.core.wording import seal_sentence
+from evalharness.learners.definition import Search
 from evalharness.store import save_run
 from evalharness.store.predictions import read_predictions
 from tests.tables import table
@@ -151,3 +152,16 @@ def test_a_regression_keeps_its_groups_apart_and_counts_them_in_intervals():
     rows = read_predictions(run, ["linear"]).frame
     assert rows.groupby(ward[rows.row]).split.nunique().max() == 1
     assert rows.query("split == 'test'").group.nunique() == run.split.test_units == 12
+
+
+def test_a_failed_shortcut_is_recorded_and_changes_no_figure(cli):
+    def broken(estimators, training, held_out):
+        raise RuntimeError("out of step")
+
+    plain = Learner("plain", GaussianNB(), {"var_smoothing": [1e-9, 10.0]})
+    shared = Learner("shared", GaussianNB(), plain.grid, search=Search(("var_smoothing",), broken))
+    run = quick(learners=[plain, shared])
+    assert run.model("shared").candidates == run.model("plain").candidates
+    (finding,) = [one for one in run.findings if one.kind == "failed_shortcut"]
+    assert "shared failed (RuntimeError: out of step)" in finding.message
+    assert "out of step" in " ".join(cli("show", run.id).stdout.split())

@@ -2,7 +2,6 @@
 
 import contextlib
 import gc
-import inspect
 import os
 import pickle
 import queue
@@ -53,11 +52,6 @@ def _warm_up() -> None:
     gc.disable()  # imports make many objects and no garbage
     for module in ("evalharness.learners.jobs", "evalharness.learners.preparation"):
         import_module(module)
-    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-
-    # An ensemble works this signature out five times for each tree that it makes.
-    for tree in (DecisionTreeClassifier, DecisionTreeRegressor):
-        tree.__init__.__signature__ = inspect.signature(tree.__init__)
     gc.freeze()
     gc.enable()
 

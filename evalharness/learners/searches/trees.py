@@ -9,6 +9,7 @@ from scipy import sparse
 
 from evalharness.learners.definition import Search
 from evalharness.learners.output import Answer
+from evalharness.learners.searches.internals import pruned
 from evalharness.learners.workload import Training
 
 
@@ -59,9 +60,7 @@ def _prunings(estimators: list[Any], training: Training, held_out: Any) -> Itera
     """scikit-learn grows the whole tree and then prunes it, whatever the penalty."""
     grown = copy(estimators[0]).set_params(ccp_alpha=0.0).fit(training.X, training.y)
     for estimator in estimators:
-        pruned = copy(grown).set_params(ccp_alpha=estimator.ccp_alpha)
-        pruned._prune_tree()
-        yield Answer.of(pruned, held_out)
+        yield Answer.of(pruned(grown, estimator.ccp_alpha), held_out)
 
 
 SIZES = Search(("n_estimators",), _sizes)
