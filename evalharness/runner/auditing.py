@@ -32,13 +32,17 @@ class Audit(Result):
 @takes(AuditOptions, "source")
 def audit(options: AuditOptions) -> Audit:
     """What `run` would find in the data. Nothing is trained, opened or stored."""
-    task, _ = load_task(options.source, options.arguments, options.given(Task, SplitRule))
+    task, ledger = task_and_ledger(options)
     dataset = load_dataset(task)
-    ledger = Ledger(ledger_path(options.ledger, log_folder(options.log_dir)))
     split, findings = examine(task, dataset, ledger)
     return Audit(
         data=dataset.summary(), problem=dataset.problem, splits=split.counts(), findings=findings
     )
+
+
+def task_and_ledger(options: AuditOptions) -> tuple[Task, Ledger]:
+    task, _ = load_task(options.source, options.arguments, options.given(Task, SplitRule))
+    return task, Ledger(ledger_path(options.ledger, log_folder(options.log_dir)))
 
 
 def examine(task: Task, dataset: Dataset, ledger: Ledger) -> tuple[Split, list[Finding]]:

@@ -8,13 +8,8 @@ from evalharness.core import InputError
 from evalharness.core.api import takes
 from evalharness.core.commands import AuditOptions
 from evalharness.core.finding import Blocked
-from evalharness.core.settings import SplitRule
-from evalharness.core.task import Task
 from evalharness.data import load_dataset
-from evalharness.runner.auditing import examine
-from evalharness.runner.tasks import load_task
-from evalharness.store import log_folder
-from evalharness.store.ledger import Ledger, ledger_path
+from evalharness.runner.auditing import examine, task_and_ledger
 
 if TYPE_CHECKING:
     import inspect_ai
@@ -31,8 +26,7 @@ def inspect_task(options: AuditOptions) -> "inspect_ai.Task":
     from evalharness.llm.prompts import table_task
     from evalharness.llm.questions import Questions, cut_down
 
-    task, _ = load_task(options.source, options.arguments, options.given(Task, SplitRule))
-    book = Ledger(ledger_path(options.ledger, log_folder(options.log_dir)))
+    task, book = task_and_ledger(options)
     split, findings = examine(task, load_dataset(task), book)
     if any(finding.blocks for finding in findings):
         raise Blocked(findings)
