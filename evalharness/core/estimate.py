@@ -2,7 +2,10 @@
 
 from typing import Self
 
+from pydantic import Field
+
 from evalharness.core.base import Record
+from evalharness.core.version import methods_version
 
 ALPHA = 0.05
 
@@ -15,6 +18,7 @@ class Estimate(Record):
     high: float | None = None
     n: int = 0
     method: str = ""
+    version: str = Field(default_factory=methods_version)
     reason: str | None = None
     """Why the value or its interval is missing, or what to know when reading it."""
     approximate: bool = False

@@ -4,7 +4,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, PrivateAttr
+from pydantic import Field, PrivateAttr, computed_field
 
 from evalharness.core.analysis import Analysis
 from evalharness.core.base import Record, Result
@@ -13,11 +13,13 @@ from evalharness.core.estimate import Estimate
 from evalharness.core.finding import Finding
 from evalharness.core.problem import Problem
 from evalharness.core.provenance import Provenance, Source
+from evalharness.core.reason import Reason
 from evalharness.core.seal import LedgerRef, LockedPolicy, Opening
 from evalharness.core.settings import Settings
 from evalharness.core.study import Study
+from evalharness.core.version import methods_version
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Isolation = Literal["sealed", "unverified", "none"]
 """`unverified`: made elsewhere. `none`: scored on its own training rows. Strongest first."""
@@ -141,8 +143,7 @@ class Run(Result):
     metrics: dict[str, MetricInfo] = {}
     baseline: str | None = None
     selected: str | None = None
-    selection: str = ""
-    """Why that model was selected, or why none was."""
+    selected_by: list[Reason] = []
     models: list[ModelResult] = []
     left_out: dict[str, str] = {}
     """Default learners that do not suit this table, and why."""
@@ -158,6 +159,18 @@ class Run(Result):
     path: Path = Field(Path(), exclude=True)
     _task: Any = PrivateAttr(None)
     """The live task, while the process that made the run lasts: a DataFrame has no path."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def selection(self) -> str:
+        """Why that model was selected, or why none was."""
+        return " ".join(reason.sentence() for reason in self.selected_by)
+
+    @property
+    def has_earlier_figures(self) -> bool:
+        """Whether any was worked out by other methods than today's."""
+        splits = (split for model in self.models for split in model.metrics.values())
+        return any(one.version != methods_version() for split in splits for one in split.values())
 
     @property
     def isolation(self) -> Isolation:

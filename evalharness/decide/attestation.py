@@ -103,18 +103,22 @@ def _check_envelope(folder: Path, public: Any) -> list[Check]:
     ours = statement(run, verdict)
     faults += ["the run has changed since it was signed"] * (signed["subject"] != ours["subject"])
     check = Check.of("signature", faults, f"Key {key.keyid[:16]} signed this very run.")
-    return [check] if faults else [check, _check_result(signed["predicate"], ours["predicate"])]
+    return [check] if faults else [check, _check_result(signed["predicate"], verdict)]
 
 
-def _check_result(signed: dict[str, Any], ours: dict[str, Any]) -> Check:
+def _check_result(signed: dict[str, Any], verdict: Verdict | None) -> Check:
+    """By what the signature means, so that it holds however a later release would word it."""
     name = "signed verdict"
     policy = next((one for one in signed["configuration"] if one["name"] == "policy"), None)
     if policy is None:
         return Check.skipped(name, "The run was signed before it was gated.")
-    told = f"The signature says {signed['result']}, by policy {policy['digest']['sha256'][:12]}"
-    if signed == ours:
-        return Check.of(name, [], f"{told}.")
-    if ours["result"] == "PASSED" != signed["result"]:
+    result, digest = signed["result"], policy["digest"]["sha256"]
+    told = f"The signature says {result}, by policy {digest[:12]}"
+    if verdict and verdict.policy and verdict.policy.digest == digest:
+        is_warning = (result, verdict.verdict) == ("WARNED", "inconclusive")
+        if is_warning or result == _RESULTS[verdict.verdict]:
+            return Check.of(name, [], f"{told}.")
+    if verdict and verdict.verdict == "pass" and result != "PASSED":
         return Check.of(name, [f"{told}, and does not vouch for the stored pass"], "")
     return Check.skipped(name, f"{told}. The stored verdict is not that one.")
 

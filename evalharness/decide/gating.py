@@ -8,10 +8,11 @@ from evalharness.core import InputError
 from evalharness.core.api import takes
 from evalharness.core.commands import GateOptions
 from evalharness.core.policy import VERDICT_FILE, Policy, policy_text
+from evalharness.core.reason import Reason
 from evalharness.core.run import Run
 from evalharness.decide.judging import judge
 from evalharness.decide.named_code import load_scorers
-from evalharness.decide.verdict import UNVERIFIABLE, Verdict, stored_verdict
+from evalharness.decide.verdict import Verdict, stored_verdict
 from evalharness.decide.verification.integrity import inspect_run
 from evalharness.store.folder import DamagedRun, write_atomically
 
@@ -28,7 +29,7 @@ def gate(options: GateOptions) -> Verdict:
     if given:
         Policy.parse(given[1])
     found = inspect_run(options.run, options.log_dir, options.ledger)
-    faults = [f"{UNVERIFIABLE} {one.sentence}" for one in found.checks if one.failed]
+    faults = [Reason.of("unverifiable", words=one.sentence) for one in found.checks if one.failed]
     record = found.run
     if record and not given and not faults:
         if record.policy is None:
@@ -38,7 +39,7 @@ def gate(options: GateOptions) -> Verdict:
         verdict = judge(record, *given, found.looks, faults, options)
     else:
         now = datetime.now(UTC)
-        verdict = Verdict(verdict="invalid", reasons=faults, run=found.folder.name, time=now)
+        verdict = Verdict(verdict="invalid", objections=faults, run=found.folder.name, time=now)
     # A run can be judged where it cannot be written to.
     with suppress(OSError):
         if _is_news(verdict, record, found.looks):

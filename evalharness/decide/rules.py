@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from evalharness.core import Estimate
 from evalharness.core.policy import Bound, Rule
+from evalharness.core.reason import Reason
 from evalharness.decide.evidence import Evidence
 from evalharness.decide.verdict import Outcome, RuleResult
 from evalharness.stats import items_needed
@@ -25,7 +26,7 @@ class Trial:
 
     def _judge(self, evidence: Evidence, rule: Rule, bound: Bound, label: str | None) -> RuleResult:
         found, worst = self._measure(evidence, rule.metric, bound), None
-        outcome, reason = self._outcome(found, bound)
+        outcome, grounds = self._outcome(found, bound)
         models = [self.candidate, self.baseline or ""][: 1 + bound.is_relative]
         if unscored := sum(map(evidence.unscored, models)):
             # Against the release means towards the threshold, even if that is the better end.
@@ -34,8 +35,8 @@ class Trial:
             after = self._outcome(worst, bound)[0]
             stands = after == outcome or (outcome == "fail" and worst.value is None)
             outcome = outcome if stands else "inconclusive"
-            result = f"it is {worst}" if worst.value is not None else worst.reason
-            reason += f" With {unscored:,} {evidence.resolution}, {result}."
+            code = "no_worst_case" if worst.value is None else "worst_case"
+            grounds.append(Reason.of(code, unscored=unscored, words=evidence.resolution))
         return RuleResult(
             metric=rule.metric,
             bound=bound.key,
@@ -47,7 +48,7 @@ class Trial:
             estimate=found,
             worst_case=worst,
             outcome=outcome,
-            reason=reason,
+            grounds=grounds,
         )
 
     def _measure(
@@ -58,16 +59,14 @@ class Trial:
             return evidence.difference(self.candidate, baseline, metric, self.alpha, best)
         return evidence.estimate(self.candidate, metric, self.alpha, best)
 
-    def _outcome(self, found: Estimate, bound: Bound) -> tuple[Outcome, str]:
+    def _outcome(self, found: Estimate, bound: Bound) -> tuple[Outcome, list[Reason]]:
         if found.value is None or found.low is None or found.high is None:
-            return "inconclusive", f"it cannot be evaluated, since {found.reason}."
-        figures = f"{'the difference ' * bound.is_relative}{found}"
+            return "inconclusive", [Reason.of("undefined")]
         if found.approximate:
-            return "inconclusive", f"{figures} cannot be relied on: {found.reason}."
-        threshold = f"{bound.threshold + 0:g}"
+            return "inconclusive", [Reason.of("approximate")]
         if side := bound.side(found.low, found.high):
             where = "above" if (side > 0) == bound.is_floor else "below"
-            return "pass" if side > 0 else "fail", f"{figures} lies wholly {where} {threshold}."
+            return "pass" if side > 0 else "fail", [Reason.of(where)]
         needed = items_needed(found, bound.threshold, self.alpha)
-        advice = f" About {needed:,} items would tell; it has {found.n:,}." if needed else ""
-        return "inconclusive", f"{figures} lies on both sides of {threshold}.{advice}"
+        advice = [Reason.of("items_needed", needed=needed)] if needed else []
+        return "inconclusive", [Reason.of("both_sides"), *advice]

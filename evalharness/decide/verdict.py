@@ -1,19 +1,21 @@
 """What `gate` returns, with the sentences that every page and terminal shares."""
 
-from contextlib import suppress
+import json
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import ValidationError, computed_field
+from pydantic import Field, computed_field
 
 from evalharness.core import ALPHA, Estimate, Record, Result
 from evalharness.core.policy import RELATIVE, VERDICT_FILE, rule_name
+from evalharness.core.reason import Reason
 from evalharness.core.run import Run
 from evalharness.core.seal import LedgerRef
+from evalharness.core.version import code_version
 from evalharness.store import DamagedRun
+from evalharness.store.migrations import upgraded_verdict
 
 Outcome = Literal["pass", "fail", "inconclusive"]
-UNVERIFIABLE = "Verification failed."
 EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3, "invalid": 4}
 
 
@@ -34,7 +36,13 @@ class RuleResult(Record):
     worst_case: Estimate | None = None
     """The same with unscored items resolved against the release, if there are any."""
     outcome: Outcome
-    reason: str
+    grounds: list[Reason]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def reason(self) -> str:
+        told = (one.sentence(rule=self, threshold=self.threshold + 0) for one in self.grounds)
+        return " ".join(told)
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -44,6 +52,10 @@ class RuleResult(Record):
     @property
     def is_relative(self) -> bool:
         return self.bound in RELATIVE
+
+    @property
+    def figures(self) -> str:
+        return f"{'the difference ' * self.is_relative}{self.estimate}"
 
     @property
     def needs(self) -> str:
@@ -64,7 +76,8 @@ class PolicyUsed(Record):
 
 class Verdict(Result):
     verdict: Literal["pass", "fail", "inconclusive", "invalid"]
-    reasons: list[str]
+    objections: list[Reason] = []
+    """Why the evidence is invalid."""
     rules: list[RuleResult] = []
     """Empty when the evidence is invalid."""
     run: str
@@ -75,14 +88,32 @@ class Verdict(Result):
     ledger: LedgerRef | None = None
     test_looks: int | None = None
     """By the ledger at `time`; None if there was none at hand."""
-    notes: list[str] = []
+    grounds: list[Reason] = []
     """What the verdict rests on: the lock, the looks, the level of the intervals."""
     time: datetime
+    version: str = Field(default_factory=code_version)
+    """Of the code that judged."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def reasons(self) -> list[str]:
+        unmet = [rule for rule in self.rules if rule.outcome != "pass"]
+        unmet.sort(key=lambda rule: rule.outcome != "fail")
+        return [one.sentence() for one in self.objections] + [rule.sentence for rule in unmet]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def notes(self) -> list[str]:
+        return [one.sentence() for one in self.grounds]
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def locked(self) -> bool:
         return bool(self.policy and self.policy.locked)
+
+    @property
+    def is_earlier(self) -> bool:
+        return self.version != code_version()
 
     @property
     def exit_code(self) -> int:
@@ -112,13 +143,17 @@ class Verdict(Result):
         return told + (super()._repr_html_() if self.rules else "")
 
 
+def outcome_of(rules: list[RuleResult]) -> Outcome:
+    found = {rule.outcome for rule in rules}
+    return "fail" if "fail" in found else "pass" if found == {"pass"} else "inconclusive"
+
+
 def stored_verdict(run: Run) -> Verdict | None:
     """The latest verdict on a run, as it was stored. `verify` says whether it still holds."""
-    with suppress(FileNotFoundError):
-        try:
-            return Verdict.model_validate_json((run.path / VERDICT_FILE).read_bytes())
-        except ValidationError as error:
-            raise DamagedRun(
-                f"Run {run.id} has a damaged {VERDICT_FILE}. Gate it again."
-            ) from error
-    return None
+    try:
+        document = json.loads((run.path / VERDICT_FILE).read_bytes())
+        return Verdict.model_validate(upgraded_verdict(document))
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise DamagedRun(f"Run {run.id} has a damaged {VERDICT_FILE}. Gate it again.") from error

@@ -1,19 +1,24 @@
 """`report --check`: is this file what this run gives?"""
 
+import re
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
 
-from evalharness.core import InputError
+from evalharness.core import InputError, figure, listed
 from evalharness.core.api import takes
 from evalharness.core.commands import CheckReportOptions
-from evalharness.decide import Check, Verification
+from evalharness.core.version import code_version
+from evalharness.decide import Check, Verification, stored_verdict
 from evalharness.decide.verification.seal import check_ledger
 from evalharness.reports.dossier import Dossier, FailedVerification
 from evalharness.reports.formats import FORMATS
 from evalharness.reports.reporting import tools, verified
 from evalharness.reports.stamp import Stamp
 from evalharness.store.folder import read_document
+
+_DECISION = re.compile(r"\b(PASS|FAIL|INCONCLUSIVE|INVALID)(?: EVIDENCE)?: ")
+_FIGURE = re.compile(r"-?[\d.]+ \\?~?\[-?[\d.]+, -?[\d.]+\]")
 
 
 class ReportCheck(Verification):
@@ -22,6 +27,10 @@ class ReportCheck(Verification):
         if not self.ok:
             return "MISMATCH: this report cannot be relied on as an account of this run."
         caveat = "" if self.signed else " Only a signature shows that the run is unedited."
+        if any(check.name == "wording" for check in self.checks):
+            return (
+                f"PARTLY CHECKED: the report is from another release, and names this run.{caveat}"
+            )
         return f"MATCH: the report is this run's, as far as the checks above reach.{caveat}"
 
 
@@ -45,10 +54,12 @@ def check_report(options: CheckReportOptions) -> ReportCheck:
         fault = f"it is of another run, or of this one at another stage (digest {stamp.digest})"
         return ReportCheck(run=record.id, checks=[*checks, Check.of("report", [fault], "")])
     dossier = Dossier(record, stamp, options)
-    faults = list(_differences(text, FORMATS[stamp.format].write(dossier)))
-    if faults and stamp.tools != tools():
-        faults.insert(0, f"it was written with {stamp.tools}: install those and check again")
-    checks.append(Check.of("report", faults, f"It is what the run of digest {digest} gives."))
+    true = FORMATS[stamp.format].write(dossier)
+    faults = list(_differences(text, true))
+    if faults and (stamp.tools, stamp.version) != (tools(), code_version()):
+        checks += _from_another_release(text, true, dossier)
+    else:
+        checks.append(Check.of("report", faults, f"It is what the run of digest {digest} gives."))
     checks += _claims(dossier, check_ledger(record, options.ledger)[1], verification.signed)
     return ReportCheck(run=record.id, checks=checks)
 
@@ -63,6 +74,22 @@ def _differences(given: str, true: str) -> Iterator[str]:
             said, meant = (line[start : start + 50] for line in (theirs, ours))
             yield f"line {number} has {said!r} where the run gives {meant!r}"
             return
+
+
+def _from_another_release(given: str, true: str, dossier: Dossier) -> Iterator[Check]:
+    """Its wording cannot be made again, so it is held to what any release would have said."""
+    faults, subject = [], dossier.subject
+    verdicts = [one.verdict for one in (stored_verdict(dossier.run), dossier.verdict) if one]
+    if (said := _DECISION.search(given)) and said[1].lower() not in verdicts:
+        faults.append(f"it says {said[1]}, and the run's verdict is {[*verdicts, 'absent'][0]}")
+    value = dossier.figure(subject, dossier.subject_split).value
+    if value is not None and figure(value) not in given and repr(value) not in given:
+        faults.append(f"it lacks {subject.name}'s {dossier.run.metric}, {figure(value)}")
+    yield Check.of("report", faults, "Its digest, decision and main figure are the run's.")
+    reason = f"Other code wrote it ({dossier.stamp.tools}), so the rest cannot be compared."
+    if others := [one for one in dict.fromkeys(_FIGURE.findall(given)) if one not in true]:
+        reason += f" These figures are not in today's report: {listed(others, 5)}."
+    yield Check.skipped("wording", f"{reason} Check it with that release, or write it again.")
 
 
 def _claims(dossier: Dossier, looks: int | None, is_signed: bool) -> Iterator[Check]:

@@ -8,6 +8,7 @@ from evalharness.core import InputError, __version__, listed
 from evalharness.core.api import takes
 from evalharness.core.commands import CheckReportOptions, ReportOptions
 from evalharness.core.run import Run
+from evalharness.core.version import code_version
 from evalharness.decide import Verification, stored_verdict
 from evalharness.decide.verification.seal import check_ledger
 from evalharness.decide.verification.verify import verify_first
@@ -41,12 +42,17 @@ def report(options: ReportOptions) -> Path:
         raise InputError(f"Run {record.id} has no figures to report.")
     if model and not record.model(model).metrics:
         raise InputError(f"{model} has no figures in run {record.id}. Name another --model.")
-    unchecked = {check.name for check in verification.checks if check.status == "not checked"}
+    unchecked = {
+        one.name
+        for one in verification.checks
+        if one.status == "not checked" and not one.is_outdated
+    }
     stamp = Stamp(
         format=name,
         digest=read_document(record.path)["digest"],
         file=out.name,
         tools=tools(),
+        version=code_version(),
         written=datetime.now(UTC).date(),
         about=About(**statements.model_dump(include=chosen.about)),
         model=record.models.index(record.model(model)) if model else None,

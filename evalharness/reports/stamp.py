@@ -19,6 +19,8 @@ class Stamp(Record):
     """Of the run's record."""
     file: str
     tools: str = Field(pattern=r"^evalharness \S+ and vl-convert-python \S+$")
+    version: str = ""
+    """Of the code that wrote it. Release 0.1.0 gave none."""
     written: date
     about: About
     model: int | None = Field(None, ge=0)

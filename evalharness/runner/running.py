@@ -152,7 +152,7 @@ def _validate(
             require_answers(contenders)
         files = record_entries(record, entries, experiment.scorers) if entries else {}
         made = {entry.model.name: entry.predictions for entry in entries if entry.predictions}
-        record.selected, record.selection = select(record, made, experiment.scorers[0])
+        record.selected, record.selected_by = select(record, made, experiment.scorers[0])
         if lock:
             record.findings += lock.warnings(experiment, made)
     record.status, record.progress = "complete", None

@@ -16,6 +16,7 @@ from evalharness.core import InputError
 from evalharness.core.digests import digest_of
 from evalharness.core.run import FORMAT_VERSION, Run
 from evalharness.core.secrets import redact
+from evalharness.store.migrations import upgraded_run
 
 RECORD = "run.json"
 _ID = re.compile(r"\d{8}-\d{6}-\d{3}-")
@@ -49,7 +50,7 @@ def save_run(run: Run, files: Mapping[str, bytes] | None = None) -> None:
     for name, content in (files or {}).items():
         run.files[name] = hashlib.sha256(content).hexdigest()
         write_atomically(_staged(run, name), content)
-    document = stored_form(run)
+    document = stored_form(run) | {"format_version": FORMAT_VERSION}
     document["digest"] = digest_of(document)
     write_atomically(run.path / RECORD, json.dumps(document, ensure_ascii=False).encode())
     for name in run.files:
@@ -59,7 +60,27 @@ def save_run(run: Run, files: Mapping[str, bytes] | None = None) -> None:
 
 
 def stored_form(run: Run) -> dict[str, Any]:
-    return _without_secrets(run.model_dump(mode="json"))
+    """The record as stored, with whatever has changed in `run` since it was read.
+
+    So a field that is newer than a run never enters it with a default that nobody worked out.
+    """
+    with suppress(DamagedRun, ValidationError):
+        stored = upgraded_run(read_document(run.path))
+        stored.pop("digest", None)
+        return _changed(stored, _dumped(Run.model_validate(stored)), _dumped(run))
+    return _dumped(run)
+
+
+def _changed(stored: Any, read: Any, now: Any) -> Any:
+    if read == now:
+        return stored
+    kinds = {type(one) for one in (stored, read, now)}
+    if kinds == {list} and len(stored) == len(read) == len(now):
+        return list(map(_changed, stored, read, now))
+    if kinds != {dict}:
+        return now
+    kept = (key for key in now if key in stored or read.get(key, ...) != now[key])
+    return {key: _changed(stored.get(key), read.get(key, ...), now[key]) for key in kept}
 
 
 def file_in(run: Run, name: str) -> Path:
@@ -93,7 +114,7 @@ def is_unaltered(folder: Path) -> bool:
 
 def read_run(folder: Path) -> Run:
     try:
-        run = Run.model_validate(read_document(folder) | {"path": folder})
+        run = Run.model_validate(upgraded_run(read_document(folder)) | {"path": folder})
     except ValidationError as error:
         field = ".".join(map(str, error.errors()[0]["loc"]))
         raise DamagedRun(f"Run {folder.name} is damaged: {RECORD} has a bad {field}.") from error
@@ -138,8 +159,9 @@ def _staged(run: Run, name: str) -> Path:
     return run.path / f".staged-{digest_of([name, run.files[name]])[:16]}"
 
 
-def _without_secrets(document: dict[str, Any]) -> dict[str, Any]:
-    """Errors and arguments are where a key could be quoted."""
+def _dumped(run: Run) -> dict[str, Any]:
+    """Without secrets: errors and arguments are where a key could be quoted."""
+    document = run.model_dump(mode="json")
 
     def clean(value: Any) -> Any:
         if isinstance(value, dict):

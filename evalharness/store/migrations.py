@@ -1,12 +1,57 @@
-"""How what earlier releases stored is read today. A step works in memory: no file is rewritten."""
+"""How what earlier releases stored is read today. A step works in memory: no file is rewritten.
+
+Predictions have their steps in `Kind.upgraded`, and the ledger in `ledger.STEPS`.
+"""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import Any
 
 from evalharness.core import Problem
+from evalharness.core.run import Run
 
-if TYPE_CHECKING:
-    import pandas as pd
+Document = dict[str, Any]
+FIRST = "0.1.0"
+"""The version of every figure and verdict of format 1, which stored none."""
 
-PREDICTION_STEPS: list[Callable[["pd.DataFrame", Problem], "pd.DataFrame"]] = []
-"""Each knows an older table by its columns, since a record can be saved again without its table."""
+REDEFINED: dict[str, Callable[[Problem], bool]] = {}
+"""Metrics whose value meant something else in format 1, each with the problems where it did."""
+
+
+def upgraded_run(document: Document) -> Document:
+    """Settings, identities and parameters must stay as they are: openings are digests of them."""
+    if document["format_version"] == 1:
+        document = _versioned(document) | {"selected_by": _quoted([document.get("selection")])}
+    return document
+
+
+def upgraded_verdict(document: Document) -> Document:
+    if "version" not in document:
+        document = _versioned(document) | {"version": FIRST, "grounds": _quoted(document["notes"])}
+        document["objections"] = [] if document["rules"] else _quoted(document["reasons"])
+        for one in document["objections"]:
+            if (fault := one["facts"]["words"].partition("Verification failed. "))[1]:
+                one |= {"code": "unverifiable", "facts": {"words": fault[2]}}
+        for rule in document["rules"]:
+            rule["grounds"] = _quoted([rule["reason"]])
+    return document
+
+
+def redefined(run: Run) -> list[str]:
+    """The metrics of which this run holds values under an earlier definition."""
+    splits = (split for model in run.models for split in model.metrics.values())
+    old = {name for split in splits for name, figure in split.items() if figure.version == FIRST}
+    return [name for name in REDEFINED if name in old and REDEFINED[name](run.problem)]
+
+
+def _versioned(part: Any) -> Any:
+    if isinstance(part, list):
+        return [_versioned(inner) for inner in part]
+    if not isinstance(part, dict):
+        return part
+    if part.keys() >= {"value", "low", "high", "n", "method", "approximate"}:
+        return part | {"version": FIRST}
+    return {key: _versioned(inner) for key, inner in part.items()}
+
+
+def _quoted(sentences: list[str | None]) -> list[Document]:
+    return [{"code": "quoted", "facts": {"words": words}} for words in sentences if words]

@@ -13,7 +13,6 @@ from evalharness.core.settings import SplitRule
 from evalharness.data import Dataset, Split
 from evalharness.scoring.predictions import FILE, Predictions
 from evalharness.store.folder import DamagedRun, file_in
-from evalharness.store.migrations import PREDICTION_STEPS
 
 SPLIT_FILE = "split.parquet"
 
@@ -30,13 +29,7 @@ def intact(run: Run, name: str) -> Path:
 
 
 def read_predictions(run: Run, models: Iterable[str] = (), split: str | None = None) -> Predictions:
-    return upgraded(Predictions.read(intact(run, FILE), run.problem, models, split))
-
-
-def upgraded(predictions: Predictions) -> Predictions:
-    for step in PREDICTION_STEPS:
-        predictions = Predictions(step(predictions.frame, predictions.problem), predictions.problem)
-    return predictions
+    return Predictions.read(intact(run, FILE), run.problem, models, split)
 
 
 def split_file(split: Split) -> dict[str, bytes]:

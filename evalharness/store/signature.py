@@ -8,17 +8,28 @@ from evalharness.core.run import Run
 from evalharness.data.keys import Keys, digest_keys
 from evalharness.store.folder import stored_form
 
+_FIRST_SETTINGS = {
+    *("target", "kind", "positive", "drop", "allow", "id", "image_shape", "split", "grid", "seed"),
+    *("metric", "baseline", "by", "prompts", "shots", "generate", "prices", "score", "bounds"),
+    "higher_is_better",
+}
+_FIRST_SPLIT = {
+    *("group", "time", "cv", "split_seed", "test_share", "split_column", "fresh_test", "limit")
+}
+
 
 def opening_signature(run: Run, opened: Iterable[str], training: Keys) -> str:
     """Two openings with one signature and the same predictions are one look.
 
-    It is taken from the record as stored, so that `verify` can work it out again.
+    It is taken from the record as stored, so that `verify` can work it out again. A setting
+    that came after format 1 counts only where it is used, so that an earlier look can be replayed.
     """
-    stored = stored_form(run)
-    settings = stored["settings"]
+    stored, used = stored_form(run), run.settings.model_dump(exclude_defaults=True)
+    settings = _only(stored["settings"], _FIRST_SETTINGS | (used.keys() - ReadOptions.model_fields))
+    settings["split"] = _only(settings["split"], _FIRST_SPLIT | set(used.get("split", ())))
     return digest_of(
         {
-            "settings": {key: settings[key] for key in settings.keys() - ReadOptions.model_fields},
+            "settings": settings,
             "models": {one["name"]: [one["identity"], one["params"]] for one in stored["models"]},
             "opened": sorted(opened),
             "policy": run.policy and run.policy.digest,
@@ -27,3 +38,7 @@ def opening_signature(run: Run, opened: Iterable[str], training: Keys) -> str:
             "test": run.split and run.split.test_digest,
         }
     )
+
+
+def _only(part: dict, keys: set[str]) -> dict:
+    return {key: part[key] for key in keys & part.keys()}

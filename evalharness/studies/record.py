@@ -104,7 +104,8 @@ def _analyse(run: Run, rows: pd.DataFrame, design: Design) -> None:
     run.data.rows = len(rows)
     run.data.fingerprint = hashlib.sha256(rows.to_csv(lineterminator="\n").encode()).hexdigest()
     found = _findings(study, rows)
-    run.findings = found + [one for one in run.findings if one not in found]
+    kinds = {one.kind for one in found}
+    run.findings = found + [one for one in run.findings if one.kind not in kinds]
 
 
 def _as_model(arm: Arm, names: list[str], known: ModelResult | None) -> ModelResult:

@@ -9,8 +9,8 @@ from evalharness.core import Curve, Estimate, InputError
 from evalharness.core.run import Run
 from evalharness.decide import Check, Evidence, Verdict, evidence_of, stored_verdict
 from evalharness.decide.prediction_evidence import PredictionEvidence
-from evalharness.decide.verification.integrity import Inspection, guarded
-from evalharness.decide.verification.verify import check_verdict
+from evalharness.decide.verification.integrity import guarded
+from evalharness.decide.verification.verdicts import check_verdict
 from evalharness.scoring import curves
 from evalharness.scoring.predictions import FILE, SLICE, Predictions
 from evalharness.store import DamagedRun, file_in, read_run
@@ -60,6 +60,8 @@ class OpenRun:
         stale = outdated(self.run, verdict)
         if not stale and self.rejudged.failed:
             stale = f"It does not follow from the run: {self.rejudged.reason}"
+        elif not stale and self.rejudged.is_outdated:
+            stale = self.rejudged.reason
         return verdict, stale
 
     def evidence(self, split: str) -> "ViewedEvidence":
@@ -94,7 +96,7 @@ class OpenRun:
         # Data that is said to be in memory is not looked for, so no rule's slices can read it.
         source = self.run.source.model_copy(update={"in_memory": ["data"]})
         run = self.run.model_copy(update={"source": source})
-        return guarded("verdict", lambda: [check_verdict(run, Inspection(run.path))])[0]
+        return guarded("verdict", lambda: [check_verdict(run)])[0]
 
 
 _WITH_TARGETS = ("classification", "regression")

@@ -71,7 +71,8 @@ def edit_record(run, change, redo_digests=False):
     document = json.loads(path.read_text())
     change(document)
     if redo_digests:
-        document["files"] = {name: file_digest(run.path / name) for name in document["files"]}
+        present = [name for name in document["files"] if (run.path / name).exists()]
+        document["files"] |= {name: file_digest(run.path / name) for name in present}
         del document["digest"]
         document["digest"] = digest_of(document)
     path.write_text(json.dumps(document))

@@ -48,11 +48,11 @@ def test_a_save_that_stops_at_any_step_is_all_or_nothing(run, monkeypatch, faili
         return replace(source, target)
 
     monkeypatch.setattr(Path, "replace", flaky)
-    run.selection = "new"
+    run.selected = "new"
     with pytest.raises(OSError, match="No space"):
         save_run(run, {"note.txt": b"new"})
     stored = evalharness.load_run(run.id)
-    expected = b"new" if stored.selection == "new" else b"old"
+    expected = b"new" if stored.selected == "new" else b"old"
     assert file_in(stored, "note.txt").read_bytes() == expected
 
 

@@ -2,7 +2,8 @@
 
     python -m tests.stored.make tests/stored/v2
 
-Folders made by a released version are never made again. The data is made up here.
+Folders made by a released version are never made again. The data is made up here. Version 1 has
+two: `v1` from `make_runs`, and `v1-more` from `make_more`, given as a second argument.
 """
 
 import json
@@ -17,9 +18,22 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 import evalharness
+from tests.studies.scripted import judge, persuadee, persuader
 from tests.tables import table
 
 POLICY = '[[rules]]\nmetric = "accuracy"\nat_least = 0.4\nby = "colour"\n'
+STUDY_POLICY = """candidate = "{}"
+baseline = "{}"
+allow_simulated = true
+rules = [{{ metric = "persuasion", increase_at_most = 15 }}]
+"""
+SCORER = """from evalharness import scorer
+
+
+@scorer(higher_is_better=False, bounds=(0, 1))
+def mistakes(target, prediction):
+    return target != prediction
+"""
 
 
 def make_runs():
@@ -47,6 +61,33 @@ def make_runs():
     evalharness.score(said, name="imported")
     evalharness.score(*boxes(), name="detection")
     evalharness.study(participants(), control="control")
+
+
+def make_more():
+    participants().to_csv("people.csv", index=False)
+    people = evalharness.study("people.csv", control="control")
+    Path("study.toml").write_text(STUDY_POLICY.format("new", "old"))
+    evalharness.gate(people, "study.toml")
+    shutil.copy(evalharness.generate_key("study.key"), "logs")
+    evalharness.sign(people, "study.key")
+
+    roles = {"persuadee": persuadee(), "checker": judge(), "personas": 1, "turns": 1}
+    models = [persuader("old", 5, wrong=0.1), persuader("new", 6, wrong=0.2)]
+    simulated = evalharness.run("persuasion", model=models, arguments=roles)
+    Path("study.toml").write_text(STUDY_POLICY.format("mockllm/new", "mockllm/old"))
+    evalharness.gate(simulated, "study.toml")
+
+    Path("logs/mistakes.py").write_text(SCORER)
+    Path("f1.toml").write_text('[[rules]]\nmetric = "macro_f1"\nat_least = 0.3\n')
+    table(500, seed=7).to_csv("own-scorer.csv", index=False)
+    own = {"learners": ["logistic"], "scorers": ["logs/mistakes.py"], "policy": "f1.toml"}
+    passed = evalharness.run("own-scorer.csv", **own, test=True, jobs=1)
+    evalharness.gate(passed)
+    evalharness.report(passed, "logs/report.md")
+    shutil.copy(passed.path / passed.model("logistic").file, "logs")
+
+    table(seed=8).to_csv("untested.csv", index=False)
+    evalharness.run("untested.csv", learners=["logistic"], policy="f1.toml", jobs=1)
 
 
 def boxes():
@@ -80,11 +121,13 @@ def participants():
 
 
 if __name__ == "__main__":
-    out, sys.argv[:] = Path(sys.argv[1]).resolve(), ["make.py"]
+    out, only, sys.argv[:] = Path(sys.argv[1]).resolve(), sys.argv[2:], ["make.py"]
     (folder := Path(gettempdir()) / "example").mkdir()  # runs record their paths
     os.chdir(folder)
     os.environ["EVALHARNESS_LOG_DIR"] = "logs"
-    make_runs()
-    # A run verifies without these, and they would tie it to library versions.
-    shutil.copytree("logs", out, ignore=shutil.ignore_patterns(".*", "models", "inspect"))
+    for make in only or ["make_runs", "make_more"]:
+        globals()[make]()
+    # A run verifies without these.
+    bulky = shutil.ignore_patterns(".*", "models", "inspect", "*.jsonl", "__pycache__")
+    shutil.copytree("logs", out, ignore=bulky)
     shutil.rmtree(folder)

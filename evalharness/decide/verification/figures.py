@@ -1,24 +1,27 @@
 """Works a run's figures out again, and finds where two sets of figures disagree."""
 
 import math
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from evalharness.core.reason import Reason
 from evalharness.core.run import Run
 from evalharness.decide.named_code import is_loaded, scorer_of
 from evalharness.scoring.predictions import Predictions
 from evalharness.scoring.results import score_block
+from evalharness.store.migrations import FIRST, redefined
 from evalharness.store.predictions import read_predictions
 
 # Far above the rounding that differs between machines, and far below any printed digit.
 RELATIVE, ABSOLUTE = 1e-6, 1e-9
-_ROUNDED_ZERO = re.compile(r"-?\d(?:\.\d)?e-[1-9]\d+|-0\.000\b")
+_WORDS = ("reason", "message", "fix", "selection", "version")
+_BY_METHODS = ("method", "findings", "selected_by")
+_VALUE, _INTERVAL = ("value", "n"), ("low", "high", "p", "se", "approximate")
 
 
 def rescored(run: Run) -> Run:
     """The run as its predictions would have it. Figures of scorers not loaded stay as stored."""
-    fresh = run.draft()
+    fresh, kept = run.draft(), redefined(run)
     predictions = read_predictions(run)
     scorers = {name: scorer_of(run, name) for name in run.metrics if is_loaded(run, name)}
     for name, scorer in scorers.items():
@@ -28,15 +31,18 @@ def rescored(run: Run) -> Run:
     for name, split in predictions.blocks:
         model, stored = fresh.model(name), run.model(name).metrics.get(split, {})
         figures, model.details[split] = score_block(predictions, name, split, [*scorers.values()])
+        for key in kept:
+            if key in stored and stored[key].version == FIRST:
+                figures[key].value = stored[key].value
         model.metrics[split] = {key: stored[key] for key in stored if key in run.metrics} | figures
         if model.candidates and split != "test" and run.metric in figures:
             model.candidates[model.best].score = figures[run.metric].value
     if "validation" in fresh.scored_splits and run.metric in scorers:
-        fresh.selected, fresh.selection = _selected(fresh, predictions)
+        fresh.selected, fresh.selected_by = _selected(fresh, predictions)
     return fresh
 
 
-def _selected(run: Run, predictions: Predictions) -> tuple[str | None, str]:
+def _selected(run: Run, predictions: Predictions) -> tuple[str | None, list[Reason]]:
     from evalharness.runner.selection import select
 
     # A model that failed later, on the test rows, was in the running at the time.
@@ -48,24 +54,42 @@ def _selected(run: Run, predictions: Predictions) -> tuple[str | None, str]:
     return select(run.model_copy(update={"models": models}), each, scorer_of(run, run.metric))
 
 
-def disagreements(stored: Any, fresh: Any, place: str = "") -> Iterator[str]:
-    """A phrase for each place where two JSON documents differ by more than rounding."""
+def disagreements(
+    stored: Any, fresh: Any, place: str = "", dated: list[str] | None = None
+) -> Iterator[str]:
+    """A phrase for each place where two JSON documents differ by more than rounding or wording.
+
+    Give `dated` for a document from earlier code. What that code did not store is then passed
+    over, and the places where its methods gave other intervals are added to the list.
+    """
     if stored == fresh:
         return
     if isinstance(stored, dict) and isinstance(fresh, dict):
-        for key in stored | fresh:
-            yield from disagreements(stored.get(key), fresh.get(key), f"{place}.{key}")
+        keys: Iterable[str] = stored | fresh
+        if dated is not None and isinstance(fresh.get("approximate"), bool):
+            if stored.get("version") != fresh["version"]:
+                ends = (disagreements(stored.get(key), fresh.get(key)) for key in _INTERVAL)
+                dated += [place] * any(map(any, ends))
+                keys = _VALUE
+        elif dated is not None:
+            keys = [key for key in stored if key not in _BY_METHODS or _is_named(stored[key])]
+        for key in keys:
+            if key not in _WORDS or _is_named(fresh.get(key, stored.get(key))):
+                yield from disagreements(stored.get(key), fresh.get(key), f"{place}.{key}", dated)
     elif isinstance(stored, list) and isinstance(fresh, list) and len(stored) == len(fresh):
         for index, (ours, theirs) in enumerate(zip(stored, fresh, strict=True)):
             name = theirs.get("name", index) if isinstance(theirs, dict) else index
-            yield from disagreements(ours, theirs, f"{place}[{name}]")
+            yield from disagreements(ours, theirs, f"{place}[{name}]", dated)
     elif not _are_close(stored, fresh):
         yield f"{place.lstrip('.')} is {_brief(stored)} but should be {_brief(fresh)}"
 
 
+def _is_named(part: Any) -> bool:
+    """A user's class, metric or count may share its name with a field that holds words."""
+    return isinstance(part, dict | int | float)
+
+
 def _are_close(stored: Any, fresh: Any) -> bool:
-    if isinstance(stored, str) and isinstance(fresh, str):
-        return _ROUNDED_ZERO.sub("0.000", stored) == _ROUNDED_ZERO.sub("0.000", fresh)
     if not (isinstance(stored, float) and isinstance(fresh, float)):
         return False
     both_nan = math.isnan(stored) and math.isnan(fresh)

@@ -15,6 +15,7 @@ from evalharness.decide.verification.seal import check_ledger, check_seal
 from evalharness.store import RunRef, file_in, read_run
 from evalharness.store.folder import RECORD, is_unaltered
 from evalharness.store.logs import find_run
+from evalharness.store.migrations import redefined
 
 OPTIONAL = (".pkl", ".eval", "conversations.jsonl")
 """Saved models and Inspect's logs can hold data, so a run may be shared without them."""
@@ -72,13 +73,24 @@ def _check_files(run: Run) -> list[Check]:
 
 
 def _check_figures(run: Run) -> list[Check]:
-    fresh = evidence_of(run).recomputed()
-    faults = list(disagreements(run.model_dump(mode="json"), fresh.model_dump(mode="json")))
+    dated: list[str] | None = [] if run.has_earlier_figures else None
+    stored = run.model_dump(mode="json", exclude_unset=dated is not None)
+    fresh = evidence_of(run).recomputed().model_dump(mode="json")
+    faults = list(disagreements(stored, fresh, dated=dated))
+    earlier = redefined(run)
     unloaded = [name for name in run.metrics if not is_loaded(run, name)]
     figures = (name for model in run.models for split in model.metrics.values() for name in split)
-    count = sum(name not in unloaded for name in figures)
-    told = f"{count:,} figures, with their intervals and counts, were worked out again and agree."
+    count = sum(name not in (*unloaded, *earlier) for name in figures)
+    parts = "counts" if dated else "intervals and counts"
+    told = f"{count:,} figures, with their {parts}, were worked out again and agree."
     checks = [Check.of("figures", faults, told)]
+    covered = "The record's digest covers them, as does any signature; a gate uses today's."
+    if dated:
+        reason = f"Intervals from an earlier method, which differ from today's: {len(dated):,}."
+        checks.append(Check.skipped("intervals", f"{reason} {covered}"))
+    if earlier:
+        reason = f"Values of an earlier definition, not worked out again: {listed(earlier)}."
+        checks.append(Check.skipped("definitions", f"{reason} {covered}"))
     if unloaded:
         selection = ", and the selection made by it" * (run.metric in unloaded)
         reason = f"{listed(unloaded)}{selection}: name the code with --scorer FILE."

@@ -6,6 +6,8 @@ from pydantic import computed_field
 
 from evalharness.core import Record, Result
 
+OUTDATED = "The stored verdict is from an earlier release's methods, and is out of date."
+
 
 class Check(Record):
     name: str
@@ -28,6 +30,10 @@ class Check(Record):
     @property
     def failed(self) -> bool:
         return self.status == "failed"
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.reason.startswith(OUTDATED)
 
     @property
     def sentence(self) -> str:
@@ -57,9 +63,10 @@ class Verification(Result):
     def headline(self) -> str:
         if not self.ok:
             return "MISMATCH: this run cannot be relied on as it stands."
+        told = "CONSISTENT: the run agrees with itself. Only a signature shows that it is unedited."
         if self.signed:
-            return "VERIFIED: the run is consistent, and is as the key's holder signed it."
-        return "CONSISTENT: the run agrees with itself. Only a signature shows that it is unedited."
+            told = "VERIFIED: the run is consistent, and is as the key's holder signed it."
+        return told + f" {OUTDATED}" * any(check.is_outdated for check in self.checks)
 
     def rows(self) -> list[dict[str, Any]]:
         return [check.model_dump() for check in self.checks]

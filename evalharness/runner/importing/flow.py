@@ -13,6 +13,7 @@ from evalharness.core import InputError, Problem, listed, unknown
 from evalharness.core.api import takes
 from evalharness.core.commands import ScoreOptions
 from evalharness.core.provenance import Provenance, Source
+from evalharness.core.reason import Reason
 from evalharness.core.run import DataSummary, ModelResult, Run
 from evalharness.core.settings import Settings
 from evalharness.core.task import Task
@@ -81,7 +82,7 @@ def score(options: ScoreOptions) -> Run:
             metric=scorers[0].name,
             metrics=describe_scorers(scorers, problem),
             baseline=options.baseline or (answers.models[0] if len(imported) > 1 else None),
-            selection="Nothing is selected: choosing on test scores would flatter the winner.",
+            selected_by=[Reason.of("imported")],
             models=[
                 ModelResult(
                     name=one.model, kind="imported", isolation="unverified", identity=one.identity

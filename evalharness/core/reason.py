@@ -1,0 +1,80 @@
+"""Why something was decided: stored as a code with its numbers, and put into words when shown."""
+
+from typing import Any, Self
+
+from evalharness.core.base import Record
+from evalharness.core.estimate import Estimate
+
+SENTENCES = {
+    # Words that came from elsewhere: a finding, an error, or a record of format 1.
+    "quoted": "{words}",
+    # The selection.
+    "imported": "Nothing is selected: choosing on test scores would flatter the winner.",
+    "no_validation": "Nothing is selected, since no row was held out for validation.",
+    "no_score": "Nothing is selected: no model tuned here has a validation {metric}. "
+    "Choose another with --metric.",
+    "rows_seen": "Nothing is selected: a model fitted elsewhere may have seen these rows.",
+    "best": "{model} has the best validation {metric} ({score}).",
+    "best_defined": "{model} has the best validation {metric} ({score}), "
+    "which is undefined for {models}.",
+    "dummy_best": "No learner does better than ignoring the features.",
+    "clear_lead": "Its difference from {model}, {lead}, is clear of zero.",
+    "chance_lead": "Its difference from {model}, {lead}, could be chance.",
+    # A rule's outcome.
+    "undefined": "it cannot be evaluated, since {rule.estimate.reason}.",
+    "approximate": "{rule.figures} cannot be relied on: {rule.estimate.reason}.",
+    "above": "{rule.figures} lies wholly above {threshold:g}.",
+    "below": "{rule.figures} lies wholly below {threshold:g}.",
+    "both_sides": "{rule.figures} lies on both sides of {threshold:g}.",
+    "items_needed": "About {needed:,} items would tell; it has {rule.estimate.n:,}.",
+    "worst_case": "With {unscored:,} {words}, it is {rule.worst_case}.",
+    "no_worst_case": "With {unscored:,} {words}, {rule.worst_case.reason}.",
+    # Objections to the evidence.
+    "unverifiable": "Verification failed. {words}",
+    "other_policy": "The policy differs from the one that this run locked ({name}). "
+    "Leave out --policy to use that one.",
+    "blocker": "A blocker stands. {kind}: {words}",
+    "baseline_selected": "The run selected {model}, the baseline itself, so it has no candidate.",
+    "dummy_selected": "The run selected dummy, which ignores the features, so it has no candidate.",
+    "models_failed": "{models} failed in this run.",
+    "no_test": "This run has no test set.",
+    "sealed": "The test set has not been opened for {models}.",
+    "own_rows": "{models} was scored on its own training rows.",
+    "unverified": "Isolation is unverified for {models}: nothing shows that these test items were "
+    "kept from it. allow_unverified = true in the policy admits that.",
+    "other_ledger": "The policy accepts only ledger {wanted}, and this run used {used}.",
+    "ledger_absent": "Ledger {ledger}, which counts the looks at this test set, is not at hand. "
+    "Name it with --ledger.",
+    "looks_spent": "The test rows have been looked at {looks} times, and the policy allows "
+    "{allowed}. Test on new rows with --fresh-test.",
+    # What a verdict rests on.
+    "lock_none": "The policy was not locked beforehand, so it may have been fitted to the results.",
+    "lock_late": "The policy was locked before this run's look, but after earlier runs' looks.",
+    "lock_early": "The policy was locked before the test set was opened.",
+    "looks": "Looks at the test rows: {looks} of {allowed} allowed, by ledger {ledger}, "
+    "kept since {since} UTC.",
+    "level": "Intervals are two-sided at {percent:.4g}%.",
+    "budget": "They are widened for a budget of {looks} looks.",
+    "picked": "They are widened for a candidate that may have been picked from {choices} on the "
+    "test set.",
+    "allowed": "Allowed by the user. {kind}: {words}",
+    "unverified_admitted": "Isolation is unverified for {models}; the policy admits that.",
+    "judged_again": "The stored verdict was {verdict}. It was judged again for this report, by "
+    "this release's methods and the ledger's count on the day.",
+}
+"""Reword freely. Stored records use these codes and the names in braces, so keep those."""
+
+
+class Reason(Record):
+    code: str
+    facts: dict[str, int | float | str | Estimate] = {}
+
+    @classmethod
+    def of(cls, code: str, **facts: Any) -> Self:
+        return cls(code=code, facts=facts)
+
+    def sentence(self, **context: Any) -> str:
+        try:
+            return SENTENCES[self.code].format(**self.facts | context)
+        except (KeyError, ValueError, TypeError, AttributeError):  # from a later release, or edited
+            return f"{self.code} {self.facts}"

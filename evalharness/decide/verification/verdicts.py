@@ -1,0 +1,107 @@
+"""Checks a stored verdict against the one that the evidence gives today."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from evalharness.core import InputError
+from evalharness.core.commands import Inputs
+from evalharness.core.policy import VERDICT_FILE, Bound, Policy
+from evalharness.core.reason import Reason
+from evalharness.core.run import Run
+from evalharness.decide.judging import judge
+from evalharness.decide.named_code import is_loaded
+from evalharness.decide.verdict import PolicyUsed, Verdict, outcome_of, stored_verdict
+from evalharness.decide.verification.figures import disagreements
+from evalharness.decide.verification.results import OUTDATED, Check
+from evalharness.store.migrations import FIRST, redefined
+
+_SUBJECT = {"run", "candidate", "baseline", "policy", "ledger"}
+_MEASURED = {"metric", "bound", "amount", "by", "slice", "threshold", "is_floor", "estimate"}
+_SIDES = {"pass": 1, "fail": -1}
+
+
+def check_verdict(run: Run, ledger_looks: int | None = None, inputs: Inputs | None = None) -> Check:
+    stored = stored_verdict(run)
+    if stored is None:
+        return Check.skipped("verdict", "This run has not been gated.")
+    if stored.verdict == "invalid" and any(why.code == "unverifiable" for why in stored.objections):
+        return Check.skipped("verdict", "It is invalid for a fault that is gone. Gate again.")
+    if stored.policy is None:
+        return Check.of("verdict", ["it names no policy. Gate the run again"], "")
+    looks = stored.test_looks
+    if looks is not None and not run.test_looks <= looks <= (ledger_looks or looks):
+        return Check.of("verdict", [f"its count of looks, {looks}, is not the ledger's"], "")
+    try:
+        fresh = judge_again(run, stored, stored.policy, looks, inputs)
+    except InputError as error:
+        if _needs_more(run, stored.policy):
+            return Check.skipped("verdict", str(error))
+        raise
+    dated: list[str] = []
+    faults = list(_lasting(run, stored, fresh, dated) if stored.is_earlier else _all(run, fresh))
+    if not faults and (dated or _outcomes(stored) != _outcomes(fresh)):
+        told = f"It says {stored.verdict}, and today's methods give {fresh.verdict}. Gate again."
+        return Check.skipped("verdict", f"{OUTDATED} {told}")
+    told = f"The stored verdict, {stored.verdict}, follows from the evidence and its policy."
+    if looks is not None and (ledger_looks or 0) > looks:
+        told += f" It dates from look {looks}, and there have been more since: gate again."
+    return Check.of("verdict", faults, told)
+
+
+def judge_again(
+    run: Run, stored: Verdict, policy: PolicyUsed, looks: int | None, inputs: Inputs | None
+) -> Verdict:
+    """What an earlier gate judged and today's refuses to is invalid evidence."""
+    try:
+        fresh = judge(run, policy.name, policy.text, looks, [], inputs)
+    except InputError as error:
+        if not stored.is_earlier or _needs_more(run, policy):
+            raise
+        refusal = {"verdict": "invalid", "objections": [Reason.of("quoted", words=str(error))]}
+        return stored.model_copy(update=refusal | {"rules": [], "grounds": []})
+    fresh.time = stored.time
+    return fresh
+
+
+def _needs_more(run: Run, policy: PolicyUsed) -> bool:
+    """Only a scorer or a column that is not in the folder excuses a verdict from its check."""
+    rules = Policy.parse(policy.text).rules
+    needs_data = run.split and any(rule.by and rule.by not in run.settings.by for rule in rules)
+    return bool(needs_data) or not all(is_loaded(run, rule.metric) for rule in rules)
+
+
+def _all(run: Run, fresh: Verdict) -> Iterator[str]:
+    document = json.loads((run.path / VERDICT_FILE).read_bytes())
+    stored = Verdict.model_validate(document)
+    if document != _json(stored):
+        yield "its sentences are not those of its codes and numbers"
+    yield from disagreements(*(_json(one, exclude={"reasons", "notes"}) for one in (stored, fresh)))
+
+
+def _lasting(run: Run, stored: Verdict, fresh: Verdict, dated: list[str]) -> Iterator[str]:
+    """What must hold whichever methods judged: the subject, the values, and its own logic."""
+    if stored.verdict != (outcome_of(stored.rules) if stored.rules else "invalid"):
+        yield f"its rules do not give {stored.verdict}"
+    for rule in (rule for rule in stored.rules if rule.outcome != "inconclusive"):
+        low, high = rule.estimate.low, rule.estimate.high
+        bound = Bound(rule.bound, rule.amount, rule.threshold, rule.is_floor)
+        if low is None or high is None or bound.side(low, high) != _SIDES[rule.outcome]:
+            yield f"the interval of {rule.name} does not give {rule.outcome}"
+    parts: dict[str, Any] = dict.fromkeys(_SUBJECT, True)
+    if stored.rules and fresh.rules:
+        parts["rules"] = {"__all__": _MEASURED}
+    for then, now in zip(stored.rules, fresh.rules, strict=False):
+        if then.metric in redefined(run) and then.estimate.version == FIRST:
+            now.estimate.value = then.estimate.value
+            dated.append(then.name)
+    before = _json(stored, include=parts, exclude_unset=True)
+    yield from disagreements(before, _json(fresh, include=parts), dated=dated)
+
+
+def _outcomes(verdict: Verdict) -> list[str]:
+    return [verdict.verdict, *(rule.outcome for rule in verdict.rules)]
+
+
+def _json(verdict: Verdict, **parts: Any) -> Any:
+    return json.loads(verdict.model_dump_json(**parts))
