@@ -1,7 +1,8 @@
 """What the estimators share in reading their input."""
 
+from dataclasses import fields
 from functools import cache
-from typing import Annotated, Any, Literal, get_origin, get_type_hints
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError
@@ -18,24 +19,19 @@ UpToHalf = Annotated[float, Field(gt=0, le=0.5)]
 
 
 def check_parameters(estimator: Any) -> None:
-    """Hold each parameter to the limits that its annotation in `__init__` states."""
-    for name, limits in _limits(type(estimator).__init__).items():
-        value = getattr(estimator, name)
+    """Our estimators are dataclasses, whose annotations state each parameter's limits."""
+    for field in fields(estimator):
+        name, value = field.name, getattr(estimator, field.name)
         try:
-            limits.validate_python(value.item() if isinstance(value, np.generic) else value)
+            _limits(field).validate_python(value.item() if isinstance(value, np.generic) else value)
         except ValidationError as error:
             rule, kind = error.errors()[0]["msg"].removeprefix("Input "), type(estimator).__name__
             raise ValueError(f"The {name!r} parameter of {kind} {rule}, not {value!r}.") from None
 
 
 @cache
-def _limits(init: Any) -> dict[str, TypeAdapter]:
-    plain = get_type_hints(init)
-    return {
-        name: TypeAdapter(hint, config={"strict": True, "allow_inf_nan": False})
-        for name, hint in get_type_hints(init, include_extras=True).items()
-        if hint != plain[name] or get_origin(hint) is Literal
-    }
+def _limits(field: Any) -> TypeAdapter:
+    return TypeAdapter(field.type, config={"strict": True, "allow_inf_nan": False})
 
 
 def encode_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

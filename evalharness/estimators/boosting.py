@@ -1,7 +1,7 @@
 """AdaBoost on decision stumps, discrete and real."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from itertools import islice
 from typing import Any, NamedTuple, Self
 
@@ -73,6 +73,7 @@ def _lead(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
     return scores[y, np.arange(len(y))] - rivals.max(axis=0)
 
 
+@dataclass(eq=False, repr=False)
 class Booster(MostProbableClass, ClassifierMixin, NumericEstimator):
     """A weighted vote of weak hypotheses. Subclasses say how a hypothesis is found.
 
@@ -85,16 +86,10 @@ class Booster(MostProbableClass, ClassifierMixin, NumericEstimator):
         margins_: each training row's lead over its best rival class, scaled to [-1, 1].
     """
 
-    def __init__(
-        self,
-        n_estimators: PositiveInt = 50,
-        *,
-        learning_rate: PositiveFloat = 1.0,
-        max_bins: Several | None = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.learning_rate = learning_rate
-        self.max_bins = max_bins
+    n_estimators: PositiveInt = 50
+    _: KW_ONLY
+    learning_rate: PositiveFloat = 1.0
+    max_bins: Several | None = None
 
     def fit(self, X: Matrix, y: Any) -> Self:
         X, y = self._training(X, y)

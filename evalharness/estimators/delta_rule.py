@@ -1,6 +1,7 @@
 """The delta rule (least mean squares) of Widrow and Hoff, on scikit-learn's gradient descent."""
 
 import warnings
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from evalharness.estimators._base import (
 )
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class _DeltaRule(NumericEstimator):
     """After each row, w += rate * (target - w.x) * x, with the rate falling as progress stalls.
 
@@ -23,12 +25,9 @@ class _DeltaRule(NumericEstimator):
     overshoots and the rule cannot diverge.
     """
 
-    def __init__(
-        self, *, learning_rate: Rate = 0.5, max_iter: int = 100, random_state: Any = None
-    ) -> None:
-        self.learning_rate = learning_rate
-        self.max_iter = max_iter
-        self.random_state = random_state
+    learning_rate: Rate = 0.5
+    max_iter: int = 100
+    random_state: Any = None
 
     def _descend(self, kind: Any, X: Matrix, y: np.ndarray) -> None:
         self.unit_ = kind(

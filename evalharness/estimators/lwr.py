@@ -1,5 +1,6 @@
 """Locally weighted regression: a small linear fit around each query."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -20,12 +21,13 @@ from evalharness.estimators._base import (
 CELLS_AT_ONCE = 2_000_000
 
 
+@dataclass(eq=False, repr=False)
 class _LocallyWeighted(NumericEstimator):
     """Fits the `n_neighbors` nearest rows under tricube weights, with ridge penalty `alpha`."""
 
-    def __init__(self, n_neighbors: Several = 50, *, alpha: PositiveFloat = 1.0) -> None:
-        self.n_neighbors = n_neighbors
-        self.alpha = alpha
+    n_neighbors: Several = 50
+    _: KW_ONLY
+    alpha: PositiveFloat = 1.0
 
     def _remember(self, X: Matrix, targets: np.ndarray) -> Self:
         self.rows_, self.targets_ = X, targets

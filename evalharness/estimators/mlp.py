@@ -1,12 +1,14 @@
 """scikit-learn's multilayer perceptron, stopped early on held-out rows that respect groups."""
 
 import warnings
+from collections.abc import Iterable
 from copy import deepcopy
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import NonNegativeFloat, PositiveInt, StrictBool
+from pydantic import NonNegativeFloat, PositiveInt
 from sklearn import config_context
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.neural_network import MLPClassifier, MLPRegressor
@@ -45,6 +47,7 @@ def hold_out(
     return held[unit]
 
 
+@dataclass(eq=False, repr=False)
 class _Network(NumericEstimator):
     """Parameters are named as in scikit-learn; `momentum` is also Adam's `beta_1`.
 
@@ -55,36 +58,20 @@ class _Network(NumericEstimator):
         held_out_: marks the held-out rows. With under ten, none are and training loss decides.
     """
 
-    def __init__(
-        self,
-        hidden_layer_sizes: int | tuple[int, ...] = (100,),
-        activation: str = "relu",
-        *,
-        solver: Literal["adam", "sgd"] = "adam",
-        alpha: float = 1e-4,
-        batch_size: PositiveInt | Literal["auto"] = "auto",
-        learning_rate_init: float = 0.005,
-        momentum: float = 0.9,
-        max_iter: PositiveInt = 200,
-        early_stopping: StrictBool = True,
-        validation_fraction: UpToHalf = 0.1,
-        n_iter_no_change: PositiveInt = 10,
-        tol: NonNegativeFloat = 1e-4,
-        random_state: Any = None,
-    ) -> None:
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.activation = activation
-        self.solver = solver
-        self.alpha = alpha
-        self.batch_size = batch_size
-        self.learning_rate_init = learning_rate_init
-        self.momentum = momentum
-        self.max_iter = max_iter
-        self.early_stopping = early_stopping
-        self.validation_fraction = validation_fraction
-        self.n_iter_no_change = n_iter_no_change
-        self.tol = tol
-        self.random_state = random_state
+    hidden_layer_sizes: int | Iterable[int] = (100,)
+    activation: str = "relu"
+    _: KW_ONLY
+    solver: Literal["adam", "sgd"] = "adam"
+    alpha: float = 1e-4
+    batch_size: PositiveInt | Literal["auto"] = "auto"
+    learning_rate_init: float = 0.005
+    momentum: float = 0.9
+    max_iter: PositiveInt = 200
+    early_stopping: bool = True
+    validation_fraction: UpToHalf = 0.1
+    n_iter_no_change: PositiveInt = 10
+    tol: NonNegativeFloat = 1e-4
+    random_state: Any = None
 
     def _loss(self, network: Any, X: Matrix, y: np.ndarray) -> float:
         raise NotImplementedError

@@ -1,10 +1,11 @@
 """AdaBoost whose weak hypotheses join two threshold tests, searched together."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field
 from sklearn.utils import check_random_state
 
 from evalharness.estimators._base import Matrix, Several
@@ -88,21 +89,11 @@ class _PairSearch:
         return hits.max(), Threshold.at(self.cuts, index, bool(above))
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class _PairBooster(Booster):
     _xor: ClassVar[bool]
-
-    def __init__(
-        self,
-        n_estimators: PositiveInt = 50,
-        *,
-        learning_rate: PositiveFloat = 1.0,
-        max_bins: Several | None = None,
-        max_tests: Annotated[Several, Field(le=4096)] = 160,
-        random_state: Any = None,
-    ) -> None:
-        super().__init__(n_estimators, learning_rate=learning_rate, max_bins=max_bins)
-        self.max_tests = max_tests
-        self.random_state = random_state
+    max_tests: Annotated[Several, Field(le=4096)] = 160
+    random_state: Any = None
 
     def _rounds(self, X: Matrix, y: np.ndarray, cuts: Cuts) -> Iterator[Round]:
         return self._samme(X, y, _PairSearch(X, cuts, self._xor, self.max_tests, self.random_state))

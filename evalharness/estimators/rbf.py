@@ -1,6 +1,7 @@
 """Radial basis function networks: Gaussian units at k-means centres, then a supervised layer."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -18,23 +19,17 @@ from evalharness.estimators._base import (
 )
 
 
+@dataclass(eq=False, repr=False)
 class _RBFNetwork(NumericEstimator):
     """Each unit is exp(-|x - centre|² / 2σ²), where σ is `width` times the root mean square
     distance from rows to centres. `alpha` is the output layer's weight decay.
     """
 
-    def __init__(
-        self,
-        n_centres: PositiveInt = 100,
-        *,
-        width: PositiveFloat = 0.7,
-        alpha: PositiveFloat = 0.1,
-        random_state: Any = None,
-    ) -> None:
-        self.n_centres = n_centres
-        self.width = width
-        self.alpha = alpha
-        self.random_state = random_state
+    n_centres: PositiveInt = 100
+    _: KW_ONLY
+    width: PositiveFloat = 0.7
+    alpha: PositiveFloat = 0.1
+    random_state: Any = None
 
     def _train(self, X: Matrix, y: np.ndarray, output: Any) -> Self:
         count = min(self.n_centres, X.shape[0])

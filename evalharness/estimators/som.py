@@ -1,5 +1,6 @@
 """Kohonen's self-organising map as a scikit-learn clusterer, on MiniSom."""
 
+from dataclasses import KW_ONLY, dataclass
 from math import isqrt
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from evalharness.estimators._base import Matrix, Rate, check_parameters
 
 
+@dataclass(eq=False, repr=False)
 class SelfOrganisingMap(ClusterMixin, BaseEstimator):
     """A grid of `n_clusters` units, as near square as that number allows; each is a cluster.
 
@@ -24,18 +26,11 @@ class SelfOrganisingMap(ClusterMixin, BaseEstimator):
         labels_: the nearest unit to each training row.
     """
 
-    def __init__(
-        self,
-        n_clusters: PositiveInt = 9,
-        *,
-        learning_rate: Rate = 0.5,
-        steps_per_unit: PositiveInt = 250,
-        random_state: Any = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.learning_rate = learning_rate
-        self.steps_per_unit = steps_per_unit
-        self.random_state = random_state
+    n_clusters: PositiveInt = 9
+    _: KW_ONLY
+    learning_rate: Rate = 0.5
+    steps_per_unit: PositiveInt = 250
+    random_state: Any = None
 
     def fit(self, X: Matrix, y: Any = None) -> Self:
         check_parameters(self)

@@ -1,5 +1,7 @@
 """Tree-augmented naive Bayes (Friedman, Geiger and Goldszmidt, 1997)."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -16,6 +18,7 @@ MOST_CATEGORIES = 64
 MOST_VALUES = 6000
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class TANClassifier(MixedClassifier):
     """A Bayesian network in which each column depends on the class and at most one other column.
 
@@ -28,16 +31,9 @@ class TANClassifier(MixedClassifier):
         dependence_: the mutual information in bits of each two columns, given the class.
     """
 
-    def __init__(
-        self,
-        *,
-        n_bins: Annotated[Several, Field(le=MOST_CATEGORIES)] = 5,
-        alpha: PositiveFloat = 5.0,
-        categorical_features: Any = None,
-    ) -> None:
-        self.n_bins = n_bins
-        self.alpha = alpha
-        self.categorical_features = categorical_features
+    n_bins: Annotated[Several, Field(le=MOST_CATEGORIES)] = 5
+    alpha: PositiveFloat = 5.0
+    categorical_features: Iterable[Any] | None = None
 
     def fit(self, X: Matrix, y: Any) -> Self:
         X, y = self._training(X, y)

@@ -1,5 +1,7 @@
 """Quinlan's decision trees, which give a nominal column one branch for each of its values."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -69,6 +71,7 @@ class _MultiwayTree(MixedClassifier):
         return f"{names[feature]} {'>' if branch else '<='} {threshold:.12g}"
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class ID3Classifier(_MultiwayTree):
     """ID3: splits on the greatest information gain until the leaves are pure, and never prunes.
 
@@ -80,22 +83,15 @@ class ID3Classifier(_MultiwayTree):
     """
 
     _cautious = False
-
-    def __init__(
-        self,
-        *,
-        min_samples_leaf: Annotated[float, Field(ge=1)] = 1,
-        max_depth: PositiveInt | None = None,
-        categorical_features: Any = None,
-    ) -> None:
-        self.min_samples_leaf = min_samples_leaf
-        self.max_depth = max_depth
-        self.categorical_features = categorical_features
+    min_samples_leaf: Annotated[float, Field(ge=1)] = 1
+    max_depth: PositiveInt | None = None
+    categorical_features: Iterable[Any] | None = None
 
     def _grow(self, X: np.ndarray, splitter: Splitter) -> list[_tree.Level]:
         return _tree.grow(X, splitter, lambda splits: _first_best(splits.gain), self.max_depth)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class C45Classifier(_MultiwayTree):
     """C4.5: gain ratio, numeric thresholds, fractional rows for missing cells, and pruning.
 
@@ -104,19 +100,10 @@ class C45Classifier(_MultiwayTree):
     """
 
     _cautious = True
-
-    def __init__(
-        self,
-        *,
-        confidence: UpToHalf | None = 0.25,
-        min_samples_leaf: Annotated[float, Field(ge=1)] = 2,
-        max_depth: PositiveInt | None = None,
-        categorical_features: Any = None,
-    ) -> None:
-        self.confidence = confidence
-        self.min_samples_leaf = min_samples_leaf
-        self.max_depth = max_depth
-        self.categorical_features = categorical_features
+    confidence: UpToHalf | None = 0.25
+    min_samples_leaf: Annotated[float, Field(ge=1)] = 2
+    max_depth: PositiveInt | None = None
+    categorical_features: Iterable[Any] | None = None
 
     def _grow(self, X: np.ndarray, splitter: Splitter) -> list[_tree.Level]:
         # A column with nearly a value to a row has a gain that would distort the average.

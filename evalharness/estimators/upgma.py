@@ -1,5 +1,6 @@
 """Average-linkage hierarchical clustering that can place new rows."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from evalharness.estimators._base import Matrix, Several, check_parameters
 
 
+@dataclass(eq=False, repr=False)
 class UPGMA(ClusterMixin, BaseEstimator):
     """A new row joins the cluster whose rows are nearest on average, as in the merging itself.
 
@@ -23,12 +25,10 @@ class UPGMA(ClusterMixin, BaseEstimator):
         labels_: each training row's cluster.
     """
 
-    def __init__(
-        self, n_clusters: PositiveInt = 2, *, max_samples: Several = 2000, random_state: Any = None
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.max_samples = max_samples
-        self.random_state = random_state
+    n_clusters: PositiveInt = 2
+    _: KW_ONLY
+    max_samples: Several = 2000
+    random_state: Any = None
 
     def fit(self, X: Matrix, y: Any = None) -> Self:
         check_parameters(self)

@@ -109,14 +109,13 @@ def _prepare(workload: Workload, fold: Fold, preparation: str) -> tuple[Training
 def _searched(job: Job, training: Training, held_out: Any) -> Iterable[Answer]:
     if not job.learner.search:
         return ()
-    from evalharness.estimators._base import check_parameters
+    from evalharness.estimators._base import NumericEstimator, check_parameters
     from evalharness.learners.searches.internals import check_unfitted
 
     estimators = [configured(job.learner, params, job.seed) for params in job.candidates]
     # A search fits only some of them, so a bad value could otherwise pass unseen.
     for estimator in estimators:
-        is_ours = type(estimator).__module__.startswith("evalharness.")
-        (check_parameters if is_ours else check_unfitted)(estimator)
+        (check_parameters if isinstance(estimator, NumericEstimator) else check_unfitted)(estimator)
     return job.learner.search.run(estimators, training, held_out)
 
 
