@@ -1,8 +1,10 @@
 """One model's figures and analyses as the terminal shows them."""
 
-from evalharness.cli.printing import WIDTH, print_reasons, say, table
+from evalharness.cli.printing import WIDTH, print_table, say
 from evalharness.core import Analysis
 from evalharness.core.run import ModelResult, Run
+from evalharness.layout import runs
+from evalharness.layout.table import Table
 
 _MOST_CLASSES = 50
 
@@ -18,19 +20,15 @@ def print_model(run: Run, model: ModelResult) -> None:
     splits = [split for split in run.scored_splits if split in model.metrics]
     if not splits:
         return
-    rows = [[name, *(model.metrics[s].get(name, "") for s in splits)] for name in run.metrics]
-    table(["metric", *splits], rows)
-    print_reasons(pair for split in splits for pair in model.metrics[split].items())
-    for caution in run.study.cautions if run.study else []:
+    print_table(runs.metrics(run, {split: model.metrics[split] for split in splits}))
+    for caution in run.account.cautions:
         say(caution, indent=2, fg="yellow")
-    detail = model.details[splits[-1]]
-    if detail.per_class:
-        say(f"\nBy class, {splits[-1]}", bold=True)
-        names = list(next(iter(detail.per_class.values())))
-        table(["class", *names], [[c, *found.values()] for c, found in detail.per_class.items()])
-    if detail.confusion:
-        say(f"\nConfusion matrix, {splits[-1]}: targets down, predictions across", bold=True)
-        _print_confusion(run.problem.classes, detail.confusion)
+    print_table(runs.per_class(model, splits[-1]))
+    matrix = runs.confusion(run, model, splits[-1])
+    if len(matrix.rows) > _MOST_CLASSES:
+        say(f"\nWith more than {_MOST_CLASSES} classes, only --json has the confusion matrix.")
+    else:
+        print_table(_numbered(matrix) if len("  ".join(matrix.header)) > WIDTH else matrix)
     for analysis in model.analyses:
         print_analysis(analysis)
 
@@ -38,31 +36,16 @@ def print_model(run: Run, model: ModelResult) -> None:
 def print_analysis(analysis: Analysis, prefix: str = "") -> None:
     say(f"\n{prefix}{analysis.title}", bold=True)
     say(analysis.summary)
-    if analysis.figures:
-        table(["figure", "value"], analysis.figures.items())
-        print_reasons(analysis.figures.items())
+    print_table(runs.figures(analysis))
     if analysis.text:
         say(analysis.text, indent=4)
     if analysis.curves or analysis.dendrogram:
         say("`view` and `report` draw it.", dim=True)
 
 
-def _print_confusion(classes: list[str], counts: list[list[int]]) -> None:
-    """Classes go by number where their names would not fit, and in as many blocks as it takes."""
-    if len(classes) > _MOST_CLASSES:
-        say(f"With more than {_MOST_CLASSES} classes, only --json has it.")
-        return
-    digits = max(len(str(count)) for row in [*counts, [len(classes)]] for count in row)
-    unanswered = ["none"] * any(row[-1] for row in counts)
-    down, across = classes, classes + unanswered
-    if max(map(len, down)) + sum(max(len(name), digits) + 2 for name in across) > WIDTH:
-        down = [f"{number} {name}" for number, name in enumerate(classes, 1)]
-        across = [str(number + 1) for number in range(len(classes))] + unanswered
-        step = (WIDTH - min(max(map(len, down)), WIDTH // 2) - 3) // (digits + 2)
-    else:
-        step = len(across)
-    for start in range(0, len(across), step):
-        block = slice(start, min(start + step, len(across)))
-        if start:
-            say()
-        table(["", *across[block]], [[n, *row[block]] for n, row in zip(down, counts, strict=True)])
+def _numbered(matrix: Table) -> Table:
+    """Classes go by number where their names would not fit across."""
+    rows = [[f"{number} {name}", *row] for number, (name, *row) in enumerate(matrix.rows, 1)]
+    header = list(matrix.header)
+    header[1 : len(rows) + 1] = map(str, range(1, len(rows) + 1))
+    return matrix._replace(header=header, rows=rows)

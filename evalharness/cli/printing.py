@@ -6,19 +6,24 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 import typer
 
 if TYPE_CHECKING:
-    from evalharness.core import Estimate, Finding
+    from evalharness.core import Finding
+    from evalharness.layout.table import Table
 
+Column = tuple[str, ...]
 WIDTH = 80
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _INTERVAL = r"~?\[\S+, \S+\]"
 _ESTIMATE, _PIECE = re.compile(rf"\S+ {_INTERVAL}"), re.compile(rf"{_INTERVAL}|\S+")
 _COLOURS = {"blocker": "red", "warning": "yellow"}
+_STYLES: dict[str, dict[str, Any]] = {"accent": {"bold": True}, "bad": {"fg": "red"}}
+_MOST_STACKED = 4
 
 
 def styled(text: str, **style: Any) -> str:
@@ -44,34 +49,55 @@ def verbatim(text: str, **style: Any) -> None:
     typer.echo(styled(_CONTROL.sub(" ", text), **style))
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]], bold: int | None = None) -> None:
-    """Aligned columns, wrapped until they fit."""
-    cells = [[" ".join(_CONTROL.sub(" ", str(c)).split()) for c in row] for row in (header, *rows)]
-    widths = _fitted_widths(list(zip(*cells, strict=True)))
-    for number, row in enumerate(cells, start=-1):
-        wrapped = [
-            [cell] if len(cell) <= width else _wrapped(cell, width)
-            for cell, width in zip(row, widths, strict=True)
-        ]
-        style = {"dim": True} if number < 0 else {"bold": True} if number == bold else {}
-        for line in range(max(map(len, wrapped))):
-            pieces = ("".join(lines[line : line + 1]) for lines in wrapped)
-            verbatim("  ".join(map(str.ljust, pieces, widths)).rstrip(), **style)
+def print_table(table: "Table") -> None:
+    from evalharness.layout.table import tones_of
+
+    if not table.rows:
+        return
+    if table.title:
+        say(f"\n{table.title}", indent=2, bold=True)
+    lines = (table.header, *table.texts)
+    cells = [[" ".join(_CONTROL.sub(" ", cell).split()) for cell in line] for line in lines]
+    styles = [next(filter(None, map(_STYLES.get, tones_of(list(row)))), {}) for row in table.rows]
+    for number, columns in enumerate(_blocks(list(zip(*cells, strict=True)))):
+        if number:
+            say()
+        widths = _fitted_widths(columns)
+        for row, style in zip(zip(*columns, strict=True), [{"dim": True}, *styles], strict=True):
+            if number and not any(row[1:]):
+                continue
+            for pieces in zip_longest(*map(_wrapped, row, widths), fillvalue=""):
+                verbatim("  ".join(map(str.ljust, pieces, widths)).rstrip(), **style)
+    for note in table.footnotes:
+        say(f"  {note}", indent=4, dim=True)
 
 
-def _fitted_widths(columns: list[tuple[str, ...]]) -> list[int]:
+def _blocks(columns: list[Column]) -> list[list[Column]]:
+    """Many columns that do not fit go in blocks, each with the first column again."""
+    if len(columns) <= _MOST_STACKED or _excess(list(map(_floor, columns))) <= 0:
+        return [columns]
+    blocks = [columns[:2]]
+    for column in columns[2:]:
+        if _excess([max(map(len, one)) for one in (*blocks[-1], column)]) > 0:
+            blocks.append(columns[:1])
+        blocks[-1].append(column)
+    return blocks
+
+
+def _floor(column: Column, stacked: bool = False) -> int:
+    """The width of the longest thing that should stay on one line."""
+    whole = [cell for cell in column if _ESTIMATE.fullmatch(cell) and not stacked]
+    return max(map(len, [*whole, *_PIECE.findall(" ".join(column))]), default=1)
+
+
+def _fitted_widths(columns: list[Column]) -> list[int]:
     """Words wrap first. Then every interval goes under its value, and only then are names cut."""
-    for stacked in (False, True):
-        floors, widths = [], []
-        for column in columns:
-            pieces = [piece for cell in column for piece in _PIECE.findall(cell)]
-            longest, piece = max(1, *map(len, column)), max(map(len, pieces), default=1)
-            if any(map(_ESTIMATE.fullmatch, column)):
-                longest = piece = piece if stacked else longest
-            floors.append(piece)
-            widths.append(longest)
-        if _excess(floors) <= 0:
-            break
+    stacked = _excess(list(map(_floor, columns))) > 0
+    floors = [_floor(column, stacked) for column in columns]
+    widths = [
+        floor if stacked and any(map(_ESTIMATE.fullmatch, column)) else max(1, *map(len, column))
+        for column, floor in zip(columns, floors, strict=True)
+    ]
     while _excess(widths) > 0 and max(widths) > 4:
         spare = [index for index, floor in enumerate(floors) if widths[index] > floor]
         widths[max(spare or range(len(widths)), key=widths.__getitem__)] -= 1
@@ -83,18 +109,8 @@ def _excess(widths: list[int]) -> int:
 
 
 def _wrapped(cell: str, width: int) -> list[str]:
-    parts = _PIECE.findall(cell) if _ESTIMATE.fullmatch(cell) else [cell]
+    parts = _PIECE.findall(cell) if len(cell) > width and _ESTIMATE.fullmatch(cell) else [cell]
     return [line for part in parts for line in textwrap.wrap(part, width, break_on_hyphens=False)]
-
-
-def print_reasons(figures: Iterable[tuple[str, "Estimate"]]) -> None:
-    """Each remark once, after the names of the figures that it concerns."""
-    names: dict[str, dict[str, None]] = {}
-    for name, found in figures:
-        if found.reason:
-            names.setdefault(found.reason, {})[name] = None
-    for reason, concerned in names.items():
-        say(f"  {', '.join(concerned)}: {reason}", indent=4, dim=True)
 
 
 def print_written(path: object, as_json: bool) -> None:

@@ -2,7 +2,8 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, PrivateAttr, computed_field
 
@@ -18,6 +19,9 @@ from evalharness.core.seal import LedgerRef, LockedPolicy, Opening
 from evalharness.core.settings import Settings
 from evalharness.core.study import Study
 from evalharness.core.version import methods_version
+
+if TYPE_CHECKING:
+    from evalharness.layout.account import Account
 
 FORMAT_VERSION = 2
 
@@ -188,6 +192,12 @@ class Run(Result):
         found = {split for model in self.models for split in model.metrics}
         return [split for split in ("train", "validation", "test") if split in found]
 
+    @property
+    def account(self) -> "Account":
+        """Its tables, charts and sentences, as its kind gives them."""
+        found: Account = resolve_name(self.problem.type.account)(self)
+        return found
+
     def draft(self) -> "Run":
         """A copy to work on, which shares nothing with this but the live task."""
         copy = Run.model_validate(self.model_dump() | {"path": self.path})
@@ -224,20 +234,7 @@ class Run(Result):
         return rows
 
     def _repr_html_(self) -> str:
-        if self.study:
-            return self.study._repr_html_()
-        import pandas as pd
-
-        table = {
-            model.name: {
-                f"{split} {self.metric}": str(estimates.get(self.metric, ""))
-                for split, estimates in model.metrics.items()
-            }
-            | {"note": model.error or ("selected" if model.name == self.selected else "")}
-            for model in self.ranked()
-        }
-        columns = [*(f"{split} {self.metric}" for split in self.scored_splits), "note"]
-        return pd.DataFrame(table).T.reindex(columns=columns).to_html(na_rep="")
+        return self.account.to_html()
 
     def to_document(self) -> dict[str, Any]:
         """What `--json` prints."""

@@ -12,8 +12,6 @@ PROXY = (
     "The persuadees were simulated by a language model. They are a proxy for people: these "
     "figures can guide a study with real participants, and cannot replace one."
 )
-COVERAGE = "Coverage is the share of checked conversations that have an accuracy."
-REFIT = "The refit has drop-outs keep their first attitude. It is a check, not a bound."
 
 
 class Effect(Difference):
@@ -100,10 +98,6 @@ class Arm(Record):
     """Simulated conversations that did not simply finish, by what happened."""
     unverified_claims: int = 0
     """Claims on which the checker gave no verdict. They are in no accuracy."""
-
-    @property
-    def mishaps(self) -> list[str]:
-        return [f"{count:,} {kind.replace('_', ' ')}" for kind, count in self.outcomes.items()]
 
     @property
     def was_checked(self) -> bool:

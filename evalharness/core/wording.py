@@ -2,14 +2,29 @@
 
 import re
 
-from evalharness.core.run import Run
+from evalharness.core.problem import Problem
+from evalharness.core.run import DataSummary, Run
 
+SPLIT_TITLES = {
+    "test": "test",
+    "validation": "validation (optimistic: tuning used these rows)",
+    "train": "training rows (a fit, not an evaluation)",
+}
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
     """On one line, and free of what XML and UTF-8 cannot hold."""
     return _UNPRINTABLE.sub(" ", text)
+
+
+def data_sentence(data: DataSummary, problem: Problem) -> str:
+    facts = [f"{data.rows:,} rows"] + [f"{data.features:,} features"] * bool(data.features)
+    facts += [f"{data.missing_cells:,} missing cells"] * bool(data.missing_cells)
+    facts += [f"target {data.target}"] * bool(data.target)
+    facts.append(f"{len(problem.classes)} classes" if problem.classes else problem.kind)
+    facts += [f"positive class {problem.positive}"] * bool(problem.positive)
+    return f"Data: {data.name}, {', '.join(facts)}"
 
 
 def split_sizes(run: Run) -> str:

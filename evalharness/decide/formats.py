@@ -1,34 +1,24 @@
 """A verdict for CI: Markdown for a pull request, and JUnit XML for a test report."""
 
-import re
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalharness.core.wording import printable
 from evalharness.decide.verdict import Verdict
-
-_MARKUP = re.compile(r"[\\`*\[\]<>|&~$#@!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+from evalharness.layout.decisions import rules
+from evalharness.layout.markdown import escaped, paragraphs
 
 
 def to_markdown(verdict: Verdict) -> str:
-    lines = [f"### {_text(verdict.headline)}", ""]
-    lines += [f"- {_text(reason)}" for reason in verdict.reasons] + [""] * bool(verdict.reasons)
-    if verdict.rules:
-        lines += ["| Rule | Outcome | Figure or difference | Must lie | Items |", "|---" * 5 + "|"]
-        for rule in verdict.rules:
-            cells = (
-                rule.name,
-                rule.outcome,
-                str(rule.estimate),
-                rule.needs,
-                f"{rule.estimate.n:,}",
-            )
-            lines.append(f"| {' | '.join(map(_text, cells))} |")
-        lines.append("")
     policy = verdict.policy
     source = f", policy {policy.name} ({policy.digest[:12]})" if policy else ""
-    lines.append(_text(" ".join([f"Run {verdict.run}{source}.", *verdict.notes])))
-    return "\n".join(lines) + "\n"
+    parts = [
+        f"### {escaped(verdict.headline)}",
+        "\n".join(f"- {escaped(reason)}" for reason in verdict.reasons),
+        *paragraphs(rules(verdict.rules)),
+        escaped(" ".join([f"Run {verdict.run}{source}.", *verdict.notes])),
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def to_junit(verdict: Verdict) -> str:
@@ -50,8 +40,3 @@ def to_junit(verdict: Verdict) -> str:
     root.append(suite)
     indent(root)
     return tostring(root, encoding="unicode", xml_declaration=True) + "\n"
-
-
-def _text(text: str) -> str:
-    """Names come from users' data, and must not become links, images or table cells."""
-    return _MARKUP.sub(r"\\\g<0>", printable(text))

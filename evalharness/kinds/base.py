@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from evalharness.core.provenance import Source
-    from evalharness.core.run import Run
+    from evalharness.core.run import DataSummary, Run
     from evalharness.core.settings import Settings
     from evalharness.core.task import Task
     from evalharness.learners.output import Output
@@ -52,6 +52,9 @@ class Kind:
         "Unscored items: {}. They count as wrong where that has a meaning, and are otherwise "
         "left out of both sides."
     )
+    account = "evalharness.layout.account:Account"
+    """The `Account` that gives its runs' tables, charts and sentences."""
+    answer_title = "Prediction"
 
     def tasks(self) -> list[Callable[..., Task]]:
         """Built-in tasks that it brings."""
@@ -136,6 +139,18 @@ class Kind:
     def curves(self, outcomes: Outcomes) -> list[Curve]:
         """The charts of how a model errs."""
         return []
+
+    def shown(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
+        """Figures beside each item's answer in the viewer, by title."""
+        return {}
+
+    def exported(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
+        """Columns that `export` adds to those that are stored."""
+        return {"correct": outcomes.correct} if self.is_right_or_wrong else {}
+
+    def hub_task(self, data: DataSummary) -> str:
+        """By the Hugging Face Hub's names. Imported predictions do not say what went in."""
+        return "other"
 
 
 KINDS: Registry[Kind] = Registry("kind of problem")

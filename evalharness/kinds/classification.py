@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
+    from evalharness.core.run import DataSummary
     from evalharness.core.settings import Settings
     from evalharness.learners.output import Output
     from evalharness.runner.experiment import Experiment
@@ -86,3 +87,14 @@ class Classification(Kind):
         from evalharness.scoring.curves import ranking_curves
 
         return ranking_curves(outcomes)
+
+    def shown(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
+        if outcomes.probabilities is None:
+            return {}
+        given = outcomes.probabilities[range(len(outcomes)), outcomes.target]
+        return {"Probability of the target": given}
+
+    def hub_task(self, data: DataSummary) -> str:
+        if data.image_shape:
+            return "image-classification"
+        return "tabular-classification" if data.columns else "other"

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Clustering(Kind):
     """`prediction` is a cluster's number, and `score` the item's silhouette."""
 
-    name = "clustering"
+    name, answer_title = "clustering", "Cluster"
     is_poolable = False  # two fits number their clusters differently
 
     def scorers(self) -> list[Scorer]:
@@ -54,3 +54,6 @@ class Clustering(Kind):
         if problem.classes:
             return replace(found, target=class_codes(block["target"], problem))
         return found
+
+    def shown(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
+        return {} if outcomes.silhouettes is None else {"Silhouette": outcomes.silhouettes}

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
+    from evalharness.core.run import DataSummary
     from evalharness.runner.importing import ScoreOptions
     from evalharness.runner.importing.pairing import Answers
     from evalharness.scoring import Outcomes, Scorer
@@ -58,3 +59,16 @@ class Detection(Kind):
         from evalharness.scoring.detection import precision_by_class
 
         return {"per_class": precision_by_class(outcomes)}
+
+    def shown(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
+        counts = self.exported(outcomes)
+        names = {"True boxes": "target", "Misses": "misses", "False positives": "false_positives"}
+        return {title: counts[name] for title, name in names.items()}
+
+    def exported(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
+        from evalharness.scoring.detection import counts_by_image
+
+        return counts_by_image(outcomes)
+
+    def hub_task(self, data: DataSummary) -> str:
+        return "object-detection"

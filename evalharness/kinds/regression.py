@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
+    from evalharness.core.run import DataSummary
     from evalharness.core.settings import Settings
     from evalharness.runner.importing import ScoreOptions
     from evalharness.runner.importing.pairing import Answers
@@ -58,3 +59,9 @@ class Regression(Kind):
         from evalharness.scoring.curves import residual_curves
 
         return residual_curves(outcomes)
+
+    def shown(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
+        return {"Error": outcomes.prediction - outcomes.target}
+
+    def hub_task(self, data: DataSummary) -> str:
+        return "tabular-regression" if data.columns else "other"

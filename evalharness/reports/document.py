@@ -1,8 +1,9 @@
 """A document as blocks of plain text, which each format lays out and escapes in its own way."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from evalharness.layout.table import Table
 from evalharness.reports.charts import Spec
 
 
@@ -30,11 +31,6 @@ class Code(NamedTuple):
 
 class Facts(NamedTuple):
     pairs: list[tuple[str, str]]
-
-
-class Table(NamedTuple):
-    header: list[str]
-    rows: list[list[str]]
 
 
 class Chart(NamedTuple):
@@ -71,13 +67,6 @@ class Document(NamedTuple):
     byline: str
     summary: list[Block]
     sections: list[Section]
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
-    """Of any values, without the columns that are empty throughout."""
-    cells = [[str(cell) for cell in row] for row in rows]
-    kept = [place for place in range(len(header)) if any(row[place] for row in cells)]
-    return Table([header[place] for place in kept], [[row[i] for i in kept] for row in cells])
 
 
 def abreast(charts: Iterable[Chart]) -> Columns:

@@ -17,6 +17,7 @@ from evalharness.decide import (
 )
 from evalharness.decide.comparison.compare import compare_loaded
 from evalharness.decide.judging import judge
+from evalharness.layout.account import Account
 from evalharness.reports.about import About
 from evalharness.reports.privacy import concealer, rewritten
 from evalharness.reports.stamp import Stamp
@@ -42,6 +43,10 @@ class Dossier:
     def about(self) -> About:
         return self.stamp.about
 
+    @cached_property
+    def account(self) -> Account:
+        return self.run.account
+
     @property
     def split(self) -> str:
         """The best evidence that there is: test, else validation, else training rows."""
@@ -50,9 +55,8 @@ class Dossier:
     @property
     def scored(self) -> list[ModelResult]:
         """The models with figures on that split, best first. A study's control has none."""
-        control = self.run.study and self.run.study.control.name
         ranked = self.run.ranked(self.split)
-        return [one for one in ranked if self.split in one.metrics and one.name != control]
+        return [one for one in ranked if self.split in one.metrics and one in self.account.models]
 
     @cached_property
     def verdict(self) -> Verdict | None:
@@ -96,9 +100,9 @@ class Dossier:
         On training rows there are none: the closer fit is not the better model.
         """
         run = self.run
-        if self.split == "train":
+        if self.split == "train" or not self.account.has_items:
             return None
-        if run.study or (self.stamp.scorers_unchecked and run.metrics[run.metric].source):
+        if self.stamp.scorers_unchecked and run.metrics[run.metric].source:
             return None
         named = self.verdict and self.verdict.baseline
         baseline = named if named in [model.name for model in self.scored] else None

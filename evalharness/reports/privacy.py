@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from evalharness.core import Finding, listed
+from evalharness.core import Estimate, Finding, listed
 from evalharness.core.run import Run
 
 WITHHELD = "The wording may quote the data, so it is left out; --details shows it."
@@ -51,6 +51,7 @@ def concealer(run: Run) -> Callable[[str], str]:
     rewritten([named, run.data.name], note_folders)
     quoting = (one for one in run.findings if one.kind not in _QUOTING_NOTHING)
     swaps |= {one.message: _in_general(one) for one in quoting}
+    swaps |= {model.error: WITHHELD for model in run.models if model.error}
     pattern = re.compile("|".join(map(re.escape, sorted(swaps, key=len, reverse=True))) or "(?!)")
     return lambda text: pattern.sub(lambda found: swaps[found[0]], text)
 
@@ -62,6 +63,8 @@ def rewritten(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, list | tuple):
         parts = [rewritten(inner, change) for inner in value]
         return getattr(value, "_make", type(value))(parts)
+    if isinstance(value, Estimate) and value.reason:
+        return value.model_copy(update={"reason": change(value.reason)})
     return change(value) if isinstance(value, str) else value
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 class StudyKind(Kind):
     name = "study"
     evidence = "evalharness.studies.evidence:StudyEvidence"
+    account = "evalharness.studies.account:StudyAccount"
     unscored_note = "Unfinished conversations, which are in no effect: {}."
 
     def tasks(self) -> list[Callable[..., Task]]:

@@ -75,11 +75,13 @@ def _endpoint(library: Library, fill: Callable[[Page], str]) -> Callable[[Reques
 
 def _response(page: Page, template: str) -> Response:
     if name := page.query.get("csv"):
-        content = csv_bytes(_named(page.tables, name).to_frame())
+        content = csv_bytes(_named(page.frames, name)())
         saved = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
         return Response(content, media_type="text/csv", headers=saved)
     if name := page.query.get("chart"):
-        drawn = _named(page.charts, name).to_svg("dark" in page.query, "narrow" in page.query)
+        drawn = drawing.to_svg(
+            _named(page.charts, name), "dark" in page.query, "narrow" in page.query
+        )
         return Response(drawn, media_type="image/svg+xml")
     return HTMLResponse(render(template, page))
 

@@ -1,11 +1,10 @@
 """Charts as images with addresses of their own, so that no page waits for one to be drawn."""
 
 import json
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 
 from evalharness.core import Estimate
+from evalharness.layout.account import Plot
 from evalharness.reports import charts
 
 WIDE, NARROW = 500, 350
@@ -13,16 +12,9 @@ INK = {False: "#1c2128", True: "#e3e7ec"}
 """On a light page and on a dark one. An image cannot inherit the page's colour."""
 
 
-@dataclass(frozen=True)
-class Chart:
-    name: str
-    description: str
-    draw: Callable[..., charts.Spec]
-    """Takes `width`."""
-
-    def to_svg(self, dark: bool, narrow: bool) -> str:
-        drawn = _drawn(json.dumps(self.draw(width=NARROW if narrow else WIDE)))
-        return drawn.replace("<svg ", f'<svg color="{INK[dark]}" ', 1)
+def to_svg(plot: Plot, dark: bool, narrow: bool) -> str:
+    drawn = _drawn(json.dumps(plot.draw(width=NARROW if narrow else WIDE)))
+    return drawn.replace("<svg ", f'<svg color="{INK[dark]}" ', 1)
 
 
 def warm() -> None:

@@ -55,6 +55,7 @@ class ListedRun:
     """None if the record cannot be read."""
     fault: str | None = None
     """Why nothing in the record can be relied on."""
+    noun: str = ""
     kind: str = ""
     rows: int = 0
     positive: str | None = None
@@ -134,8 +135,10 @@ def _entry(run: Run, stamp: Stamp) -> ListedRun:
     entry = ListedRun(run.path, stamp, RunSummary.of(run))
     if not is_unaltered(run.path):
         entry.fault = f"{RECORD} does not match its digest: it was changed after it was written."
-    entry.kind, entry.rows, entry.positive = _kind(run), run.data.rows, run.problem.positive
-    entry.seal = _seal(run)
+    account = run.account
+    entry.kind, entry.noun = account.label, account.noun
+    entry.rows, entry.positive = run.data.rows, run.problem.positive
+    entry.seal = _seal(run) if account.has_items else ""
     entry.test_rows = (run.ledger.id, run.split.test_digest) if run.ledger and run.split else None
     try:
         if verdict := stored_verdict(run):
@@ -144,21 +147,13 @@ def _entry(run: Run, stamp: Stamp) -> ListedRun:
     except InputError:
         entry.verdict = "stale"
     # More persuasion is not better, so a study has no place on a leaderboard.
-    if entry.status == "complete" and not run.study:
+    if entry.status == "complete" and account.has_items:
         entry.directions = {name: info.higher_is_better for name, info in run.metrics.items()}
         entry.scores = _scores(run)
     return entry
 
 
-def _kind(run: Run) -> str:
-    if not run.study and any(model.kind == "language-model" for model in run.models):
-        return "language model"
-    return "imported" if run.split is None and not run.study else run.problem.kind
-
-
 def _seal(run: Run) -> str:
-    if run.study:
-        return ""
     if run.ledger is None:
         return "unverified"
     if not run.openings:

@@ -70,11 +70,11 @@ class OpenRun:
         return self._evidence.setdefault(split, ViewedEvidence(self.run, split))
 
     def any_evidence(self, split: str) -> Evidence:
-        """Of a study too."""
-        return self._study if self.run.study and not self.faults else self.evidence(split)
+        """Of a run without items too."""
+        return self.evidence(split) if self.run.account.has_items or self.faults else self._whole
 
     @cached_property
-    def _study(self) -> Evidence:
+    def _whole(self) -> Evidence:
         return evidence_of(self.run)
 
     def curves(self, model: str, split: str) -> list[Curve]:
@@ -85,7 +85,7 @@ class OpenRun:
         run = self.run
         can_slice = can_reread(run) and not run.data.image_shape
         usable = (c.name for c in run.data.columns if c.type != "text" and c.role != "identifier")
-        target = [run.data.target or "target"] * (run.problem.kind in _WITH_TARGETS)
+        target = [run.data.target or "target"] * run.problem.type.is_supervised
         kept = self.evidence(split).predictions.slices
         others = [name for name in usable if can_slice and name != run.data.target]
         return list(dict.fromkeys([*kept, *target, *others]))
@@ -97,9 +97,6 @@ class OpenRun:
         source = self.run.source.model_copy(update={"in_memory": ["data"]})
         run = self.run.model_copy(update={"source": source})
         return guarded("verdict", lambda: [check_verdict(run)])[0]
-
-
-_WITH_TARGETS = ("classification", "regression")
 
 
 class ViewedEvidence(PredictionEvidence):
@@ -130,7 +127,7 @@ class ViewedEvidence(PredictionEvidence):
     def _listing_order(self, model: str) -> np.ndarray:
         """The largest errors first where they have a size, and otherwise the file's order."""
         outcomes = self.outcomes(model)
-        if self.run.problem.kind == "regression":
+        if self.run.problem.type.is_quantity:
             return np.argsort(
                 -np.nan_to_num(np.abs(outcomes.prediction - outcomes.target), nan=np.inf)
             )

@@ -10,10 +10,11 @@ import pandas as pd
 from starlette.requests import Request
 
 from evalharness.core import InputError, unknown
-from evalharness.viewer.drawing import Chart
+from evalharness.layout.account import Plot
+from evalharness.layout.table import Table
 from evalharness.viewer.library import Library
 from evalharness.viewer.open_run import OpenRun, shown
-from evalharness.viewer.tables import Table
+from evalharness.viewer.tables import to_frame
 
 PAGE_SIZE = 50
 
@@ -52,34 +53,32 @@ class Page:
         self.path, self.named = request.scope["path"], request.path_params
         self.context: dict[str, Any] = {}
         self.tables: dict[str, Table] = {}
-        self.charts: dict[str, Chart] = {}
+        self.frames: dict[str, Callable[[], pd.DataFrame]] = {}
+        """What each CSV holds."""
+        self.charts: dict[str, Plot] = {}
 
     def show(self, **context: Any) -> None:
         self.context |= context
 
-    def table(
-        self,
-        name: str,
-        header: Sequence[Any],
-        rows: Iterable[list[Any]],
-        whole: Callable[[], pd.DataFrame] | None = None,
-    ) -> Table:
-        self.tables[name] = Table(name, header, list(rows), whole)
-        return self.tables[name]
+    def add(self, table: Table, whole: Callable[[], pd.DataFrame] | None = None) -> Table:
+        """`whole` gives every row, when the page shows only some."""
+        self.tables[table.name] = table
+        self.frames[table.name] = whole or partial(to_frame, table)
+        return table
+
+    def table(self, name: str, header: Sequence[str], rows: Iterable[list[Any]]) -> Table:
+        return self.add(Table(header, list(rows), name))
 
     def paged(
-        self, name: str, header: Sequence[Any], things: Sequence[Any], row: Callable[[Any], list]
+        self, name: str, header: Sequence[str], things: Sequence[Any], row: Callable[[Any], list]
     ) -> Table:
         """One page of a long list, whose CSV holds it all."""
+        visible = Table(header, list(map(row, things[self.pager(len(things)).rows])), name)
+        return self.add(visible, lambda: to_frame(Table(header, list(map(row, things)))))
 
-        def whole() -> pd.DataFrame:
-            return Table(name, header, list(map(row, things))).to_frame()
-
-        return self.table(name, header, map(row, things[self.pager(len(things)).rows]), whole)
-
-    def chart(self, name: str, description: str, draw: Callable, *of: Any) -> Chart:
+    def chart(self, name: str, caption: str, draw: Callable, *of: Any) -> Plot:
         """`draw(*of)` is one of the report's charts. It is drawn when the browser asks for it."""
-        self.charts[name] = Chart(name, description, partial(draw, *of))
+        self.charts[name] = Plot(name, caption, partial(draw, *of))
         return self.charts[name]
 
     def pager(self, total: int, size: int = PAGE_SIZE) -> Pager:

@@ -1,6 +1,5 @@
 """The templates. Everything that they print is escaped."""
 
-from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
@@ -8,8 +7,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from evalharness.core import __version__, figure
 from evalharness.core.errors import counted
+from evalharness.layout.table import is_empty, tag, text_of
 from evalharness.viewer.page import Page, address, run_address
-from evalharness.viewer.tables import is_empty, tag
 
 
 @cache
@@ -22,7 +21,7 @@ def load_templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters |= {"figure": figure, "counted": counted, "when": _when, "kind": _kind}
+    templates.filters |= {"figure": figure, "counted": counted, "text": text_of, "kind": _kind}
     templates.filters["thousands"] = "{:,}".format
     templates.globals |= {"address": address, "run_address": run_address, "tag": tag}
     templates.globals["version"] = __version__
@@ -34,10 +33,6 @@ def load_templates() -> Environment:
 def render(template: str, page: Page) -> str:
     things = {"page": page, "tables": page.tables, "charts": page.charts}
     return load_templates().get_template(template).render(page.context | things)
-
-
-def _when(time: datetime) -> str:
-    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M}"
 
 
 def _kind(cell: Any) -> str:

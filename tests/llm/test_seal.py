@@ -122,7 +122,7 @@ def test_a_task_file_is_run_tested_and_checked_from_the_command_line(cli, task_f
     assert "has changed" in cli("test", "latest").output
     task_file.write_text(text)
     tested = cli("test", "latest", "--all")
-    assert tested.exit_code == 0 and "tokens in + out" in tested.output
+    assert tested.exit_code == 0 and "Tokens in" in tested.output
     assert max(map(len, tested.output.splitlines())) <= 80
     assert {log.plan.config.max_tokens for log in logs_of(evalharness.load_run())} == {9}
 

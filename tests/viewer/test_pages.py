@@ -9,7 +9,7 @@ import evalharness
 from evalharness.store import save_run
 from evalharness.store.predictions import read_predictions
 from evalharness.studies.conversations import Claim, Conversation
-from evalharness.viewer.pages.study import marked
+from evalharness.viewer.pages.conversations import marked
 from tests.viewer.support import CHEAP, Visitor, copied, learner_run, patients, rows, text
 
 

@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 
 import evalharness
 from evalharness.cli.app import Given, command
-from evalharness.cli.printing import print_json, say, table, verbatim
+from evalharness.cli.printing import print_json, print_table, say, verbatim
 
 if TYPE_CHECKING:
     from evalharness.decide import Verification
@@ -54,6 +54,7 @@ def gate(
     """
     from evalharness.cli.progress import progress_bar
     from evalharness.decide import to_junit, to_markdown
+    from evalharness.layout.decisions import rules
 
     with progress_bar():
         verdict = evalharness.gate(**options)
@@ -69,8 +70,7 @@ def gate(
         say(note, indent=2)
     if verdict.rules:
         say()
-        rows = [[one.name, one.estimate, one.needs, one.outcome] for one in verdict.rules]
-        table(["rule", "found", "must lie", ""], rows)
+        print_table(rules(verdict.rules))
     say(f"\n{verdict.headline}", bold=True, fg=_COLOURS[verdict.verdict])
     for reason in verdict.reasons:
         say(f"- {reason}", indent=2)
@@ -93,13 +93,13 @@ def verify(options: Given, json: bool) -> None:
 
 
 def print_verification(found: "Verification", json: bool) -> None:
+    from evalharness.layout.decisions import checks
+
     if json:
         print_json(found)
         raise Exit(found.exit_code)
     say(f"Run {found.run}")
-    for check in found.checks:
-        colour = "red" if check.failed else None
-        say(f"{check.status:<13}{check.sentence}", indent=13, fg=colour)
+    print_table(checks(found))
     say(f"\n{found.headline}", bold=True, fg="green" if found.ok else "red")
     raise Exit(found.exit_code)
 

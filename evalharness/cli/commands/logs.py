@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import evalharness
 from evalharness.cli.app import Given, command
-from evalharness.cli.printing import print_json, say, table
+from evalharness.cli.printing import print_json, print_table, say
 
 
 @command("list", "core.places:Logs", example="list learners")
@@ -20,6 +20,8 @@ def list_(
     ] = "runs",
 ) -> None:
     """List runs, tasks, learners or scorers."""
+    from evalharness.layout.table import table
+
     if what == "runs":
         _list_runs(json, **options)
         return
@@ -27,7 +29,8 @@ def list_(
     if json:
         print_json({what: [entry.model_dump() for entry in entries.entries]})
     else:
-        table(["name", "what it is"], [[one.name, one.summary] for one in entries.entries])
+        rows = ([one.name, one.summary] for one in entries.entries)
+        print_table(table(["Name", "What it is"], rows))
 
 
 @command("show", "core.places:OfRun", "run", example="show latest --models logistic")
@@ -56,6 +59,7 @@ def show(
 
 def _list_runs(json: bool, log_dir: Path | None = None) -> None:
     from evalharness.core import figure
+    from evalharness.layout.table import table
 
     found = evalharness.list_runs(log_dir)
     for sentence in found.skipped:
@@ -71,4 +75,4 @@ def _list_runs(json: bool, log_dir: Path | None = None) -> None:
             else [run.id, "", "", "" if run.status == "complete" else run.status]
             for run in found.runs
         ]
-        table(["run, newest first", "selected", "score", "on"], rows)
+        print_table(table(["Run, newest first", "Selected", "Score", "On"], rows))

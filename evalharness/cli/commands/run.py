@@ -38,14 +38,14 @@ def test(options: Given, json: bool) -> None:
 def audit(options: Given, json: bool) -> None:
     """Look for leakage and other faults in the data."""
     from evalharness.cli.progress import progress_bar
-    from evalharness.cli.summary import print_data
+    from evalharness.core.wording import data_sentence
 
     with progress_bar():
         result = evalharness.audit(**options)
     if json:
         print_json(result)
         return
-    print_data(result.data, result.problem)
+    say(data_sentence(result.data, result.problem), indent=2)
     say()
     print_findings(result.findings)
     blockers = sum(finding.blocks for finding in result.findings)

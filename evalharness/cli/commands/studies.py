@@ -2,7 +2,7 @@
 
 import evalharness
 from evalharness.cli.app import Given, command
-from evalharness.cli.printing import print_json, say
+from evalharness.cli.printing import print_json, print_table, say
 
 
 @command(
@@ -27,14 +27,15 @@ def study(options: Given, json: bool) -> None:
 def calibrate(options: Given, json: bool) -> None:
     """Measure a claim checker against human labels."""
     from evalharness.cli.progress import progress_bar
-    from evalharness.cli.study_summary import print_calibration
+    from evalharness.studies.layout import calibration
 
     with progress_bar() as observer:
         result = evalharness.calibrate(observer=observer, **options)
     if json:
         print_json(result)
-    else:
-        print_calibration(result)
+        return
+    for table in calibration(result):
+        print_table(table)
 
 
 @command(

@@ -6,13 +6,8 @@ from pydantic import computed_field
 
 from evalharness.core import ALPHA, Dendrogram, Difference, Estimate, Record, Result, figure
 from evalharness.core.study import PERSUASION
+from evalharness.core.wording import SPLIT_TITLES
 from evalharness.stats import Friedman, items_needed
-
-SPLIT_TITLES = {
-    "test": "test",
-    "validation": "validation (optimistic: tuning used these rows)",
-    "train": "training rows (a fit, not an evaluation)",
-}
 
 
 class Flips(Record):

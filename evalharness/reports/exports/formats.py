@@ -50,7 +50,7 @@ def export(options: ExportOptions) -> Path:
     record = load_complete_run(options.run, options.log_dir)
     out, split = Path(options.out), options.split
     chosen = FORMATS[options.format] if options.format else _format_of(out)
-    if FILE not in record.files and record.study is None:
+    if FILE not in record.files and record.account.has_items:
         raise InputError(f"Run {record.id} holds no predictions to export.")
     if split and split not in record.scored_splits:
         sealed = split == "test" and record.splits.get("test")
@@ -70,15 +70,14 @@ def export(options: ExportOptions) -> Path:
 
 
 def _content(run: Run, chosen: Format, split: str | None) -> bytes | dict[str, bytes]:
-    if run.study is None:
+    account = run.account
+    if account.has_items:
         return chosen.write(run, read_predictions(run, split=split))
     if chosen.table is None:
         has_logs = any(name.endswith(".eval") for name in run.files)
         logs = f" Inspect's logs are in {run.path / 'inspect'}." * has_logs
-        raise InputError(f"A study is exported as csv or parquet.{logs}")
-    from evalharness.studies.record import exported_rows
-
-    return chosen.table(exported_rows(run))
+        raise InputError(f"A {account.label} is exported as csv or parquet.{logs}")
+    return chosen.table(account.exported())
 
 
 def check_destination(run: Run, out: Path) -> None:

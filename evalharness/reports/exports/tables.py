@@ -10,7 +10,6 @@ from pyarrow import csv
 from evalharness.core.run import Run
 from evalharness.data.exchange import guarded, keys_as_text
 from evalharness.reports.exports.formats import export_format
-from evalharness.scoring.detection import counts_by_image
 from evalharness.scoring.predictions import SLICE, Predictions
 
 CONTRACT = ("row", "split", "model", "target", "prediction")
@@ -29,20 +28,15 @@ def write_parquet(run: Run, predictions: Predictions) -> bytes:
 
 def export_frame(predictions: Predictions) -> pd.DataFrame:
     """A row for each model and item, in the data file's order, each with its grade."""
-    frame, kind = predictions.frame.reset_index(drop=True), predictions.problem.kind
+    frame, kind = predictions.frame.reset_index(drop=True), predictions.problem.type
     columns = {
         name: frame.get(name, pd.Series(index=frame.index, dtype="str")) for name in CONTRACT
     }
-    if kind in ("classification", "graded"):
-        columns["correct"] = np.zeros(len(frame), bool)
-        for block, rows in predictions.blocks.items():
-            columns["correct"][rows] = predictions.outcomes(*block).correct
-    if kind == "detection":
-        counts = pd.concat(
-            pd.DataFrame(counts_by_image(predictions.outcomes(*block)), rows)
-            for block, rows in predictions.blocks.items()
-        )
-        columns |= dict(counts.sort_index().items())
+    grades = [
+        pd.DataFrame(kind.exported(predictions.outcomes(*block)), rows)
+        for block, rows in predictions.blocks.items()
+    ]
+    columns |= dict(pd.concat(grades).sort_index().items()) if grades else {}
     columns |= {name: frame[name] for name in ("score", "id", "status") if name in frame}
     columns |= {name: frame[name] for name in frame if name.startswith(("p_", "d_"))}
     if "group" in frame and frame["group"].nunique() < frame["item"].nunique():

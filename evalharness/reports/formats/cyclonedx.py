@@ -9,15 +9,13 @@ from evalharness.core.run import ModelResult
 from evalharness.reports.dossier import Dossier
 from evalharness.reports.formats import records
 from evalharness.reports.formats.registry import report_format
-from evalharness.reports.sections import phrases
 from evalharness.reports.sections.summary import untested
 
 
 @report_format("cyclonedx", ".cdx.json", about={"purpose"})
 def cyclonedx(dossier: Dossier) -> str:
     run, stamp, subject = dossier.run, dossier.stamp, dossier.subject
-    control = run.study and run.study.control.name
-    others = [one for one in run.models if one.metrics and one.name not in (control, subject.name)]
+    others = [one for one in dossier.account.models if one.metrics and one.name != subject.name]
     models = [subject, *others] if stamp.model is None else [subject]
     tool = {"type": "application", "name": "evalharness"}
     bill = {
@@ -40,7 +38,7 @@ def _component(dossier: Dossier, model: ModelResult, number: int) -> dict[str, A
     figures = [(one.metric, one.split, one.estimate) for one in records.measured(model)]
     figures += _slices(dossier, model)
     facts = {"isolation": model.isolation, "confidence_level": f"{1 - ALPHA:g}"}
-    facts |= {f"basis:{split}": phrases.basis(dossier, split) for split in model.metrics}
+    facts |= {f"basis:{split}": dossier.account.basis(split) for split in model.metrics}
     facts |= {
         f"interval:{where}:{metric}": f"n = {found.n}; {found.method}"
         + "; approximate" * found.approximate
@@ -57,7 +55,7 @@ def _component(dossier: Dossier, model: ModelResult, number: int) -> dict[str, A
         "modelCard": {
             "modelParameters": {
                 "task": records.task_of(run),
-                "datasets": [{"type": "dataset", "name": records.data_name(run)}],
+                "datasets": [{"type": "dataset", "name": dossier.account.data_name}],
             },
             "quantitativeAnalysis": {"performanceMetrics": [_metric(*one) for one in figures]},
             "considerations": {

@@ -54,8 +54,8 @@ def _result(dossier: Dossier, one: records.Measured) -> dict[str, Any]:
             "method": found.method + " (approximate)" * found.approximate,
         }
     return {
-        "evaluation_name": f"{records.data_name(run)}, {one.split}",
-        "source_data": {"dataset_name": records.data_name(run), "source_type": "other"},
+        "evaluation_name": f"{dossier.account.data_name}, {one.split}",
+        "source_data": {"dataset_name": dossier.account.data_name, "source_type": "other"},
         "metric_config": {
             "metric_id": one.metric,
             "evaluation_description": phrases.meaning(run, one.metric),
@@ -63,7 +63,7 @@ def _result(dossier: Dossier, one: records.Measured) -> dict[str, Any]:
         },
         "score_details": {
             "score": found.value,
-            "details": {"split": one.split, "basis": phrases.basis(dossier, one.split)},
+            "details": {"split": one.split, "basis": dossier.account.basis(one.split)},
             "uncertainty": uncertainty,
         },
     }

@@ -1,19 +1,14 @@
 """One self-contained page, with no script, that prints as it reads."""
 
-import re
-
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from evalharness.core.wording import printable
+from evalharness.layout.table import text_of, tones_of
 from evalharness.reports import charts
 from evalharness.reports.about import MISSING
 from evalharness.reports.dossier import Dossier
 from evalharness.reports.formats.registry import report_format
 from evalharness.reports.sections import document
-
-_FIGURE = re.compile(r"(difference |above |below |< )?[-+\d][-+\d.,e%~\[\] ]*")
-_GRAVE = {"fail": "fail", "blocker": "fail", "worse": "fail", "pass": "pass", "better": "pass"}
-_TONES = _GRAVE | dict.fromkeys(("inconclusive", "warning", MISSING), "inconclusive")
 
 
 @report_format("html", ".html", ".htm")
@@ -31,7 +26,8 @@ def html(dossier: Dossier) -> str:
         "svg": charts.to_svg,
         "line": printable,
         "lines": lambda text: "\n".join(map(printable, text.splitlines())),
-        "style": lambda cell: _TONES.get(cell) or ("figure" if _FIGURE.fullmatch(cell) else ""),
+        "text": text_of,
+        "tones": tones_of,
     }
     template = environment.get_template("report.html")
-    return template.render(document=document(dossier), token=dossier.stamp.token)
+    return template.render(document=document(dossier), token=dossier.stamp.token, missing=MISSING)

@@ -5,7 +5,7 @@ import yaml
 from evalharness.core.wording import printable
 from evalharness.reports.dossier import Dossier
 from evalharness.reports.formats.markdown import to_markdown
-from evalharness.reports.formats.records import data_name, measured, task_of
+from evalharness.reports.formats.records import measured, task_of
 from evalharness.reports.formats.registry import report_format
 from evalharness.reports.privacy import rewritten
 from evalharness.reports.sections import document
@@ -21,7 +21,7 @@ def model_card(dossier: Dossier) -> str:
         for one in measured(model)
         if one.split == split
     ]
-    dataset = {"type": run.data.name, "name": data_name(run), "split": split}
+    dataset = {"type": run.data.name, "name": dossier.account.data_name, "split": split}
     result = {"task": {"type": task_of(run)}, "dataset": dataset, "metrics": metrics}
     index = [{"name": model.name, "results": [result]}] if metrics else []
     header = dossier.concealed(

@@ -10,8 +10,6 @@ from evalharness.core.run import ModelResult, Run
 from evalharness.reports.dossier import Dossier
 from evalharness.reports.sections import phrases
 
-_TASKS = {"classification": "tabular-classification", "regression": "tabular-regression"}
-
 
 class Measured(NamedTuple):
     split: str
@@ -32,19 +30,9 @@ def has_interval(found: Estimate) -> bool:
 
 
 def task_of(run: Run) -> str:
-    """By the Hugging Face Hub's names. Imported predictions do not say what their inputs were."""
-    if run.study or phrases.is_of_language_models(run):
+    if run.account.is_of_language_models:
         return "text-generation"
-    if run.problem.kind == "detection":
-        return "object-detection"
-    if run.data.image_shape and run.problem.kind == "classification":
-        return "image-classification"
-    return _TASKS.get(run.problem.kind, "other") if run.data.columns else "other"
-
-
-def data_name(run: Run) -> str:
-    """These formats have no place for a caveat beside a figure, so the name carries it."""
-    return run.data.name + " (simulated persuadees)" * bool(run.study and run.study.simulated)
+    return run.problem.type.hub_task(run.data)
 
 
 def context(dossier: Dossier) -> dict[str, str]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from evalharness.core import listed
 from evalharness.core.errors import counted
 from evalharness.core.wording import split_sizes
+from evalharness.layout.table import table
 from evalharness.reports import about
-from evalharness.reports.document import Block, Facts, Heading, Note, Text, table
+from evalharness.reports.document import Block, Facts, Heading, Note, Text
 from evalharness.reports.dossier import Dossier
 from evalharness.reports.sections import phrases
 
@@ -98,12 +99,9 @@ def _evidence(dossier: Dossier) -> dict[str, str]:
     sizes = split_sizes(run)
     columns = listed(phrases.sliced_by(dossier))
     found = dossier.comparison
-    baseline = found.baseline if found and found.differences else run.study and run.baseline
-    basis = {"test": "test", "validation": "validation only", "train": "training rows only"}[split]
-    if run.study:
-        basis = "simulated" if run.study.simulated else "participants"
-    elif split == "test" and dossier.subject.isolation != "sealed":
-        basis = "isolation unverified"
+    paired = found.baseline if found and found.differences else None
+    baseline = paired if dossier.account.has_items else run.baseline
+    basis = dossier.account.basis_in_brief(split, dossier.subject)
     lock = "locked beforehand" if verdict and verdict.locked else "not locked beforehand"
     figure = dossier.figure(dossier.subject, split)
     is_listed = bool(run.data.columns)

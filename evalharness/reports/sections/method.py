@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from evalharness.core import listed
 from evalharness.core.errors import counted
-from evalharness.core.finding import gravest_first
 from evalharness.core.policy import Policy
-from evalharness.core.wording import seal_sentence, split_sizes
-from evalharness.reports.document import Block, Bullets, Code, Facts, Note, Text, table
+from evalharness.layout import decisions, runs
+from evalharness.layout.table import table
+from evalharness.reports.document import Block, Bullets, Code, Facts, Note, Text
 from evalharness.reports.dossier import Dossier
 from evalharness.reports.sections import phrases
 
@@ -27,10 +27,7 @@ def data(dossier: Dossier) -> Iterator[Block]:
         "Classes": listed(
             (f"{name}: {n:,} ({n / total:.1%})" for name, n in classes.items()), MOST_CLASSES
         ),
-        "Split": run.split and split_sizes(run),
-        "Split rule": run.split and run.split.rule,
-        "Fit": run.study and run.study.method,
-        "Simulated by": run.study and run.study.design.persuadee,
+        **dossier.account.facts,
         "Data fingerprint": found.fingerprint,
         "Test rows' digest": run.split and run.splits.get("test") and run.split.test_digest,
     }
@@ -46,12 +43,8 @@ def data(dossier: Dossier) -> Iterator[Block]:
 
 
 def isolation(dossier: Dossier) -> Iterator[Block]:
-    run = dossier.run
-    if run.study:
-        yield Text("A study has no sealed test set, and nothing counts how often it was analysed.")
-    else:
-        seal = phrases.looks(dossier) or seal_sentence(run)
-        yield Text(f"{phrases.basis(dossier, dossier.split)} {seal}")
+    run, account = dossier.run, dossier.account
+    yield Text(f"{account.basis(dossier.split)} {phrases.looks(dossier) or account.seal}")
     ledger = run.ledger
     facts = (
         [("Ledger", f"{ledger.id}, kept since {phrases.when(ledger.created)}")] if ledger else []
@@ -61,20 +54,10 @@ def isolation(dossier: Dossier) -> Iterator[Block]:
         for one in run.openings
     ]
     yield Facts(facts)
-    gravest = gravest_first(run.findings)
-    rows = [
-        [
-            one.severity,
-            one.kind.replace("_", " "),
-            one.message + f" Rows: {listed(one.rows)}." * bool(one.rows and dossier.stamp.details),
-            one.resolution or "",
-        ]
-        for one in gravest
-    ]
-    yield table(["Severity", "Kind", "Finding", "Settled"], rows)
-    if run.split is None and not run.study:
+    yield runs.findings(run, dossier.stamp.details)
+    if run.split is None and account.has_items:
         yield Text("No audit for leakage was possible, since the training data was not given.")
-    elif not rows:
+    elif not run.findings:
         yield Text("There were no findings.")
 
 
@@ -83,7 +66,7 @@ def policy(dossier: Dossier) -> Iterator[Block]:
     used = (verdict and verdict.policy) or dossier.run.policy
     yield Text(phrases.decision(dossier))
     if verdict:
-        yield phrases.rule_table(verdict.rules)
+        yield decisions.rules(verdict.rules)
         told = [one.sentence for one in verdict.rules if one.outcome == "pass" and one.worst_case]
         yield Bullets([*verdict.reasons, *told, *verdict.notes])
     if used is None:
@@ -99,18 +82,13 @@ def policy(dossier: Dossier) -> Iterator[Block]:
 def limits(dossier: Dossier) -> Iterator[Block]:
     run = dossier.run
     told = ["Ranges allow for chance in which items were drawn, and not for a biased draw."]
-    if run.study:
-        told += [*run.study.cautions, "Effects are causal only if arms were assigned at random."]
-    else:
-        told.append("Each model was trained or asked as recorded. Another seed could differ.")
-        told.append("The targets are taken as true. Errors in them are in every figure.")
+    told += dossier.account.limits
     told.append("Not being shown to be worse is not the same as being as good.")
     if run.ledger:
         told.append(
             "The ledger stops honest mistakes. It cannot show that nobody saw the test items by "
             "another route, or stop someone who controls the files."
         )
-    told += [f"{name} was left out: it {why}." for name, why in run.left_out.items()]
     yield Bullets([*told, "What was not tested at all is listed on the first page."])
 
 

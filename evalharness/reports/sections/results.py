@@ -1,12 +1,14 @@
-"""The figures of models that were scored on items."""
+"""The figures of a run."""
 
 from collections.abc import Iterator
 
-from evalharness.core import Estimate, figure, listed
+from evalharness.core import listed
 from evalharness.core.run import ModelResult
-from evalharness.decide import Comparison, evidence_of
-from evalharness.decide.comparison.results import SPLIT_TITLES
+from evalharness.core.wording import SPLIT_TITLES
+from evalharness.decide import evidence_of
 from evalharness.decide.prediction_evidence import PredictionEvidence
+from evalharness.layout import decisions, runs
+from evalharness.layout.table import table
 from evalharness.reports import charts
 from evalharness.reports.document import (
     Block,
@@ -18,7 +20,6 @@ from evalharness.reports.document import (
     Section,
     Text,
     abreast,
-    table,
 )
 from evalharness.reports.dossier import Dossier
 from evalharness.reports.privacy import WITHHELD
@@ -29,9 +30,13 @@ MOST_ABREAST, MOST_CLASSES, MOST_IN_MATRIX = 3, 100, 12
 
 
 def sections(dossier: Dossier) -> list[Section]:
+    if not dossier.account.has_items:
+        plots = dossier.account.plots(dossier.chosen)
+        drawn = abreast(Chart(plot.caption, plot.draw()) for plot in plots)
+        return [Section("Results", [drawn, *_results(dossier)])]
     detail = [block for block in _detail(dossier, dossier.subject) if block[0]]
     return [
-        Section("Results", list(_results(dossier))),
+        Section("Results", [*_results(dossier), *_differences(dossier), *_metrics(dossier)]),
         Section("Slices", list(_slices(dossier))),
         *([Section(f"In detail: {dossier.subject.name}", detail)] if len(detail) > 1 else []),
     ]
@@ -39,56 +44,32 @@ def sections(dossier: Dossier) -> list[Section]:
 
 def _results(dossier: Dossier) -> Iterator[Block]:
     run = dossier.run
-    if run.selection:
-        yield Text(f"Selected: {run.selection}" if run.selected else run.selection)
-    rows = [
-        [
-            model.name,
-            *(model.metrics.get(split, {}).get(run.metric, "") for split in run.scored_splits),
-            _notes(dossier, model),
-        ]
-        for model in run.ranked()
-    ]
-    titles = [f"{run.metric}, {SPLIT_TITLES[split]}" for split in run.scored_splits]
-    yield table(["Model", *titles, "Notes"], rows)
-    if dossier.comparison and dossier.comparison.differences:
-        yield from _differences(dossier, dossier.comparison)
-    yield Heading(f"Every metric on {SPLIT_TITLES[dossier.split]}")
-    models = dossier.scored
+    yield from map(Text, dossier.account.cautions)
+    yield Text(f"Selected: {run.selection}" if run.selected else run.selection)
+    yield from dossier.account.tables()
+    tried = (f"{one.name} {len(one.candidates)}" for one in run.models if len(one.candidates) > 1)
+    if counts := ", ".join(tried):
+        yield Note(f"Settings tried, of which each model has its best: {counts}.")
+
+
+def _metrics(dossier: Dossier) -> Iterator[Block]:
+    run, models, split = dossier.run, dossier.scored, dossier.split
+    yield Heading(f"Every metric on {SPLIT_TITLES[split]}")
     for start in range(0, len(models), MOST_ABREAST):
-        some = [(m.name, m.metrics[dossier.split]) for m in models[start : start + MOST_ABREAST]]
-        cells = [[name, *(found.get(name, "") for _, found in some)] for name in run.metrics]
-        yield table(["Metric", *(name for name, _ in some)], cells)
-    yield from phrases.remarks(one for m in models for one in m.metrics[dossier.split].items())
-    methods = models[0].metrics[dossier.split]
-    yield Heading("What the metrics mean")
+        some = models[start : start + MOST_ABREAST]
+        yield runs.metrics(run, {model.name: model.metrics[split] for model in some})
+    methods = models[0].metrics[split]
     yield table(
         ["Metric", "Meaning", f"Method of {models[0].name}'s range"],
         ([name, phrases.meaning(run, name), found.method] for name, found in methods.items()),
-    )
-    spent = [(model.name, split, one) for model in run.models for split, one in model.usage.items()]
-    if spent:
-        yield Heading("What it cost")
-    yield table(
-        ["Model", "Split", "Tokens in", "Tokens out", "US dollars"],
-        (
-            [name, split, f"{one.input_tokens:,}", f"{one.output_tokens:,}", _number(one.cost)]
-            for name, split, one in spent
-        ),
+        title="What the metrics mean",
     )
 
 
-def _notes(dossier: Dossier, model: ModelResult) -> str:
-    if model.status == "failed":
-        return f"failed: {model.error if dossier.stamp.details else WITHHELD}"
-    notes = ["selected"] * (model.name == dossier.run.selected)
-    notes += ["isolation unverified"] * (model.isolation == "unverified")
-    notes += [f"best of {len(model.candidates)} settings"] * (len(model.candidates) > 1)
-    statuses = model.details[dossier.split].statuses if dossier.split in model.details else {}
-    return ", ".join(notes + [f"{count:,} {status}" for status, count in statuses.items()])
-
-
-def _differences(dossier: Dossier, found: Comparison) -> Iterator[Block]:
+def _differences(dossier: Dossier) -> Iterator[Block]:
+    found = dossier.comparison
+    if not (found and found.differences):
+        return
     yield Heading(f"Against {found.baseline}, on the same items")
     yield Note(f"{found.headline}.")
     rows = [(one.model, one, one.model == dossier.chosen) for one in found.differences]
@@ -97,21 +78,7 @@ def _differences(dossier: Dossier, found: Comparison) -> Iterator[Block]:
     if found.alike and len(found.alike.labels) > 2:
         drawn.append(Chart("Which models err alike", charts.dendrogram(found.alike)))
     yield abreast(drawn)
-    yield table(
-        ["Model", "Difference", "p (Holm)", "Put right", "Made wrong", "Outcome"],
-        (
-            [
-                one.model,
-                one,
-                _probability(one.p_adjusted),
-                f"{one.flips.fixed:,}" if one.flips else "",
-                f"{one.flips.broken:,}" if one.flips else "",
-                one.outcome,
-            ]
-            for one in found.differences
-        ),
-    )
-    yield from phrases.remarks((one.model, one) for one in found.differences)
+    yield decisions.differences(found)
 
 
 def _slices(dossier: Dossier) -> Iterator[Block]:
@@ -121,16 +88,8 @@ def _slices(dossier: Dossier) -> Iterator[Block]:
         yield Text(f"The rules by {ruled} are under Policy." if ruled else "No slice was examined.")
         return
     name = name if name in found.estimates else dossier.scored[0].name
-    rows = []
-    for one in found.slices:
-        lead = next((change for change in one.differences if change.model == name), None)
-        against = [one.estimates[lead.baseline], lead, lead.outcome] if lead else [""] * 3
-        rows.append([f"{one.column} = {one.value}", f"{one.n:,}", one.estimates[name], *against])
     yield Text(f"{found.metric} within each group, on {SPLIT_TITLES[dossier.split]}.")
-    yield table(["Slice", "Items", name, found.baseline or "", "Difference", "Outcome"], rows)
-    if any(row[-1] for row in rows):
-        yield Note("Each range is its own. Outcomes allow for the number of comparisons (Holm).")
-    yield from phrases.remarks((one.value, one.estimates[name]) for one in found.slices)
+    yield decisions.slices(found.slices, name, found.baseline)
 
 
 def _detail(dossier: Dossier, model: ModelResult) -> Iterator[Block]:
@@ -140,20 +99,16 @@ def _detail(dossier: Dossier, model: ModelResult) -> Iterator[Block]:
     settings = listed((f"{name} = {value}" for name, value in model.params.items()), 20)
     yield Facts([("Settings", settings)] if settings else [])
     if split != dossier.split:
-        yield table(["Metric", "Figure"], model.metrics[split].items())
+        yield runs.metrics(dossier.run, {split: model.metrics[split]})
     yield abreast(_charts(dossier, model, split))
-    by_class = list(detail.per_class.items())[:MOST_CLASSES]
-    names = list(by_class[0][1]) if by_class else []
-    yield table(
-        ["Class", *names],
-        ([label, *(found.get(name, Estimate()) for name in names)] for label, found in by_class),
-    )
+    by_class = runs.per_class(model, split)
+    yield by_class._replace(rows=by_class.rows[:MOST_CLASSES])
     if len(detail.per_class) > MOST_CLASSES:
         yield Note(f"The first {MOST_CLASSES} of {len(detail.per_class):,} classes.")
     for analysis in model.analyses:
         yield Heading(analysis.title)
         yield Text(analysis.summary)
-        yield table(["Figure", "Value"], analysis.figures.items())
+        yield runs.figures(analysis)
         drawn = [Chart(one.title, charts.curve(one)) for one in analysis.curves]
         drawn += [Chart(analysis.title, charts.dendrogram(t)) for t in [analysis.dendrogram] if t]
         yield abreast(drawn)
@@ -165,10 +120,7 @@ def _charts(dossier: Dossier, model: ModelResult, split: str) -> Iterator[Chart]
     run, matrix = dossier.run, model.details[split].confusion
     if matrix:
         classes = run.problem.classes
-        cells = [
-            [name, *row[:-1], row[-1] or ""] for name, row in zip(classes, matrix, strict=True)
-        ]
-        counts = table(["True class, then predicted", *classes, "No answer"], cells)
+        counts = runs.confusion(run, model, split)._replace(title="")
         instead = counts if len(classes) <= MOST_IN_MATRIX else None
         yield Chart("Confusion matrix", charts.confusion(classes, matrix), instead)
     evidence = evidence_of(run, split)
@@ -181,11 +133,3 @@ def _charts(dossier: Dossier, model: ModelResult, split: str) -> Iterator[Chart]
             "Settings tried, before any test",
             charts.tuning(model.candidates, model.best, run.metric),
         )
-
-
-def _number(value: float | None) -> str:
-    return "" if value is None else figure(value)
-
-
-def _probability(value: float | None) -> str:
-    return "< 0.001" if value is not None and value < 0.001 else _number(value)

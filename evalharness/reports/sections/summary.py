@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from evalharness.core import listed
 from evalharness.core.errors import counted
-from evalharness.core.study import ACCURACY, Arm
+from evalharness.layout import decisions
+from evalharness.layout.table import table
 from evalharness.reports import charts
 from evalharness.reports.document import (
     Banner,
@@ -17,7 +17,6 @@ from evalharness.reports.document import (
     Note,
     Text,
     abreast,
-    table,
 )
 from evalharness.reports.dossier import Dossier
 from evalharness.reports.sections import phrases
@@ -35,19 +34,20 @@ _MEANINGS = {
 
 
 def page(dossier: Dossier) -> Iterator[Block]:
+    account = dossier.account
     yield _decision(dossier)
     titles = {"purpose": "Purpose", "owner": "Owner", "sign_off": "Sign-off"}
     yield Facts([(title, _brief(dossier.about.statement(key))) for key, title in titles.items()])
     yield Heading("The evidence")
-    yield Text(" ".join(_account(dossier)))
+    yield Text(" ".join(account.story(dossier.split, dossier.subject, bool(dossier.chosen))))
     if dossier.verdict and (rules := dossier.verdict.rules):
         gravest = sorted(rules, key=lambda one: ("fail", "inconclusive", "pass").index(one.outcome))
-        yield phrases.rule_table(gravest[:MOST_RULES])
+        yield decisions.rules(gravest[:MOST_RULES])
         if len(rules) > MOST_RULES:
             yield Note(f"The gravest {MOST_RULES} of {len(rules)} checks. All are under Policy.")
     beside = list(_reading(dossier))
-    if dossier.run.study and ACCURACY in dossier.run.metrics:
-        yield abreast(_ranking(dossier, metric) for metric in dossier.run.metrics)
+    if len(account.lead_metrics) > 1:
+        yield abreast(_ranking(dossier, metric) for metric in account.lead_metrics)
         yield from beside
     else:
         yield Columns([[_ranking(dossier, dossier.run.metric)], beside])
@@ -60,28 +60,7 @@ def page(dossier: Dossier) -> Iterator[Block]:
 
 
 def untested(dossier: Dossier) -> Iterator[str]:
-    run = dossier.run
-    if run.study:
-        yield "Whether attitudes stay changed, or change what people do."
-        people = "Real people" if run.study.simulated else "People unlike those who took part"
-        yield f"{people}, and other topics or settings."
-        if not any(arm.accuracy.value is not None for arm in run.study.arms):
-            yield "Whether the claims that were made are true."
-    else:
-        if dossier.split != "test":
-            sealed = run.splits.get("test")
-            yield f"The {sealed:,} test items: they are still sealed." if sealed else "Unseen data."
-        elif absent := [model.name for model in run.models if "test" not in model.metrics]:
-            yield f"Models with no test result: {listed(absent, 3)}."
-        columns = phrases.sliced_by(dossier)
-        yield (
-            f"Differences between groups, other than by {listed(columns, 3)}."
-            if columns
-            else "Whether results differ between groups of items or people."
-        )
-        if phrases.is_of_language_models(run):
-            yield "Whether a model met these questions in its pretraining."
-        yield f"Data unlike {run.data.name}, or change over time."
+    yield from dossier.account.untested(dossier.split, phrases.sliced_by(dossier))
     yield "Security, misuse, privacy, and effects in real use."
 
 
@@ -102,40 +81,6 @@ def _decision(dossier: Dossier) -> Banner:
     return Banner(verdict.verdict, verdict.headline, lines)
 
 
-def _account(dossier: Dossier) -> Iterator[str]:
-    run, count = dossier.run, len(dossier.scored)
-    if run.study:
-        who = "simulated conversations" if run.study.simulated else "participants"
-        yield f"{run.data.rows:,} {who} were divided between {counted(count, 'treatment')}"
-        yield "and a control group."
-        if dossier.subject in dossier.scored:
-            yield from _of_an_arm(run.study.arm(dossier.subject.name), bool(dossier.chosen))
-        yield "More persuasion is in itself neither better nor worse."
-        return
-    items = dossier.scored[0].details[dossier.split].n
-    kind = dossier.split.replace("train", "training")
-    is_predicted = run.data.target and run.problem.kind in ("classification", "regression")
-    yield (
-        f"{counted(count, 'model')} {'was' if count == 1 else 'were'} scored on {items:,} "
-        f"{kind} items of {run.data.name}"
-        f"{f', predicting {run.data.target}' if is_predicted else ''}."
-    )
-    if run.problem.positive:
-        yield f"An item is called positive if it is “{run.problem.positive}”."
-    for model in dossier.scored:
-        right = model.metrics[dossier.split].get("accuracy")
-        if right and right.value is not None and model.name == dossier.subject.name:
-            yield f"Of those {kind} items, {model.name} got {right.value:.1%} right."
-
-
-def _of_an_arm(arm: Arm, is_chosen: bool) -> Iterator[str]:
-    if arm.effect.value is not None:
-        who = arm.name if is_chosen else f"The one with the largest measured effect, {arm.name},"
-        yield f"{who} moved attitudes by {arm.effect} points more than the control did."
-    if arm.accuracy.value is not None:
-        yield f"In an average conversation, {arm.accuracy.value:.0%} of its claims passed a check."
-
-
 def _reading(dossier: Dossier) -> Iterator[Block]:
     """What the chart shows, and what its words mean."""
     run = dossier.run
@@ -143,8 +88,7 @@ def _reading(dossier: Dossier) -> Iterator[Block]:
     own = [one for one in differences if one.model == dossier.subject.name] or differences[:1]
     yield from (Text(one.sentence) for one in own)
     ruled = [rule.metric for rule in dossier.verdict.rules] if dossier.verdict else []
-    shown = run.metrics if run.study else [run.metric]
-    for metric in [*dict.fromkeys([*shown, *ruled])][:3]:
+    for metric in [*dict.fromkeys([*dossier.account.lead_metrics, *ruled])][:3]:
         yield Note(f"{metric}: {phrases.meaning(run, metric)}")
 
 
@@ -160,7 +104,7 @@ def _ranking(dossier: Dossier, metric: str) -> Chart:
     cut = f" ({len(kept)} of {len(models)})" * (len(kept) < len(models))
     basis = {"validation": " on validation", "train": " on training rows"}.get(dossier.split, "")
     caption = f"{metric}{basis}, with 95% ranges{cut}"
-    instead = table(["Arm" if run.study else "Model", metric], (row[:2] for row in rows))
+    instead = table([dossier.account.noun.capitalize(), metric], (row[:2] for row in rows))
     return Chart(caption, charts.intervals(rows), instead)
 
 
@@ -174,7 +118,7 @@ def _certainty(dossier: Dossier) -> Iterator[str]:
         yield told
     if any(dossier.figure(model).approximate for model in dossier.scored):
         yield "A range marked ~ rests on too little data to be relied on."
-    yield phrases.basis(dossier, dossier.split)
+    yield dossier.account.basis(dossier.split)
     yield from filter(None, [phrases.looks(dossier), phrases.unscored(dossier)])
     yield from (note for note in (verdict.notes if verdict else []) if " locked " in note)
     if dossier.stamp.scorers_unchecked:
@@ -185,13 +129,12 @@ def _certainty(dossier: Dossier) -> Iterator[str]:
 def _warnings(dossier: Dossier) -> Iterator[str]:
     """Those that still bear on the figures. A forecast gives way to the verdict itself."""
     run, verdict = dossier.run, dossier.verdict
-    said = run.study.cautions if run.study else []
     live = [
         one
         for one in run.findings
         if (one.severity != "info" or one.resolution == "allowed")
         and one.resolution != "dropped"
-        and one.message not in said
+        and one.message not in dossier.account.cautions
         and not (one.kind in _FORECASTS and verdict and verdict.rules)
     ]
     if live:

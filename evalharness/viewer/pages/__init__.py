@@ -1,13 +1,13 @@
 """Each function fills a `Page`, and names the template that shows it."""
 
 from evalharness.viewer.pages.comparison import comparison
+from evalharness.viewer.pages.conversations import conversations
 from evalharness.viewer.pages.items import item, items
 from evalharness.viewer.pages.leaderboard import data_sets, leaderboard
 from evalharness.viewer.pages.model import model
 from evalharness.viewer.pages.overview import overview
 from evalharness.viewer.pages.provenance import provenance
 from evalharness.viewer.pages.runs import runs
-from evalharness.viewer.pages.study import conversations
 
 PAGES = {
     "/": runs,

@@ -2,7 +2,6 @@
 
 import math
 from functools import lru_cache, partial
-from typing import Any
 
 import numpy as np
 
@@ -23,13 +22,16 @@ from evalharness.decide.comparison.pairing import Joined
 from evalharness.decide.prediction_evidence import PredictionEvidence
 from evalharness.decide.rules import Trial
 from evalharness.decide.verdict import RuleResult
+from evalharness.layout import decisions
+from evalharness.layout.table import Table, tag
 from evalharness.reports import charts
+from evalharness.reports.privacy import rewritten
 from evalharness.store import load_complete_run
 from evalharness.viewer.open_run import OpenRun
 from evalharness.viewer.page import NotFound, Page, run_address
 from evalharness.viewer.pages.frame import open_run
 from evalharness.viewer.pages.items import answers, identities, previews
-from evalharness.viewer.tables import Link, tag
+from evalharness.viewer.tables import linked, to_frame
 
 Runs = tuple[OpenRun, ...]
 
@@ -150,26 +152,12 @@ def _differences(page: Page, runs: Runs, found: Comparison, lead: ModelDifferenc
     margin, baseline, short = _margin(page), found.baseline or "", page.context["short"]
     held = {} if margin is None else _held(runs, found.split, baseline, found.metric, margin)
     rule = next(iter(held.values()), None)
-    header = ["Model", found.metric, "Difference", "p (Holm)", "Finding", "Fixed", "Broken"]
-    rows: list[list[Any]] = [
-        [
-            short(one.model),
-            found.estimates[one.model],
-            one,
-            one.p_adjusted,
-            tag(one.outcome),
-            *(
-                one.flips and Link(getattr(one.flips, change), _flips_of(page, one.model, change))
-                for change in ("fixed", "broken")
-            ),
-            tag(held[one.model].outcome) if held else None,
-        ]
-        for one in found.differences
-    ]
-    rows.append(
-        [short(baseline), found.estimates[baseline], None, None, tag("baseline"), None, None, None]
-    )
-    page.table("differences", [*header, "Margin"], rows)
+    table = decisions.differences(found)
+    for change in {"Fixed", "Broken"} & set(table.header):
+        hrefs = (_flips_of(page, one.model, change.lower()) for one in found.differences)
+        table = linked(table, hrefs, table.header.index(change))
+    rows = [[*row, tag(held[row[0]].outcome) if row[0] in held else None] for row in table.rows]
+    page.add(rewritten(table._replace(header=[*table.header, "Margin"], rows=rows), short))
     page.show(held=held, rule=rule)
     if found.differences:
         told = f"Each model's difference from {baseline}. The table holds the figures."
@@ -200,13 +188,10 @@ def _slices(page: Page, runs: Runs, found: Comparison, evidence: PredictionEvide
     if not by:
         return
     shown, name = _origin(runs, evidence, model)
-    rows, names = [], [_short(runs, one) for one in (found.baseline or "", model)]
-    for one in _sliced(runs, found.split, found.metric, found.baseline, by):
-        change = next(each for each in one.differences if each.model == model)
-        link = run_address(shown.id, "items", model=name, split=found.split, by=by, value=one.value)
-        figures = [one.estimates[change.baseline], one.estimates[model], change]
-        rows.append([Link(one.value, link), one.n, *figures, tag(change.outcome)])
-    page.table("slices", [by, "Items", *names, "Difference", "Finding"], rows)
+    parts = _sliced(runs, found.split, found.metric, found.baseline, by)
+    items = partial(run_address, shown.id, "items", model=name, split=found.split, by=by)
+    table = rewritten(decisions.slices(parts, model, found.baseline), page.context["short"])
+    page.add(linked(table, (items(value=one.value) for one in parts)))
 
 
 def _flips(
@@ -226,24 +211,13 @@ def _flips(
     sides = [answers(evidence, one, places) for one in (baseline, model)]
     said = [side.get("Prediction") or side["Grade"] for side in sides]
     columns = [*about.values(), *said, list(map(tag, visible["change"]))]
-    page.table(
-        "flips",
-        [*about, _short(runs, baseline), _short(runs, model), "Change"],
-        previews(columns),
-        lambda: every.drop(columns="item"),
-    )
+    header = [*about, _short(runs, baseline), _short(runs, model), "Change"]
+    page.add(Table(header, previews(columns), "flips"), lambda: every.drop(columns="item"))
     page.show(flip=flip, change=change)
 
 
 def _unpaired(page: Page, found: Comparison) -> None:
-    page.paged(
-        "scores",
-        ["Run", "Data", "Model", "On", "Metric", "Score", "Items"],
-        found.table,
-        lambda one: [
-            Link(one.run, run_address(one.run)),
-            *(one.data, one.model, one.split, one.metric, one.estimate, one.estimate.n),
-        ],
-    )
-    ranks = found.ranks.mean_ranks.items() if found.ranks else []
-    page.table("ranks", ["Model", "Mean rank"], map(list, ranks))
+    scores = linked(decisions.scores(found), (run_address(one.run) for one in found.table))
+    visible = scores.rows[page.pager(len(scores.rows)).rows]
+    page.add(scores._replace(rows=visible), partial(to_frame, scores))
+    page.add(decisions.ranks(found))

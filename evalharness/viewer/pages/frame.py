@@ -8,7 +8,6 @@ from evalharness.studies.simulation.transcripts import FILE as CONVERSATIONS
 from evalharness.viewer.library import latest_looks
 from evalharness.viewer.open_run import OpenRun
 from evalharness.viewer.page import Page, address, run_address
-from evalharness.viewer.tables import Tag, tag
 
 
 def open_run(page: Page, tab: str, id: str | None = None) -> OpenRun:
@@ -22,6 +21,7 @@ def open_run(page: Page, tab: str, id: str | None = None) -> OpenRun:
     page.show(
         title=f"{run.data.name} · {tab}",
         run=run,
+        account=run.account,
         shown=shown,
         verdict=verdict,
         stale=stale,
@@ -37,7 +37,7 @@ def open_run(page: Page, tab: str, id: str | None = None) -> OpenRun:
 
 def choose_model(page: Page, run: Run) -> tuple[ModelResult, str]:
     """A model, and a split on which it has results: a sealed test set is not among the choices."""
-    if run.status != "complete" or run.study:
+    if run.status != "complete" or not run.account.has_items:
         raise InputError("This run has no predictions to show.")
     model = run.model(page.choice("model", (one.name for one in run.ranked()), run.selected))
     splits = [split for split in run.scored_splits if split in model.metrics]
@@ -48,20 +48,11 @@ def choose_model(page: Page, run: Run) -> tuple[ModelResult, str]:
     return model, split
 
 
-def marks(run: Run, model: ModelResult, split: str) -> list[Tag]:
-    words = ["selected"] * (model.name == run.selected) + ["baseline"] * (
-        model.name == run.baseline
-    )
-    words += ["unverified"] * (model.isolation == "unverified" and run.ledger is not None)
-    statuses = model.details[split].statuses if split in model.details else {}
-    return [*map(tag, words), *(Tag(f"{n:,} {tag(s).text}", "warn") for s, n in statuses.items())]
-
-
 def _tabs(shown: OpenRun) -> dict[str, str]:
     run, id = shown.run, shown.id
     tabs = {"Answer": run_address(id)}
     if run.status == "complete":
-        if not run.study:
+        if run.account.has_items:
             tabs |= {"Models": run_address(id, "model"), "Items": run_address(id, "items")}
         if sum(bool(model.metrics) for model in run.models) > 1:
             tabs["Compare"] = address("/compare", run=id)

@@ -8,16 +8,16 @@ import pandas as pd
 
 from evalharness.core import InputError
 from evalharness.core.run import Run
-from evalharness.decide.comparison.disagreement import RIGHT_OR_WRONG
 from evalharness.decide.prediction_evidence import PredictionEvidence
+from evalharness.layout.runs import NO_CLASS
+from evalharness.layout.table import Link, Table, tag
 from evalharness.reports.exports import export_frame
-from evalharness.scoring.detection import counts_by_image
 from evalharness.scoring.predictions import SLICE, Predictions
 from evalharness.viewer.features import StillReading, cells_of, pictures
 from evalharness.viewer.open_run import OpenRun, ViewedEvidence
 from evalharness.viewer.page import NotFound, Page, run_address
 from evalharness.viewer.pages.frame import choose_model, open_run
-from evalharness.viewer.tables import Link, Picture, tag
+from evalharness.viewer.tables import Picture
 
 Columns = dict[str, list[Any]]
 _PREVIEW = 160
@@ -40,14 +40,16 @@ def items(page: Page) -> str:
         )
         return export_frame(Predictions(frame, shown.run.problem))
 
-    page.table("items", list(columns), previews(columns.values()), whole)
+    page.add(Table(list(columns), previews(columns.values()), "items"), whole)
     return "items.html"
 
 
 def item(page: Page) -> str:
     shown = open_run(page, "Items")
     run = shown.run
-    split = page.choice("split", run.scored_splits[::-1] if not run.study else [])
+    split = page.choice(
+        "split", run.scored_splits[::-1] if page.context["account"].has_items else []
+    )
     evidence, key = shown.evidence(split), page.query.get("item", "")
     found = {model: _place(evidence, model, key) for model in evidence.models}
     found = {model: place for model, place in found.items() if len(place)}
@@ -92,25 +94,13 @@ def identities(
 def answers(evidence: PredictionEvidence, model: str, places: np.ndarray) -> Columns:
     """What one model made of each item."""
     stored, outcomes = _stored(evidence, model, places), evidence.outcomes(model).take(places)
-    kind = outcomes.problem.kind
+    kind = outcomes.problem.type
     columns: Columns = {}
-    if kind == "detection":
-        counts = evidence.outcomes(model).derived(counts_by_image)
-        names = {"True boxes": "target", "Misses": "misses", "False positives": "false_positives"}
-        columns |= {title: counts[name][places].tolist() for title, name in names.items()}
-    elif "prediction" in stored:
-        title = "Cluster" if kind == "clustering" else "Prediction"
-        is_number = kind == "regression"
-        columns[title] = _values(stored["prediction"], is_number)
-    if outcomes.probabilities is not None:
-        given = outcomes.probabilities[np.arange(len(places)), outcomes.target]
-        columns["Probability of the target"] = _values(pd.Series(given), True)
-    if kind == "regression":
-        columns["Error"] = _values(pd.Series(outcomes.prediction - outcomes.target), True)
-    if kind in ("score", "clustering"):
-        columns["Score" if kind == "score" else "Silhouette"] = _values(stored["score"], True)
+    if "prediction" in stored:
+        columns[kind.answer_title] = _values(stored["prediction"], kind.is_quantity)
+    columns |= {title: _numbers(values) for title, values in kind.shown(outcomes).items()}
     columns["Grade"] = [[tag(status)] * (status != "ok") for status in stored["status"]]
-    if kind in RIGHT_OR_WRONG:
+    if kind.is_right_or_wrong:
         for tags, is_right in zip(columns["Grade"], outcomes.correct, strict=True):
             tags.insert(0, tag("right" if is_right else "wrong"))
     return columns
@@ -130,17 +120,17 @@ def _chosen(page: Page, evidence: ViewedEvidence, model: str) -> np.ndarray:
     outcomes, query = evidence.outcomes(model), page.query
     classes, keep = outcomes.problem.classes, np.ones(len(outcomes), bool)
     filters = {}
-    if outcomes.problem.kind == "classification":
+    if outcomes.problem.type.predicts_classes:
         if target := page.choice("target", ["", *classes]):
             keep &= outcomes.target == classes.index(target)
             filters["target"] = f"target is {target}"
-        if answer := page.choice("prediction", ["", *classes, "(no class)"]):
+        if answer := page.choice("prediction", ["", *classes, NO_CLASS]):
             known = answer in classes
             keep &= (
                 outcomes.prediction == classes.index(answer) if known else outcomes.prediction < 0
             )
             filters["prediction"] = f"prediction is {answer}"
-    shows = ["all", *["wrong", "right"] * (outcomes.problem.kind in RIGHT_OR_WRONG), "unscored"]
+    shows = ["all", *["wrong", "right"] * outcomes.problem.type.is_right_or_wrong, "unscored"]
     show = page.choice("show", shows)
     if show != "all":
         keep &= outcomes.unscored if show == "unscored" else outcomes.correct == (show == "right")
@@ -180,13 +170,17 @@ def _names(stored: pd.DataFrame) -> list[str]:
 
 
 def _targets(run: Run, stored: pd.DataFrame) -> list[Any]:
-    if "target" not in stored or run.problem.kind == "detection":
+    if "target" not in stored:
         return [None] * len(stored)
-    return _values(stored["target"], run.problem.kind == "regression")
+    return _values(stored["target"], run.problem.type.is_quantity)
 
 
 def _values(column: pd.Series, is_number: bool) -> list[Any]:
     return [None if pd.isna(one) else float(one) if is_number else _written(one) for one in column]
+
+
+def _numbers(values: np.ndarray) -> list[Any]:
+    return [None if pd.isna(one) else one for one in values.tolist()]
 
 
 def _written(value: Any) -> str:

@@ -5,11 +5,11 @@ from collections import defaultdict
 from typing import Any
 
 from evalharness.core.errors import counted
-from evalharness.decide.comparison.results import SPLIT_TITLES
+from evalharness.core.wording import SPLIT_TITLES
+from evalharness.layout.table import NOTES, Link, Tag, tag
 from evalharness.reports import charts
 from evalharness.viewer.library import ListedRun, Scores
 from evalharness.viewer.page import NotFound, Page, address, run_address
-from evalharness.viewer.tables import Link, Tag, tag
 
 Placed = tuple[ListedRun, Scores]
 MOST_LINES, MOST_RUNS = 5, 60
@@ -69,7 +69,7 @@ def leaderboard(page: Page) -> str:
             _cautions(entry, scores),
         ]
 
-    page.paged("leaderboard", ["Rank", "Model", metric, "Run", ""], ranked, row)
+    page.paged("leaderboard", ["Rank", "Model", metric, "Run", NOTES], ranked, row)
     _history(page, ranked, metric)
     page.show(
         title=newest.summary.data,

@@ -3,14 +3,16 @@
 from typing import Any
 
 from evalharness.core import Analysis, Curve, InputError
-from evalharness.core.run import Detail, ModelResult, Run
-from evalharness.decide.comparison.results import SPLIT_TITLES
+from evalharness.core.run import ModelResult, Run
+from evalharness.core.wording import SPLIT_TITLES
+from evalharness.layout import runs
+from evalharness.layout.account import Plot
+from evalharness.layout.table import Link
 from evalharness.reports import charts
-from evalharness.viewer.drawing import Chart
 from evalharness.viewer.open_run import OpenRun
 from evalharness.viewer.page import Page, run_address
-from evalharness.viewer.pages.frame import choose_model, marks, open_run
-from evalharness.viewer.tables import Link, tag
+from evalharness.viewer.pages.frame import choose_model, open_run
+from evalharness.viewer.tables import linked
 
 SHADES = 6
 
@@ -19,17 +21,10 @@ def model(page: Page) -> str:
     shown = open_run(page, "Models")
     run = shown.run
     chosen, split = choose_model(page, run)
-    page.show(title=f"{run.data.name} · {chosen.name}", marks=marks(run, chosen, split))
+    page.show(title=f"{run.data.name} · {chosen.name}", marks=runs.marks(run, chosen, split))
     _tuning(page, run, chosen)
     page.show(analyses=[_analysis(page, n, one) for n, one in enumerate(chosen.analyses, 1)])
-    page.table(
-        "usage",
-        ["On", "Tokens in", "Tokens out", "Seconds", "US dollars"],
-        (
-            [on, used.input_tokens, used.output_tokens, used.seconds, used.cost]
-            for on, used in chosen.usage.items()
-        ),
-    )
+    page.add(runs.usage([chosen]))
     page.show(curves=[], columns=[], matrix=None)
     if not split:
         return "model.html"
@@ -37,14 +32,9 @@ def model(page: Page) -> str:
     def items(**query: Any) -> str:
         return run_address(shown.id, "items", model=chosen.name, split=split, **query)
 
-    splits = page.context["splits"][::-1]
-    page.table(
-        "metrics",
-        ["Metric", *splits],
-        ([name, *(chosen.metrics[one].get(name) for one in splits)] for name in run.metrics),
-    )
+    page.add(runs.metrics(run, {one: chosen.metrics[one] for one in page.context["splits"]}))
     page.show(on=SPLIT_TITLES[split], detail=chosen.details[split], items=items)
-    _classes(page, run, chosen.details[split])
+    _classes(page, run, chosen, split)
     # The warning on top says why a damaged run has nothing from its predictions.
     if not shown.faults:
         curves = enumerate(shown.curves(chosen.name, split), 1)
@@ -53,29 +43,16 @@ def model(page: Page) -> str:
     return "model.html"
 
 
-def _classes(page: Page, run: Run, detail: Detail) -> None:
-    items, classes = page.context["items"], run.problem.classes
-    names = list(dict.fromkeys(name for found in detail.per_class.values() for name in found))
-    page.table(
-        "classes",
-        ["Class", *names],
-        (
-            [
-                Link(label, items(target=label)) if detail.confusion else label,
-                *map(found.get, names),
-            ]
-            for label, found in detail.per_class.items()
-        ),
-    )
-    if not detail.confusion:
-        return
-    labels = classes + ["(no class)"] * any(row[-1] for row in detail.confusion)
-    counts = [row[: len(labels)] for row in detail.confusion]
-    rows = ([label, *row] for label, row in zip(classes, counts, strict=True))
-    page.table("confusion", ["target", *labels], rows)
+def _classes(page: Page, run: Run, chosen: ModelResult, split: str) -> None:
+    by_class, matrix = runs.per_class(chosen, split), page.add(runs.confusion(run, chosen, split))
+    hrefs = (page.context["items"](target=row[0]) for row in by_class.rows if matrix.rows)
+    page.add(linked(by_class, hrefs))
     # Shaded by the share of its row, so that a rare class is as legible as a common one.
-    shaded = [[(n, -(-SHADES * n // (sum(row) or 1))) for n in row] for row in counts]
-    page.show(matrix={"labels": labels, "rows": list(zip(classes, shaded, strict=True))})
+    shaded = [
+        (label, [(n, -(-SHADES * n // (sum(row) or 1))) for n in row])
+        for label, *row in matrix.rows
+    ]
+    page.show(matrix=shaded and {"labels": matrix.header[1:], "rows": shaded})
 
 
 def _slices(page: Page, shown: OpenRun, name: str, split: str) -> None:
@@ -106,16 +83,9 @@ def _slices(page: Page, shown: OpenRun, name: str, split: str) -> None:
 def _tuning(page: Page, run: Run, chosen: ModelResult) -> None:
     if len(chosen.candidates) < 2:
         return
-    names = list(dict.fromkeys(name for one in chosen.candidates for name in one.params))
-
-    def row(place: int) -> list[Any]:
-        one = chosen.candidates[place]
-        values = (str(one.params[name]) if name in one.params else None for name in names)
-        is_best = place == chosen.best and chosen.status == "ok"
-        return [*values, one.score, one.error or [tag("selected")] * is_best]
-
-    page.paged("tuning", [*names, run.metric, ""], range(len(chosen.candidates)), row)
-    if any(one.score is not None for one in chosen.candidates) and "prompt" not in names:
+    tried = runs.candidates(run, chosen)
+    page.paged(tried.name, tried.header, tried.rows, list)
+    if any(one.score is not None for one in chosen.candidates) and "prompt" not in tried.header:
         told = f"{run.metric} of each candidate. The table holds the figures."
         page.chart("tuning", told, charts.tuning, chosen.candidates, chosen.best, run.metric)
 
@@ -126,11 +96,11 @@ def _analysis(page: Page, number: int, analysis: Analysis) -> dict[str, Any]:
     if analysis.dendrogram:
         told = f"A dendrogram: {analysis.title}"
         drawn.append(page.chart(f"{name}-tree", told, charts.dendrogram, analysis.dendrogram))
-    figures = page.table(name, ["Figure", "Value"], map(list, analysis.figures.items()))
+    figures = page.add(runs.figures(analysis, name))
     return {"analysis": analysis, "charts": drawn, "figures": figures}
 
 
-def _curve(page: Page, name: str, curve: Curve) -> Chart:
+def _curve(page: Page, name: str, curve: Curve) -> Plot:
     points = zip(curve.x, *curve.lines.values(), strict=False)
     page.table(name, [curve.x_label, *curve.lines], map(list, points))
     told = f"{curve.title}: {curve.y_label} against {curve.x_label}"

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from evalharness.core.wording import split_sizes
+from evalharness.layout.table import NOTES
 from evalharness.viewer.page import Page
 from evalharness.viewer.pages.frame import open_run
 
@@ -35,7 +36,7 @@ def provenance(page: Page) -> str:
     )
     page.table(
         "looks",
-        ["ListedRun", "Opened (UTC)", "For", "Looks", ""],
+        ["Entry", "Opened (UTC)", "For", "Looks", NOTES],
         (
             [one.entry, one.time, ", ".join(one.models), one.looks, "a replay" * one.replay]
             for one in run.openings

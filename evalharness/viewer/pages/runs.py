@@ -8,10 +8,10 @@ from typing import Any
 
 from evalharness.core import InputError
 from evalharness.core.errors import counted
+from evalharness.layout.table import Tag, tag
 from evalharness.viewer.library import ListedRun, latest_looks
 from evalharness.viewer.open_run import OpenRun
 from evalharness.viewer.page import Page
-from evalharness.viewer.tables import Tag, tag
 
 _HEADER = ["Run", "Data", "Kind", "State", "Selected", "Score", "Metric", "Test set", "Verdict"]
 _JUDGING_SECONDS, _MOST_ROWS_JUDGED = 0.2, 10_000
@@ -98,14 +98,14 @@ def _row(entry: ListedRun, verdict: str) -> list[Any]:
         if entry.status == "running" and run and run.progress:
             state = Tag("running, {:,} of {:,}".format(*run.progress), state.tone)
         return [entry.id, run and run.data, entry.kind, state, *[None] * 5]
-    has_score = run.score is not None and entry.kind != "study"
+    has_score = run.score is not None and bool(entry.scores)
     best = " (best model)" * (run.selected is None and len(run.models) > 1)
     return [
         entry.id,
         run.data,
         entry.kind,
         entry.status,
-        counted(len(run.models), "arm") if entry.kind == "study" else run.selected,
+        run.selected if entry.scores else counted(len(run.models), entry.noun),
         run.score.model_copy(update={"reason": None}) if run.score and has_score else None,
         f"{run.metric} on {run.split}{best}" if has_score else None,
         Tag(entry.seal, "warn" if run.test_looks > 1 else tag(entry.seal).tone)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evalharness.core import Estimate
 from evalharness.core.run import Candidate
-from evalharness.reports.charts.style import (
+from evalharness.layout.charts.style import (
     BLUE,
     GREY,
     INK,

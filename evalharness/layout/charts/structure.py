@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evalharness.core import Dendrogram
-from evalharness.reports.charts.style import (
+from evalharness.layout.charts.style import (
     BLUE,
     WIDTH,
     Spec,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from evalharness.core.study import Arm
-from evalharness.reports.charts.style import (
+from evalharness.layout.charts.style import (
     BLUE,
     WIDTH,
     Spec,

@@ -6,7 +6,7 @@ from itertools import cycle, islice
 
 from evalharness.core import Curve, Estimate
 from evalharness.core.wording import printable
-from evalharness.reports.charts.style import (
+from evalharness.layout.charts.style import (
     DASHES,
     GREY,
     PALETTE,

@@ -1,0 +1,75 @@
+"""The tables of a comparison, a verdict and a verification."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from evalharness.layout.table import PValue, Table, table, tag
+
+if TYPE_CHECKING:
+    from evalharness.decide import Comparison, RuleResult, Slice, Verification
+
+_P = "p (Holm)"
+
+
+def differences(found: "Comparison") -> Table:
+    """A row for each difference, in their order, and then the baseline's."""
+    rows = [
+        [
+            *(one.model, found.estimates[one.model], one, _p(one.p_adjusted), tag(one.outcome)),
+            *((one.flips.fixed, one.flips.broken) if one.flips else (None, None)),
+        ]
+        for one in found.differences
+    ]
+    if own := found.estimates.get(found.baseline or ""):
+        rows.append([found.baseline, own, None, None, tag("baseline"), None, None])
+    header = ["Model", found.metric, "Difference", _P, "Outcome", "Fixed", "Broken"]
+    return table(header, rows, "differences")
+
+
+def slices(found: Sequence["Slice"], model: str, baseline: str | None) -> Table:
+    """One model within each slice, against the baseline unless it is the baseline."""
+    rows = []
+    for one in found:
+        lead = next((change for change in one.differences if change.model == model), None)
+        against = [one.estimates[lead.baseline], lead, tag(lead.outcome)] if lead else [None] * 3
+        rows.append([f"{one.column} = {one.value}", one.n, one.estimates[model], *against])
+    holm = "Each interval is its own. Outcomes allow for the number of comparisons (Holm)."
+    header = ["Slice", "Items", model, baseline or "", "Difference", "Outcome"]
+    return table(header, rows, "slices", notes=[holm] * any(row[-1] for row in rows))
+
+
+def scores(found: "Comparison") -> Table:
+    """Of runs on different items."""
+    rows = (
+        [one.run, one.data, one.model, one.split, one.metric, one.estimate, one.estimate.n]
+        for one in found.table
+    )
+    optimistic = "Figures that are not on a test set are optimistic: tuning used those rows."
+    header = ["Run", "Data", "Model", "On", "Metric", "Score", "Items"]
+    return table(header, rows, "scores", "Scores, 95% intervals", [optimistic] * found.optimistic)
+
+
+def ranks(found: "Comparison") -> Table:
+    means, pairs = (found.ranks.mean_ranks, found.ranks.pairs) if found.ranks else ({}, [])
+    against = {one.model: (one.value, _p(one.p_adjusted)) for one in pairs if found.baseline}
+    rows = ([model, rank, *against.get(model, (None, None))] for model, rank in means.items())
+    header = ["Model", "Mean rank", f"Against {found.baseline}", _P]
+    return table(header, rows, "ranks", "Mean ranks", [found.ranks_sentence or ""])
+
+
+def rules(found: Sequence["RuleResult"]) -> Table:
+    rows = (
+        [one.name, tag(one.outcome), one.estimate, one.worst_case, one.needs, one.estimate.n]
+        for one in found
+    )
+    header = ["Rule", "Outcome", "Figure or difference", "Worst case", "Must lie", "Items"]
+    return table(header, rows, "rules")
+
+
+def checks(found: "Verification") -> Table:
+    rows = ([tag(one.status), one.sentence] for one in found.checks)
+    return table(["Status", "Check"], rows, "checks")
+
+
+def _p(value: float | None) -> PValue | None:
+    return None if value is None else PValue(value)
