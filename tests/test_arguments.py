@@ -49,7 +49,7 @@ def test_a_misspelt_keyword_is_refused_with_the_nearest(name):
 def test_a_value_of_the_wrong_type_is_refused(name):
     for key, one in keywords(name).items():
         if "Any" not in str(one.annotation):
-            with pytest.raises(InputError, match=f"Invalid option. {key}"):
+            with pytest.raises(InputError, match=f"Invalid option. {key}|@task takes no"):
                 getattr(evalharness, name)(**required(name) | {key: object()})
 
 
@@ -71,10 +71,12 @@ def test_a_file_that_is_not_there_is_refused_even_if_unneeded(name):
         ("verify", {"learners": ["tree"]}, "Add --replay"),
         ("gate", {"policy_file": "strict.toml"}, "Did you mean policy"),
         ("gate", {"jobs": 2}, "no option 'jobs'"),
-        ("gate", {"data": 3}, "no file '3'"),
+        ("gate", {"data": 3}, "Invalid option. data"),
+        ("verify", {"scheduler": 3}, "Invalid option. scheduler"),
+        ("verify", {"jobs": True}, "should be a number"),
         ("gate", {"task": 3}, "Invalid option. task"),
         ("compare", {"metrics": "accuracy"}, "Did you mean metric"),
-        ("compare", {"scorers": [len]}, "not a scorer"),
+        ("compare", {"scorers": [len]}, "marked with @scorer"),
         ("test", {"seed": 1}, "no option 'seed'"),
         ("sign", {}, "key: Field required"),
         ("export", {"run": "latest"}, "multiple values"),

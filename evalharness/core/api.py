@@ -70,7 +70,7 @@ def checked(function: Callable[P, R]) -> Callable[P, R]:
 def _is_instance(value: Any, wanted: Any) -> bool:
     """pydantic is asked only about generic types, since asking it takes time."""
     with suppress(TypeError):
-        return isinstance(value, wanted)
+        return isinstance(wanted, TypeVar) or isinstance(value, wanted)
     with suppress(ValidationError):
         TypeAdapter(wanted).validate_python(value)
         return True
@@ -109,7 +109,7 @@ def _require_files(options: Options) -> None:
         for one in value if isinstance(value, list) else [value]:
             if name in _NAMES_CODE and (code := _CODE.fullmatch(str(one))):
                 _require_file(name, code[1])
-            elif flag and flag.reads and isinstance(one, str | os.PathLike | int | float):
+            elif flag and flag.reads and isinstance(one, str | os.PathLike):
                 _require_file(name, str(one))
 
 

@@ -14,6 +14,7 @@ from evalharness.core.options import (
     file,
     one_of,
     several,
+    text_or,
 )
 from evalharness.core.places import KeptLedger, Logs, NewLedger, OfRun, Stored
 from evalharness.core.reading import ReadOptions
@@ -25,7 +26,11 @@ Arguments = Annotated[
     dict[str, Any] | None, Flag("A task's argument; repeatable.", "NAME=VALUE", "-T")
 ]
 PublicKey = Annotated[Location | None, file("The signer's public key.")]
-CalibrationFile = Annotated[Any, file("A claim checker's error, from `calibrate`.")]
+CalibrationFile = Annotated[
+    Any,
+    text_or("a path or a Calibration", "checker"),
+    file("A claim checker's error, from `calibrate`."),
+]
 
 
 class Observed(Options):
@@ -35,7 +40,11 @@ class Observed(Options):
 class Workers(Observed):
     heading = "Workers"
     jobs: Annotated[int | None, Flag("Workers. [default: every core]", "N")] = None
-    scheduler: Annotated[Any, Flag("A Dask scheduler, as tcp://host:port.", "ADDRESS")] = None
+    scheduler: Annotated[
+        Any,
+        text_or("an address or a Client", "nthreads"),
+        Flag("A Dask scheduler, as tcp://host:port.", "ADDRESS"),
+    ] = None
     time_limit: Annotated[float | None, Flag("A fit that takes longer fails.", "SECONDS")] = None
 
 
@@ -58,7 +67,9 @@ class Inputs(Options):
 
     heading = "The run's inputs, if they have moved or are your own code"
     scorers: Scorers = []
-    data: Annotated[Any, file("The data.")] = None
+    data: Annotated[Any, text_or("a path or the data", "columns", "dataset"), file("The data.")] = (
+        None
+    )
     test_data: TestData = None
     task: Annotated[
         Any,

@@ -7,12 +7,12 @@ from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, ClassVar, TypeVar, Union, get_args, get_origin
 
-from pydantic import ConfigDict, GetPydanticSchema, ValidationError
+from pydantic import AfterValidator, ConfigDict, GetPydanticSchema, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_core import core_schema
 
 from evalharness.core.base import Record
-from evalharness.core.errors import invalid, unknown
+from evalharness.core.errors import InputError, invalid, unknown
 
 Group = TypeVar("Group", bound="Options")
 REQUIRED: Any = ...
@@ -56,6 +56,17 @@ def one_of(*classes: type) -> GetPydanticSchema:
     return GetPydanticSchema(lambda *_: core_schema.is_instance_schema(classes, cls_repr=names))
 
 
+def text_or(what: str, *attributes: str) -> AfterValidator:
+    """Knows an object by one of its attributes, where its class is too slow to import."""
+
+    def check(value: Any) -> Any:
+        if isinstance(value, str | PathLike | None) or any(hasattr(value, a) for a in attributes):
+            return value
+        raise ValueError(f"Input should be {what}")
+
+    return AfterValidator(check)
+
+
 Location = Annotated[Path | str, one_of(str, PathLike)]
 
 
@@ -84,6 +95,8 @@ class Options(Record):
                 raise unknown("option", name, fields)
             if type_of(fields[name]) is list:
                 given[name] = _as_list(value)
+            elif type_of(fields[name]) in (int, float) and isinstance(value, bool):
+                raise InputError(f"Invalid option. {name}: Input should be a number.")
         try:
             super().__init__(**given)
         except ValidationError as error:

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator
 
 from evalharness.core.api import checked
 from evalharness.core.errors import InputError, unknown
-from evalharness.core.options import Flag, Location, Options, file, several
+from evalharness.core.options import Flag, Location, Options, file, several, text_or
 from evalharness.core.registry import Registry
 from evalharness.core.settings import Settings, SplitRule
 
@@ -30,8 +30,10 @@ Fitted = Annotated[
     BeforeValidator(_named_files),
     Flag("A saved model that you trust; repeatable.", "NAME=FILE", reads=True),
 ]
-Scorers = Annotated[list[Any], several("Files of your own scorers.", "FILES", "--scorer")]
-TestData = Annotated[Any, file("A test set of your own.")]
+_Scorer = Annotated[Any, text_or("a name, a file or a function marked with @scorer", "direction")]
+Scorers = Annotated[list[_Scorer], several("Files of your own scorers.", "FILES", "--scorer")]
+Table = Annotated[Any, text_or("a path or a DataFrame", "columns")]
+TestData = Annotated[Table, file("A test set of your own.")]
 ModelArguments = Annotated[
     dict[str, Any], Flag("An argument for the models' provider; repeatable.", "NAME=VALUE", "-M")
 ]
@@ -43,7 +45,7 @@ class Tables(Options):
     """A path, a DataFrame or an Inspect task."""
     test_data: TestData = None
     trained_on: Annotated[
-        list[Any],
+        list[Table],
         Flag("Rows that fitted models saw, to leave out.", "FILES", commas=True, reads=True),
     ] = []
     name: str | None = None

@@ -15,10 +15,8 @@ def load_scorers(given: list[Any]) -> None:
     for spec in given:
         if isinstance(spec, Scorer):
             SCORERS[spec.name] = spec
-        elif isinstance(spec, str | Path):
-            load_module(Path(spec))
         else:
-            raise InputError(f"{spec!r} is not a scorer. Mark a function with @scorer.")
+            load_module(Path(spec))
 
 
 def is_loaded(run: Run, metric: str) -> bool:

@@ -36,8 +36,11 @@ class LanguageModels:
         self.experiment, task = experiment, experiment.task
         self.models: list[ModelResult] = []
         if not task.model:
-            if task.prompts or task.shots or task.generate or task.roles or task.model_args:
-                raise InputError("Prompts, examples, roles and model settings need a --model.")
+            given = (task.prompts, task.shots, task.generate, task.roles, task.model_args)
+            if any(given) or experiment.execution.reuse:
+                raise InputError(
+                    "Prompts, examples, roles, --reuse and model settings need a --model."
+                )
             return
         # Imported only now, since inspect_ai takes seconds.
         from evalharness.llm.exam import Exam

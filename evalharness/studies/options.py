@@ -4,12 +4,13 @@ from typing import Annotated, Any
 
 from evalharness.core import ALPHA, ReadOptions
 from evalharness.core.commands import CalibrationFile, Observed
-from evalharness.core.options import REQUIRED, Flag, Location, column, several
+from evalharness.core.options import REQUIRED, Flag, Location, column, file, several
 from evalharness.core.places import Logs, Stored
+from evalharness.core.task import Table
 
 
 class OfTable(ReadOptions):
-    source: Annotated[Any, Flag("A table.", "FILE", reads=True)] = REQUIRED
+    source: Annotated[Table, file("A table.")] = REQUIRED
 
 
 class StudyOptions(OfTable, Logs):
