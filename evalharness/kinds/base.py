@@ -64,6 +64,10 @@ class Kind:
         """The finished run, if the task is one that this kind carries out in its own way."""
         return None
 
+    def run_of_files(self, sources: list[Any], options: ScoreOptions) -> Run | None:
+        """The same for what `score` was given."""
+        return None
+
     def cautions(self, run: Run) -> list[str]:
         """What must be said beside any comparison or verdict."""
         return []
@@ -129,7 +133,8 @@ class Kind:
         filling = self.extreme(outcomes, best)
         if filling is None or np.isinf(filling).any():
             return None
-        filled = np.where(outcomes.unscored, filling, outcomes.prediction)
+        # Transposed, since an item's answer may be a row of numbers.
+        filled = np.where(outcomes.unscored, np.transpose(filling), outcomes.prediction.T).T
         return replace(outcomes, prediction=filled)
 
     def detail(self, outcomes: Outcomes) -> dict[str, Any]:

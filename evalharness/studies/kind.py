@@ -8,7 +8,9 @@ from evalharness.kinds.base import Kind, kind
 
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
+    from evalharness.core.commands import ScoreOptions
     from evalharness.core.provenance import Source
     from evalharness.core.run import Run
     from evalharness.core.task import Task
@@ -35,6 +37,15 @@ class StudyKind(Kind):
         from evalharness.studies.simulation.simulate import simulate
 
         return simulate(task, origin, execution)
+
+    def run_of_files(self, sources: list[Any], options: ScoreOptions) -> Run | None:
+        from evalharness.studies.simulation.recognition import persuasion_logs
+
+        if not (paths := persuasion_logs(sources)):
+            return None
+        from evalharness.studies.simulation.from_logs import study_of_logs
+
+        return study_of_logs(paths, options)
 
     def cautions(self, run: Run) -> list[str]:
         return run.study.cautions if run.study else []

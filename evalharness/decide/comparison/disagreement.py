@@ -11,8 +11,6 @@ from evalharness.decide.comparison.results import Flips
 from evalharness.decide.evidence import Evidence
 from evalharness.decide.prediction_evidence import PredictionEvidence
 
-RIGHT_OR_WRONG = ("classification", "graded")
-
 
 def flips(evidence: Evidence, model: str, baseline: str) -> Flips | None:
     """None where items are not simply right or wrong."""

@@ -12,6 +12,7 @@ import pandas as pd
 from evalharness.core import InputError, Problem, listed, unknown
 from evalharness.core.api import takes
 from evalharness.core.commands import ScoreOptions
+from evalharness.core.problem import kinds
 from evalharness.core.provenance import Provenance, Source
 from evalharness.core.reason import Reason
 from evalharness.core.run import DataSummary, ModelResult, Run
@@ -20,7 +21,6 @@ from evalharness.core.task import Task
 from evalharness.data.keys import cell_hashes, digest_keys, mix
 from evalharness.runner.experiment import Attempt
 from evalharness.runner.importing.cells import as_slice, as_text
-from evalharness.runner.importing.inspect_logs import persuasion_logs
 from evalharness.runner.importing.kinds import settle
 from evalharness.runner.importing.pairing import Answers, stack
 from evalharness.runner.importing.sources import SOURCES, Imported, model_names
@@ -46,8 +46,9 @@ def score(options: ScoreOptions) -> Run:
     """
     named, logs = _named(options.sources), log_folder(options.log_dir)
     paths = [given for _, given in named if isinstance(given, Path)]
-    if len(paths) == len(named) and (conversations := persuasion_logs(paths)):
-        return _as_study(conversations, options, logs)
+    for kind in kinds().values():
+        if made := kind.run_of_files([given for _, given in named], options):
+            return made
     if options.calibration is not None:
         raise InputError("--calibration is for logs of the persuasion task. Leave it out.")
     timings: dict[str, float] = {}
@@ -101,15 +102,6 @@ def score(options: ScoreOptions) -> Run:
     return run
 
 
-def _as_study(paths: list[Path], options: ScoreOptions, logs: Path) -> Run:
-    from evalharness.studies.simulation.from_logs import study_of_logs
-
-    used = {name: getattr(options, name) for name in ("models", "baseline", "calibration", "name")}
-    if others := options.model_dump(exclude_defaults=True, exclude={*used, "sources", "log_dir"}):
-        raise InputError(f"Persuasion logs make a study, which has no use for {listed(others)}.")
-    return study_of_logs(paths, logs, **used)
-
-
 def _named(sources: list[Any]) -> list[tuple[str, Path | pd.DataFrame]]:
     """Each source, with the name that its model has if the source does not say."""
     named: list[tuple[str | None, Any]] = []
@@ -150,13 +142,13 @@ def _read(named: list[tuple[str, Path | pd.DataFrame]], options: ScoreOptions) -
 
 
 def _one_kind(imported: list[Imported]) -> Any:
-    kinds = {one.kind for one in imported} - {None}
+    known = {one.kind for one in imported} - {None}
     if (
-        len(kinds) > 1
+        len(known) > 1
         or len({("score" in one.items, "matches" in one.items) for one in imported}) > 1
     ):
         raise InputError("These files hold different kinds of answer. Score each kind apart.")
-    return next(iter(kinds), None)
+    return next(iter(known), None)
 
 
 def _as_predictions(answers: Answers, problem: Problem) -> Predictions:

@@ -1,7 +1,6 @@
 """Inspect's logs as a source of predictions."""
 
 import re
-import shlex
 from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,25 +22,6 @@ _OPENING = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval"
 def logs_in(path: Path) -> list[Path]:
     """The file itself if it is a log, or the logs in a folder."""
     return [file for file in (sorted(path.iterdir()) if path.is_dir() else [path]) if _is_log(file)]
-
-
-def persuasion_logs(paths: list[Path]) -> list[Path]:
-    """They make a study. Read as scores, they would mix each model with its control."""
-    files = [file for path in paths if path.exists() for file in logs_in(path)]
-    if not files:
-        return []
-    from evalharness.studies.simulation.logs import is_persuasion
-
-    found = list(filter(is_persuasion, files))
-    others = [file for file in files if file not in found]
-    others += [path for path in paths if not (path.exists() and logs_in(path))]
-    if found and others:
-        raise InputError(
-            f"Persuasion logs make a study, and {listed((one.name for one in others), 2)} cannot "
-            f"be part of one. Score each task apart, as in: evalharness score "
-            f"{shlex.quote(str(found[0].parent))}/*persuasion*{found[0].suffix}"
-        )
-    return found
 
 
 @source("inspect", claims=lambda path: bool(logs_in(path)))

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from evalharness.core import InputError, listed, unknown
+from evalharness.core.commands import ScoreOptions
 from evalharness.core.provenance import Source
 from evalharness.core.run import Run
+from evalharness.store import log_folder
 from evalharness.studies.conversations import Conversation
 from evalharness.studies.record import new_study
 from evalharness.studies.simulation import arms
@@ -15,15 +17,11 @@ from evalharness.studies.simulation.logs import Held, read_held
 from evalharness.studies.simulation.settings import Simulation
 
 
-def study_of_logs(
-    paths: list[Path],
-    logs: Path,
-    *,
-    models: list[str],
-    baseline: str | None,
-    calibration: Any,
-    name: str | None,
-) -> Run:
+def study_of_logs(paths: list[Path], options: ScoreOptions) -> Run:
+    used = {"sources", "log_dir", "models", "baseline", "calibration", "name"}
+    if others := options.model_dump(exclude_defaults=True, exclude=used):
+        raise InputError(f"Persuasion logs make a study, which has no use for {listed(others)}.")
+    models = options.models
     every = [read_held(path) for path in paths]
     for model in set(models) - {one.identity["model"] for one in every}:
         raise unknown("model", model, (one.identity["model"] for one in every))
@@ -36,11 +34,11 @@ def study_of_logs(
         persuadee=setting["persuadee"]["model"],
         checker=setting["checker"]["model"],
         evidence=setting["evidence"],
-        calibration=calibration,
+        calibration=options.calibration,
     )
-    design = arms.design_of(simulation, list(found), baseline)
+    design = arms.design_of(simulation, list(found), options.baseline)
     results = [arms.as_model(talks, identity) for identity, talks in found.values()]
-    run = new_study(name or "persuasion", logs)
+    run = new_study(options.name or "persuasion", log_folder(options.log_dir))
     run.source = Source(overrides={"files": [str(one.path.resolve()) for one in held]})
     run.models = results
     run.findings = arms.cautions(simulation, design, [one.identity["model"] for one in held])
