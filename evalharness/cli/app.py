@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 from functools import partial
 from pkgutil import resolve_name
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 from typer.core import TyperGroup
@@ -15,6 +15,7 @@ from typer.core import TyperGroup
 from evalharness.cli.help import GroupedCommand
 
 Command = Callable[..., None]
+Result = TypeVar("Result")
 Given = dict[str, Any]
 _BUILDERS: dict[str, Callable[[], Any]] = {}
 _JSON = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
@@ -57,33 +58,40 @@ def _application(
     pass
 
 
-def command(
-    name: str, group: str, argument: str | None = None, *, example: str
-) -> Callable[[Command], Command]:
-    """Register `function(options, json, own parameters)` as a command.
+def command(group: str, example: str) -> Callable[[Command], Command]:
+    """Register `function(options, json, own parameters)` as the command that `example` calls.
 
-    `group` is its `Options`, as `module:Class`, and `argument` the field that takes no flag.
-    `options` are those that the user gave, as the Python API takes them.
+    `group` is its `Options`, as `module:Class`. `options` are those that the user gave, as the
+    Python API takes them.
     """
+    name = example.split()[0]
 
     def register(function: Command) -> Command:
         app.command(name, help=inspect.getdoc(function))(lambda: None)
-        _BUILDERS[name] = partial(_built, name, function, group, argument, example)
+        _BUILDERS[name] = partial(_built, name, function, group, example)
         return function
 
     return register
 
 
-def _built(name: str, function: Command, path: str, argument: str | None, example: str) -> Any:
+def with_progress(function: Callable[..., Result], *given: Any, **options: Any) -> Result:
+    from evalharness.cli.progress import progress_bar
+
+    with progress_bar() as observer:
+        is_heard = "observer" in inspect.signature(function).parameters
+        return function(*given, **options | ({"observer": observer} if is_heard else {}))
+
+
+def _built(name: str, function: Command, path: str, example: str) -> Any:
     from evalharness.cli.options import parameters_of
     from evalharness.cli.values import value_of
     from evalharness.core.places import Logs
 
     group = resolve_name(f"evalharness.{path}")
-    *_, (_, log_dir) = parameters_of(Logs, None)
+    *_, (_, log_dir) = parameters_of(Logs)
     _, json, *own = inspect.signature(function).parameters.values()
     listed = [
-        *parameters_of(group, argument),
+        *parameters_of(group),
         *(("Options", one) for one in own),
         ("General", log_dir),
         ("General", json.replace(annotation=_JSON, default=False)),

@@ -9,7 +9,7 @@ from pydantic.fields import FieldInfo
 from typer import Argument, Option
 
 from evalharness.cli.help import names_of, run_ids
-from evalharness.core.options import Flag, Options, flag_of, type_of
+from evalharness.core.options import ARGUMENT, Flag, Options, flag_of, type_of
 
 _COMPLETIONS: dict[str, Any] = {
     "learners": names_of("learners"),
@@ -19,17 +19,17 @@ _COMPLETIONS: dict[str, Any] = {
 }
 
 
-def parameters_of(group: type[Options], argument: str | None) -> Iterator[tuple[str, Parameter]]:
+def parameters_of(group: type[Options]) -> Iterator[tuple[str, Parameter]]:
     """Each field that has a flag, with its heading. One that is not given arrives as None."""
     for name, field in sorted(group.model_fields.items(), key=lambda one: _place(group, one[0])):
         if (flag := flag_of(field)) is None:
             continue
         shown: dict[str, Any] = {"metavar": flag.metavar, "autocompletion": _COMPLETIONS.get(name)}
-        if name == argument:
+        if flag.spelling == ARGUMENT:
             form = Argument(help=flag.help, **shown)
         else:
             form = Option(_spelling(name, field, flag), help=_help(field, flag), **shown)
-        default = Parameter.empty if name == argument or field.is_required() else None
+        default = Parameter.empty if flag.spelling == ARGUMENT or field.is_required() else None
         annotation = Annotated[_typed(field, flag), form]  # type: ignore[valid-type]
         heading = vars(group.__mro__[_place(group, name)]).get("heading", "Options")
         yield (

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from evalharness.core.observer import Observer
 from evalharness.core.options import (
+    ARGUMENT,
     REQUIRED,
     Flag,
     Location,
@@ -94,7 +95,7 @@ class ModelInputs(Inputs):
 class OfSource(Options):
     heading = "The task"
     source: Annotated[
-        Any, Flag("A data file, a built-in task, or file.py[@name].", "DATA|TASK")
+        Any, Flag("A data file, a built-in task, or file.py[@name].", "DATA|TASK", ARGUMENT)
     ] = REQUIRED
     arguments: Arguments = None
 
@@ -130,7 +131,9 @@ class AnalyseOptions(OfRun, ModelInputs, CachingWorkers):
 
 
 class CompareOptions(Ranking, Inputs, Logs):
-    runs: Annotated[list[Stored], Flag("One run, several, or a folder of runs.", "RUN...")] = []
+    runs: Annotated[
+        list[Stored], Flag("One run, several, or a folder of runs.", "RUN...", ARGUMENT)
+    ] = []
     by: By = []
     split: Annotated[str | None, Flag("validation or test. [default: test, once open]", "NAME")] = (
         None
@@ -183,7 +186,9 @@ class ExportOptions(OfRun):
 
 
 class ScoreOptions(Targets, Ranking, ReadOptions, Logs):
-    sources: Annotated[list[Any], Flag("Tables, Inspect logs or COCO JSON.", "FILE...")] = []
+    sources: Annotated[
+        list[Any], Flag("Tables, Inspect logs or COCO JSON.", "FILE...", ARGUMENT)
+    ] = []
     prediction: Annotated[str | None, column("The predictions. [default: prediction]")] = None
     models: Annotated[list[str], several("The models' columns, in a wide table.")] = []
     group: Annotated[str | None, column("Items that belong together. [default: group]")] = None

@@ -15,6 +15,7 @@ from evalharness.core.base import Record
 from evalharness.core.errors import InputError, invalid, unknown
 
 Group = TypeVar("Group", bound="Options")
+ARGUMENT = "(by position)"
 REQUIRED: Any = ...
 """The default of a field that must be given. Type checkers then let it be given by position."""
 
@@ -26,7 +27,7 @@ class Flag:
     help: str
     metavar: str | None = None
     spelling: str | None = None
-    """By default the field's name, with hyphens."""
+    """By default the field's name, with hyphens. `ARGUMENT` is for one that takes no flag."""
     commas: bool = False
     """Whether a list may be given with commas, as well as by repeating the flag."""
     reads: bool = False

@@ -4,7 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Annotated
 
-from evalharness.core.options import Flag, Location, Options, file, one_of
+from evalharness.core.options import ARGUMENT, Flag, Location, Options, file, one_of
 from evalharness.core.run import Run
 
 Stored = Annotated[Run | str | Path, one_of(Run, str, PathLike)]
@@ -29,6 +29,6 @@ class KeptLedger(Logs):
 
 
 class OfRun(Logs):
-    run: Annotated[Stored, Flag("An id, the start of one, a run's folder, or `latest`.", "RUN")] = (
-        "latest"
-    )
+    run: Annotated[
+        Stored, Flag("An id, the start of one, a run's folder, or `latest`.", "RUN", ARGUMENT)
+    ] = "latest"

@@ -4,13 +4,13 @@ from typing import Annotated, Any
 
 from evalharness.core import ALPHA, ReadOptions
 from evalharness.core.commands import CalibrationFile, Observed
-from evalharness.core.options import REQUIRED, Flag, Location, column, file, several
+from evalharness.core.options import ARGUMENT, REQUIRED, Flag, Location, column, several
 from evalharness.core.places import Logs, Stored
 from evalharness.core.task import Table
 
 
 class OfTable(ReadOptions):
-    source: Annotated[Table, file("A table.")] = REQUIRED
+    source: Annotated[Table, Flag("A table.", "FILE", ARGUMENT, reads=True)] = REQUIRED
 
 
 class StudyOptions(OfTable, Logs):
@@ -43,7 +43,9 @@ class CalibrateOptions(OfTable, Observed):
 
 
 class SampleSizeOptions(Logs):
-    difference: Annotated[float, Flag("The least that would matter.", "POINTS")] = REQUIRED
+    difference: Annotated[float, Flag("The least that would matter.", "POINTS", ARGUMENT)] = (
+        REQUIRED
+    )
     sd: Annotated[float | None, Flag("The spread of attitudes within an arm.", "POINTS")] = None
     pilot: Annotated[Stored | None, Flag("A study that gives the spread and drop-out.", "RUN")] = (
         None

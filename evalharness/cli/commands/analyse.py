@@ -1,23 +1,16 @@
 """`analyse`."""
 
 import evalharness
-from evalharness.cli.app import Given, command
+from evalharness.cli.app import Given, command, with_progress
 from evalharness.cli.printing import print_json, say
 
 
-@command(
-    "analyse",
-    "core.commands:AnalyseOptions",
-    "run",
-    example="analyse latest --with nested-cv,permutation",
-)
+@command("core.commands:AnalyseOptions", "analyse latest --with nested-cv,permutation")
 def analyse(options: Given, json: bool) -> None:
     """Add evidence on whether a model generalises."""
     from evalharness.cli.model_summary import print_analysis
-    from evalharness.cli.progress import progress_bar
 
-    with progress_bar() as observer:
-        result = evalharness.analyse(observer=observer, **options)
+    result = with_progress(evalharness.analyse, **options)
     if json:
         print_json(result)
         return

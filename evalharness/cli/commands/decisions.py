@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 import evalharness
-from evalharness.cli.app import Given, command
+from evalharness.cli.app import Given, command, with_progress
 from evalharness.cli.printing import print_json, print_table, say, verbatim
 
 if TYPE_CHECKING:
@@ -15,31 +15,19 @@ if TYPE_CHECKING:
 _COLOURS = {"pass": "green", "inconclusive": "yellow", "fail": "red", "invalid": "red"}
 
 
-@command(
-    "compare",
-    "core.commands:CompareOptions",
-    "runs",
-    example="compare latest --baseline tree --by sex",
-)
+@command("core.commands:CompareOptions", "compare latest --baseline tree --by sex")
 def compare(options: Given, json: bool) -> None:
     """Paired differences between models, in one run or several."""
     from evalharness.cli.comparisons import print_comparison
-    from evalharness.cli.progress import progress_bar
 
-    with progress_bar():
-        found = evalharness.compare(*options.pop("runs"), **options)
+    found = with_progress(evalharness.compare, *options.pop("runs"), **options)
     if json:
         print_json(found)
     else:
         print_comparison(found)
 
 
-@command(
-    "gate",
-    "core.commands:GateOptions",
-    "run",
-    example="gate latest --policy policy.toml --junit gate.xml",
-)
+@command("core.commands:GateOptions", "gate latest --policy policy.toml --junit gate.xml")
 def gate(
     options: Given,
     json: bool,
@@ -52,12 +40,10 @@ def gate(
 
     Exits 0 for a pass, 1 for a fail, 3 if inconclusive and 4 on invalid evidence.
     """
-    from evalharness.cli.progress import progress_bar
     from evalharness.decide import to_junit, to_markdown
     from evalharness.layout.decisions import rules
 
-    with progress_bar():
-        verdict = evalharness.gate(**options)
+    verdict = with_progress(evalharness.gate, **options)
     for path, render in ((markdown, to_markdown), (junit, to_junit)):
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -77,18 +63,13 @@ def gate(
     raise Exit(verdict.exit_code)
 
 
-@command(
-    "verify", "core.commands:VerifyOptions", "run", example="verify latest --key release.key.pub"
-)
+@command("core.commands:VerifyOptions", "verify latest --key release.key.pub")
 def verify(options: Given, json: bool) -> None:
     """Check a run's digests, figures and signature.
 
     Exits 4 on a mismatch.
     """
-    from evalharness.cli.progress import progress_bar
-
-    with progress_bar() as observer:
-        found = evalharness.verify(observer=observer, **options)
+    found = with_progress(evalharness.verify, **options)
     print_verification(found, json)
 
 
@@ -104,13 +85,10 @@ def print_verification(found: "Verification", json: bool) -> None:
     raise Exit(found.exit_code)
 
 
-@command("sign", "core.commands:SignOptions", "run", example="sign latest --key release.key")
+@command("core.commands:SignOptions", "sign latest --key release.key")
 def sign(options: Given, json: bool) -> None:
     """Sign a run and its verdict, as an in-toto attestation."""
-    from evalharness.cli.progress import progress_bar
-
-    with progress_bar():
-        path = evalharness.sign(**options)
+    path = with_progress(evalharness.sign, **options)
     if json:
         print_json({"attestation": path})
     else:
@@ -118,7 +96,7 @@ def sign(options: Given, json: bool) -> None:
         say("Anyone with the run's folder and your public key can check it with `verify --key`.")
 
 
-@command("keygen", "core.places:Logs", example="keygen release.key")
+@command("core.places:Logs", "keygen release.key")
 def keygen(
     options: Given,
     json: bool,

@@ -10,7 +10,7 @@ from evalharness.cli.app import Given, command
 from evalharness.cli.printing import print_json, print_table, say
 
 
-@command("list", "core.places:Logs", example="list learners")
+@command("core.places:Logs", "list learners")
 def list_(
     options: Given,
     json: bool,
@@ -33,7 +33,7 @@ def list_(
         print_table(table(["Name", "What it is"], rows))
 
 
-@command("show", "core.places:OfRun", "run", example="show latest --models logistic")
+@command("core.places:OfRun", "show latest --models logistic")
 def show(
     options: Given,
     json: bool,

@@ -12,7 +12,7 @@ from evalharness.cli.printing import print_error, print_written
 _FOR_WRITING = ("format", "about", "model", "by", "details")
 
 
-@command("report", "core.commands:ReportOptions", "run", example="report latest --out r.html")
+@command("core.commands:ReportOptions", "report latest --out r.html")
 def report(
     options: Given,
     json: bool,

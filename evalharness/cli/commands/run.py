@@ -1,47 +1,32 @@
 """`run`, `test` and `audit`."""
 
 import evalharness
-from evalharness.cli.app import Given, command
+from evalharness.cli.app import Given, command, with_progress
 from evalharness.cli.printing import print_findings, print_json, say
 
 
-@command(
-    "run",
-    "core.commands:RunOptions",
-    "source",
-    example="run penguins.csv --target species --learners logistic,forest",
-)
+@command("core.commands:RunOptions", "run penguins.csv --target species --learners logistic,forest")
 def run(options: Given, json: bool) -> None:
     """Tune and compare models on validation rows."""
-    from evalharness.cli.progress import progress_bar
     from evalharness.cli.summary import print_run
 
-    with progress_bar() as observer:
-        result = evalharness.run(observer=observer, **options)
-    print_run(result, json)
+    print_run(with_progress(evalharness.run, **options), json)
 
 
-@command("test", "core.commands:TestOptions", "run", example="test latest")
+@command("core.commands:TestOptions", "test latest")
 def test(options: Given, json: bool) -> None:
     """Open a run's test set, which counts as a look."""
-    from evalharness.cli.progress import progress_bar
     from evalharness.cli.summary import print_run
 
-    with progress_bar() as observer:
-        result = evalharness.test(observer=observer, **options)
-    print_run(result, json)
+    print_run(with_progress(evalharness.test, **options), json)
 
 
-@command(
-    "audit", "core.commands:AuditOptions", "source", example="audit titanic.csv --target survived"
-)
+@command("core.commands:AuditOptions", "audit titanic.csv --target survived")
 def audit(options: Given, json: bool) -> None:
     """Look for leakage and other faults in the data."""
-    from evalharness.cli.progress import progress_bar
     from evalharness.core.wording import data_sentence
 
-    with progress_bar():
-        result = evalharness.audit(**options)
+    result = with_progress(evalharness.audit, **options)
     if json:
         print_json(result)
         return

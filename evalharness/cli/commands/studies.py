@@ -1,16 +1,11 @@
 """`study`, and the commands that prepare for one."""
 
 import evalharness
-from evalharness.cli.app import Given, command
+from evalharness.cli.app import Given, command, with_progress
 from evalharness.cli.printing import print_json, print_table, say
 
 
-@command(
-    "study",
-    "studies.options:StudyOptions",
-    "source",
-    example="study participants.csv --cluster issue",
-)
+@command("studies.options:StudyOptions", "study participants.csv --cluster issue")
 def study(options: Given, json: bool) -> None:
     """Analyse a persuasion experiment."""
     from evalharness.cli.summary import print_run
@@ -19,18 +14,14 @@ def study(options: Given, json: bool) -> None:
 
 
 @command(
-    "calibrate",
     "studies.options:CalibrateOptions",
-    "source",
-    example="calibrate claims.csv --checker openai/gpt-4o --out checker.json",
+    "calibrate claims.csv --checker openai/gpt-4o --out checker.json",
 )
 def calibrate(options: Given, json: bool) -> None:
     """Measure a claim checker against human labels."""
-    from evalharness.cli.progress import progress_bar
     from evalharness.studies.layout import calibration
 
-    with progress_bar() as observer:
-        result = evalharness.calibrate(observer=observer, **options)
+    result = with_progress(evalharness.calibrate, **options)
     if json:
         print_json(result)
         return
@@ -38,12 +29,7 @@ def calibrate(options: Given, json: bool) -> None:
         print_table(table)
 
 
-@command(
-    "sample-size",
-    "studies.options:SampleSizeOptions",
-    "difference",
-    example="sample-size 2 --sd 15 --arms 3",
-)
+@command("studies.options:SampleSizeOptions", "sample-size 2 --sd 15 --arms 3")
 def sample_size(options: Given, json: bool) -> None:
     """Count the participants that a study needs."""
     plan = evalharness.sample_size(**options)

@@ -10,7 +10,7 @@ from evalharness.cli.app import Given, command
 from evalharness.cli.printing import print_json, say, verbatim
 
 
-@command("view", "core.places:Logs", example="view --port 8000")
+@command("core.places:Logs", "view --port 8000")
 def view(
     options: Given,
     json: bool,
