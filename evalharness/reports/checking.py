@@ -10,6 +10,7 @@ from evalharness.core.api import takes
 from evalharness.core.commands import CheckReportOptions
 from evalharness.core.version import code_version
 from evalharness.decide import Check, Verification, stored_verdict
+from evalharness.decide.verification.results import OUTDATED
 from evalharness.decide.verification.seal import check_ledger
 from evalharness.reports.dossier import Dossier, FailedVerification
 from evalharness.reports.formats import FORMATS
@@ -27,6 +28,7 @@ class ReportCheck(Verification):
         if not self.ok:
             return "MISMATCH: this report cannot be relied on as an account of this run."
         caveat = "" if self.signed else " Only a signature shows that the run is unedited."
+        caveat += f" {OUTDATED}" * any(check.is_outdated for check in self.checks)
         if any(check.name == "wording" for check in self.checks):
             return (
                 f"PARTLY CHECKED: the report is from another release, and names this run.{caveat}"
@@ -83,13 +85,18 @@ def _from_another_release(given: str, true: str, dossier: Dossier) -> Iterator[C
     if (said := _DECISION.search(given)) and said[1].lower() not in verdicts:
         faults.append(f"it says {said[1]}, and the run's verdict is {[*verdicts, 'absent'][0]}")
     value = dossier.figure(subject, dossier.subject_split).value
-    if value is not None and figure(value) not in given and repr(value) not in given:
+    if value is not None and not any(map(given.__contains__, _spellings(value))):
         faults.append(f"it lacks {subject.name}'s {dossier.run.metric}, {figure(value)}")
     yield Check.of("report", faults, "Its digest, decision and main figure are the run's.")
     reason = f"Other code wrote it ({dossier.stamp.tools}), so the rest cannot be compared."
     if others := [one for one in dict.fromkeys(_FIGURE.findall(given)) if one not in true]:
         reason += f" These figures are not in today's report: {listed(others, 5)}."
     yield Check.skipped("wording", f"{reason} Check it with that release, or write it again.")
+
+
+def _spellings(value: float) -> tuple[str, ...]:
+    """As pages, CycloneDX and the other formats for machines give it."""
+    return figure(value), f"{value:.8g}", repr(value)
 
 
 def _claims(dossier: Dossier, looks: int | None, is_signed: bool) -> Iterator[Check]:

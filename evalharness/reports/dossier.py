@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
-from evalharness.core import Estimate, InputError
+from evalharness.core import Estimate, InputError, listed
 from evalharness.core.commands import Inputs
+from evalharness.core.reason import Reason
 from evalharness.core.run import ModelResult, Run
 from evalharness.decide import (
     Comparison,
@@ -16,11 +17,12 @@ from evalharness.decide import (
     stored_verdict,
 )
 from evalharness.decide.comparison.compare import compare_loaded
-from evalharness.decide.judging import judge
+from evalharness.decide.verification.verdicts import judge_again
 from evalharness.layout.account import Account
 from evalharness.reports.about import About
 from evalharness.reports.privacy import concealer, rewritten
 from evalharness.reports.stamp import Stamp
+from evalharness.store.migrations import redefined
 
 
 class FailedVerification(InputError):
@@ -63,18 +65,30 @@ class Dossier:
         return self.verdict_at(self.stamp.looks)
 
     def verdict_at(self, looks: int | None) -> Verdict | None:
-        """The stored verdict, judged again if the ledger's count has moved since."""
+        """The stored verdict, judged again if the ledger's count or the code has moved since."""
         stored = stored_verdict(self.run)
-        if stored is None or stored.policy is None or looks in (None, stored.test_looks):
+        if stored is None or stored.policy is None:
             return stored
-        looks = max(looks or 0, stored.test_looks or 0)
-        fresh = judge(self.run, stored.policy.name, stored.policy.text, looks, [], self.inputs)
-        fresh.time = stored.time
-        fresh.notes.append(
-            f"The stored verdict was {stored.verdict}. It was judged again for this report, "
-            "against the ledger's count on the day."
-        )
+        is_earlier = stored.is_earlier and not self.stamp.verdict_unchecked
+        if looks in (None, stored.test_looks) and not is_earlier:
+            return stored
+        looks = stored.test_looks if looks is None else max(looks, stored.test_looks or 0)
+        fresh = judge_again(self.run, stored, stored.policy, looks, self.inputs)
+        fresh.grounds.append(Reason.of("judged_again", verdict=stored.verdict))
         return fresh
+
+    @property
+    def out_of_date(self) -> list[str]:
+        """What was stored, and is not or may not be as today's methods would have it."""
+        grounds = self.verdict.grounds if self.verdict else []
+        told = [one.sentence() for one in grounds if one.code == "judged_again"]
+        if self.run.has_earlier_figures:
+            told.append("The run's own ranges are as stored, from an earlier release's methods.")
+        if names := redefined(self.run):
+            told.append(
+                f"Values of {listed(names)} follow an earlier definition, and are unchecked."
+            )
+        return told
 
     @cached_property
     def chosen(self) -> str | None:

@@ -5,6 +5,7 @@ import os
 import pickle
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -107,6 +108,19 @@ def test_an_older_ledger_is_upgraded_only_by_writing(old, log_dir, monkeypatch):
     monkeypatch.setattr(ledger, "STEPS", ledger.STEPS[:-1])
     with pytest.raises(InputError, match="newer"):
         ledger.Ledger(log_dir / "ledger.sqlite").reference()
+
+
+def test_a_read_only_older_ledger_can_be_read(old, monkeypatch):
+    run, connect = old("labels"), sqlite3.connect
+    monkeypatch.setattr(ledger, "STEPS", [*ledger.STEPS, "CREATE TABLE later (one TEXT)"])
+
+    def read_only(path, **options):
+        return connect(path if path == ":memory:" else f"{path.as_uri()}?mode=ro", uri=True)
+
+    monkeypatch.setattr(sqlite3, "connect", read_only)
+    assert evalharness.gate(run).test_looks == 1
+    with pytest.raises(InputError, match="Make it writable"):
+        evalharness.run(table(200), learners=["dummy"], jobs=1)
 
 
 def test_sql_that_sqlite_refuses_is_not_blamed_on_the_disk(tmp_path, monkeypatch):

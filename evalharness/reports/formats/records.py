@@ -49,6 +49,7 @@ def context(dossier: Dossier) -> dict[str, str]:
         "policy_digest": verdict and verdict.policy and verdict.policy.digest,
         "policy_locked": verdict and str(verdict.locked).lower(),
         "verdict_unchecked": dossier.stamp.verdict_unchecked and "true",
+        "out_of_date": " ".join(dossier.out_of_date),
         "own_scorers_unchecked": dossier.stamp.scorers_unchecked and "true",
         "test_looks": phrases.looks(dossier),
         "positive_class": run.problem.positive,

@@ -120,7 +120,9 @@ def _certainty(dossier: Dossier) -> Iterator[str]:
         yield "A range marked ~ rests on too little data to be relied on."
     yield dossier.account.basis(dossier.split)
     yield from filter(None, [phrases.looks(dossier), phrases.unscored(dossier)])
-    yield from (note for note in (verdict.notes if verdict else []) if " locked " in note)
+    grounds = verdict.grounds if verdict else []
+    yield from (one.sentence() for one in grounds if one.code.startswith("lock_"))
+    yield from dossier.out_of_date
     if dossier.stamp.scorers_unchecked:
         yield "Figures from the run's own scorers are as stored, and were not worked out again."
     yield from _warnings(dossier)
