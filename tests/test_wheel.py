@@ -1,42 +1,108 @@
-"""The built package, installed on its own, away from the checkout."""
+"""The built package, away from the checkout, beside the oldest and newest libraries it admits."""
 
+import json
 import os
 import subprocess
 import sys
+import tomllib
 import urllib.request
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.version import Version
 
 ROOT = Path(__file__).resolve().parents[1]
 UV = Path(sys.executable).with_name("uv")
+POLICY = """
+candidate = "forest"
+baseline = "dummy"
+
+[[rules]]
+metric = "accuracy"
+not_worse_by = 0.01
+"""
+SCRIPTED = """
+import evalharness
+from inspect_ai import Task
+from inspect_ai.dataset import Sample
+from inspect_ai.model import ModelOutput, get_model
+from inspect_ai.scorer import match
+
+asked = []
+
+def echo(input, tools, tool_choice, config):
+    asked.append(input[-1].text)
+    return ModelOutput.from_content("echo", input[-1].text)
+
+task = Task([Sample(str(n), target=str(n % 6)) for n in range(8)], scorer=match("exact"))
+model = get_model("mockllm/echo", custom_outputs=echo)
+first = evalharness.run(task, model=model, all_items=True)
+assert first.models[0].metrics["test"]["accuracy"].value == 6 / 8
+# Replies are kept only if Inspect still calls the provider through our guard.
+evalharness.run(task, model=model, all_items=True, reuse=first.id)
+assert len(asked) == 8
+"""
 
 
-@pytest.mark.slow
-def test_the_wheel_runs_the_main_job_a_report_and_the_viewer(tmp_path):
-    def call(*command):
-        return subprocess.check_output(command, cwd=tmp_path, text=True, timeout=900)
+def declared_lowest():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    return {
+        one.name: next(Version(end.version) for end in one.specifier if end.operator == ">=")
+        for one in map(Requirement, project["dependencies"] + extras["sign"])
+    }
 
-    call(UV, "build", "--quiet", "--wheel", "--out-dir", tmp_path, ROOT)
-    call(UV, "venv", "--quiet", "--python", sys.executable, "alone")
-    (wheel,) = tmp_path.glob("*.whl")
-    pins = ROOT / "requirements.lock"
-    call(UV, "pip", "install", "--quiet", "--python", "alone", "--constraints", pins, wheel)
-    command = tmp_path / "alone/bin/evalharness"
 
-    assert "Selected: logistic" in call(command, "run", "wine", "--learners", "logistic", "--test")
-    call(command, "report", "latest", "--out", "report.html")
-    assert "<svg" in (tmp_path / "report.html").read_text()
-    call(command, "run", "knowledge", "--model", "mockllm/model")
-
-    environment = os.environ | {"PYTHONUNBUFFERED": "1"}
+def front_page(command):
     view = [command, "view", "--port", "0"]
-    with subprocess.Popen(view, cwd=tmp_path, env=environment, stdout=subprocess.PIPE) as server:
+    environment = os.environ | {"PYTHONUNBUFFERED": "1"}
+    with subprocess.Popen(view, env=environment, stdout=subprocess.PIPE) as server:
         try:
             words = server.stdout.readline().decode().split()
             address = next(word for word in words if word.startswith("http://127.0.0.1:"))
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             with direct.open(address, timeout=120) as page:
-                assert b"wine" in page.read()
+                return page.read()
         finally:
             server.terminate()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("resolution", ["lowest-direct", "highest"])
+def test_the_main_job_runs_on_the_declared_versions(resolution, tmp_path, monkeypatch):
+    def call(*command):
+        return subprocess.check_output(command, text=True, timeout=900)
+
+    def harness(words):
+        return call("alone/bin/evalharness", *words.split())
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    call(UV, "build", "--quiet", "--wheel", "--out-dir", tmp_path, ROOT)
+    # Libraries drop old Pythons, so their newest releases need a recent one.
+    recent = os.environ.get("RECENT_PYTHON") if resolution == "highest" else None
+    call(UV, "venv", "--quiet", "--python", recent or sys.executable, "alone")
+    install = (UV, "pip", "install", "--quiet", "--python", "alone")
+    call(*install, "--resolution", resolution, "-r", ROOT / "pyproject.toml", "--extra", "sign")
+    call(*install, "--no-deps", *tmp_path.glob("*.whl"))
+    if resolution == "lowest-direct":
+        listed = json.loads(call(UV, "pip", "list", "--python", "alone", "--format", "json"))
+        installed = {one["name"]: Version(one["version"]) for one in listed}
+        assert {name: installed[name] for name in declared_lowest()} == declared_lowest()
+
+    Path("policy.toml").write_text(POLICY)
+    assert "--policy" in harness("run --help")
+    run = harness("run wine --learners dummy,forest,tree --policy policy.toml --jobs 1")
+    assert "Selected: forest" in run
+    assert "failed" not in run
+    harness("test latest")
+    assert "PASS" in harness("gate latest")
+    harness("keygen release.key")
+    harness("sign latest --key release.key")
+    harness("verify latest")
+    harness("report latest --out report.html")
+    assert "<svg" in Path("report.html").read_text()
+    call("alone/bin/python", "-c", SCRIPTED)
+    assert b"wine" in front_page("alone/bin/evalharness")
