@@ -42,6 +42,11 @@ assert first.models[0].metrics["test"]["accuracy"].value == 6 / 8
 # Replies are kept only if Inspect still calls the provider through our guard.
 evalharness.run(task, model=model, all_items=True, reuse=first.id)
 assert len(asked) == 8
+
+from distributed.client import Client, ClosedClientError  # the latter reports a lost cluster
+
+with Client(processes=False, n_workers=1, threads_per_worker=1, dashboard_address=None) as dask:
+    assert evalharness.run("wine", learners=["dummy"], scheduler=dask).models[0].status == "ok"
 """
 
 
@@ -50,7 +55,7 @@ def declared_lowest():
     extras = project["optional-dependencies"]
     return {
         one.name: next(Version(end.version) for end in one.specifier if end.operator == ">=")
-        for one in map(Requirement, project["dependencies"] + extras["sign"])
+        for one in map(Requirement, project["dependencies"] + extras["cluster"] + extras["sign"])
     }
 
 
@@ -85,7 +90,8 @@ def test_the_main_job_runs_on_the_declared_versions(resolution, tmp_path, monkey
     recent = os.environ.get("RECENT_PYTHON") if resolution == "highest" else None
     call(UV, "venv", "--quiet", "--python", recent or sys.executable, "alone")
     install = (UV, "pip", "install", "--quiet", "--python", "alone")
-    call(*install, "--resolution", resolution, "-r", ROOT / "pyproject.toml", "--extra", "sign")
+    declared = ("-r", ROOT / "pyproject.toml", "--extra", "cluster", "--extra", "sign")
+    call(*install, "--resolution", resolution, *declared)
     call(*install, "--no-deps", *tmp_path.glob("*.whl"))
     if resolution == "lowest-direct":
         listed = json.loads(call(UV, "pip", "list", "--python", "alone", "--format", "json"))
