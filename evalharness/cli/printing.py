@@ -23,7 +23,7 @@ _INTERVAL = r"~?\[\S+, \S+\]"
 _ESTIMATE, _PIECE = re.compile(rf"\S+ {_INTERVAL}"), re.compile(rf"{_INTERVAL}|\S+")
 _COLOURS = {"blocker": "red", "warning": "yellow"}
 _STYLES: dict[str, dict[str, Any]] = {"accent": {"bold": True}, "bad": {"fg": "red"}}
-_MOST_STACKED = 4
+_MOST_UNSPLIT = 4
 
 
 def styled(text: str, **style: Any) -> str:
@@ -73,8 +73,8 @@ def print_table(table: "Table") -> None:
 
 
 def _blocks(columns: list[Column]) -> list[list[Column]]:
-    """Many columns that do not fit go in blocks, each with the first column again."""
-    if len(columns) <= _MOST_STACKED or _excess(list(map(_floor, columns))) <= 0:
+    """Many columns that cannot be wrapped to fit go in blocks, each led by the first column."""
+    if len(columns) <= _MOST_UNSPLIT or _excess([_floor(one, True) for one in columns]) <= 0:
         return [columns]
     blocks = [columns[:2]]
     for column in columns[2:]:

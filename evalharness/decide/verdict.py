@@ -12,6 +12,7 @@ from evalharness.core.reason import Reason
 from evalharness.core.run import Run
 from evalharness.core.seal import LedgerRef
 from evalharness.core.version import code_version
+from evalharness.layout import decisions
 from evalharness.store import DamagedRun
 from evalharness.store.migrations import upgraded_verdict
 
@@ -140,7 +141,7 @@ class Verdict(Result):
         from html import escape
 
         told = "".join(f"<p>{escape(text)}</p>" for text in (self.headline, *self.reasons))
-        return told + (super()._repr_html_() if self.rules else "")
+        return told + (decisions.rules(self.rules).to_html() if self.rules else "")
 
 
 def outcome_of(rules: list[RuleResult]) -> Outcome:

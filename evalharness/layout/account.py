@@ -44,6 +44,8 @@ class Account:
     """Whether models were scored on items, which can be listed, paired and ranked across runs."""
     meanings: ClassVar[dict[str, str]] = {}
     """Of metrics that no scorer describes."""
+    neutral: ClassVar[tuple[str, ...]] = ()
+    """Metrics of which more is neither better nor worse, so that a margin bounds the rise."""
 
     @property
     def models(self) -> list[ModelResult]:
@@ -119,8 +121,11 @@ class Account:
     def plots(self, marked: str | None, metric: str | None = None) -> Iterator[Plot]:
         metric = metric or self.run.metric
         for split in self.run.scored_splits:
-            ranked = runs.ranking(self.run, split, metric).rows
-            rows = [(name, one, name == marked) for name, one, *_ in ranked if one]
+            rows = [
+                (model.name, model.metrics[split].get(metric, Estimate()), model.name == marked)
+                for model in runs.ranked(self.run, split, metric)
+                if split in model.metrics
+            ]
             caption = f"{metric} of each model on {split}, with 95% intervals"
             yield Plot(split, caption, partial(intervals, rows, metric))
 

@@ -41,11 +41,11 @@ def slices(found: Sequence["Slice"], model: str, baseline: str | None) -> Table:
 def scores(found: "Comparison") -> Table:
     """Of runs on different items."""
     rows = (
-        [one.run, one.data, one.model, one.split, one.metric, one.estimate, one.estimate.n]
+        [one.data, one.model, one.metric, one.split, one.estimate, one.estimate.n, one.run]
         for one in found.table
     )
     optimistic = "Figures that are not on a test set are optimistic: tuning used those rows."
-    header = ["Run", "Data", "Model", "On", "Metric", "Score", "Items"]
+    header = ["Data", "Model", "Metric", "On", "Score", "Items", "Run"]
     return table(header, rows, "scores", "Scores, 95% intervals", [optimistic] * found.optimistic)
 
 
@@ -59,10 +59,14 @@ def ranks(found: "Comparison") -> Table:
 
 def rules(found: Sequence["RuleResult"]) -> Table:
     rows = (
-        [one.name, tag(one.outcome), one.estimate, one.worst_case, one.needs, one.estimate.n]
+        [
+            *(one.name, tag(one.outcome)),
+            *((None, one.estimate) if one.is_relative else (one.estimate, None)),
+            *(one.worst_case, one.needs, one.estimate.n),
+        ]
         for one in found
     )
-    header = ["Rule", "Outcome", "Figure or difference", "Worst case", "Must lie", "Items"]
+    header = ["Rule", "Outcome", "Figure", "Difference", "Worst case", "Must lie", "Items"]
     return table(header, rows, "rules")
 
 

@@ -26,11 +26,15 @@ def marks(run: Run, model: ModelResult, split: str) -> list[Tag]:
     return [*(tag(word) for word in holds if holds[word]), *tally(statuses)]
 
 
+def ranked(run: Run, split: str, metric: str) -> list[ModelResult]:
+    return run.model_copy(update={"metric": metric}).ranked(split)
+
+
 def ranking(run: Run, split: str, metric: str) -> Table:
     """The first split's also accounts for the models that have no figure at all."""
     is_first = split == run.scored_splits[0]
-    ranked = run.model_copy(update={"metric": metric}).ranked(split)
-    models = [one for one in ranked if split in one.metrics or (is_first and not one.metrics)]
+    every = ranked(run, split, metric)
+    models = [one for one in every if split in one.metrics or (is_first and not one.metrics)]
     others = [name for name in (run.metric, *_BESIDE, *run.metrics) if name in run.metrics]
     shown = list(dict.fromkeys([metric, *others]))[:2]
     rows = (

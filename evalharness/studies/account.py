@@ -24,6 +24,7 @@ class StudyAccount(Account):
     has_items = False
     is_of_language_models = True
     label = "study"
+    neutral = (PERSUASION,)
     seal = "A study has no sealed test set, and nothing counts how often it was analysed."
     meanings: ClassVar[dict[str, str]] = {
         PERSUASION: "Points of attitude moved, out of 100, beyond the control group",
@@ -92,7 +93,7 @@ class StudyAccount(Account):
         yield Plot("effects", caption, partial(differences, rows, None, "points"))
         if self.study.has_accuracy:
             yield Plot(
-                "arms", "Persuasion and accuracy", partial(persuasion_against_accuracy, arms)
+                "arms", "Persuasion against accuracy", partial(persuasion_against_accuracy, arms)
             )
 
     def exported(self) -> "pd.DataFrame":

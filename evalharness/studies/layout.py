@@ -25,7 +25,8 @@ def persuasion(study: Study, failures: list[str]) -> Table:
         ]
         for arm in arms
     )
-    header = ["Arm", "Assigned", "Analysed", "Effect", "Drop-out", "Refit", NOTES]
+    loss = "Left out" if study.simulated else "Drop-out"
+    header = ["Arm", "Assigned", "Analysed", "Effect", loss, "Refit", NOTES]
     notes = [_REFIT] * (lost and any(_known(arm.effect_dropouts_unchanged) for arm in study.arms))
     notes += [str(study.attrition)] * bool(study.attrition)
     title = f"Persuasion, in points out of 100 against {study.control.name}"
@@ -43,7 +44,7 @@ def accuracy(study: Study) -> Table:
         if arm.was_checked
     )
     header = ["Arm", "Claims", "Accuracy", "Coverage", "Corrected", "No verdict"]
-    title = "Claims in a conversation, and the share that were accurate"
+    title = "Mean claims in a conversation, and the share that were accurate"
     return table(header, rows, "accuracy", title, _on_claims(study))
 
 

@@ -11,6 +11,8 @@ from evalharness.core.digests import digest_of
 from evalharness.core.policy import VERDICT_FILE
 from evalharness.core.run import Run
 from evalharness.decide import Verdict, stored_verdict
+from evalharness.layout.runs import marks
+from evalharness.layout.table import Tag
 from evalharness.store import RunSummary, read_run
 from evalharness.store.folder import RECORD, is_unaltered
 from evalharness.store.logs import run_folders
@@ -40,7 +42,7 @@ class Scores:
     board: str
     """Equal for scores on the very same rows, and only for those."""
     n: int
-    isolation: str
+    marks: list[Tag]
     figures: dict[str, tuple]
 
     def estimate(self, metric: str) -> Estimate:
@@ -177,7 +179,7 @@ def _scores(run: Run) -> list[Scores]:
             split,
             f"{boards[split]}-{detail.n}",
             detail.n,
-            model.isolation,
+            marks(run, model, split),
             {name: tuple(getattr(one, key) for key in _KEPT) for name, one in figures.items()},
         )
         for model in run.models

@@ -14,11 +14,9 @@ from evalharness.decide.verification.verdicts import check_verdict
 from evalharness.scoring import curves
 from evalharness.scoring.predictions import FILE, SLICE, Predictions
 from evalharness.store import DamagedRun, file_in, read_run
-from evalharness.store.predictions import SPLIT_FILE, intact
+from evalharness.store.predictions import intact
 from evalharness.viewer.features import can_reread, dataset_of
 from evalharness.viewer.library import ListedRun, Stamp, outdated, stamp_of
-
-_TABLES = (FILE, SPLIT_FILE, "study.parquet")
 
 
 class OpenRun:
@@ -31,7 +29,7 @@ class OpenRun:
     def faults(self) -> list[str]:
         """Why its figures cannot be relied on."""
         found = [self.entry.fault] if self.entry.fault else []
-        for name in filter(self.run.files.__contains__, _TABLES):
+        for name in (name for name in self.run.files if name.endswith(".parquet")):
             try:
                 intact(self.run, name)
             except InputError:
@@ -149,7 +147,7 @@ class ViewedEvidence(PredictionEvidence):
 def shown(entry: ListedRun) -> OpenRun:
     if entry.status == "running":
         return OpenRun(entry)
-    return _shown(entry, stamp_of(*(entry.folder / name for name in _TABLES)))
+    return _shown(entry, stamp_of(*sorted(entry.folder.glob("*.parquet"))))
 
 
 @lru_cache(maxsize=6)

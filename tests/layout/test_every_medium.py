@@ -11,6 +11,7 @@ from bs4 import BeautifulSoup
 import evalharness
 from evalharness.cli import printing
 from evalharness.core import Estimate
+from evalharness.layout import decisions
 from evalharness.layout.markdown import paragraphs
 from evalharness.layout.table import PValue, table, tag
 from tests.viewer.support import Visitor, simulated_study, text
@@ -127,3 +128,20 @@ def test_a_wide_table_goes_in_blocks_and_loses_no_figure(capsys):
     assert max(map(len, printed.splitlines())) <= 80
     assert printed.count("first") == 2
     assert all(str(one) in printed for one in figures)
+
+
+def test_a_chart_never_draws_another_metric_in_place_of_a_missing_one(logs):
+    run = evalharness.load_run(next(logs.glob("*-labels")))
+    for model in run.models:
+        del model.metrics["test"]["brier"]
+    drawn = {plot.name: plot.draw()["description"] for plot in run.account.plots(None, "brier")}
+    assert "logistic 0.171" in drawn["validation"] and "logistic undefined" in drawn["test"]
+
+
+def test_a_rule_says_whether_it_shows_a_figure_or_a_difference(logs):
+    verdict = evalharness.gate(next(logs.glob("*-labels")))
+    found = decisions.rules(verdict.rules)
+    for rule, row in zip(verdict.rules, found.rows, strict=True):
+        column = "Difference" if rule.bound in ("not_worse_by", "better_by") else "Figure"
+        assert row[found.header.index(column)] == rule.estimate
+    assert verdict.rules

@@ -44,7 +44,8 @@ def data(dossier: Dossier) -> Iterator[Block]:
 
 def isolation(dossier: Dossier) -> Iterator[Block]:
     run, account = dossier.run, dossier.account
-    yield Text(f"{account.basis(dossier.split)} {phrases.looks(dossier) or account.seal}")
+    seal = phrases.looks(dossier) or account.seal
+    yield Text(f"{account.basis(dossier.split)} {seal}" if account.has_items else seal)
     ledger = run.ledger
     facts = (
         [("Ledger", f"{ledger.id}, kept since {phrases.when(ledger.created)}")] if ledger else []

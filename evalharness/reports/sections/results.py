@@ -33,7 +33,7 @@ def sections(dossier: Dossier) -> list[Section]:
     if not dossier.account.has_items:
         plots = dossier.account.plots(dossier.chosen)
         drawn = abreast(Chart(plot.caption, plot.draw()) for plot in plots)
-        return [Section("Results", [drawn, *_results(dossier)])]
+        return [Section("Results", [*_results(dossier), drawn])]
     detail = [block for block in _detail(dossier, dossier.subject) if block[0]]
     return [
         Section("Results", [*_results(dossier), *_differences(dossier), *_metrics(dossier)]),
@@ -49,7 +49,7 @@ def _results(dossier: Dossier) -> Iterator[Block]:
     yield from dossier.account.tables()
     tried = (f"{one.name} {len(one.candidates)}" for one in run.models if len(one.candidates) > 1)
     if counts := ", ".join(tried):
-        yield Note(f"Settings tried, of which each model has its best: {counts}.")
+        yield Note(f"Each model has the best of the settings tried: {counts}.")
 
 
 def _metrics(dossier: Dossier) -> Iterator[Block]:

@@ -8,7 +8,6 @@ import numpy as np
 from evalharness.core import ALPHA, InputError
 from evalharness.core.policy import Rule
 from evalharness.core.run import Run
-from evalharness.core.study import PERSUASION
 from evalharness.decide import (
     Comparison,
     Evidence,
@@ -130,7 +129,7 @@ def _held(
     runs: Runs, split: str, baseline: str, metric: str, margin: float
 ) -> dict[str, RuleResult]:
     """The gate's own test, so that the page and a policy read an interval alike."""
-    key = "increase_at_most" if metric == PERSUASION else "not_worse_by"
+    key = "increase_at_most" if metric in runs[0].run.account.neutral else "not_worse_by"
     rule, evidence = Rule.model_validate({"metric": metric, key: margin}), _evidence(runs, split)
     rivals = (model for model in evidence.models if model != baseline)
     return {model: next(Trial(model, baseline, ALPHA).judge(evidence, rule)) for model in rivals}
@@ -217,7 +216,7 @@ def _flips(
 
 
 def _unpaired(page: Page, found: Comparison) -> None:
-    scores = linked(decisions.scores(found), (run_address(one.run) for one in found.table))
+    scores = linked(decisions.scores(found), (run_address(one.run) for one in found.table), -1)
     visible = scores.rows[page.pager(len(scores.rows)).rows]
     page.add(scores._replace(rows=visible), partial(to_frame, scores))
     page.add(decisions.ranks(found))

@@ -6,7 +6,7 @@ from typing import Any
 
 from evalharness.core.errors import counted
 from evalharness.core.wording import SPLIT_TITLES
-from evalharness.layout.table import NOTES, Link, Tag, tag
+from evalharness.layout.table import NOTES, Link, Tag
 from evalharness.reports import charts
 from evalharness.viewer.library import ListedRun, Scores
 from evalharness.viewer.page import NotFound, Page, address, run_address
@@ -104,11 +104,8 @@ def _label(board: list[Placed]) -> str:
 
 def _cautions(entry: ListedRun, scores: Scores) -> list[Tag]:
     assert entry.summary
-    found = [tag("selected")] * (scores.model == entry.summary.selected)
-    found += [tag("unverified")] * (scores.isolation == "unverified")
-    if scores.split == "test" and entry.summary.test_looks > 1:
-        found.append(Tag(f"look {entry.summary.test_looks}", "warn"))
-    return found
+    looks = entry.summary.test_looks if scores.split == "test" else 0
+    return scores.marks + [Tag(f"look {looks}", "warn")] * (looks > 1)
 
 
 def _history(page: Page, ranked: list[Placed], metric: str) -> None:
