@@ -87,6 +87,7 @@ def checked(cells: Cells, options: ReadOptions) -> Cells:
         cells.columns = {renamed[name]: column for name, column in cells.columns.items()}
         cells.target = renamed.get(cells.target or "")
         cells.text = tuple(renamed[name] for name in cells.text)
+        cells.annotations = tuple(renamed[name] for name in cells.annotations)
     return cells
 
 

@@ -126,3 +126,11 @@ def test_past_a_limit_is_refused(read, monkeypatch, limit):
 def test_a_mistyped_path_gets_the_nearest(save):
     with pytest.raises(InputError, match=r"Did you mean .*table\.csv"):
         read_table(save("a\n1\n").with_name("tabel.csv"))
+
+
+def test_a_folders_paths_stay_out_of_the_features_under_other_names(tmp_path):
+    for label in ("ham", "spam"):
+        (tmp_path / label).mkdir()
+        (tmp_path / label / "1.txt").write_text(f"some {label}")
+    table = read_table(tmp_path, ReadOptions(names=["body", "path", "kind"]))
+    assert (table.target, table.annotations) == ("kind", ("path",))
