@@ -29,9 +29,8 @@ def permutation(subject: Subject) -> Analysis:
     sign = 1 if subject.experiment.run.metrics[subject.metric].higher_is_better else -1
     p = (1 + int((sign * np.array(scores) >= sign * real).sum())) / (1 + shuffles)
     # The best of a grid rises up to about two standard errors above zero by luck alone.
-    allowance = 2.5 / np.sqrt(
-        len(np.unique(subject.units[np.concatenate([f[1] for f in subject.folds])]))
-    )
+    validated = subject.experiment.dataset.units[subject.experiment.split.validated]
+    allowance = 2.5 / np.sqrt(len(np.unique(validated)))
     found = float(np.mean(skills))
     verdict = (
         "the pipeline finds nothing in noise"
@@ -50,10 +49,7 @@ def permutation(subject: Subject) -> Analysis:
             "the least possible. It allows for tuning, but not for picking among learners."
         )
     return Analysis(
-        name="permutation",
-        title="Label-permutation test",
-        summary=summary,
-        figures=figures,
+        name="permutation", title="Label-permutation test", summary=summary, figures=figures
     )
 
 

@@ -75,11 +75,9 @@ def bootstrap(subject: Subject) -> Analysis:
     """Efron and Tibshirani's .632+ estimate of the error rate, or of the mean squared error."""
     subject.require_exchangeable()
     units, rows = subject.units, np.arange(len(subject.units))
-    folds = []
+    folds, count = [], units.max() + 1
     for _ in range(subject.repeats or RESAMPLES):
-        drawn = np.bincount(
-            subject.random.choice(units.max() + 1, units.max() + 1), minlength=units.max() + 1
-        )
+        drawn = np.bincount(subject.random.choice(count, count), minlength=count)
         folds.append((rows.repeat(drawn[units]), rows[drawn[units] == 0]))
     folds = [fold for fold in folds if len(fold[1])]
     left_out = np.concatenate([scored for _, scored in folds])

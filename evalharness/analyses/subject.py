@@ -50,8 +50,7 @@ class Subject:
     @cached_property
     def tuned(self) -> Learner:
         best = self.untuned.candidates()[self.model.best]
-        fixed = self.untuned.fixed_at(best)
-        return replace(fixed, search=None, explain=None)
+        return replace(self.untuned.fixed_at(best), search=None, explain=None)
 
     @cached_property
     def units(self) -> np.ndarray:

@@ -18,6 +18,3 @@ def audit_split(split: Split, settings: Settings) -> list[Finding]:
         rows = OpenRows.of(split, settings)
         findings += [*target_leaks(rows), *group_structure(rows), *time_order(rows)]
     return [*findings, *shift(split), *unseen_categories(split), *small_test(split.limited())]
-
-
-__all__ = ["audit_split"]

@@ -76,9 +76,8 @@ def _both_scores(rows: OpenRows, name: str) -> tuple[float, float] | None:
         guess = y[distances.argmin(axis=1)]
         gains.append(1.0 * (guess == y) if rows.classes else 1 - (guess - y) ** 2 / (y.var() or 1))
     fall = gains[0] - gains[1]
-    if fall.mean() < max(
-        FALL if _is_named_so(name) else FALL_IF_UNNAMED, 4 * fall.std() / np.sqrt(len(fall))
-    ):
+    least = FALL if _is_named_so(name) else FALL_IF_UNNAMED
+    if fall.mean() < max(least, 4 * fall.std() / np.sqrt(len(fall))):
         return None
     return float(gains[0].mean()), float(gains[1].mean())
 

@@ -20,6 +20,7 @@ from evalharness.data.readers import (
     read_table,
     table_from_frame,
 )
+from evalharness.data.readers.column import kind_of
 from evalharness.data.supplied import (
     append_test,
     check_ids_do_not_restart,
@@ -134,16 +135,10 @@ def _assign_roles(
     roles |= {named["split-column"]: "split", target: "target"}
     if all(name in roles for name in names):
         raise InputError(f"No feature is left among {listed(names)}. Check --target and --drop.")
-    types: dict[str, Any] = {"float64": "number", "category": "category", "str": "text"}
-    missing = frame.isna().sum()
+    roles, missing = dict.fromkeys(names, "feature") | roles, frame.isna().sum()
     return [
-        Column(
-            name=name,
-            type=types.get(dtype.name, "date"),
-            role=roles.get(name, "feature"),
-            missing=missing[name],
-        )
-        for name, dtype in frame.dtypes.items()
+        Column(name=name, type=kind_of(cells), role=roles[name], missing=missing[name])
+        for name, cells in frame.items()
     ]
 
 

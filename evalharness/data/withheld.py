@@ -12,7 +12,7 @@ from evalharness.data.dataset import Dataset
 from evalharness.data.keys import Keys, among, numbered, row_keys
 from evalharness.data.labels import as_labels, respellings
 from evalharness.data.load import read_source
-from evalharness.data.readers import TypedTable, table_from_frame
+from evalharness.data.readers import TypedTable
 from evalharness.data.supplied import align
 
 
@@ -34,13 +34,10 @@ def withheld_rows(task: Task, dataset: Dataset) -> tuple[np.ndarray | None, list
 
 
 def _read(source: Any, task: Task, dataset: Dataset) -> pd.DataFrame:
-    like, name = TypedTable(dataset.frame), "The --trained-on table"
-    if isinstance(source, pd.DataFrame):
-        frame = table_from_frame(source, task, like=like).frame
-    else:
-        frame = read_source(source, task, like).frame
-        name = f"--trained-on {Path(source).name}" if isinstance(source, str | Path) else name
-    frame = align(frame, dataset.frame, [], name)
+    is_path = isinstance(source, str | Path)
+    name = f"--trained-on {Path(source).name}" if is_path else "The --trained-on table"
+    table = read_source(source, task, like=TypedTable(dataset.frame))
+    frame = align(table.frame, dataset.frame, [], name)
     shared = [column for column in dataset.features if column in frame]
     if 2 * len(shared) < len(dataset.features) and dataset.id not in frame:
         lacking = listed(column for column in dataset.features if column not in frame)

@@ -38,15 +38,11 @@ class Experiment:
         return "train" if self.split.is_fit_only else "validation"
 
     @property
-    def validation_rows(self) -> np.ndarray:
-        return self.split.validated
-
-    @property
     def tuning_rows(self) -> np.ndarray:
         """The rows that a choice may rest on. Without examples, no model sees training items."""
         rows = self.split.development
         is_only_asked = self.dataset.problem.type.is_marked and not self.task.shots
-        return self.validation_rows if is_only_asked and len(rows) else rows
+        return self.split.validated if is_only_asked and len(rows) else rows
 
     def features(self, rows: np.ndarray) -> pd.DataFrame:
         return self.dataset.frame[self.dataset.features].take(rows).reset_index(drop=True)

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from evalharness.core import Finding, InputError, describe, listed
 from evalharness.core.digests import file_digest
-from evalharness.core.finding import Severity, option
+from evalharness.core.finding import option
 from evalharness.core.run import ModelResult
 from evalharness.data.labels import label_of, same_meaning
 from evalharness.learners.output import Answer, Output
@@ -52,7 +52,7 @@ class FittedModels:
         experiment = self.experiment
         if not len(experiment.split.development):
             return []
-        split, rows = experiment.validation_name, experiment.validation_rows
+        split, rows = experiment.validation_name, experiment.split.validated
         return [self._entry(model, self._ready(model), split, rows) for model in self.models]
 
     def ready(self, models: list[ModelResult]) -> Answerer:
@@ -74,18 +74,16 @@ class FittedModels:
                 raise InputError(f"{model.name} does not fit this table: {error}.") from None
             if not has_names(estimator) and len(columns) > 1:
                 message = f"{model.name} does not name its columns, so it is given them in the "
-                self._note("assumption", "warning", f"{message}file's order: {listed(columns)}.")
+                self._note("assumption", f"{message}file's order: {listed(columns)}.")
             if unknown := self.inputs.unrecognised(estimator):
                 message = f"{model.name} was trained on none of the values in {listed(unknown)}."
-                self._note("label_mismatch", "warning", f"{message} Check how they are spelt.")
+                self._note("label_mismatch", f"{message} Check how they are spelt.")
             if used := [name for name in columns if name in dropped]:
                 message = f"{model.name} uses {listed(used)}, which this run drops. If that "
-                self._note(
-                    "target_leak", "warning", f"{message}is a leak, its scores are too high."
-                )
+                self._note("target_leak", f"{message}is a leak, its scores are too high.")
         if not self.experiment.task.trained_on:
             message = f"{listed(self.given)} may have been trained on these very rows."
-            self._note("trained_on", "warning", message, "--trained-on FILE")
+            self._note("trained_on", message, "--trained-on FILE")
 
     def _load(self, model: ModelResult) -> Any:
         if model.name not in self.loaded:
@@ -95,7 +93,8 @@ class FittedModels:
                     f"Loading {model.name} runs code from a file, so name it again: "
                     f"{option('--fitted', f'{model.name}={given.path}')}"
                 )
-            estimator = self._unpickle(model, Path(given)) if _is_path(given) else given
+            is_path = isinstance(given, str | Path)
+            estimator = self._unpickle(model, Path(given)) if is_path else given
             if not hasattr(estimator, "predict"):
                 raise InputError(
                     f"{model.name} is a {type(estimator).__name__}, which has no predict method. "
@@ -123,7 +122,7 @@ class FittedModels:
                     f"{model.name} was saved by scikit-learn {one.message.original_sklearn_version}"
                     f", and may predict differently under {one.message.current_sklearn_version}."
                 )
-                self._note("version_mismatch", "warning", message)
+                self._note("version_mismatch", message)
         return estimator
 
     def _ready(self, model: ModelResult) -> Ready:
@@ -178,20 +177,16 @@ class FittedModels:
             )
         return np.array(spelt, object)
 
-    def _note(self, kind: str, severity: Severity, message: str, fix: str | None = None) -> None:
-        finding = Finding(kind=kind, severity=severity, message=message, fix=fix)
+    def _note(self, kind: str, message: str, fix: str | None = None) -> None:
+        finding = Finding(kind=kind, severity="warning", message=message, fix=fix)
         if finding not in self.experiment.run.findings:
             self.experiment.run.findings.append(finding)
-
-
-def _is_path(given: Any) -> bool:
-    return isinstance(given, str | Path)
 
 
 def _identity(given: Any) -> dict[str, Any]:
     if isinstance(given, RecordedFile):
         return {}
-    if not _is_path(given):
+    if not isinstance(given, str | Path):
         return {"sha256": hashlib.sha256(cloudpickle.dumps(given)).hexdigest()}
     if not Path(given).is_file():
         raise InputError(f"There is no saved model at {given}. Give its path with --fitted.")

@@ -66,9 +66,8 @@ class Inputs:
         if is_ours(model):
             encoders = getattr(model[0], "encoders_", [])
             for name in (one.name for one in encoders if hasattr(one, "levels")):
-                typed[name] = (
-                    as_labels(typed[name]) if typed[name].dtype.kind == "f" else typed[name]
-                )
+                if typed[name].dtype.kind == "f":
+                    typed[name] = as_labels(typed[name])
             yield typed
             return
         known = {str(level) for one in parts(model) for c in _levels(one) for level in c}

@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from evalharness.core import InputError
 from evalharness.core.api import takes
 from evalharness.core.commands import AuditOptions
@@ -32,7 +30,7 @@ def inspect_task(options: AuditOptions) -> "inspect_ai.Task":
         raise Blocked(findings)
     if not len(split.development):
         raise InputError("Every item is a test item, so none can be handed to Inspect.")
-    rows = split.development[np.concatenate([asked for _, asked in split.folds])]
+    rows = split.validated
     if isinstance(task.data, Questions):
         handed = cut_down(task.data.task, task.data.samples_at(split.dataset.frame.index[rows]))
     else:

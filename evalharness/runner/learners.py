@@ -31,7 +31,6 @@ from evalharness.learners import (
 from evalharness.learners.costs import duration
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.scoring import Outcomes
-from evalharness.scoring.predictions import Predictions
 
 ANNOUNCE_FROM = 120.0
 """Estimated seconds of work above which the user is told before it starts."""
@@ -144,7 +143,7 @@ class Learners:
         ]
 
     def _validated(self, output: Output) -> Outcomes:
-        experiment, rows = self.experiment, self.experiment.validation_rows
+        experiment, rows = self.experiment, self.experiment.split.validated
         problem = self.workload.problem
         extras = problem.type.extras(output, experiment, rows)
         return Outcomes(problem, experiment.dataset.y[rows], **vars(output), **extras)
@@ -168,13 +167,13 @@ class Learners:
             )
             finding = Finding(kind="failed_shortcut", severity="info", message=message)
             self.experiment.run.findings.append(finding)
-        if tuned.best is None or tuned.output is None:
+        if tuned.best is None or (output := tuned.output) is None:
             model.status, model.error = "failed", tuned.error
             return Attempt(model)
         model.best, model.params, model.analyses = tuned.best, tuned.params, tuned.analyses
         experiment = self.experiment
-        split, rows = experiment.validation_name, experiment.validation_rows
-        return Attempt(model, as_predictions(experiment, model.name, split, rows, tuned.output))
+        split, rows = experiment.validation_name, experiment.split.validated
+        return answer_with(experiment, model, lambda: output, split, rows)
 
     def _test(self, model: ModelResult, fitted: Fitted, rows: np.ndarray) -> Attempt:
         experiment = self.experiment
@@ -203,11 +202,5 @@ def answer_with(
     except Exception as error:
         model.status, model.error = "failed", f"on the {split} rows: {describe(error)}"
         return Attempt(model)
-    return Attempt(model, as_predictions(experiment, model.name, split, rows, output))
-
-
-def as_predictions(
-    experiment: Experiment, model: str, split: str, rows: np.ndarray, output: Output
-) -> Predictions:
     answers = experiment.dataset.problem.type.columns(output, experiment, rows)
-    return experiment.predictions(model, split, rows, answers)
+    return Attempt(model, experiment.predictions(model.name, split, rows, answers))

@@ -36,11 +36,9 @@ class Lock:
         if task.policy is None:
             return None
         text = policy_text(task.policy)
-        policy, now = Policy.parse(text), datetime.now(UTC)
-        return cls(
-            policy,
-            LockedPolicy(name=Path(task.policy).name, text=text, digest=policy.digest, locked=now),
-        )
+        policy, name = Policy.parse(text), Path(task.policy).name
+        record = LockedPolicy(name=name, text=text, digest=policy.digest, locked=datetime.now(UTC))
+        return cls(policy, record)
 
     def applied(
         self, task: Task, dataset: Dataset, scorers: list[Scorer]
@@ -146,7 +144,7 @@ class _Forecast:
     def _slices(self, rule: Rule) -> Iterator[tuple[str | None, int, np.ndarray]]:
         """Each slice's count of test rows, and its positions among the validation predictions."""
         dataset, sealed = self.experiment.dataset, self.experiment.split.sealed
-        rows = self.experiment.validation_rows if self.validation else np.arange(0)
+        rows = self.experiment.split.validated if self.validation else np.arange(0)
         rows = rows[np.argsort(dataset.items[rows])]
         if rule.by is None:
             yield None, int(sealed.sum()), np.arange(len(rows))

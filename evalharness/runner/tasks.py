@@ -50,8 +50,7 @@ def load_task(
         given, source.task = _find_factory(str(given)) or (given, None)
     if callable(given):
         task = _build(given, arguments)
-        if source.task is None:
-            source.task = _address(given)
+        source.task = source.task or _address(given)
     elif arguments:
         raise InputError("-T sets the arguments of a task, but this is a table. Leave it out.")
     else:
@@ -131,11 +130,8 @@ def _from_file(path: Path, wanted: str) -> tuple[Callable[..., Task], str]:
 def _address(factory: Callable[..., Task]) -> str | None:
     """How another process can find a factory. A script's would run the script, so it has none."""
     name = factory.__name__.replace("_", "-")
-    return (
-        name
-        if TASKS.get(name) is factory and factory.__module__.startswith("evalharness.")
-        else None
-    )
+    is_built_in = TASKS.get(name) is factory and factory.__module__.startswith("evalharness.")
+    return name if is_built_in else None
 
 
 def _build(factory: Callable[..., Task], arguments: dict[str, Any]) -> Task:
@@ -176,10 +172,8 @@ def _note_inputs(source: Source, task: Task, given: dict[str, Any]) -> None:
         value = given.get(name)
         if value is None or (isinstance(value, list | dict) and not value):
             continue
+        value = without_secrets(task.model_args) if name == "model_args" else getattr(task, name)
         try:
-            value = (
-                without_secrets(task.model_args) if name == "model_args" else getattr(task, name)
-            )
             source.overrides[name] = _storable(value, name in _PATHS)
         except TypeError:
             source.in_memory.append(name)

@@ -11,7 +11,7 @@ from evalharness.core import InputError, listed
 from evalharness.data.readers import limits
 from evalharness.data.readers.dates import moments, strptime_pattern
 from evalharness.data.readers.names import unique_names
-from evalharness.data.readers.numbers import floats
+from evalharness.data.readers.numbers import cast
 from evalharness.data.readers.source import Source, file_format
 from evalharness.data.readers.table import Cells, assumed, shown
 from evalharness.data.readers.tidy import tidy_columns
@@ -51,14 +51,14 @@ def read_arff(source: Source) -> Cells:
     attributes = read_header(text[: data.start()]) if data else []
     if not data or not attributes:
         raise InputError("An ARFF file needs @attribute lines and then a line that says @data.")
-    body, weights = text[data.end() :], None
+    body, weighted = text[data.end() :], False
     tokens = dense_tokens(body, len(attributes))
     if tokens is None:
-        tokens, weights = any_tokens(body, attributes, text.count("\n", 0, data.end()) + 1)
+        tokens, weighted = any_tokens(body, attributes, text.count("\n", 0, data.end()) + 1)
     names = unique_names(attribute.name for attribute in attributes)
     columns = dict(zip(names, map(converted, attributes, tokens), strict=True))
-    cells = Cells(columns, target=names[-1], weights=weights)
-    if weights is not None:
+    cells = Cells(columns, target=names[-1])
+    if weighted:
         message = "The file gives its rows weights. They are ignored: each row counts once."
         cells.notes.append(assumed(message, severity="warning"))
     if meka := re.search(r"(?im)^@relation .*:.*-C (-?[1-9]\d*)", text[: data.start()]):
@@ -128,18 +128,19 @@ def dense_tokens(body: str, width: int) -> list[Distinct] | None:
 
 def any_tokens(
     body: str, attributes: list[Attribute], first_line: int
-) -> tuple[list[Distinct], np.ndarray | None]:
+) -> tuple[list[Distinct], bool]:
+    """Each attribute's tokens, and whether any row has a weight."""
     lines = body.split("\n")
     limits.check_shape(len(lines), len(attributes))
     omitted = [attribute.omitted for attribute in attributes]
-    rows, weights = [], []
+    rows, weighted = [], False
     for number, line in enumerate(lines, first_line):
         if not (tokens := tokens_of(line, number)):
             continue
-        weight = 1.0
         try:
             if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
-                weight, tokens = float(tokens[-2]), tokens[:-3]
+                weighted |= float(tokens[-2]) != 1
+                tokens = tokens[:-3]
             if tokens[0] == "{":
                 tokens = filled_out(tokens, omitted)
         except (ValueError, IndexError):
@@ -153,12 +154,8 @@ def any_tokens(
                 "Write ? for a missing value, and quote any value that has a space or a comma."
             )
         rows.append(tokens)
-        weights.append(weight)
     columns = zip(*rows, strict=True) if rows else [()] * len(attributes)
-    weighted = any(weight != 1 for weight in weights)
-    return [Distinct.of(pa.array(c, STRING)) for c in columns], np.array(
-        weights
-    ) if weighted else None
+    return [Distinct.of(pa.array(c, STRING)) for c in columns], weighted
 
 
 def filled_out(tokens: list[str], omitted: list[str]) -> list[str]:
@@ -194,22 +191,12 @@ def converted(attribute: Attribute, tokens: Distinct) -> Column:
 
 def numbers_of(attribute: Attribute, tokens: Distinct) -> Column:
     texts = pc.ascii_trim(tokens.texts, "'\"")
-    try:
-        values = floats(texts)
-    except pa.ArrowInvalid:
-        index = next(i for i in range(len(texts)) if not is_number(texts[i : i + 1]))
-        raise misfit(attribute, tokens, index, "a number") from None
+    if (values := cast(texts, pa.float64())) is None:
+        index = next(i for i in range(len(texts)) if cast(texts[i : i + 1], pa.float64()) is None)
+        raise misfit(attribute, tokens, index, "a number")
     if (np.abs(values) >= EXACT_INTEGERS).any() and all_match(texts, r"-?\d+"):
         return tokens.respelled(texts).strings()
     return pa.array(tokens.spread(values, np.nan))
-
-
-def is_number(text: pa.Array) -> bool:
-    try:
-        floats(text)
-    except pa.ArrowInvalid:
-        return False
-    return True
 
 
 def misfit(attribute: Attribute, tokens: Distinct, index: int, expected: str) -> InputError:

@@ -12,7 +12,7 @@ from evalharness.core import Finding, InputError, listed
 from evalharness.core.errors import counted
 from evalharness.core.finding import Severity, option
 from evalharness.data.readers import words
-from evalharness.data.readers.dates import Dates, look_like_dates, read_dates
+from evalharness.data.readers.dates import DATE, Dates, read_dates
 from evalharness.data.readers.numbers import (
     INFINITE,
     Numbers,
@@ -115,9 +115,9 @@ class ColumnReader:
         cells = self.cells.without(matching(self.cells.texts, words.NO_QUANTITY))
         if not len(self.cells.texts) and not self.kind:
             self.kind = "number"
-        if self.kind == "date" or (not self.kind and share(cells, look_like_dates) >= 0.75):
+        if self.kind == "date" or (not self.kind and look_like_dates(cells)):
             self.examine_dates(cells)
-        if self.kind == "number" or (not self.kind and share(cells, has_number) > 0):
+        if self.kind == "number" or (not self.kind and has_number(cells.texts).any()):
             self.examine_numbers(cells)
         if not self.kind:
             self.kind = "text" if words.is_free_text(self.cells) else "category"
@@ -259,9 +259,9 @@ def has_number(texts: pa.Array) -> np.ndarray:
     return matching(texts, rf"[^\pL\pN]*(?:[A-Z]{{1,2}}\$ ?)?\pN[^\n]{{0,400}}|{INFINITE}")
 
 
-def share(cells: Distinct, test: Any) -> float:
-    found = test(cells.texts)
-    return float(cells.counts[found].sum() / cells.counts.sum()) if found.any() else 0.0
+def look_like_dates(cells: Distinct) -> bool:
+    dated = cells.counts[matching(cells.texts, DATE)].sum()
+    return bool(dated and dated >= 0.75 * cells.counts.sum())
 
 
 def allowance(cells: Distinct) -> float:

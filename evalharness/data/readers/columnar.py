@@ -39,12 +39,9 @@ def read_feather(source: Source) -> Cells:
 def arrow_cells(table: pa.Table) -> Cells:
     while any(pa.types.is_struct(field.type) for field in table.schema):
         table = table.flatten()
-    kept = [
-        (name, column)
-        for name, column in zip(table.column_names, table.columns, strict=True)
-        if not re.fullmatch(r"__index_level_\d+__", name)
-    ]
-    return named_cells([name for name, _ in kept], [column for _, column in kept])
+    names = table.column_names
+    kept = [i for i, name in enumerate(names) if not re.fullmatch(r"__index_level_\d+__", name)]
+    return named_cells([names[i] for i in kept], table.select(kept).columns)
 
 
 def frame_cells(frame: pd.DataFrame) -> Cells:

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from evalharness.core import InputError
-from evalharness.data.readers.values import Readings, all_match, matching
+from evalharness.data.readers.values import Readings, all_match
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]{{0,6}}\.?"
@@ -39,10 +39,6 @@ def moments(texts: object, pattern: str = "ISO8601") -> np.ndarray:
     """Texts as naive moments. Those with a time zone are moved to UTC."""
     parsed = pd.to_datetime(pd.Series(texts), format=pattern, utc=True, errors="coerce")
     return parsed.dt.tz_localize(None).to_numpy().astype("datetime64[us]")
-
-
-def look_like_dates(texts: pa.Array) -> np.ndarray:
-    return matching(texts, DATE)
 
 
 def read_dates(texts: pa.Array) -> Dates:

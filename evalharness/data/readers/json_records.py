@@ -35,7 +35,8 @@ def read_json(source: Source) -> Cells:
         raise InputError(TOO_DEEP) from None
     except ValueError:
         raise InputError("It holds a number with thousands of digits. Quote it.") from None
-    one_a_line = len(found) != 1 or is_one_record(found[0], source.suffix)
+    is_lines = source.suffix in (".jsonl", ".ndjson")
+    one_a_line = len(found) != 1 or (is_lines and isinstance(found[0], dict))
     return cells_of(found if one_a_line else found[0], source)
 
 
@@ -44,10 +45,6 @@ def documents(text: str) -> Iterator[Any]:
     while (gap := BETWEEN.match(text, position)) and gap.end() < len(text):
         document, position = decode(text, gap.end())
         yield document
-
-
-def is_one_record(document: Any, suffix: str) -> bool:
-    return isinstance(document, dict) and suffix in (".jsonl", ".ndjson")
 
 
 def cells_of(document: Any, source: Source) -> Cells:

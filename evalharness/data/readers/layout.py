@@ -196,18 +196,18 @@ def grid_cells(rows: Sequence[Sequence[object]], source: Source) -> Cells:
 def laid_out(columns: list[Column], layout: Layout, source: Source) -> Cells:
     """Name the columns, and leave out the rows and columns that are no part of the table."""
     header = layout.header and layout.header + [""] * (len(columns) - len(layout.header))
-    given = source.options.names or (list(source.like.frame) if source.like and not header else [])
+    lent = list(source.like.frame) if source.like and not (header or source.options.names) else []
     if header:
         kept = [i for i, name in enumerate(header) if name or not is_blank(columns[i]).all()]
         header, columns = [header[i] for i in kept], [columns[i] for i in kept]
     else:
-        while len(columns) > max(len(given), 1) and is_blank(columns[-1]).all():
+        expected = max(len(source.options.names or lent), 1)
+        while len(columns) > expected and is_blank(columns[-1]).all():
             columns = columns[:-1]
-    if given and len(given) != len(columns):
-        other = "--names gives" if source.options.names else "the training data has"
+    if lent and len(lent) != len(columns):
         raise InputError(
-            f"It has {counted(len(columns), 'column')} but {other} {len(given):,}. "
-            + ("Give one name for each column." if source.options.names else "Add a header row.")
+            f"It has {counted(len(columns), 'column')} but the training data has {len(lent):,}. "
+            "Add a header row."
         )
     notes = layout.notes
     unwanted = rows_equal_to([""] * len(columns), columns)
@@ -228,7 +228,7 @@ def laid_out(columns: list[Column], layout: Layout, source: Source) -> Cells:
     if unwanted.any():
         wanted = pa.array(~unwanted)
         columns = [column.filter(wanted) for column in columns]
-    names = unique_names(given or header or positions(len(columns)))
+    names = unique_names(header or lent or positions(len(columns)))
     return Cells(dict(zip(names, columns, strict=True)), notes)
 
 

@@ -115,14 +115,11 @@ def existing(path: str | Path) -> Path:
     try:
         if path.exists():
             return path
-        beside = [str(other) for other in path.parent.iterdir()]
+        start = path.name[:2].casefold()
+        near = [str(other) for other in path.parent.iterdir() if other.name[:2].casefold() == start]
     except OSError:
-        beside = []
-    raise unknown("file", str(path), (name for name in beside if is_near(name, path)))
-
-
-def is_near(name: str, path: Path) -> bool:
-    return Path(name).name[:2].casefold() == path.name[:2].casefold()
+        near = []
+    raise unknown("file", str(path), near)
 
 
 def open_source(path: Path, options: ReadOptions, like: TypedTable | None) -> Source:

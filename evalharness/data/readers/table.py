@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -19,7 +18,6 @@ class TypedTable:
     """What was assumed or ignored."""
     target: str | None = None
     """The format's own default: an ARFF's last attribute, a folder's `label`."""
-    weights: np.ndarray | None = None
     image_shape: tuple[int, ...] | None = None
     options: ReadOptions = field(default_factory=ReadOptions)
     """The options, with the decimal mark and date order that the cells settled."""
@@ -37,7 +35,6 @@ class Cells:
     columns: dict[str, pa.Array | pa.ChunkedArray]
     notes: list[Finding] = field(default_factory=list)
     target: str | None = None
-    weights: np.ndarray | None = None
     image_shape: tuple[int, ...] | None = None
     text: tuple[str, ...] = ()
     """Columns that the format declares to be free text."""

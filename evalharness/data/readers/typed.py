@@ -37,7 +37,6 @@ def typed_table(cells: Cells, options: ReadOptions, like: TypedTable | None = No
         frame_of(columns),
         cells.notes + gathered([note for reader in readers for note in reader.notes]),
         names.get(cells.target or ""),
-        cells.weights,
         cells.image_shape,
         options.model_copy(update={"decimal": mark, "dates": order}),
         cells.annotations,

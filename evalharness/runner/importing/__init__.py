@@ -2,9 +2,9 @@
 
 from evalharness.core.commands import ScoreOptions
 from evalharness.runner.importing.flow import score
-from evalharness.runner.importing.sources import SOURCES, Imported, source
+from evalharness.runner.importing.sources import Imported, source
 
 # isort: split
 from evalharness.runner.importing import coco, inspect_logs  # noqa: F401 (each registers its source)
 
-__all__ = ["SOURCES", "Imported", "ScoreOptions", "score", "source"]
+__all__ = ["Imported", "ScoreOptions", "score", "source"]

@@ -11,12 +11,13 @@ import pandas as pd
 from pydantic import Field, FiniteFloat, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
-from evalharness.core import Finding, InputError, listed
+from evalharness.core import InputError, listed
 from evalharness.core.commands import ScoreOptions
 from evalharness.core.digests import digest_of, file_digest
 from evalharness.core.errors import invalid
 from evalharness.data.readers.limits import check_size
 from evalharness.data.readers.names import unique_names
+from evalharness.data.readers.table import assumed
 from evalharness.runner.importing.sources import Imported, model_names, source
 from evalharness.scoring.detection import BOX, THRESHOLDS
 
@@ -96,7 +97,7 @@ class _Matcher:
         names = {one["id"]: one.get("name", str(one["id"])) for one in truth["categories"]}
         self.names = unique_names(names[key] for key in self.classes)
         self.truth = self._renumbered(truth["annotations"], file)
-        if not any(not box["iscrowd"] for box in self.truth):
+        if all(box["iscrowd"] for box in self.truth):
             raise InputError(f"{file} holds no true box, so there is nothing to detect.")
         held: list[list] = [[] for _ in self.images]
         for box in self.truth:
@@ -123,7 +124,7 @@ class _Matcher:
                 f"As in COCO, only an image's {MOST_DETECTIONS} most confident detections of a "
                 f"class count, which leaves out {cut:,} of {model}'s."
             )
-            notes.append(Finding(kind="assumption", severity="info", message=message))
+            notes.append(assumed(message))
         identity = {"file": path.name, "sha256": file_digest(path)}
         return Imported(model, items, "detection", identity, notes, self.names)
 

@@ -143,10 +143,8 @@ def _read(named: list[tuple[str, Path | pd.DataFrame]], options: ScoreOptions) -
 
 def _one_kind(imported: list[Imported]) -> Any:
     known = {one.kind for one in imported} - {None}
-    if (
-        len(known) > 1
-        or len({("score" in one.items, "matches" in one.items) for one in imported}) > 1
-    ):
+    forms = {("score" in one.items, "matches" in one.items) for one in imported}
+    if len(known) > 1 or len(forms) > 1:
         raise InputError("These files hold different kinds of answer. Score each kind apart.")
     return next(iter(known), None)
 
@@ -159,9 +157,8 @@ def _as_predictions(answers: Answers, problem: Problem) -> Predictions:
     status = pd.Categorical.from_codes(answer.isna().to_numpy(np.int8), ["ok", "unscored"])
     if "status" in frame:
         given = as_text(frame["status"])
-        status = given.where(given.notna() & (given != "ok"), status.astype("str")).astype(
-            "category"
-        )
+        is_told = given.notna() & (given != "ok")
+        status = given.where(is_told, status.astype("str")).astype("category")
     columns = {
         "model": pd.Categorical.from_codes(frame["model"], answers.models),
         "split": pd.Categorical.from_codes(np.zeros(len(frame), np.int8), ["test"]),

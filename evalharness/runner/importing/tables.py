@@ -39,15 +39,13 @@ def read_predictions_table(
     """The models in one table. Without a model column, it is one model called `name`."""
     identity: dict[str, Any] = {}
     if isinstance(given, Path):
-        frame = read_cells(given, options)
-        identity = {"file": given.name} | (
-            {"sha256": file_digest(given)} if given.is_file() else {}
-        )
+        is_csv = given.suffix not in (".parquet", ".pq")
+        table = _Table(read_cells(given, options), options, is_csv)
+        identity["file"] = given.name
+        if given.is_file():
+            identity["sha256"] = file_digest(given)
     else:
-        frame = _from_memory(given)
-    table = _Table(
-        frame, options, is_csv=isinstance(given, Path) and given.suffix not in (".parquet", ".pq")
-    )
+        table = _Table(_from_memory(given), options, is_csv=False)
     try:
         found = table.models(name)
     except InputError as error:

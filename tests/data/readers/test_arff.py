@@ -44,9 +44,9 @@ def test_quoted_names_and_the_default_target(shared):
     assert table.target == "tag, free"
 
 
-def test_weights_are_kept_and_said_to_be_ignored(shared):
+def test_weights_are_said_to_be_ignored(shared):
     table = read_table(shared / "cases/weights.arff")
-    assert table.weights.tolist() == [3, 1, 0.5, 2]
+    assert len(table.frame) == 4
     assert "ignored" in table.notes[0].message
 
 
