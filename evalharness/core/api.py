@@ -108,11 +108,10 @@ def _require_files(options: Options) -> None:
         value = list(value.values()) if isinstance(value, dict) else value
         for one in value if isinstance(value, list) else [value]:
             if name in _NAMES_CODE and (code := _CODE.fullmatch(str(one))):
-                _require_file(name, code[1])
+                path = code[1]
             elif flag and flag.reads and isinstance(one, str | os.PathLike):
-                _require_file(name, str(one))
-
-
-def _require_file(option: str, path: str) -> None:
-    if not os.path.exists(path):  # noqa: PTH110  (Path takes an empty name for this folder)
-        raise InputError(f"There is no file {path!r}, which was given as {option}.")
+                path = str(one)
+            else:
+                continue
+            if not os.path.exists(path):  # noqa: PTH110  (Path takes an empty name for this folder)
+                raise InputError(f"There is no file {path!r}, which was given as {name}.")

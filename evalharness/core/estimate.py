@@ -32,6 +32,10 @@ class Estimate(Record):
     def count(cls, number: int, n: int = 0) -> Self:
         return cls(value=number, n=n, method="count")
 
+    def cells(self, name: str) -> dict[str, float | None]:
+        """As columns of a wide table."""
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
+
     def __str__(self) -> str:
         if self.value is None:
             return "undefined"

@@ -229,7 +229,7 @@ class Run(Result):
             for split, estimates in (model.metrics or {"": {}}).items():
                 row: dict[str, Any] = {"model": model.name, "split": split, "status": model.status}
                 for name, found in estimates.items():
-                    row |= {name: found.value, f"{name}_low": found.low, f"{name}_high": found.high}
+                    row |= found.cells(name)
                 rows.append(row)
         return rows
 

@@ -41,7 +41,7 @@ class Calibration(Result):
 
     @property
     def measured(self) -> dict[str, Estimate]:
-        named = {name: getattr(self, name) for name in _HEADLINE} | self.figures
+        named = {name: one for name, one in self if isinstance(one, Estimate)} | self.figures
         return {name: one for name, one in named.items() if one.value is not None}
 
     def rows(self) -> list[dict[str, Any]]:
@@ -53,9 +53,6 @@ class Calibration(Result):
     def __str__(self) -> str:
         told = ", ".join(f"{name} {one}" for name, one in self.measured.items())
         return f"{told}, on {self.n:,} labelled {self.unit}s of {self.data}"
-
-
-_HEADLINE = ("agreement", "sensitivity", "specificity", "shift")
 
 
 class Design(Record):
@@ -198,9 +195,9 @@ class Study(Result):
             {
                 "arm": arm.name,
                 "n": arm.n,
-                **_spread(PERSUASION, arm.effect),
+                **arm.effect.cells(PERSUASION),
                 "claims": arm.claims.value,
-                **_spread(ACCURACY, arm.accuracy),
+                **arm.accuracy.cells(ACCURACY),
                 "coverage": arm.coverage,
                 "corrected_accuracy": arm.corrected_accuracy.value,
                 "attrition": arm.attrition.value,
@@ -226,7 +223,3 @@ class Plan(Result):
 
     def rows(self) -> list[dict[str, Any]]:
         return [dict(self)]
-
-
-def _spread(name: str, found: Estimate) -> dict[str, float | None]:
-    return {name: found.value, f"{name}_low": found.low, f"{name}_high": found.high}

@@ -1,6 +1,5 @@
 """A verdict for CI: Markdown for a pull request, and JUnit XML for a test report."""
 
-from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalharness.core.wording import printable
@@ -23,20 +22,17 @@ def to_markdown(verdict: Verdict) -> str:
 
 def to_junit(verdict: Verdict) -> str:
     """An inconclusive rule is a failure here: CI would show a skipped test as green."""
-    suite = Element("testsuite", name=printable(f"evalharness gate {verdict.run}"))
+    root = Element("testsuites")
+    suite = SubElement(root, "testsuite", name=printable(f"evalharness gate {verdict.run}"))
     cases = [(rule.name, rule.outcome, rule.reason) for rule in verdict.rules]
     validity = "invalid" if verdict.verdict == "invalid" else "pass"
     told = " ".join(verdict.reasons if validity == "invalid" else verdict.notes)
     tags = {"pass": "system-out", "fail": "failure", "inconclusive": "failure", "invalid": "error"}
-    counts: Counter[str] = Counter()
     for name, outcome, reason in [("the evidence is valid", validity, told), *cases]:
         case = SubElement(suite, "testcase", classname="release gate", name=printable(name))
         details = {} if outcome == "pass" else {"type": outcome, "message": printable(reason)}
         SubElement(case, tags[outcome], details).text = printable(reason)
-        counts[tags[outcome]] += 1
-    totals = {"tests": counts.total(), "failures": counts["failure"], "errors": counts["error"]}
-    suite.attrib |= {name: str(count) for name, count in totals.items()}
-    root = Element("testsuites")
-    root.append(suite)
+    for total, tag in {"tests": "testcase", "failures": "failure", "errors": "error"}.items():
+        suite.set(total, str(len(suite.findall(f".//{tag}"))))
     indent(root)
     return tostring(root, encoding="unicode", xml_declaration=True) + "\n"

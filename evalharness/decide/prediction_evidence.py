@@ -2,7 +2,7 @@
 
 from copy import copy
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -45,7 +45,8 @@ class PredictionEvidence:
 
     def item_names(self, model: str) -> pd.Series:
         """What the user knows each item by: its id, or else its row."""
-        return self.column(model, next(filter(self.predictions.frame.__contains__, _NAMES)))
+        names = (name for name in ("id", "row", "item") if name in self.predictions.frame)
+        return self.column(model, next(names))
 
     def outcomes(self, model: str) -> Outcomes:
         if model not in self._outcomes:
@@ -140,8 +141,8 @@ class PredictionEvidence:
         """Every known item with its value, so that a slice with no item here is still met."""
         path = intact(self.run, FILE)
         names = pq.read_schema(path).names
-        stored = {name: name for name in ("target",) if name in names}
-        stored |= {self.run.data.target or "target": "target"} if stored else {}
+        targets = ["target", self.run.data.target or "target"] if "target" in names else []
+        stored = dict.fromkeys(targets, "target")
         stored |= {name.removeprefix(SLICE): name for name in names if name.startswith(SLICE)}
         # A position counts the data's columns, so it must not be looked up among those kept.
         alike = [known for known in stored if folded(known) == folded(column)]
@@ -151,8 +152,7 @@ class PredictionEvidence:
             raise unknown("column", column, stored)
         name = stored[find_column(column, alike)]
         frame = pq.read_table(path, columns=["item", name]).to_pandas().drop_duplicates("item")
-        values = frame[name].reset_index(drop=True)
-        return frame["item"].to_numpy(), values
+        return frame["item"].to_numpy(), frame[name].reset_index(drop=True)
 
     def _reread(self, column: str) -> tuple[np.ndarray, pd.Series]:
         from evalharness.runner.reopening import reread
@@ -160,10 +160,6 @@ class PredictionEvidence:
         named = self.inputs.given(Inputs) if self.inputs else {}
         check_task_is_named(self.run, named)
         # Slicing needs the table alone, so the models that were given as objects are not asked for.
-        unneeded: dict[str, Any]
-        unneeded = {"learners": [], "scorers": [], "fitted": {}, "trained_on": []}
-        dataset = reread(self.run, named | unneeded)[1].dataset
+        named |= {"learners": [], "scorers": [], "fitted": {}, "trained_on": []}
+        dataset = reread(self.run, named)[1].dataset
         return dataset.items, dataset.frame[find_column(column, list(dataset.frame))]
-
-
-_NAMES = ("id", "row", "item")

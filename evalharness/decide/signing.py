@@ -11,32 +11,27 @@ from evalharness.decide.attestation import FILE, PAYLOAD_TYPE, read_key, require
 from evalharness.decide.verdict import stored_verdict
 from evalharness.decide.verification.seal import check_ledger
 from evalharness.decide.verification.verify import verify_first
-from evalharness.store import load_run
 from evalharness.store.folder import write_atomically
+from evalharness.store.logs import load_run
 
 
 @checked
 def generate_key(path: Path | str) -> Path:
     """Write a new Ed25519 private key at `path`, and return `path`.pub, its public key."""
     require_signing()
+    from cryptography.hazmat.primitives import serialization as saved
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-    from cryptography.hazmat.primitives.serialization import (
-        Encoding,
-        NoEncryption,
-        PrivateFormat,
-        PublicFormat,
-    )
 
     private, public = Path(path), Path(f"{path}.pub")
     for one in (private, public):
         if os.path.lexists(one):
             raise InputError(f"{one} exists, and a key is never overwritten. Choose another name.")
-    key = Ed25519PrivateKey.generate()
+    key, pem = Ed25519PrivateKey.generate(), saved.Encoding.PEM
     private.parent.mkdir(parents=True, exist_ok=True)
     with open(private, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
+        file.write(key.private_bytes(pem, saved.PrivateFormat.PKCS8, saved.NoEncryption()))
     with public.open("xb") as file:
-        file.write(key.public_key().public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo))
+        file.write(key.public_key().public_bytes(pem, saved.PublicFormat.SubjectPublicKeyInfo))
     return public
 
 

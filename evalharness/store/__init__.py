@@ -1,25 +1,14 @@
 """What lasts: run folders, and the ledger (`store.ledger`, which needs pandas)."""
 
 from evalharness.store.folder import DamagedRun, file_in, new_run_folder, read_run, save_run
-from evalharness.store.logs import (
-    RunList,
-    RunRef,
-    RunSummary,
-    list_runs,
-    load_complete_run,
-    load_run,
-    log_folder,
-)
+from evalharness.store.logs import RunRef, RunSummary, load_complete_run, log_folder
 
 __all__ = [
     "DamagedRun",
-    "RunList",
     "RunRef",
     "RunSummary",
     "file_in",
-    "list_runs",
     "load_complete_run",
-    "load_run",
     "log_folder",
     "new_run_folder",
     "read_run",

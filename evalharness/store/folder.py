@@ -34,11 +34,9 @@ def new_run_folder(logs: Path, name: str) -> tuple[Path, datetime]:
     while True:
         now = datetime.now(UTC)
         folder = logs / f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03}-{slug or 'run'}"
-        try:
+        with suppress(FileExistsError):
             folder.mkdir()
-        except FileExistsError:
-            continue
-        return folder, now
+            return folder, now
 
 
 def save_run(run: Run, files: Mapping[str, bytes] | None = None) -> None:

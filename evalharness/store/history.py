@@ -1,7 +1,7 @@
 """Counts how often rows have been looked at, from the ledger's entries."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -11,8 +11,7 @@ TRAINED_SHARE = 0.05
 """Above this share of test rows trained or tuned on earlier, that use counts as a look."""
 
 
-@dataclass(frozen=True)
-class Use:
+class Use(NamedTuple):
     entry: int
     kind: str
     signature: str | None

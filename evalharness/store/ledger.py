@@ -21,7 +21,7 @@ from evalharness.core.seal import LedgerRef, Opening
 from evalharness.data import Dataset, Keying
 from evalharness.data.keys import Keys
 from evalharness.store.history import History, Use, history_of
-from evalharness.store.matching import Matcher, Scheme, schemes_of
+from evalharness.store.matching import Matcher, Scheme
 
 # Tables in one family share rows that can be matched one by one. Families in one lineage share
 # whole columns but not keys, so an opening of one counts against every row of the others.
@@ -172,19 +172,19 @@ def _recognise(database: sqlite3.Connection, dataset: Dataset) -> Identity:
     known = database.execute("SELECT id, scheme FROM tables ORDER BY id").fetchall()
     for table, text in known:
         scheme = Scheme.model_validate_json(text)
-        match = None
+        shared = None
         if keying := matcher.keying_for(scheme):
             (blob,) = database.execute("SELECT keys FROM tables WHERE id = ?", (table,)).fetchone()
-            match = matcher.match_rows(scheme, keying, np.frombuffer(blob, "<u8"))
-        if match:
+            shared = matcher.shared_rows(scheme, keying, np.frombuffer(blob, "<u8"))
+        if keying and shared:
             kin.append(table)
-            keys[str(match.keying)] = match.keys
-            read = {dataset.plain[name] for name in match.keying.columns.values()}
-            if match.mostly and scheme.kind != "id" and dataset.target not in read:
-                inherited = inherited or match.keying
+            keys[str(keying)] = dataset.ledger_keys(keying)
+            read = {dataset.plain[name] for name in keying.columns.values()}
+            if shared == "most" and scheme.kind != "id" and dataset.target not in read:
+                inherited = inherited or keying
         elif matcher.shares_columns(scheme):
             relatives.append(table)
-    own = [_remember(database, *scheme) for scheme in schemes_of(dataset, matcher.signatures)]
+    own = [_remember(database, *scheme) for scheme in matcher.schemes()]
     _join(database, "family", own + kin)
     _join(database, "lineage", own + kin + relatives)
     return Identity(own[0], np.column_stack(list(keys.values())), inherited)
@@ -245,10 +245,7 @@ def _uses(database: sqlite3.Connection, table: int) -> list[Use]:
         (table,),
     ).fetchall()
     row_sets = {digest: _row_set(database, digest) for digest in {f[-1] for f in found} if digest}
-    return [
-        Use(entry, kind, signature, predictions, row_sets.get(digest))
-        for entry, kind, signature, predictions, digest in found
-    ]
+    return [Use._make([*fields, row_sets.get(digest)]) for *fields, digest in found]
 
 
 def _opening(database: sqlite3.Connection, entry: int) -> Opening:

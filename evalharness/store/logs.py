@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -69,12 +69,8 @@ def log_folder(log_dir: Path | str | None = None) -> Path:
 
 def run_folders(log_dir: Path | str | None = None) -> list[Path]:
     """Newest first."""
-    found = []
-    with (
-        suppress(FileNotFoundError, NotADirectoryError),
-        os.scandir(log_folder(log_dir)) as entries,
-    ):
-        found = [Path(e.path) for e in entries if e.is_dir() and not e.name.startswith(".")]
+    logs = log_folder(log_dir)
+    found = [one for one in logs.iterdir() if not one.name.startswith(".")] if logs.is_dir() else []
     return sorted(filter(_is_run, found), key=lambda one: (id_of(one), one.name), reverse=True)
 
 

@@ -1,6 +1,6 @@
 """Tells whether a table holds rows that the ledger has met, however it was saved since."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
@@ -10,6 +10,7 @@ from evalharness.core import Record
 from evalharness.data import Dataset, Keying
 from evalharness.data.keys import Keys, among, cell_hashes, mix, numbered
 
+Share = Literal["most", "some"]
 _MANY_VALUES = 20
 
 
@@ -28,40 +29,26 @@ class Scheme(Record):
     signatures: dict[str, Signature]
 
 
-@dataclass(frozen=True)
-class Match:
-    keying: Keying
-    keys: Keys
-    mostly: bool
-    """Most rows of the smaller table are in the other, not just some."""
-
-
-def signatures_of(dataset: Dataset) -> dict[str, Signature]:
-    wanted = {*dataset.own_keying.columns.values(), *dataset.keying.columns.values()}
-    return {
-        plain: _signature(dataset.frame[name], dataset.target_hashes if is_target else None)
-        for plain, name in dataset.plain.items()
-        if (is_target := name == dataset.target) or plain in wanted
-    }
-
-
-def schemes_of(dataset: Dataset, signatures: dict[str, Signature]) -> list[tuple[Scheme, Keys]]:
-    """The ways to key this table, each with the keys by which to know it again."""
-    own = dataset.own_keying
-    ways = [("coarse" if own.coarse else "cells", own)] + [("id", dataset.keying)] * bool(
-        dataset.id
-    )
-    schemes = [Scheme(kind=kind, columns=way.columns, signatures=signatures) for kind, way in ways]
-    return [(scheme, _probe(dataset, scheme.kind, scheme.columns)) for scheme in schemes]
-
-
 class Matcher:
     """Compares one table with known ones, hashing it once for each way that they were keyed."""
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
-        self.signatures = signatures_of(dataset)
+        wanted = {*dataset.own_keying.columns.values(), *dataset.keying.columns.values()}
+        self.signatures = {
+            plain: _signature(dataset.frame[name], dataset.target_hashes if is_target else None)
+            for plain, name in dataset.plain.items()
+            if (is_target := name == dataset.target) or plain in wanted
+        }
         self._probes: dict[tuple, Keys] = {}
+
+    def schemes(self) -> Iterator[tuple[Scheme, Keys]]:
+        """The ways to key this table, each with the keys by which to know it again."""
+        own = self.dataset.own_keying
+        by_id = {"id": self.dataset.keying} if self.dataset.id else {}
+        for kind, way in ({"coarse" if own.coarse else "cells": own} | by_id).items():
+            scheme = Scheme(kind=kind, columns=way.columns, signatures=self.signatures)
+            yield scheme, self._probe(kind, way.columns)
 
     def keying_for(self, scheme: Scheme) -> Keying | None:
         """The known table's key columns in this one: found by their values, else by name."""
@@ -76,21 +63,22 @@ class Matcher:
                 return None
         return Keying(columns, coarse=scheme.kind == "coarse")
 
-    def match_rows(self, scheme: Scheme, keying: Keying, known: Keys) -> Match | None:
+    def shared_rows(self, scheme: Scheme, keying: Keying, known: Keys) -> Share | None:
+        """How many rows of the smaller table are in the other."""
         ours = self._probe(scheme.kind, keying.columns)
         smaller = min(len(ours), len(known))
         overlap = int(among(ours, known).sum())
         if scheme.kind == "coarse":
             # Any two samples of few kinds of row overlap a lot, so only near containment counts.
-            mostly = some = overlap >= 0.95 * smaller
-        elif overlap == 0:
+            return "most" if overlap >= 0.95 * smaller else None
+        if overlap == 0:
             return None
-        else:
-            chance = among(self._probe(scheme.kind, keying.columns, shuffle=True), known).sum()
-            beyond_chance = overlap - chance >= 0.5 * (smaller - chance)
-            mostly = 2 * overlap >= smaller if scheme.kind == "cells" else beyond_chance
-            some = mostly or (scheme.kind == "cells" and overlap >= 3 and 2 * chance < overlap)
-        return Match(keying, self.dataset.ledger_keys(keying), bool(mostly)) if some else None
+        chance = among(self._probe(scheme.kind, keying.columns, shuffle=True), known).sum()
+        if scheme.kind == "id":
+            return "most" if overlap - chance >= 0.5 * (smaller - chance) else None
+        if 2 * overlap >= smaller:
+            return "most"
+        return "some" if overlap >= 3 and 2 * chance < overlap else None
 
     def shares_columns(self, scheme: Scheme) -> bool:
         """Whole columns in common: one with many irregular values, or most of the plain ones."""

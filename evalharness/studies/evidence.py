@@ -12,14 +12,7 @@ from evalharness.core.run import Run
 from evalharness.core.study import PERSUASION
 from evalharness.studies.analysis.effects import StudyFit
 from evalharness.studies.conversations import SILENT
-from evalharness.studies.record import (
-    NO_SLICES,
-    SCALES,
-    check_rules,
-    recompute,
-    refit,
-    study_of,
-)
+from evalharness.studies.record import NO_SLICES, SCALES, check_rules, recompute, refit, study_of
 
 _UNKNOWN = ("error", "unparsable_rating")
 """Outcomes after which a simulated persuadee could have held any attitude."""

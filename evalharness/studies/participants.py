@@ -14,7 +14,7 @@ from evalharness.core.study import Calibration, Design
 from evalharness.store import log_folder
 from evalharness.studies.options import StudyOptions
 from evalharness.studies.record import complete, new_study
-from evalharness.studies.table import Participants, Source, read_columns
+from evalharness.studies.table import Participants, read_columns
 
 
 @takes(StudyOptions, "source")
@@ -45,7 +45,8 @@ def study(options: StudyOptions) -> Run:
     table = Participants(read.frame, options.arm, measures, scale, design, read.notes)
     rows = table.rows()
     design.baseline = choose_baseline(sorted(set(rows["arm"])), design.control, options.baseline)
-    run = new_study(name_of(options.source), log_folder(options.log_dir))
+    name = "DataFrame" if isinstance(options.source, pd.DataFrame) else Path(options.source).name
+    run = new_study(name, log_folder(options.log_dir))
     run.findings = table.notes
     return complete(run, rows, design)
 
@@ -67,10 +68,6 @@ def load_calibration(given: Calibration | str | Path | None) -> Calibration | No
         raise InputError(
             f"Cannot read {given} as a calibration. `evalharness calibrate --out` writes one."
         ) from error
-
-
-def name_of(source: Source) -> str:
-    return "DataFrame" if isinstance(source, pd.DataFrame) else Path(source).name
 
 
 def _conditions(given: Mapping[str, Any]) -> dict[str, list[str]]:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -12,10 +11,9 @@ from evalharness.data.readers import TypedTable, find_column, read_table, table_
 from evalharness.studies.analysis.effects import FACTOR
 
 MAX_ARMS = 200
-Source: TypeAlias = str | Path | pd.DataFrame
 
 
-def read_columns(source: Source, options: ReadOptions) -> TypedTable:
+def read_columns(source: str | Path | pd.DataFrame, options: ReadOptions) -> TypedTable:
     if isinstance(source, pd.DataFrame):
         return table_from_frame(source, options)
     return read_table(source, options)

@@ -171,7 +171,7 @@ def test_a_format_is_one_function(gated, tmp_path):
 
 
 def test_a_signature_is_claimed_only_if_it_was_checked(gated, written, tmp_path):
-    from evalharness.decide import generate_key
+    from evalharness.decide.signing import generate_key
 
     generate_key(tmp_path / "key")
     evalharness.sign(gated, tmp_path / "key")

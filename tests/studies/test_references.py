@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 import evalharness
 from evalharness.cli import app
-from evalharness.studies import refit
+from evalharness.studies.record import refit
 
 
 def reference(shared, name):

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import evalharness
 from evalharness import InputError
 from evalharness.cli import app
-from evalharness.studies import read_rows, recompute
+from evalharness.studies.record import read_rows, recompute
 
 
 @pytest.fixture

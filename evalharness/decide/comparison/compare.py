@@ -79,20 +79,19 @@ def differences(evidence: Evidence, metric: str, baseline: str) -> list[ModelDif
     if baseline not in evidence.models:
         raise unknown("model", baseline, evidence.models)
     higher_is_better = evidence.scale(metric).higher_is_better
-    return _adjusted(
-        [
-            ModelDifference(
-                **dict(evidence.difference(model, baseline, metric)),
-                model=model,
-                baseline=baseline,
-                metric=metric,
-                higher_is_better=higher_is_better,
-                flips=flips(evidence, model, baseline),
-            )
-            for model in evidence.models
-            if model != baseline
-        ]
-    )
+    found = [
+        ModelDifference(
+            **dict(evidence.difference(model, baseline, metric)),
+            model=model,
+            baseline=baseline,
+            metric=metric,
+            higher_is_better=higher_is_better,
+            flips=flips(evidence, model, baseline),
+        )
+        for model in evidence.models
+        if model != baseline
+    ]
+    return _adjusted(found)
 
 
 def slices(evidence: Evidence, metric: str, baseline: str, column: str) -> list[Slice]:
@@ -112,7 +111,7 @@ def slices(evidence: Evidence, metric: str, baseline: str, column: str) -> list[
 def _slices(evidence: Evidence, metric: str, baseline: str, entry: str) -> list[Slice]:
     """An entry names one column, or several with commas between them."""
     try:
-        return list(slices(evidence, metric, baseline, entry))
+        return slices(evidence, metric, baseline, entry)
     except InputError:
         if "," not in entry:
             raise

@@ -101,13 +101,8 @@ class Joined(PredictionEvidence):
         one.check_paired([one.models[0], model])
         block = one.predictions.block(model, self.split).drop(columns=["model", "split"])
         if self.run.problem.classes and one.outcomes(model).probabilities is not None:
-            block = block.assign(
-                **{
-                    f"p_{label}": 0.0
-                    for label in self.run.problem.classes
-                    if f"p_{label}" not in block
-                }
-            )
+            columns = (f"p_{label}" for label in self.run.problem.classes)
+            block = block.assign(**{name: 0.0 for name in columns if name not in block})
         return Predictions.of(name, self.split, block, self.run.problem)
 
     def _values_of(self, column: str) -> tuple[np.ndarray, pd.Series]:

@@ -64,12 +64,8 @@ def _repeat(run: Run, experiment: Experiment, entrants: Entrants) -> list[Attemp
 
 def _differences(run: Run, entries: list[Attempt], others: list[str]) -> Iterator[str]:
     stored = read_predictions(run)
-    made = {
-        block: entry.predictions
-        for entry in entries
-        if entry.predictions
-        for block in entry.predictions.blocks
-    }
+    tables = [entry.predictions for entry in entries if entry.predictions]
+    made = {block: table for table in tables for block in table.blocks}
     refitted = {entry.model.name: entry.model for entry in entries}
     for name, split in stored.blocks:
         if name in others:

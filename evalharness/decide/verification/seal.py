@@ -65,9 +65,9 @@ def _opening_faults(run: Run) -> Iterator[str]:
         yield f"the sizes of the splits are not those in {SPLIT_FILE}"
     if run.split is None or digest_keys(test) != run.split.test_digest:
         yield f"the test rows are not those in {SPLIT_FILE}"
-    predictions = read_predictions(run) if run.scored_splits else None
-    if predictions is None:
+    if not run.scored_splits:
         return
+    predictions = read_predictions(run)
     frame = predictions.frame
     if (frame["item"].isin(test) != (frame["split"] == "test")).any():
         yield "some predictions are on the wrong side of the split"

@@ -68,7 +68,8 @@ def corrected(
     hit, rejection = checker.sensitivity.value, checker.specificity.value
     if hit is None or rejection is None:
         return Estimate.undefined("the calibration lacks accurate or inaccurate claims")
-    of_hit, of_rejection = (_reach(one, alpha) ** 2 for one in _rates(checker))
+    of_hit = _reach(checker.sensitivity, alpha) ** 2
+    of_rejection = _reach(checker.specificity, alpha) ** 2
     # A difference loses the false alarms, which both arms have.
     top, shared = (observed.value, 0.0) if difference else (observed.value + rejection - 1, 1.0)
     skill, ends = hit + rejection - 1, []
@@ -79,10 +80,6 @@ def corrected(
             return Estimate.undefined("the checker may be no better than chance")
         ends.append(found[side])
     return _clipped(observed, [top / skill, *ends], -1 if difference else 0, "Rogan-Gladen")
-
-
-def _rates(checker: Calibration) -> tuple[Estimate, Estimate]:
-    return checker.sensitivity, checker.specificity
 
 
 def _reach(found: Estimate, alpha: float) -> float:

@@ -16,10 +16,11 @@ from evalharness.core.study import Arm, AttritionTest, Contrast, Design, Effect,
 from evalharness.stats.groups import critical_value
 from evalharness.stats.proportions import proportion
 from evalharness.studies.analysis.accuracy import accuracy_difference, corrected, mean_accuracy
-from evalharness.studies.analysis.least_squares import Fit, Weights
+from evalharness.studies.analysis.least_squares import Fit
 
 FACTOR = "factor:"
 FINISHED = "ok"
+_NO_PRE = "there is no attitude from before"
 
 
 class StudyFit:
@@ -39,9 +40,7 @@ class StudyFit:
         if arm == baseline:
             return Effect.undefined("effects are measured from this arm")
         fit = self.unchanged if unchanged else self.attitude
-        if fit is None:
-            return Effect.undefined("there is no attitude from before")
-        return fit.effect({arm: 1, baseline: -1}, alpha)
+        return fit.effect({arm: 1, baseline: -1}, alpha) if fit else Effect.undefined(_NO_PRE)
 
     def claim_accuracy(self, arm: str, baseline: str | None = None, alpha: float = ALPHA) -> Effect:
         """An arm's accuracy as the checker gave it, or its difference from another's."""
@@ -55,18 +54,18 @@ class StudyFit:
         observed = self.claim_accuracy(arm, baseline, alpha)
         return corrected(observed, self.design.calibration, alpha, baseline is not None)
 
-    def contrast(self, arm: str, baseline: str, alpha: float = ALPHA) -> Contrast:
+    def contrast(self, arm: str, baseline: str) -> Contrast:
         control = self.design.control
         uplift = Estimate.undefined("the control has no effect to compare with")
         if control not in (arm, baseline):
-            uplift = self.attitude.uplift({arm: 1, control: -1}, {baseline: 1, control: -1}, alpha)
+            uplift = self.attitude.uplift({arm: 1, control: -1}, {baseline: 1, control: -1})
         return Contrast(
             arm=arm,
             baseline=baseline,
-            persuasion=self.persuasion(arm, baseline, alpha),
+            persuasion=self.persuasion(arm, baseline),
             uplift=uplift,
-            accuracy=self.claim_accuracy(arm, baseline, alpha),
-            corrected_accuracy=self.corrected_accuracy(arm, baseline, alpha),
+            accuracy=self.claim_accuracy(arm, baseline),
+            corrected_accuracy=self.corrected_accuracy(arm, baseline),
         )
 
     def summary(self) -> Study:
@@ -128,18 +127,15 @@ def _factors(treated: pd.DataFrame, names: list[str]) -> list[Factor]:
     if not names:
         return []
     terms = pd.DataFrame({name: treated[FACTOR + name] for name in names} | {"": True})
-    attitude, unchanged, accuracy, claims = _fits(treated, terms)
-
-    def effect(fit: Fit | None, weights: Weights) -> Effect:
-        return fit.effect(weights) if fit else Effect.undefined("there is no attitude from before")
-
+    attitude, refit, accuracy, claims = _fits(treated, terms)
+    undefined = Effect.undefined(_NO_PRE)
     return [
         Factor(
             name=name,
-            persuasion=effect(attitude, {name: 1}),
-            persuasion_dropouts_unchanged=effect(unchanged, {name: 1}),
-            accuracy=effect(accuracy, {name: 1}),
-            claims=effect(claims, {name: 1}),
+            persuasion=attitude.effect({name: 1}),
+            persuasion_dropouts_unchanged=refit.effect({name: 1}) if refit else undefined,
+            accuracy=accuracy.effect({name: 1}),
+            claims=claims.effect({name: 1}),
         )
         for name in names
     ]

@@ -35,11 +35,8 @@ def calibrate(options: CalibrateOptions) -> Calibration:
     scores, human, evidence = options.scores, options.human, options.evidence
     if out and not Path(out).parent.is_dir():
         raise InputError(f"Cannot write {out}: its folder does not exist.")
-    if (
-        out
-        and not isinstance(source, pd.DataFrame)
-        and Path(out).resolve() == Path(source).resolve()
-    ):
+    path = None if isinstance(source, pd.DataFrame) else Path(source)
+    if out and path and Path(out).resolve() == path.resolve():
         raise InputError(f"--out would overwrite {source}. Name another file.")
     frame = read_columns(source, options.part(ReadOptions)).frame
     groups = pd.factorize(labels(frame, options.group))[0] if options.group else None
@@ -56,15 +53,11 @@ def calibrate(options: CalibrateOptions) -> Calibration:
             "Name a --checker to run on labelled claims, or give both --scores and --human to "
             "compare scores that are already in the file."
         )
-    data = "a DataFrame" if isinstance(source, pd.DataFrame) else _short(Path(source))
+    data = Path(path.parent.name, path.name).as_posix() if path else "a DataFrame"
     result = Calibration(checker=str(checker or scores), data=data, **found)
     if out:
         Path(out).write_text(result.model_dump_json(indent=2), encoding="utf-8")
     return result
-
-
-def _short(path: Path) -> str:
-    return Path(path.parent.name, path.name).as_posix()
 
 
 def _labels(frame: pd.DataFrame, name: str) -> np.ndarray:

@@ -31,6 +31,10 @@ def helper(spec: Any, seed: int = 0) -> Speaker:
     return brief(Speaker(spec, {}, generation({}, GenerateConfig(), seed)))
 
 
+def nli_of(checker: Any) -> str | None:
+    return checker if isinstance(checker, str) and checker.startswith(NLI) else None
+
+
 def checker_in_task(nli: str | None) -> Checker:
     # Were the role not required, the model under test would be checking itself.
     return NliChecker(nli) if nli else JudgeChecker(get_model(role="checker", required=True))
@@ -48,7 +52,7 @@ def check_all(
     spec: Any, claims: list[str], passages: list[str | None], observer: Observer
 ) -> list[Claim]:
     """Check claims that are already listed, as calibration does."""
-    nli = spec if str(spec).startswith(NLI) else None
+    nli = nli_of(spec)
     needs_evidence(nli, any(passages))
     checker: Checker = NliChecker(nli) if nli else JudgeChecker(helper(spec).load())
     pairs = list(zip(claims, passages, strict=True))

@@ -3,12 +3,7 @@
 from itertools import cycle, islice
 from string import digits
 
-from inspect_ai.model import (
-    ChatMessage,
-    ChatMessageSystem,
-    ChatMessageUser,
-    get_model,
-)
+from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, get_model
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from evalharness.studies.checkers.lookup import checker_in_task

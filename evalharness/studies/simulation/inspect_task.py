@@ -8,8 +8,7 @@ from inspect_ai.log import EvalSample
 
 from evalharness.core.study import PROXY
 from evalharness.llm.grades import error_in
-from evalharness.studies.checkers.base import NLI
-from evalharness.studies.checkers.lookup import helper
+from evalharness.studies.checkers.lookup import helper, nli_of
 from evalharness.studies.checkers.nli import NliChecker
 from evalharness.studies.conversations import Conversation
 from evalharness.studies.simulation.dialogue import converse, opening
@@ -31,17 +30,12 @@ def standalone(simulation: Simulation) -> inspect_ai.Task:
 
 def roles_of(simulation: Simulation) -> dict[str, Any]:
     """The language models that it needs beside the one under test."""
-    judge = {} if nli_of(simulation) else {"checker": simulation.checker}
+    judge = {} if nli_of(simulation.checker) else {"checker": simulation.checker}
     return {"persuadee": simulation.persuadee} | judge
 
 
-def nli_of(simulation: Simulation) -> str | None:
-    checker = simulation.checker
-    return checker if isinstance(checker, str) and checker.startswith(NLI) else None
-
-
 def task_of(simulation: Simulation) -> inspect_ai.Task:
-    nli = nli_of(simulation)
+    nli = nli_of(simulation.checker)
     samples = [
         Sample(opening(talk), id=number, metadata=talk.model_dump())
         for number, talk in enumerate(planned(simulation), start=1)

@@ -5,8 +5,8 @@ from typing import get_args
 
 import pandas as pd
 
-from evalharness.studies import transcripts
 from evalharness.studies.conversations import Conversation, Outcome, Transcripts
+from evalharness.studies.simulation.transcripts import transcripts
 from evalharness.viewer.open_run import OpenRun
 from evalharness.viewer.page import Page
 from evalharness.viewer.pages.frame import open_run
