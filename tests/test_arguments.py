@@ -69,6 +69,8 @@ def test_a_file_that_is_not_there_is_refused_even_if_unneeded(name):
         ("verify", {"public_key": "nope.pub"}, "no option 'public_key'"),
         ("verify", {"key": ""}, "no file ''"),
         ("verify", {"learners": ["tree"]}, "Add --replay"),
+        ("verify", {"jobs": 2}, "Add --replay"),
+        ("gate", {"fitted": {"A": __file__}}, "no option 'fitted'"),
         ("gate", {"policy_file": "strict.toml"}, "Did you mean policy"),
         ("gate", {"jobs": 2}, "no option 'jobs'"),
         ("gate", {"data": 3}, "Invalid option. data"),
@@ -92,6 +94,11 @@ def test_the_public_classes_refuse_in_the_same_way(group):
     key = next(iter(group.model_fields))
     with pytest.raises(InputError, match=f"Did you mean {key}"):
         group(**{f"{key}x": 1})
+
+
+def test_a_learner_names_the_nearest_keyword():
+    with pytest.raises(InputError, match="Did you mean grid"):
+        evalharness.Learner("mine", None, grids={})
 
 
 def test_an_option_given_beside_a_split_rule_is_not_lost():

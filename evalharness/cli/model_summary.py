@@ -5,6 +5,7 @@ from evalharness.core import Analysis
 from evalharness.core.run import ModelResult, Run
 from evalharness.layout import runs
 from evalharness.layout.table import Table
+from evalharness.store.migrations import earlier_notes
 
 _MOST_CLASSES = 50
 
@@ -21,7 +22,7 @@ def print_model(run: Run, model: ModelResult) -> None:
     if not splits:
         return
     print_table(runs.metrics(run, {split: model.metrics[split] for split in splits}))
-    for caution in run.account.cautions:
+    for caution in (*run.account.cautions, *earlier_notes(run)):
         say(caution, indent=2, fg="yellow")
     print_table(runs.per_class(model, splits[-1]))
     matrix = runs.confusion(run, model, splits[-1])

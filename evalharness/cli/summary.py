@@ -5,6 +5,7 @@ import shlex
 from evalharness.cli.printing import print_findings, print_json, print_table, say, verbatim
 from evalharness.core.run import Run
 from evalharness.store import log_folder
+from evalharness.store.migrations import earlier_notes
 
 _DETAILS = "show {run} --all"
 
@@ -27,7 +28,7 @@ def print_run(run: Run, as_json: bool) -> None:
         print_table(table)
     _print_prompts(run)
     say()
-    for caution in account.cautions:
+    for caution in (*account.cautions, *earlier_notes(run)):
         say(caution, indent=2, fg="yellow")
     if run.selection:
         say(f"Selected: {run.selection}" if run.selected else run.selection, indent=2, bold=True)

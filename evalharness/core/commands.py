@@ -77,7 +77,6 @@ class Inputs(Options):
         one_of(str, PathLike, Task, FunctionType, NoneType),
         Flag("The task's file.", "FILE.py"),
     ] = None
-    fitted: Fitted = {}
     arguments: Arguments = None
 
 
@@ -86,6 +85,7 @@ class ModelInputs(Inputs):
 
     heading = Inputs.heading
     learners: Annotated[list[Any] | None, several("Its learners, if any is your own code.")] = None
+    fitted: Fitted = {}
     model_args: ModelArguments = {}
     trained_on: list[Any] = []
     model: list[Any] = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import wraps
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -131,6 +132,16 @@ class Learner:
             "prepare": self.prepare,
             "digest": digest([self.estimator, self.candidates(), self.prepare, self.search]),
         }
+
+
+@wraps(Learner.__init__)
+def _init(self: Learner, *args: Any, **kwargs: Any) -> None:
+    for name in kwargs.keys() - self.__dataclass_fields__:
+        raise unknown("option", name, self.__dataclass_fields__)
+    _init.__wrapped__(self, *args, **kwargs)
+
+
+Learner.__init__ = _init  # type: ignore[method-assign]
 
 
 def with_grid(learner: Learner, grid: Grid) -> Learner:

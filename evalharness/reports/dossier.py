@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
-from evalharness.core import Estimate, InputError, listed
+from evalharness.core import Estimate, InputError
 from evalharness.core.commands import Inputs
 from evalharness.core.reason import Reason
 from evalharness.core.run import ModelResult, Run
@@ -22,7 +22,7 @@ from evalharness.layout.account import Account
 from evalharness.reports.about import About
 from evalharness.reports.privacy import concealer, rewritten
 from evalharness.reports.stamp import Stamp
-from evalharness.store.migrations import redefined
+from evalharness.store.migrations import earlier_notes
 
 
 class FailedVerification(InputError):
@@ -82,13 +82,7 @@ class Dossier:
         """What was stored, and is not or may not be as today's methods would have it."""
         grounds = self.verdict.grounds if self.verdict else []
         told = [one.sentence() for one in grounds if one.code == "judged_again"]
-        if self.run.has_earlier_figures:
-            told.append("The run's own ranges are as stored, from an earlier release's methods.")
-        if names := redefined(self.run):
-            told.append(
-                f"Values of {listed(names)} follow an earlier definition, and are unchecked."
-            )
-        return told
+        return told + earlier_notes(self.run)
 
     @cached_property
     def chosen(self) -> str | None:

@@ -6,7 +6,7 @@ Predictions have their steps in `Kind.upgraded`, and the ledger in `ledger.STEPS
 from collections.abc import Callable
 from typing import Any
 
-from evalharness.core import Problem
+from evalharness.core import Problem, listed
 from evalharness.core.run import Run
 
 Document = dict[str, Any]
@@ -41,6 +41,14 @@ def redefined(run: Run) -> list[str]:
     splits = (split for model in run.models for split in model.metrics.values())
     old = {name for split in splits for name, figure in split.items() if figure.version == FIRST}
     return [name for name in REDEFINED if name in old and REDEFINED[name](run.problem)]
+
+
+def earlier_notes(run: Run) -> list[str]:
+    """What must be said beside stored figures that today's methods might not give."""
+    told = ["The run's own ranges are as stored, from an earlier release's methods."]
+    if names := redefined(run):
+        told.append(f"Values of {listed(names)} follow an earlier definition, and are unchecked.")
+    return told * run.has_earlier_figures
 
 
 def _versioned(part: Any) -> Any:

@@ -169,6 +169,25 @@ def test_a_changed_value_is_caught_under_any_methods(old, name, path, value):
     assert statuses(evalharness.verify(run))["figures"] == "failed"
 
 
+@pytest.mark.parametrize(
+    ("part", "key", "check", "status"),
+    [
+        ("metrics", "accuracy", "figures", "failed"),
+        ("details", "confusion", "absent figures", "not checked"),
+    ],
+)
+def test_a_removed_figure_is_noticed(old, part, key, check, status):
+    run = old("labels")
+    edit_record(run, lambda record: record["models"][1][part]["test"].pop(key), redo_digests=True)
+    assert statuses(evalharness.verify(run))[check] == status
+
+
+def test_stored_intervals_are_said_to_be_from_earlier_methods(old, cli):
+    assert "earlier release" in cli("show", old("labels").id).stdout
+    today = evalharness.run(table(seed=9), learners=["dummy"], jobs=1)
+    assert "earlier release" not in cli("show", today.id).stdout
+
+
 def test_a_changed_prediction_is_caught(old):
     file = (run := old("labels")).path / "predictions.parquet"
     frame = pd.read_parquet(file)

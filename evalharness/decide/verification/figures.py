@@ -78,10 +78,26 @@ def disagreements(
                 yield from disagreements(stored.get(key), fresh.get(key), f"{place}.{key}", dated)
     elif isinstance(stored, list) and isinstance(fresh, list) and len(stored) == len(fresh):
         for index, (ours, theirs) in enumerate(zip(stored, fresh, strict=True)):
-            name = theirs.get("name", index) if isinstance(theirs, dict) else index
-            yield from disagreements(ours, theirs, f"{place}[{name}]", dated)
+            yield from disagreements(ours, theirs, _within(place, index, theirs), dated)
     elif not _are_close(stored, fresh):
         yield f"{place.lstrip('.')} is {_brief(stored)} but should be {_brief(fresh)}"
+
+
+def absences(stored: Any, fresh: Any, place: str = "") -> Iterator[str]:
+    """The places that today's code fills and a document from earlier code leaves empty."""
+    if isinstance(stored, dict) and isinstance(fresh, dict):
+        for key in fresh:
+            if key not in (*_WORDS, *_BY_METHODS, *_INTERVAL) or isinstance(fresh[key], dict):
+                yield from absences(stored.get(key), fresh[key], f"{place}.{key}")
+    elif isinstance(stored, list) and isinstance(fresh, list):
+        for index, (ours, theirs) in enumerate(zip(stored, fresh, strict=False)):
+            yield from absences(ours, theirs, _within(place, index, theirs))
+    elif stored is None and fresh is not None:
+        yield place.lstrip(".")
+
+
+def _within(place: str, index: int, part: Any) -> str:
+    return f"{place}[{part.get('name', index) if isinstance(part, dict) else index}]"
 
 
 def _is_named(part: Any) -> bool:

@@ -9,7 +9,7 @@ from evalharness.core.digests import file_digest
 from evalharness.core.run import Run
 from evalharness.decide.evidence import evidence_of
 from evalharness.decide.named_code import is_loaded
-from evalharness.decide.verification.figures import disagreements
+from evalharness.decide.verification.figures import absences, disagreements
 from evalharness.decide.verification.results import Check
 from evalharness.decide.verification.seal import check_ledger, check_seal
 from evalharness.store import RunRef, file_in, read_run
@@ -77,6 +77,9 @@ def _check_figures(run: Run) -> list[Check]:
     stored = run.model_dump(mode="json", exclude_unset=dated is not None)
     fresh = evidence_of(run).recomputed().model_dump(mode="json")
     faults = list(disagreements(stored, fresh, dated=dated))
+    absent = [] if dated is None else list(absences(run.model_dump(mode="json"), fresh))
+    # Every release has stored each of a run's metrics for each model that it scored.
+    faults += [f"{place} is absent" for place in absent if "].metrics." in place]
     earlier = redefined(run)
     unloaded = [name for name in run.metrics if not is_loaded(run, name)]
     figures = (name for model in run.models for split in model.metrics.values() for name in split)
@@ -88,6 +91,9 @@ def _check_figures(run: Run) -> list[Check]:
     if dated:
         reason = f"Intervals from an earlier method, which differ from today's: {len(dated):,}."
         checks.append(Check.skipped("intervals", f"{reason} {covered}"))
+    if absent and not faults:
+        reason = f"Not in the record, though today's code gives them: {listed(absent, 4)}."
+        checks.append(Check.skipped("absent figures", reason))
     if earlier:
         reason = f"Values of an earlier definition, not worked out again: {listed(earlier)}."
         checks.append(Check.skipped("definitions", f"{reason} {covered}"))

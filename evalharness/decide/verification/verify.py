@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from evalharness.core import InputError
+from evalharness.core import InputError, listed
 from evalharness.core.api import takes
-from evalharness.core.commands import CheckOptions, Inputs, VerifyOptions
+from evalharness.core.commands import CheckOptions, Inputs, ModelInputs, VerifyOptions, Workers
 from evalharness.core.places import KeptLedger
 from evalharness.decide.attestation import check_signature
 from evalharness.decide.named_code import load_scorers
@@ -20,8 +20,9 @@ def verify(options: VerifyOptions) -> Verification:
 
     `key` is the signer's public key. `replay` refits the learners from the data.
     """
-    if (options.learners or options.fitted) and not options.replay:
-        raise InputError("Learners and saved models are checked only by a replay. Add --replay.")
+    given, used = options.given(ModelInputs, Workers), (*Inputs.model_fields, "observer")
+    if not options.replay and (idle := [key for key in given if given[key] and key not in used]):
+        raise InputError(f"Only a replay uses {listed(idle)}. Add --replay.")
     load_scorers(options.scorers)
     found = inspect_run(options.run, options.log_dir, options.ledger)
     checks, record = found.checks, found.run
@@ -42,6 +43,4 @@ def verify(options: VerifyOptions) -> Verification:
 
 def verify_first(options: CheckOptions, run: RunRef, key: Path | str | None = None) -> Verification:
     """`verify`, as a step of another command."""
-    named = options.given(Inputs, KeptLedger)
-    named.pop("fitted", None)
-    return verify(run, key=key, **named)
+    return verify(run, key=key, **options.given(Inputs, KeptLedger))

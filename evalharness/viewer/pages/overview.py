@@ -3,6 +3,7 @@
 from evalharness.core.wording import SPLIT_TITLES
 from evalharness.layout import decisions, runs
 from evalharness.layout.table import Table
+from evalharness.store.migrations import earlier_notes
 from evalharness.viewer.page import Page, run_address
 from evalharness.viewer.pages.frame import open_run
 from evalharness.viewer.tables import linked
@@ -22,7 +23,7 @@ def overview(page: Page) -> str:
     # The best evidence comes first, where a terminal has it last.
     rankings = [_to_models(shown.id, tables.pop(name)) for name in SPLIT_TITLES if name in tables]
     results = list(map(page.add, [*rankings, *tables.values()]))
-    page.show(answer=account.answer(), metric=metric, results=results)
+    page.show(answer=account.answer(), metric=metric, results=results, earlier=earlier_notes(run))
     return "overview.html"
 
 
