@@ -10,11 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import SGDClassifier, SGDRegressor
 from sklearn.utils.extmath import row_norms
 
-from evalharness.estimators._base import (
-    Matrix,
-    NumericEstimator,
-    Rate,
-)
+from evalharness.estimators._base import Matrix, NumericEstimator, Rate
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -13,10 +13,7 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import euclidean_distances
 
-from evalharness.estimators._base import (
-    Matrix,
-    NumericEstimator,
-)
+from evalharness.estimators._base import Matrix, NumericEstimator
 
 
 @dataclass(eq=False, repr=False)

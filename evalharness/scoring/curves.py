@@ -45,21 +45,13 @@ def _trade_offs(outcomes: Outcomes) -> list[Curve]:
     lines = [_on_grid(outcomes.target == code, outcomes.ranking[:, code].copy()) for code in codes]
     roc, precision = np.mean(lines, axis=0).round(4).tolist()
     name = outcomes.problem.classes[codes[0]] if len(codes) == 1 else "mean of classes"
+    charts = [
+        ("ROC", "false positive rate", "sensitivity", roc),
+        ("Precision-recall", "sensitivity", "precision", precision),
+    ]
     return [
-        Curve(
-            title="ROC",
-            x_label="false positive rate",
-            y_label="sensitivity",
-            x=GRID.tolist(),
-            lines={name: roc},
-        ),
-        Curve(
-            title="Precision-recall",
-            x_label="sensitivity",
-            y_label="precision",
-            x=GRID.tolist(),
-            lines={name: precision},
-        ),
+        Curve(title=title, x_label=across, y_label=up, x=GRID.tolist(), lines={name: line})
+        for title, across, up, line in charts
     ]
 
 

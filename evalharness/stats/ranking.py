@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from evalharness.core import ALPHA, Difference
-from evalharness.stats.dirichlet import Jackknife, paired_dirichlet
-from evalharness.stats.groups import Grouping
+from evalharness.stats.dirichlet import Jackknife
 
 
 class Ranking:
@@ -76,17 +74,3 @@ class Ranking:
         fall = max(value / (positives + 1), -float(influence.min()))
         rise = (1 + float(self.gained @ ((hits + 1) / (flagged + 1)))) / (positives + 1) - value
         return Jackknife(value, influence, max(fall, top_alarm / 2), max(rise, 0), max(fall, rise))
-
-
-def delong(
-    positive: np.ndarray,
-    candidate: np.ndarray,
-    baseline: np.ndarray,
-    groups: np.ndarray | Grouping | None = None,
-    alpha: float = ALPHA,
-) -> Difference:
-    """The difference in ROC AUC of two sets of scores: DeLong's variance, allowing for skew."""
-    if positive.all() or not positive.any():
-        return Difference.undefined("all the targets are of one class", len(positive))
-    areas = (Ranking(positive, scores).roc_auc() for scores in (candidate, baseline))
-    return paired_dirichlet(next(areas), next(areas), groups, alpha, (0, 1))

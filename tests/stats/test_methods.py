@@ -10,7 +10,7 @@ from statsmodels.stats.proportion import proportion_confint
 from evalharness.core import Difference, InputError
 from evalharness.stats import (
     Jackknife,
-    delong,
+    Ranking,
     dirichlet,
     friedman,
     holm,
@@ -78,7 +78,7 @@ def test_delong_matches_the_pairwise_definition():
     wins = [np.sign(one[positive, None] - one[~positive]) / 2 for one in scores]
     gap = wins[0] - wins[1]
     error = np.hypot(stats.sem(gap.mean(axis=0)), stats.sem(gap.mean(axis=1)))
-    found = delong(positive, *scores)
+    found = paired_dirichlet(*(Ranking(positive, one).roc_auc() for one in scores), bounds=(0, 1))
     assert found.value == pytest.approx(gap.mean())
     assert found.high - found.low == pytest.approx(2 * 1.96 * error, rel=0.025)
 

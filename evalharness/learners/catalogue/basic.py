@@ -1,8 +1,6 @@
 """The baseline, linear models and naive Bayes."""
 
-from evalharness.learners.definition import Learner, Params
-from evalharness.learners.registry import learner
-from evalharness.learners.shape import Shape
+from evalharness.learners import Learner, Params, Shape, learner
 
 
 def _one_pass(shape: Shape, params: Params) -> float:

@@ -4,9 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from evalharness.core import Analysis, Curve, Estimate, figure
-from evalharness.learners.definition import Learner, Params
-from evalharness.learners.registry import learner
-from evalharness.learners.shape import Shape
+from evalharness.learners import Learner, Params, Shape, learner
 
 if TYPE_CHECKING:
     from evalharness.learners.workload import Training

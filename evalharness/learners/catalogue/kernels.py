@@ -1,8 +1,6 @@
 """Learners that compare rows with each other."""
 
-from evalharness.learners.definition import Learner, Params
-from evalharness.learners.registry import learner
-from evalharness.learners.shape import Shape
+from evalharness.learners import Learner, Params, Shape, learner
 
 
 @learner("knn", default=True)

@@ -1,8 +1,6 @@
 """Learners that build their answer from what is near."""
 
-from evalharness.learners.definition import Learner, Params
-from evalharness.learners.registry import learner
-from evalharness.learners.shape import Shape
+from evalharness.learners import Learner, Params, Shape, learner
 
 
 @learner("lwr")

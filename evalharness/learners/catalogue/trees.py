@@ -2,9 +2,7 @@
 
 from math import log2, sqrt
 
-from evalharness.learners.definition import Learner, Params
-from evalharness.learners.registry import learner
-from evalharness.learners.shape import Shape
+from evalharness.learners import Learner, Params, Shape, learner
 
 _LARGE = 20_000
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
 from evalharness.core import InputError, describe
@@ -35,8 +36,9 @@ class Executor:
         if not items:
             return
         shipper = Shipper()
-        shared = Shared(workload.digest, shipper.later(workload))
-        calls = [shipper.later((function, item)) for item in items]
+        shared = Shared(workload.digest, partial(shipper.pack, workload))
+        # Packed only when a worker is ready for it, so that waiting work takes no memory.
+        calls = [partial(shipper.pack, (function, item)) for item in items]
         with closing(self.backend.run(shared, calls)) as replies:
             for index, reply in replies:
                 try:

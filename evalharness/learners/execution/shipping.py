@@ -4,8 +4,6 @@ import io
 import pickle
 import sys
 import threading
-from collections.abc import Callable
-from functools import partial
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -20,10 +18,6 @@ class Shipper:
 
     def __init__(self) -> None:
         self.classes: dict[type, dict[str, Any]] = {}
-
-    def later(self, value: Any) -> Callable[[], bytes]:
-        """Packed only when a worker is ready for it, so that waiting work takes no memory."""
-        return partial(self.pack, value)
 
     def pack(self, value: Any) -> bytes:
         with _registry:

@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from evalharness.learners.definition import Search
-from evalharness.learners.output import Answer
+from evalharness.learners import Answer, Search, Training
 from evalharness.learners.searches.internals import forest_trees
 from evalharness.learners.searches.trees import answer_sizes
-from evalharness.learners.workload import Training
 
 _PASSED_ON = {"n_estimators", "random_state", "max_features", "max_samples", "criterion", "n_jobs"}
 """The parameters that `forest_trees` honours. A forest that sets another is fitted as usual."""

@@ -9,10 +9,8 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from evalharness.learners.definition import Search
-from evalharness.learners.output import Answer
+from evalharness.learners import Answer, Search, Training
 from evalharness.learners.searches.pairwise import answer_of
-from evalharness.learners.workload import Training
 
 KERNEL_BYTES = 512 * 2**20
 """The most that one worker spends on kernel matrices. Beyond it, each C is fitted alone."""

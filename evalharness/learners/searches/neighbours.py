@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evalharness.learners.definition import Search
-from evalharness.learners.output import Answer
-from evalharness.learners.workload import Training
+from evalharness.learners import Answer, Search, Training
 
 _SPARE = 8
 """Neighbours found beyond the largest k, to see how far a tie reaches."""

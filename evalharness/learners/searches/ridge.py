@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from evalharness.learners.definition import Search
-from evalharness.learners.output import Answer
-from evalharness.learners.workload import Training
+from evalharness.learners import Answer, Search, Training
 
 
 def _run(estimators: list[Any], training: Training, held_out: Any) -> Iterator[Answer]:

@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, softmax
 
-from evalharness.learners.definition import Search
-from evalharness.learners.output import Answer
-from evalharness.learners.workload import Training
+from evalharness.learners import Answer, Search, Training
 
 
 def staged(rounds: str) -> Search:

@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from evalharness.learners.definition import Search
-from evalharness.learners.output import Answer
+from evalharness.learners import Answer, Search, Training
 from evalharness.learners.searches.internals import pruned
-from evalharness.learners.workload import Training
 
 
 def as_tree_input(X: Any) -> Any:

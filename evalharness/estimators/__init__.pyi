@@ -1,0 +1,17 @@
+from .boosting import RealBoostClassifier as RealBoostClassifier
+from .boosting import StumpBoostClassifier as StumpBoostClassifier
+from .delta_rule import DeltaRuleClassifier as DeltaRuleClassifier
+from .delta_rule import DeltaRuleRegressor as DeltaRuleRegressor
+from .lwr import LocallyWeightedClassifier as LocallyWeightedClassifier
+from .lwr import LocallyWeightedRegressor as LocallyWeightedRegressor
+from .mlp import EarlyStoppingMLPClassifier as EarlyStoppingMLPClassifier
+from .mlp import EarlyStoppingMLPRegressor as EarlyStoppingMLPRegressor
+from .pair_boosting import ConjunctionBoostClassifier as ConjunctionBoostClassifier
+from .pair_boosting import XorBoostClassifier as XorBoostClassifier
+from .rbf import RBFNetworkClassifier as RBFNetworkClassifier
+from .rbf import RBFNetworkRegressor as RBFNetworkRegressor
+from .som import SelfOrganisingMap as SelfOrganisingMap
+from .tan import TANClassifier as TANClassifier
+from .trees import C45Classifier as C45Classifier
+from .trees import ID3Classifier as ID3Classifier
+from .upgma import UPGMA as UPGMA
