@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from evalharness import scoring
 from evalharness.core import Curve, InputError, Problem, Registry
 
 if TYPE_CHECKING:
@@ -110,9 +111,7 @@ class Kind:
         """One model's stored columns as the arrays that scorers see."""
         import numpy as np
 
-        from evalharness.scoring import Outcomes
-
-        return Outcomes(problem, np.zeros(len(block)), block[self.answer].to_numpy(float))
+        return scoring.Outcomes(problem, np.zeros(len(block)), block[self.answer].to_numpy(float))
 
     def unscored(self, outcomes: Outcomes) -> np.ndarray:
         import numpy as np

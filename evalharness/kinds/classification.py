@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from evalharness import scoring
 from evalharness.core import Curve, Problem
 from evalharness.kinds.base import Kind, kind
 
@@ -29,10 +30,8 @@ class Classification(Kind):
     declares, estimator_type = ("positive",), "classifier"
 
     def scorers(self) -> list[Scorer]:
-        from evalharness.scoring.labels import LABEL_SCORERS
-        from evalharness.scoring.probabilities import PROBABILITY_SCORERS
-
-        return sorted(LABEL_SCORERS + PROBABILITY_SCORERS, key=lambda one: one.name != "macro_f1")
+        every = scoring.labels.LABEL_SCORERS + scoring.probabilities.PROBABILITY_SCORERS
+        return sorted(every, key=lambda one: one.name != "macro_f1")
 
     def read_target(self, column: pd.Series, settings: Settings) -> tuple[Problem, pd.Series]:
         from evalharness.data.target import as_classes
@@ -50,9 +49,7 @@ class Classification(Kind):
         return labels_of(problem.classes)[y]
 
     def columns(self, output: Output, experiment: Experiment, rows: np.ndarray) -> dict[str, Any]:
-        from evalharness.scoring.predictions import label_columns
-
-        return label_columns(experiment.dataset.problem, **vars(output))
+        return scoring.predictions.label_columns(experiment.dataset.problem, **vars(output))
 
     def imported(self, answers: Answers, options: ScoreOptions) -> Problem:
         from evalharness.runner.importing.classes import as_classification
@@ -60,33 +57,22 @@ class Classification(Kind):
         return as_classification(answers, options)
 
     def outcomes(self, problem: Problem, block: pd.DataFrame) -> Outcomes:
-        from evalharness.scoring.predictions import Outcomes, class_codes, class_matrix
-
-        target, answer = (class_codes(block[name], problem) for name in ("target", "prediction"))
-        probabilities, decisions = (class_matrix(block, prefix, problem) for prefix in ("p_", "d_"))
-        return Outcomes(problem, target, answer, probabilities, decisions)
+        return scoring.predictions.label_outcomes(problem, block)
 
     def unscored(self, outcomes: Outcomes) -> np.ndarray:
-        from evalharness.scoring import UNSCORED
-
-        return outcomes.prediction == UNSCORED
+        return outcomes.prediction == scoring.UNSCORED
 
     def resolved(self, outcomes: Outcomes, best: bool) -> Outcomes:
-        from evalharness.scoring.outcomes import resolved_labels
-
-        return resolved_labels(outcomes, best)
+        return scoring.outcomes.resolved_labels(outcomes, best)
 
     def detail(self, outcomes: Outcomes) -> dict[str, Any]:
-        from evalharness.scoring import confusion, per_class
-
         if len(outcomes.problem.classes) > MOST_CLASSES_IN_DETAIL:
             return {}
-        return {"confusion": confusion(outcomes), "per_class": per_class(outcomes)}
+        table = scoring.confusion.confusion(outcomes)
+        return {"confusion": table, "per_class": scoring.labels.per_class(outcomes)}
 
     def curves(self, outcomes: Outcomes) -> list[Curve]:
-        from evalharness.scoring.curves import ranking_curves
-
-        return ranking_curves(outcomes)
+        return scoring.curves.ranking_curves(outcomes)
 
     def shown(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
         if outcomes.probabilities is None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from evalharness import scoring
 from evalharness.core import Problem
 from evalharness.kinds.base import Kind, kind
 
@@ -26,9 +27,7 @@ class Clustering(Kind):
     is_poolable = False  # two fits number their clusters differently
 
     def scorers(self) -> list[Scorer]:
-        from evalharness.scoring.clusters import CLUSTER_SCORERS
-
-        return CLUSTER_SCORERS
+        return scoring.clusters.CLUSTER_SCORERS
 
     def read_target(self, column: pd.Series, settings: Settings) -> tuple[Problem, pd.Series]:
         from evalharness.data.target import FEW_VALUES, as_classes
@@ -48,11 +47,9 @@ class Clustering(Kind):
         return {"prediction": output.prediction, "score": fit}
 
     def outcomes(self, problem: Problem, block: pd.DataFrame) -> Outcomes:
-        from evalharness.scoring.predictions import class_codes
-
         found = replace(super().outcomes(problem, block), silhouettes=block.score.to_numpy(float))
         if problem.classes:
-            return replace(found, target=class_codes(block["target"], problem))
+            return replace(found, target=scoring.predictions.class_codes(block["target"], problem))
         return found
 
     def shown(self, outcomes: Outcomes) -> dict[str, np.ndarray]:

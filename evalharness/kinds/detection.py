@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from evalharness import scoring
 from evalharness.core import Problem
 from evalharness.kinds.base import Kind, kind
 
@@ -24,9 +25,7 @@ class Detection(Kind):
     name, answer, truth = "detection", "matches", "truth"
 
     def scorers(self) -> list[Scorer]:
-        from evalharness.scoring.detection import DETECTION_SCORERS
-
-        return DETECTION_SCORERS
+        return scoring.detection.DETECTION_SCORERS
 
     def imported(self, answers: Answers, options: ScoreOptions) -> Problem:
         from evalharness.runner.importing.pairing import pair
@@ -45,9 +44,7 @@ class Detection(Kind):
     def outcomes(self, problem: Problem, block: pd.DataFrame) -> Outcomes:
         import numpy as np
 
-        from evalharness.scoring import Outcomes
-
-        return Outcomes(problem, np.zeros(len(block)), block[self.answer].to_numpy())
+        return scoring.Outcomes(problem, np.zeros(len(block)), block[self.answer].to_numpy())
 
     def unscored(self, outcomes: Outcomes) -> np.ndarray:
         """None is: an image without a detection is all misses."""
@@ -56,9 +53,7 @@ class Detection(Kind):
         return np.zeros(len(outcomes), bool)
 
     def detail(self, outcomes: Outcomes) -> dict[str, Any]:
-        from evalharness.scoring.detection import precision_by_class
-
-        return {"per_class": precision_by_class(outcomes)}
+        return {"per_class": scoring.detection.precision_by_class(outcomes)}
 
     def shown(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
         counts = self.exported(outcomes)
@@ -66,9 +61,7 @@ class Detection(Kind):
         return {title: counts[name] for title, name in names.items()}
 
     def exported(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
-        from evalharness.scoring.detection import counts_by_image
-
-        return counts_by_image(outcomes)
+        return scoring.detection.counts_by_image(outcomes)
 
     def hub_task(self, data: DataSummary) -> str:
         return "object-detection"

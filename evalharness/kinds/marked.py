@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from evalharness import scoring
 from evalharness.core import Problem
 from evalharness.kinds.base import Kind, kind
 
@@ -33,9 +34,7 @@ class Score(Marked):
     name, declares = "score", ("higher_is_better", "bounds")
 
     def scorers(self) -> list[Scorer]:
-        from evalharness.scoring.numeric import SCORE
-
-        return [SCORE]
+        return [scoring.numeric.SCORE]
 
     def imported(self, answers: Answers, options: ScoreOptions) -> Problem:
         from evalharness.runner.importing.kinds import as_scores
@@ -58,9 +57,7 @@ class Graded(Marked):
     is_right_or_wrong = True
 
     def scorers(self) -> list[Scorer]:
-        from evalharness.scoring.labels import ACCURACY
-
-        return [ACCURACY]
+        return [scoring.labels.ACCURACY]
 
     def imported(self, answers: Answers, options: ScoreOptions) -> Problem:
         from evalharness.runner.importing.kinds import as_grades

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from evalharness import scoring
 from evalharness.core import Curve, Problem
 from evalharness.kinds.base import Kind, kind
 
@@ -25,9 +27,7 @@ class Regression(Kind):
     estimator_type = "regressor"
 
     def scorers(self) -> list[Scorer]:
-        from evalharness.scoring.numeric import REGRESSION_SCORERS
-
-        return REGRESSION_SCORERS
+        return scoring.numeric.REGRESSION_SCORERS
 
     def read_target(self, column: pd.Series, settings: Settings) -> tuple[Problem, pd.Series]:
         from evalharness.data.target import as_quantity
@@ -48,17 +48,13 @@ class Regression(Kind):
         return as_quantities(answers)
 
     def outcomes(self, problem: Problem, block: pd.DataFrame) -> Outcomes:
-        from evalharness.scoring import Outcomes
-
-        return Outcomes(problem, block["target"].to_numpy(float), block.prediction.to_numpy(float))
+        return replace(super().outcomes(problem, block), target=block["target"].to_numpy(float))
 
     def extreme(self, outcomes: Outcomes, best: bool) -> np.ndarray | None:
         return outcomes.target if best else None
 
     def curves(self, outcomes: Outcomes) -> list[Curve]:
-        from evalharness.scoring.curves import residual_curves
-
-        return residual_curves(outcomes)
+        return scoring.curves.residual_curves(outcomes)
 
     def shown(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
         return {"Error": outcomes.prediction - outcomes.target}

@@ -19,7 +19,9 @@ from inspect_ai.scorer import (
 )
 from inspect_ai.solver import TaskState
 
+from evalharness import scoring
 from evalharness.core import InputError, Problem, listed
+from evalharness.scoring.answers import chosen_option, final_number, named_label
 
 
 @metric(scores="unreduced")
@@ -29,17 +31,16 @@ def f_measure(positive: str | None = None) -> Metric:
     def compute(scores: list[SampleScore]) -> float:
         import numpy as np
 
-        from evalharness.scoring import SCORERS, UNSCORED, Outcomes
-
         marks = [one.score.metadata or {} for one in scores]
         if not all("target" in mark for mark in marks):
             raise InputError("f_measure needs the scorer evalharness/label.")
         named = {mark[side] for mark in marks for side in ("target", "label")} | {positive}
         classes = sorted(name for name in named if name is not None)
-        codes = {name: code for code, name in enumerate(classes)} | {None: UNSCORED}
+        codes = {name: code for code, name in enumerate(classes)} | {None: scoring.UNSCORED}
         sides = (np.array([codes[mark[side]] for mark in marks]) for side in ("target", "label"))
         problem = Problem(kind="classification", classes=classes, positive=positive)
-        value = SCORERS["f1" if positive else "macro_f1"].value(Outcomes(problem, *sides))
+        name = "f1" if positive else "macro_f1"
+        value = scoring.SCORERS[name].value(scoring.Outcomes(problem, *sides))
         return math.nan if value is None else value
 
     return compute
@@ -48,8 +49,6 @@ def f_measure(positive: str | None = None) -> Metric:
 @scorer(metrics=[accuracy(), stderr(), f_measure()])
 def label(classes: list[str]) -> Scorer:
     """Whether the reply names the target class. The class that it names is kept as metadata."""
-    from evalharness.scoring.answers import named_label
-
     classes = [str(name) for name in classes]
 
     async def score(state: TaskState, target: Target) -> Score:
@@ -65,7 +64,6 @@ def label(classes: list[str]) -> Scorer:
 @scorer(metrics=[accuracy(), stderr()])
 def option() -> Scorer:
     """Whether the reply picks the right choice, by its letter or by its text."""
-    from evalharness.scoring.answers import chosen_option
 
     async def score(state: TaskState, target: Target) -> Score:
         index = chosen_option(state.output.completion, [one.value for one in state.choices])
@@ -77,7 +75,6 @@ def option() -> Scorer:
 @scorer(metrics=[accuracy(), stderr()])
 def number() -> Scorer:
     """Whether the reply's final number is the target: 38 is not 8, and `(17).` is 17."""
-    from evalharness.scoring.answers import final_number
 
     async def score(state: TaskState, target: Target) -> Score:
         wanted = [final_number(text) for text in target]

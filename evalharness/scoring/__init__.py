@@ -1,28 +1,5 @@
-"""Metrics with intervals. Importing this loads neither pandas, scipy nor scikit-learn."""
+"""Metrics with intervals. Each name is imported on first use, so `show` can load the kinds."""
 
-from evalharness.scoring.base import Scorer, Undefined
-from evalharness.scoring.confusion import confusion
-from evalharness.scoring.curves import curves
-from evalharness.scoring.custom import scorer
-from evalharness.scoring.labels import per_class
-from evalharness.scoring.outcomes import OUTSIDE, UNSCORED, Outcomes, resolved
-from evalharness.scoring.registry import SCORERS, default_metrics, find_scorer
-from evalharness.scoring.shapes import Rate, Smooth
+import lazy_loader
 
-__all__ = [
-    "OUTSIDE",
-    "SCORERS",
-    "UNSCORED",
-    "Outcomes",
-    "Rate",
-    "Scorer",
-    "Smooth",
-    "Undefined",
-    "confusion",
-    "curves",
-    "default_metrics",
-    "find_scorer",
-    "per_class",
-    "resolved",
-    "scorer",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -126,6 +126,13 @@ def label_columns(
     return columns
 
 
+def label_outcomes(problem: Problem, block: pd.DataFrame) -> Outcomes:
+    """The reverse of `label_columns`."""
+    target, answer = (class_codes(block[name], problem) for name in ("target", "prediction"))
+    probabilities, decisions = (class_matrix(block, prefix, problem) for prefix in ("p_", "d_"))
+    return Outcomes(problem, target, answer, probabilities, decisions)
+
+
 def class_codes(labels: pd.Series, problem: Problem) -> np.ndarray:
     labels = labels.astype("category")
     found = pd.Index(problem.classes).get_indexer(labels.cat.categories)

@@ -11,7 +11,7 @@ from evalharness.decide import Check, Evidence, Verdict, evidence_of, stored_ver
 from evalharness.decide.prediction_evidence import PredictionEvidence
 from evalharness.decide.verification.integrity import guarded
 from evalharness.decide.verification.verdicts import check_verdict
-from evalharness.scoring import curves
+from evalharness.scoring.curves import curves
 from evalharness.scoring.predictions import FILE, SLICE, Predictions
 from evalharness.store import DamagedRun, file_in, read_run
 from evalharness.store.predictions import intact

@@ -7,7 +7,10 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from evalharness.core import Problem
-from evalharness.scoring import SCORERS, Outcomes, confusion, curves, default_metrics, per_class
+from evalharness.scoring import SCORERS, Outcomes, default_metrics
+from evalharness.scoring.confusion import confusion
+from evalharness.scoring.curves import curves
+from evalharness.scoring.labels import per_class
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWarning")
 SEEDS = st.integers(0, 2**32 - 1)

@@ -11,11 +11,11 @@ from evalharness.scoring import (
     SCORERS,
     UNSCORED,
     Outcomes,
-    curves,
     default_metrics,
     find_scorer,
     resolved,
 )
+from evalharness.scoring.curves import curves
 
 pytestmark = pytest.mark.filterwarnings("error")
 BINARY = Problem(kind="classification", classes=["a", "b"], positive="b")
