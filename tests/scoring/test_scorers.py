@@ -16,6 +16,7 @@ from evalharness.scoring import (
     resolved,
 )
 from evalharness.scoring.curves import curves
+from evalharness.scoring.labels import per_class
 
 pytestmark = pytest.mark.filterwarnings("error")
 BINARY = Problem(kind="classification", classes=["a", "b"], positive="b")
@@ -214,3 +215,11 @@ def test_residuals_show_a_bias():
     outcomes = model(REGRESSION, skill=1e9)
     (curve,) = curves(replace(outcomes, prediction=outcomes.prediction / 2))
     assert len(curve.x) == 20 and curve.lines["mean"] == pytest.approx(curve.x)
+
+
+def test_a_class_of_grouped_items_has_the_intervals_of_the_scorers():
+    random = np.random.default_rng(0)
+    target, prediction = random.integers(2, size=(2, 300))
+    outcomes = Outcomes(BINARY, target, prediction, groups=np.arange(300) // 6)
+    figures = per_class(outcomes)["b"]
+    assert figures == {name: SCORERS[name].estimate(outcomes) for name in figures}
