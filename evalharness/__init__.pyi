@@ -18,11 +18,11 @@ from .learners import learner as learner
 from .reports import check_report as check_report
 from .reports import report as report
 from .reports.exports import export as export
-from .runner import audit as audit
-from .runner import run as run
-from .runner import score as score
-from .runner import test as test
+from .runner.auditing import audit as audit
 from .runner.handover import inspect_task as inspect_task
+from .runner.importing import score as score
+from .runner.running import run as run
+from .runner.testing import test as test
 from .scoring import scorer as scorer
 from .store.logs import list_runs as list_runs
 from .store.logs import load_run as load_run
