@@ -8,7 +8,7 @@ import pandas as pd
 
 from evalharness.core.settings import Settings
 from evalharness.data import Split
-from evalharness.data.readers import find_columns
+from evalharness.data.readers.names import columns_among
 
 FEWEST_ROWS = 50
 MOST_ROWS = 50_000
@@ -41,7 +41,7 @@ class OpenRows:
             classes=dataset.problem.classes,
             features=dataset.features,
             dropped=[name for name, role in roles.items() if role == "dropped"],
-            allowed=find_columns(settings.allow, list(roles)),
+            allowed=columns_among(settings.allow, list(roles)),
             identifiers=[name for name, role in roles.items() if role == "identifier"],
             is_grouped=bool(dataset.group),
             is_random=not dataset.time and dataset.parts is None,

@@ -19,7 +19,7 @@ from evalharness.core.options import (
 )
 from evalharness.core.places import KeptLedger, Logs, NewLedger, OfRun, Stored
 from evalharness.core.reading import ReadOptions
-from evalharness.core.settings import By, Features, ImageShape, Ranking, SplitRule, Targets
+from evalharness.core.settings import Allow, By, Features, ImageShape, Ranking, SplitRule, Targets
 from evalharness.core.task import Fitted, ModelArguments, Scorers, Tables, Task, TestData
 
 Out = Annotated[Location, Flag("Where to write.", "PATH")]
@@ -195,6 +195,7 @@ class ScoreOptions(Targets, Ranking, ReadOptions, Logs):
     split: Annotated[
         str | None, Flag("Rows to score, by a split column. [default: test]", "NAME")
     ] = None
+    allow: Allow = []
     numeric: Annotated[bool, Flag("Grade free text by its final number.")] = False
     scorers: Scorers = []
     calibration: CalibrationFile = None

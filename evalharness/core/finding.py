@@ -8,6 +8,7 @@ from evalharness.core.base import Record
 from evalharness.core.errors import InputError
 
 Severity = Literal["info", "warning", "blocker"]
+EVERY_METRIC = "*"
 
 
 class Finding(Record):
@@ -21,10 +22,35 @@ class Finding(Record):
     fix: str | None = None
     """The option to type."""
     resolution: Literal["dropped", "allowed"] | None = None
+    undermines: list[str] = []
+    """The metrics, or `EVERY_METRIC`, on which no verdict is given until this is settled: something
+    was guessed, or the score was measured to be overstated."""
+    vouch: str | None = None
+    """The name by which `--allow` or a policy's `allow` vouches for it, where that makes sense."""
 
     @property
     def blocks(self) -> bool:
         return self.severity == "blocker" and self.resolution is None
+
+    def bars(self, metrics: Iterable[str]) -> bool:
+        """Whether it stands in the way of a verdict on these metrics."""
+        return self.resolution is None and not {EVERY_METRIC, *metrics}.isdisjoint(self.undermines)
+
+    @property
+    def remedy(self) -> str:
+        vouch = self.vouch and f"vouch for it with {option('--allow', self.vouch)}"
+        return ", or ".join(way for way in (self.fix, vouch) if way) or "a new run"
+
+
+def vouched(findings: Iterable[Finding], allow: Iterable[str]) -> list[Finding]:
+    """The findings, with those that `allow` names marked as allowed."""
+    names = {name.casefold() for entry in allow for name in (entry, *entry.split(","))}
+    return [
+        one.model_copy(update={"resolution": "allowed"})
+        if one.vouch and one.vouch.casefold() in names and one.resolution is None
+        else one
+        for one in findings
+    ]
 
 
 def gravest_first(findings: Iterable[Finding]) -> list[Finding]:

@@ -1,6 +1,7 @@
 """A release policy: the rules that a candidate must clear."""
 
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -11,6 +12,8 @@ from evalharness.core.base import Record
 from evalharness.core.digests import digest_of
 from evalharness.core.errors import InputError, invalid, unknown
 from evalharness.core.estimate import ALPHA
+from evalharness.core.finding import Finding, vouched
+from evalharness.core.reason import Reason
 
 ABSOLUTE = ("at_least", "at_most")
 RELATIVE = ("not_worse_by", "better_by", "increase_at_most", "decrease_at_most")
@@ -115,6 +118,7 @@ class Policy(_Strict):
     candidate: str | None = None
     baseline: str | None = None
     max_test_looks: int = Field(1, ge=1)
+    allow: list[str] = []
     allow_unverified: bool = False
     allow_simulated: bool = False
     ledger: str | None = None
@@ -139,6 +143,14 @@ class Policy(_Strict):
     @property
     def digest(self) -> str:
         return digest_of(self.model_dump(exclude_defaults=True))
+
+    def unsettled(self, findings: Iterable[Finding]) -> list[Reason]:
+        """Each guess or overstatement on which a verdict by these rules would rest."""
+        return [
+            Reason.of("unsettled", kind=one.kind, words=one.message, remedy=one.remedy)
+            for one in vouched(findings, self.allow)
+            if one.bars(rule.metric for rule in self.rules)
+        ]
 
     @classmethod
     def parse(cls, text: str) -> Self:

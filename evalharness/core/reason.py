@@ -34,6 +34,7 @@ SENTENCES = {
     "other_policy": "The policy differs from the one that this run locked ({name}). "
     "Leave out --policy to use that one.",
     "blocker": "A blocker stands. {kind}: {words}",
+    "unsettled": "No verdict can rest on this. {kind}: {words} Fix: {remedy}.",
     "baseline_selected": "The run selected {model}, the baseline itself, so it has no candidate.",
     "dummy_selected": "The run selected dummy, which ignores the features, so it has no candidate.",
     "models_failed": "{models} failed in this run.",

@@ -10,6 +10,7 @@ from evalharness.core.reading import ReadOptions
 from evalharness.core.secrets import without_secrets
 
 By = Annotated[list[str], columns("Slice the results by these.")]
+Allow = Annotated[list[str], columns("Vouch for a column or finding, whatever the audit says.")]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 ImageShape = Annotated[tuple[int, ...] | None, Flag("When the features are pixels.", "H W")]
 
@@ -54,7 +55,7 @@ class Targets(Options):
 class Features(Options):
     heading = "The task"
     drop: Annotated[list[str], columns("Leave out of the features.")] = []
-    allow: Annotated[list[str], columns("Keep, whatever the audit says.")] = []
+    allow: Allow = []
     image_shape: ImageShape = None
     split: SplitRule = Field(default_factory=SplitRule)
 

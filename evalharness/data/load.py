@@ -21,6 +21,7 @@ from evalharness.data.readers import (
     table_from_frame,
 )
 from evalharness.data.readers.column import kind_of
+from evalharness.data.readers.names import columns_among
 from evalharness.data.supplied import (
     append_test,
     check_ids_do_not_restart,
@@ -124,7 +125,7 @@ def _assign_roles(
     identifiers: list[str],
 ) -> list[Column]:
     names = list(frame)
-    dropped, allowed = (find_columns(given, names) for given in (task.drop, task.allow))
+    dropped, allowed = find_columns(task.drop, names), columns_among(task.allow, names)
     if target in dropped:
         raise InputError(f"{target!r} is the target, so it cannot be dropped.")
     roles: dict[str | None, Any] = {

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from evalharness.core import InputError, listed
 from evalharness.core.commands import Inputs
+from evalharness.core.finding import vouched
 from evalharness.core.policy import Policy
 from evalharness.core.reason import Reason
 from evalharness.core.run import Run
@@ -72,6 +73,7 @@ def _objections(
     for one in run.findings:
         if one.blocks:
             yield Reason.of("blocker", kind=one.kind, words=one.message)
+    yield from policy.unsettled(vouched(run.findings, run.settings.allow))
     if len(set(models)) < len(models):
         yield Reason.of("baseline_selected", model=models[0])
     elif models[0] == "dummy" and not policy.candidate:
@@ -122,6 +124,6 @@ def _grounds(run: Run, verdict: Verdict, policy: Policy, choices: int) -> Iterat
         yield Reason.of("picked", choices=choices)
     for caution in run.problem.type.cautions(run):
         yield Reason.of("quoted", words=caution)
-    for one in run.findings:
+    for one in vouched(run.findings, [*run.settings.allow, *policy.allow]):
         if one.resolution == "allowed":
             yield Reason.of("allowed", kind=one.kind, words=one.message)

@@ -7,11 +7,12 @@ from evalharness.core import Finding, Problem, Result
 from evalharness.core.api import takes
 from evalharness.core.commands import AuditOptions
 from evalharness.core.errors import counted
-from evalharness.core.finding import gravest_first
+from evalharness.core.finding import gravest_first, vouched
 from evalharness.core.run import DataSummary
 from evalharness.core.settings import SplitRule
 from evalharness.core.task import Task
 from evalharness.data import Dataset, Split, load_dataset, make_split
+from evalharness.data.readers import find_columns
 from evalharness.data.withheld import withheld_rows
 from evalharness.runner.tasks import load_task
 from evalharness.store import log_folder
@@ -53,7 +54,8 @@ def examine(task: Task, dataset: Dataset, ledger: Ledger) -> tuple[Split, list[F
     split = make_split(dataset, task.split, history.used, withheld)
     findings, split = audit_split(split, task), split.limited()
     findings += left_out + _test_reuse(history.take(split.sealed))
-    return split, gravest_first(findings)
+    names = dict.fromkeys([*dataset.frame, *(one.vouch for one in findings if one.vouch)])
+    return split, gravest_first(vouched(findings, find_columns(task.allow, list(names))))
 
 
 def _test_reuse(history: History) -> list[Finding]:

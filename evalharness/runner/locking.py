@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from evalharness.core import Estimate, Finding, InputError, figure, listed, unknown
+from evalharness.core.finding import vouched
 from evalharness.core.policy import Bound, Policy, Rule, Scale, policy_text, rule_name
 from evalharness.core.run import Run
 from evalharness.core.seal import LockedPolicy
@@ -84,6 +85,7 @@ class Lock:
                 "one. Restore it, or name it with --ledger."
             )
         run.policy = self.record
+        require_settled(run)
 
     def warnings(self, experiment: Experiment, validation: dict[str, Predictions]) -> list[Finding]:
         """Judged from validation results and the test set's size; no test label is read."""
@@ -114,6 +116,14 @@ class Lock:
             fix = "more test rows (--test-share), or wider margins, before the test set opens"
             found.append(Finding(kind=UNDECIDABLE, severity="warning", message=message, fix=fix))
         return found
+
+
+def require_settled(run: Run) -> None:
+    """Spend nothing on a run to which its locked policy could give no verdict."""
+    findings = vouched(run.findings, run.settings.allow)
+    if run.policy and (reasons := Policy.parse(run.policy.text).unsettled(findings)):
+        told = [reason.sentence() for reason in reasons]
+        raise InputError("\n".join(["The policy could give this run no verdict.", *told]))
 
 
 def policy_models(run: Run) -> list[str]:

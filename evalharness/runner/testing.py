@@ -12,7 +12,7 @@ from evalharness.core.policy import VERDICT_FILE
 from evalharness.core.run import ModelResult, Run
 from evalharness.runner.entrants import enter
 from evalharness.runner.experiment import Entrants, Experiment
-from evalharness.runner.locking import DEFEATED, UNDECIDABLE, policy_models
+from evalharness.runner.locking import DEFEATED, UNDECIDABLE, policy_models, require_settled
 from evalharness.runner.recording import record_entries, require_answers, timed
 from evalharness.runner.reopening import reopen
 from evalharness.scoring.predictions import Predictions
@@ -68,6 +68,7 @@ def open_test(
     names: Sequence[str] = (),
 ) -> None:
     run, split = experiment.run, experiment.split
+    require_settled(run)
     chosen = _still_sealed(run, names)
     require_unchanged(run, chosen, [model for entrants in field for model in entrants.models])
     for finding in run.findings:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from evalharness.core import Problem, listed
+from evalharness.core.finding import EVERY_METRIC
 from evalharness.core.run import Run
 
 Document = dict[str, Any]
@@ -21,6 +22,7 @@ def upgraded_run(document: Document) -> Document:
     """Settings, identities and parameters must stay as they are: openings are digests of them."""
     if document["format_version"] == 1:
         document = _versioned(document) | {"selected_by": _quoted([document.get("selection")])}
+        document["findings"] = [_weighed(one) for one in document.get("findings", [])]
     return document
 
 
@@ -49,6 +51,15 @@ def earlier_notes(run: Run) -> list[str]:
     if names := redefined(run):
         told.append(f"Values of {listed(names)} follow an earlier definition, and are unchecked.")
     return told * run.has_earlier_figures
+
+
+def _weighed(finding: Document) -> Document:
+    """Format 1 let a verdict rest on whatever did not block the run."""
+    if finding["kind"] == "group_structure":
+        return finding | {"undermines": [EVERY_METRIC], "vouch": finding["columns"][0]}
+    if finding["kind"] == "assumption" and (finding.get("fix") or "").startswith("--kind"):
+        return finding | {"undermines": [EVERY_METRIC], "vouch": "kind"}
+    return finding
 
 
 def _versioned(part: Any) -> Any:

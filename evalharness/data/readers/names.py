@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 
-from evalharness.core import unknown
+from evalharness.core import InputError, unknown
 
 
 def find_column(name: str, columns: Iterable[str]) -> str:
@@ -21,10 +22,20 @@ def find_column(name: str, columns: Iterable[str]) -> str:
 
 def find_columns(given: list[str], names: list[str]) -> list[str]:
     """Each entry names one column, or several with commas between them."""
-    pieces = [
-        piece for entry in given for piece in ([entry] if entry in names else entry.split(","))
-    ]
-    return list(dict.fromkeys(find_column(piece, names) for piece in pieces))
+    return list(dict.fromkeys(find_column(piece, names) for piece in _pieces(given, names)))
+
+
+def columns_among(given: list[str], names: list[str]) -> list[str]:
+    """As `find_columns`, where entries may also name other things."""
+    found = []
+    for piece in _pieces(given, names):
+        with suppress(InputError):
+            found.append(find_column(piece, names))
+    return found
+
+
+def _pieces(given: list[str], names: list[str]) -> list[str]:
+    return [piece for entry in given for piece in ([entry] if entry in names else entry.split(","))]
 
 
 def folded(name: str) -> str:

@@ -12,6 +12,7 @@ import pandas as pd
 from evalharness.core import InputError, Problem, listed, unknown
 from evalharness.core.api import takes
 from evalharness.core.commands import ScoreOptions
+from evalharness.core.finding import vouched
 from evalharness.core.problem import kinds
 from evalharness.core.provenance import Provenance, Source
 from evalharness.core.reason import Reason
@@ -79,7 +80,7 @@ def score(options: ScoreOptions) -> Run:
             problem=problem,
             data=data,
             splits={"test": data.rows},
-            findings=list({note.message: note for note in answers.notes}.values()),
+            findings=vouched({one.message: one for one in answers.notes}.values(), options.allow),
             metric=scorers[0].name,
             metrics=describe_scorers(scorers, problem),
             baseline=options.baseline or (answers.models[0] if len(imported) > 1 else None),
