@@ -43,7 +43,7 @@ def test_a_locked_run_is_refused_before_it_begins(doubt, tmp_path):
     (tmp_path / "policy.toml").write_text(f"{HEAD}\n[[rules]]\n{RULE}")
     with pytest.raises(InputError, match="could give this run no verdict"):
         _tested(policy=tmp_path / "policy.toml")
-    assert not evalharness.list_runs()
+    assert not evalharness.list_runs().runs
 
 
 def test_a_mistyped_name_vouches_for_nothing(doubt):
