@@ -1,7 +1,5 @@
 """Tables: reading them, giving rows keys, and splitting them."""
 
-from evalharness.data.dataset import Dataset, Keying
-from evalharness.data.load import load_dataset
-from evalharness.data.split import Split, make_split
+import lazy_loader
 
-__all__ = ["Dataset", "Keying", "Split", "load_dataset", "make_split"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -22,6 +22,7 @@ from evalharness.data.keys import (
     row_keys,
 )
 from evalharness.data.labels import in_natural_order
+from evalharness.data.readers.table import Convention
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Dataset:
     notes: list[Finding] = field(default_factory=list)
     inherited: Keying | None = None
     """How the ledger keyed these rows before, if it has met them."""
+    conventions: dict[str, Convention] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.frame)

@@ -1,5 +1,6 @@
 """From a task's data to a Dataset: read it, then give each column its role."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from evalharness.data.readers import (
 )
 from evalharness.data.readers.column import kind_of
 from evalharness.data.readers.names import columns_among
+from evalharness.data.readers.table import Convention
 from evalharness.data.supplied import (
     append_test,
     check_ids_do_not_restart,
@@ -47,7 +49,7 @@ def load_dataset(task: Task) -> Dataset:
     notes = list(table.notes)
     target = choose_target(table, task)
     named = _named_columns(task, list(table.frame), target)
-    frame, parts = _with_supplied_test(table, task, named["split-column"], notes)
+    frame, parts, conventions = _with_supplied_test(table, task, named["split-column"], notes)
     is_test = parts == "test" if parts is not None else np.zeros(len(frame), bool)
     if is_test.any():
         frame = match_spellings(frame, is_test, notes)
@@ -89,6 +91,7 @@ def load_dataset(task: Task) -> Dataset:
         set_aside=int((~kept).sum()),
         image_shape=task.image_shape or table.image_shape,
         notes=notes,
+        conventions=conventions,
     )
 
 
@@ -105,16 +108,23 @@ def _named_columns(task: Task, names: list[str], target: str | None) -> dict[str
 
 def _with_supplied_test(
     table: TypedTable, task: Task, split_column: str | None, notes: list[Finding]
-) -> tuple[pd.DataFrame, np.ndarray | None]:
+) -> tuple[pd.DataFrame, np.ndarray | None, dict[str, Convention]]:
     if task.test_data is None:
-        return table.frame, parts_from_column(table.frame[split_column]) if split_column else None
+        parts = parts_from_column(table.frame[split_column]) if split_column else None
+        return table.frame, parts, table.conventions
     if split_column:
         raise InputError("Give the test set with --test-data or with --split-column, not both.")
     test = read_source(task.test_data, task, like=table)
     notes += [note for note in test.notes if note not in notes]
     frame = append_test(table.frame, test.frame)
     frame.index = table.frame.index.append(test.frame.index)
-    return frame, np.repeat(["train", "test"], [len(table.frame), len(test.frame)])
+    parts = np.repeat(["train", "test"], [len(table.frame), len(test.frame)])
+    strayed = {name for name, way in test.conventions.items() if way.has_strays}
+    conventions = {
+        name: replace(way, has_strays=way.has_strays or name in strayed)
+        for name, way in table.conventions.items()
+    }
+    return frame, parts, conventions
 
 
 def _assign_roles(

@@ -1,7 +1,7 @@
 """Turn a typed table into what an estimator takes. All of it is learnt from training rows."""
 
 import re
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,9 @@ from sklearn.utils import Tags, get_tags
 from evalharness.core import InputError, listed
 from evalharness.learners.encoders import Categories, Numbers, Text
 from evalharness.learners.shape import column_type
+
+if TYPE_CHECKING:
+    from evalharness.data.readers.reading import Reading
 
 _READS_TABLES = (
     r"sklearn\.(compose\.Column|feature_extraction|impute|preprocessing\.(OneHot|Ordinal|Target))"
@@ -72,6 +75,9 @@ class Prepare(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
     `style` is one of the preparations that `Learner` names. `kind` says how to read a target.
     """
 
+    reading_: "Reading | None" = None
+    """In a saved model: how to type the user's own rows. Those of 0.1.0 have none."""
+
     def __init__(self, style: str = "scaled", kind: str = "classification") -> None:
         self.style = style
         self.kind = kind
@@ -83,7 +89,9 @@ class Prepare(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
     def fit_transform(self, X: pd.DataFrame, y: Any = None) -> Any:
         types = {name: column_type(column) for name, column in X.items()}
         self.feature_names_in_ = np.array(list(types), dtype=object)
-        self.n_features_in_ = len(types)
+        self.n_features_in_, self.reading_ = len(types), None
+        if self.style == "raw":
+            return X
         if self.style == "text":
             self.texts_ = [name for name, found in types.items() if found == "text"]
             if not self.texts_:
@@ -99,6 +107,10 @@ class Prepare(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         return self._join([encoder.learn(X, y) for encoder in self.encoders_], len(X))
 
     def transform(self, X: pd.DataFrame) -> Any:
+        if self.reading_:
+            X = self.reading_.of_frame(pd.DataFrame(X))
+        if self.style == "raw":
+            return X
         if absent := [name for name in self.feature_names_in_ if name not in X]:
             raise InputError(f"The model needs columns that the table lacks: {listed(absent)}.")
         if self.style == "text":
@@ -107,6 +119,8 @@ class Prepare(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         return self._join([encoder.apply(X) for encoder in self.encoders_], len(X))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        if self.style == "raw":
+            return self.feature_names_in_
         if self.style == "text":
             return np.array(["text"], dtype=object)
         names = [name for encoder in self.encoders_ for name in encoder.names]

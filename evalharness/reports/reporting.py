@@ -12,6 +12,7 @@ from evalharness.core.version import code_version
 from evalharness.decide import Verification, stored_verdict
 from evalharness.decide.verification.seal import check_ledger
 from evalharness.decide.verification.verify import verify_first
+from evalharness.layout.charts.style import can_draw
 from evalharness.reports.about import About
 from evalharness.reports.dossier import Dossier, FailedVerification
 from evalharness.reports.exports.formats import check_destination
@@ -82,7 +83,8 @@ def verified(options: ReportOptions | CheckReportOptions) -> tuple[Run, Verifica
 
 
 def tools() -> str:
-    return f"evalharness {__version__} and vl-convert-python {version('vl-convert-python')}"
+    charts = f"and vl-convert-python {version('vl-convert-python')}"
+    return f"evalharness {__version__} {charts if can_draw() else 'without charts'}"
 
 
 def _format_of(out: Path) -> str:

@@ -18,7 +18,7 @@ class Stamp(Record):
     digest: str
     """Of the run's record."""
     file: str
-    tools: str = Field(pattern=r"^evalharness \S+ and vl-convert-python \S+$")
+    tools: str = Field(pattern=r"^evalharness \S+ (and vl-convert-python \S+|without charts)$")
     version: str = ""
     """Of the code that wrote it. Release 0.1.0 gave none."""
     written: date

@@ -13,6 +13,7 @@ from evalharness.core import Finding, InputError, describe, listed, unknown
 from evalharness.core.digests import digest_of
 from evalharness.core.run import Candidate, ModelResult
 from evalharness.data.folds import Fold
+from evalharness.data.readers.reading import Reading
 from evalharness.learners import (
     Fitted,
     Learner,
@@ -29,6 +30,7 @@ from evalharness.learners import (
     with_grid,
 )
 from evalharness.learners.costs import duration
+from evalharness.learners.saved import with_reading
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.scoring import Outcomes
 
@@ -56,6 +58,11 @@ class Learners:
     def shape(self) -> Shape:
         rows = len(self.experiment.split.folds[-1][0])
         return Shape.of(self.workload.features, self.workload.problem, rows=rows)
+
+    @cached_property
+    def reading(self) -> Reading:
+        dataset = self.experiment.dataset
+        return Reading.of(dataset.frame, self.workload.features, dataset.conventions)
 
     def validate(self) -> list[Attempt]:
         if not self.learners:
@@ -177,7 +184,8 @@ class Learners:
 
     def _test(self, model: ModelResult, fitted: Fitted, rows: np.ndarray) -> Attempt:
         experiment = self.experiment
-        ask = partial(predict, fitted.model, experiment.features(rows), experiment.dataset.problem)
+        saved = with_reading(fitted.model, self.reading)
+        ask = partial(predict, saved, experiment.features(rows), experiment.dataset.problem)
         entry = answer_with(experiment, model, ask, "test", rows)
         # Rules and curves now describe the model that would be released.
         latest = {one.name: one for one in [*model.analyses, *fitted.analyses]}
@@ -185,7 +193,7 @@ class Learners:
         # A name may hold anything, and two may differ only by case.
         safe = re.sub(r"[^a-z0-9_-]+", "_", model.name)[:60]
         model.file = f"models/{safe}{'' if safe == model.name else digest_of(model.name)[:6]}.pkl"
-        entry.files[model.file] = cloudpickle.dumps(fitted.model)
+        entry.files[model.file] = cloudpickle.dumps(saved)
         return entry
 
 

@@ -20,8 +20,9 @@ from evalharness.data.readers.numbers import (
     is_code,
     plain_numbers,
     read_numbers,
+    without_infinity,
 )
-from evalharness.data.readers.table import assumed, shown
+from evalharness.data.readers.table import Convention, assumed, shown
 from evalharness.data.readers.values import (
     EXACT_INTEGERS,
     STRING,
@@ -46,6 +47,25 @@ def kind_of(column: pd.Series) -> Kind:
     return kinds.get(column.dtype.name, "date")
 
 
+def stored_values(column: Column, kind: Kind | None) -> np.ndarray | None:
+    """The values of a column that its format already holds as numbers or dates."""
+    stored, types = column.type, pa.types
+    if kind in (None, "date") and (types.is_timestamp(stored) or types.is_date(stored)):
+        return whole(column).to_numpy(zero_copy_only=False).astype("datetime64[us]")
+    if kind not in (None, "number") or is_text(column):
+        return None
+    if types.is_duration(stored):
+        return whole(column).to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
+    if stored == pa.float32():  # By way of text, so that 0.1 is 0.1 as it is in a CSV.
+        encoded = whole(pc.dictionary_encode(column))
+        return floats(encoded.dictionary.cast(STRING).cast(pa.float64()).take(encoded.indices))
+    if not types.is_floating(stored) and not types.is_integer(stored):
+        return None
+    values = whole(column).to_numpy(zero_copy_only=False).astype(float, copy=False)
+    spoilt = types.is_integer(stored) and (np.abs(values) >= EXACT_INTEGERS).any()
+    return None if spoilt and not kind else values
+
+
 class ColumnReader:
     """Reads in two steps, since one column's 0,5 or 31/01 can settle another's meaning."""
 
@@ -58,31 +78,15 @@ class ColumnReader:
         self.notes: list[Finding] = []
         self.numbers: Numbers | None = None
         self.dates: Dates | None = None
-        self.ready = self.native(column)
+        self.has_strays = False
+        self.ready = stored_values(column, self.kind)
+        if self.ready is not None and pa.types.is_duration(column.type):
+            self.note("durations were read as seconds")
         if self.ready is None and self.kind in (None, "number") and column.type == STRING:
             self.ready = self.plain(column)
         if self.ready is None:
             self.cells = Distinct.of(column)
             self.examine()
-
-    def native(self, column: Column) -> np.ndarray | None:
-        """The values of a column that its format already holds as numbers or dates."""
-        stored, types = column.type, pa.types
-        if self.kind in (None, "date") and (types.is_timestamp(stored) or types.is_date(stored)):
-            return whole(column).to_numpy(zero_copy_only=False).astype("datetime64[us]")
-        if self.kind not in (None, "number") or is_text(column):
-            return None
-        if types.is_duration(stored):
-            self.note("durations were read as seconds")
-            return whole(column).to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
-        if stored == pa.float32():  # By way of text, so that 0.1 is 0.1 as it is in a CSV.
-            encoded = whole(pc.dictionary_encode(column))
-            return floats(encoded.dictionary.cast(STRING).cast(pa.float64()).take(encoded.indices))
-        if not types.is_floating(stored) and not types.is_integer(stored):
-            return None
-        values = whole(column).to_numpy(zero_copy_only=False).astype(float, copy=False)
-        spoilt = types.is_integer(stored) and (np.abs(values) >= EXACT_INTEGERS).any()
-        return None if spoilt and not self.kind else values
 
     def plain(self, texts: Column) -> np.ndarray | None:
         """The values of a column that holds only plain numbers and gaps."""
@@ -175,6 +179,13 @@ class ColumnReader:
             return pd.array(self.cells.strings(), dtype="str")
         return words.categories(self.one_spelling())
 
+    def convention(self, mark: str, order: str) -> Convention:
+        """What `values` went by."""
+        numbers, dates = self.numbers, self.dates
+        mark, order = (numbers and numbers.proven) or mark, (dates and dates.proven) or order
+        points = bool(mark == "," and numbers and numbers.ambiguous and not numbers.grouped)
+        return Convention(mark, order, self.has_strays, points)
+
     def number_values(self, numbers: Numbers, mark: str) -> np.ndarray:
         mark = numbers.proven or mark
         values = numbers.readings[mark]
@@ -199,8 +210,7 @@ class ColumnReader:
             rows = np.flatnonzero(infinite)
             message = f"infinity, in {counted(len(rows), 'row')}, was read as missing"
             self.note(message, severity="warning", rows=rows)
-            values = np.where(infinite, np.nan, values)
-        return values + 0.0  # Minus zero is zero.
+        return without_infinity(values)
 
     def one_spelling(self) -> Distinct:
         exact = self.declared or (len(self.known) and self.cells.among(pa.array(self.known)).all())
@@ -220,6 +230,7 @@ class ColumnReader:
     def note_strays(self, strays: np.ndarray, noun: str) -> None:
         if not strays.any():
             return
+        self.has_strays = True
         rows, examples = self.cells.rows(strays), examples_of(self.cells, strays)
         if strays.all() and not self.was_empty and len(rows) > 1:
             raise InputError(

@@ -1,6 +1,8 @@
 """Tables that come with types: Parquet, Feather and DataFrames."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import pandas as pd
 import pyarrow as pa
@@ -17,23 +19,32 @@ from evalharness.data.readers.values import Column, column_of, text_of
 def read_parquet(source: Source) -> Cells:
     from pyarrow import parquet
 
-    try:
+    with whole_file("Parquet"):
         file = parquet.ParquetFile(pa.BufferReader(source.data))
         about = file.metadata
         limits.check_shape(about.num_rows, about.num_columns)
         groups = map(about.row_group, range(about.num_row_groups))
         limits.check_unpacked(sum(group.total_byte_size for group in groups))
         return arrow_cells(file.read())
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"It is not whole Parquet ({describe(error)}). Save it again.") from None
 
 
 @file_format("feather", ".feather", signature=lambda s: s.data[:8] == b"ARROW1\0\0")
 def read_feather(source: Source) -> Cells:
+    with whole_file("Feather"):
+        file, size = pa.ipc.open_file(source.data), 0
+        for index in range(file.num_record_batches):  # It is packed, and declares no size.
+            limits.check_unpacked(size := size + file.get_batch(index).nbytes)
+        return arrow_cells(file.read_all())
+
+
+@contextmanager
+def whole_file(format: str) -> Iterator[None]:
     try:
-        return arrow_cells(pa.ipc.open_file(source.data).read_all())
+        yield
+    except MemoryError:  # Arrow's is one of its own exceptions too
+        raise
     except (pa.ArrowException, OSError) as error:
-        raise InputError(f"It is not whole Feather ({describe(error)}). Save it again.") from None
+        raise InputError(f"It is not whole {format} ({describe(error)}). Save it again.") from None
 
 
 def arrow_cells(table: pa.Table) -> Cells:

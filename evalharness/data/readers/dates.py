@@ -41,13 +41,17 @@ def moments(texts: object, pattern: str = "ISO8601") -> np.ndarray:
     return parsed.dt.tz_localize(None).to_numpy().astype("datetime64[us]")
 
 
-def read_dates(texts: pa.Array) -> Dates:
+def read_dates(texts: pa.Array, settled: str | None = None) -> Dates:
+    """With a `settled` order, each text is read by that alone, whatever the others are."""
+    orders = (settled,) if settled else ORDERS
     if all_match(texts, ISO):
-        return Dates(dict.fromkeys(ORDERS, moments(texts.to_pandas())))
+        return Dates(dict.fromkeys(orders, moments(texts.to_pandas())))
     written = [WRITTEN.fullmatch(text.lower()) for text in texts.to_pylist()]
     readings = {
-        order: moments([match and iso_text(match, order) for match in written]) for order in ORDERS
+        order: moments([match and iso_text(match, order) for match in written]) for order in orders
     }
+    if settled:
+        return Dates(readings)
     day_first, month_first = (~np.isnat(reading) for reading in readings.values())
     only_day, only_month = (day_first & ~month_first).any(), (month_first & ~day_first).any()
     if only_day != only_month:

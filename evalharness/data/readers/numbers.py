@@ -85,16 +85,21 @@ def is_code(texts: pa.Array) -> bool:
     return len(long) > 0 or bool(matching(texts, r"0\d+").any())
 
 
-def read_numbers(texts: pa.Array) -> Numbers:
-    if plain := plain_numbers(texts):
+def without_infinity(values: np.ndarray) -> np.ndarray:
+    return np.where(np.isinf(values), np.nan, values) + 0.0  # Minus zero is zero.
+
+
+def read_numbers(texts: pa.Array, settled: str | None = None) -> Numbers:
+    """With a `settled` decimal mark, each text is read by that alone, whatever the others are."""
+    if (plain := plain_numbers(texts)) and settled in (None, *plain.readings):
         return plain
     if not is_ascii(texts):
         texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKC"), "[−–]", "-")
         texts = pc.replace_substring(texts, "’", "'")
     grouped = bool(matching(texts, r"[^a-zA-Z]*\d[,' ]\d[^a-zA-Z]*").any())
     infinite = matching(texts, INFINITE)
-    digits, negative, percent, units = undressed(texts)
-    fits = {mark: matching(digits, style) for mark, style in STYLES.items()}
+    digits, negative, percent, units = undressed(texts, may_be_list=not settled)
+    fits = {mark: matching(digits, STYLES[mark]) for mark in ([settled] if settled else STYLES)}
     best = max(fit.sum() for fit in fits.values())
     readings = {}
     for mark, fit in fits.items():
@@ -104,7 +109,9 @@ def read_numbers(texts: pa.Array) -> Numbers:
     return Numbers(readings, units, grouped)
 
 
-def undressed(texts: pa.Array) -> tuple[pa.Array, np.ndarray, np.ndarray, list[str]]:
+def undressed(
+    texts: pa.Array, may_be_list: bool
+) -> tuple[pa.Array, np.ndarray, np.ndarray, list[str]]:
     """Each text's digits, whether it is negative, whether a percentage; and the units seen."""
     never = np.zeros(len(texts), bool)
     if all_match(texts, r"[+-]?[\d.,]+"):
@@ -118,7 +125,8 @@ def undressed(texts: pa.Array) -> tuple[pa.Array, np.ndarray, np.ndarray, list[s
     bracketed = has("open", "(")
     accounting = bracketed | has("close", "-")
     sound = bracketed == has("close", ")")
-    if accounting.sum() == len(texts) - parsed.null_count and all_match(texts, r"\(?\d+[)-]"):
+    is_all_bracketed = may_be_list and accounting.sum() == len(texts) - parsed.null_count
+    if is_all_bracketed and all_match(texts, r"\(?\d+[)-]"):
         sound = never  # (1), (2), (3) is a numbered list.
     units = {unit for name in ("before", "after", "unit") for unit in part[name].unique().tolist()}
     return (

@@ -64,6 +64,11 @@ def naming(source: object) -> Iterator[None]:
         raise InputError(f"Cannot read {source}. {error}") from None
     except OSError as error:
         raise InputError(f"Cannot read {source}. {error.strerror or error}.") from None
+    except MemoryError:
+        raise InputError(
+            f"Cannot read {source}. It does not fit in the memory that this process may use. "
+            "Use a sample of it, or allow more memory."
+        ) from None
 
 
 def file_cells(path: Path, options: ReadOptions, like: TypedTable | None) -> Cells:

@@ -11,8 +11,6 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 
-from bs4.dammit import UnicodeDammit
-
 from evalharness.core import Finding, InputError, ReadOptions, Registry, listed, unknown
 from evalharness.data.readers import limits
 from evalharness.data.readers.table import Cells, TypedTable, assumed
@@ -23,6 +21,7 @@ PACKED: dict[bytes | tuple[bytes, ...], Callable[..., io.BufferedIOBase]] = {
     b"\xfd7zXZ\x00": lzma.open,
     tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): bz2.open,
 }
+KEPT_UNMEASURED = 2**28
 DAMAGED = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
@@ -60,6 +59,8 @@ class Source:
 
 def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
     """Text, and the name of the encoding that gave it."""
+    from bs4.dammit import UnicodeDammit
+
     if encoding:
         try:
             return data.decode(encoding), encoding
@@ -162,11 +163,16 @@ def unpack(source: Source) -> None:
 
 
 def inflated(stream: io.BufferedIOBase) -> bytes:
-    whole = io.BytesIO()
+    """A large stream is measured before any more of it is kept, so a refusal needs no memory."""
+    start = stream.read(KEPT_UNMEASURED)
+    limits.check_unpacked(size := len(start))
+    if size < KEPT_UNMEASURED:
+        return start
+    del start
     while block := stream.read(2**22):
-        whole.write(block)
-        limits.check_unpacked(whole.tell())
-    return whole.getvalue()
+        limits.check_unpacked(size := size + len(block))
+    stream.seek(0)
+    return stream.read(size)
 
 
 def unzip(source: Source) -> None:

@@ -9,6 +9,18 @@ from evalharness.core import Finding, ReadOptions
 from evalharness.core.finding import Severity
 
 
+@dataclass(frozen=True)
+class Convention:
+    """How one column's numbers or dates were written. Saved models refer to it."""
+
+    mark: str = "."
+    order: str = "dmy"
+    has_strays: bool = False
+    """Whether some cells did not fit, and were read as missing."""
+    points_group: bool = False
+    """Whether 1.234 was a thousand and more, where pandas would see a fraction."""
+
+
 @dataclass
 class TypedTable:
     """Typed cells. Each column is float64, category, datetime64[us] or (free text) str."""
@@ -23,6 +35,7 @@ class TypedTable:
     """The options, with the decimal mark and date order that the cells settled."""
     annotations: tuple[str, ...] = ()
     """Columns to slice or group by, which are neither features nor part of a row's key."""
+    conventions: dict[str, Convention] = field(default_factory=dict)
 
 
 @dataclass

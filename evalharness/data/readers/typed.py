@@ -25,12 +25,14 @@ def typed_table(cells: Cells, options: ReadOptions, like: TypedTable | None = No
     orders = {reader.dates.proven for reader in readers if reader.dates}
     mark = options.decimal or agreed(marks) or inherited.decimal
     order = options.dates or agreed(orders) or inherited.dates
-    columns = {
-        reader.name: reader.values(
-            decimal_mark(reader, mark, options, cells.separator), date_order(reader, order, options)
+    columns, conventions = {}, {}
+    for reader in readers:
+        way = (
+            decimal_mark(reader, mark, options, cells.separator),
+            date_order(reader, order, options),
         )
-        for reader in readers
-    }
+        columns[reader.name] = reader.values(*way)
+        conventions[reader.name] = reader.convention(*way)
     if "," in marks:
         cells.notes.append(assumed("Commas in numbers such as 0,5 were read as decimal marks."))
     return TypedTable(
@@ -40,6 +42,7 @@ def typed_table(cells: Cells, options: ReadOptions, like: TypedTable | None = No
         cells.image_shape,
         options.model_copy(update={"decimal": mark, "dates": order}),
         cells.annotations,
+        conventions,
     )
 
 

@@ -1,6 +1,7 @@
 """The look that all charts share, and the few pieces that they are built from."""
 
 import math
+import sys
 from typing import Any
 
 from evalharness.core.wording import printable
@@ -16,6 +17,14 @@ PALETTE = ("#2b7fc9", "#d55e00", "#009e73", "#c0649c", "#a67c00", "#7d8590")
 BLUE, ORANGE, GREY = PALETTE[0], PALETTE[1], PALETTE[-1]
 DASHES = ([1, 0], [6, 3], [2, 2], [8, 3, 2, 3], [12, 4])
 SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-left")
+
+_ADDRESS_SPACE = 96 * 2**30
+"""vl-convert's JavaScript engine reserves 64 GiB, and uses almost none of it."""
+_UNDRAWN = (
+    f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="24">'
+    f'<text y="16" font-size="12" fill="{INK}">'
+    "Not drawn: charts need ulimit -v to be unlimited.</text></svg>"
+)
 
 _CONFIG = {
     # vl-convert carries the first, so text measures the same on every machine.
@@ -102,13 +111,23 @@ def is_number(value: float | None) -> bool:
     return value is not None and math.isfinite(value)
 
 
+def can_draw() -> bool:
+    """The engine ends the whole process if it cannot reserve its address space."""
+    if sys.platform == "win32":
+        return True
+    import resource
+
+    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    return limit == resource.RLIM_INFINITY or limit >= _ADDRESS_SPACE
+
+
 def to_svg(spec: Spec) -> str:
     """Drawn offline. Put it inline in a page, and its text takes that page's colour."""
     from html import escape
 
     import vl_convert
 
-    drawn = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+    drawn = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]) if can_draw() else _UNDRAWN
     return drawn.replace("<svg ", f'<svg role="img" aria-label="{escape(spec["description"])}" ', 1)
 
 

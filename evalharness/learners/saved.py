@@ -1,0 +1,27 @@
+"""The model that is tested and then shipped: a `Pipeline` from the user's own rows to labels.
+
+Its `prepare` step types and encodes the cells. Its `model` step alone gives the answer, so an
+operating point belongs there, as a wrapper round the estimator.
+"""
+
+from copy import copy
+
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from evalharness.data.readers.reading import Reading
+from evalharness.learners.preparation import Prepare
+
+
+def with_reading(fitted: Pipeline, reading: Reading | None) -> Pipeline:
+    """The same model, taking rows through this reading or, with none, typed rows."""
+    prepare = copy(fitted[0])
+    if prepare == "passthrough":
+        names = [one.name for one in reading.columns] if reading else []
+        prepare = Prepare("raw").fit(pd.DataFrame(columns=names))
+    prepare.reading_ = reading
+    return Pipeline([("prepare", prepare), *fitted.steps[1:]])
+
+
+def reading_of(saved: Pipeline) -> Reading | None:
+    return getattr(saved[0], "reading_", None)
