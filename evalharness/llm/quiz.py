@@ -21,9 +21,19 @@ _LIST = ("choices", "options")
 _OPTION = re.compile(r"(?:option|choice|answer) ?(?:[a-z]|\d+)")
 _WRONG = re.compile(r"(?:incorrect|wrong|distractor)(?: answer)? ?\d*")
 _HUMAN = re.compile(r"humans?(?: (?:accuracy|baseline|score|correct))?(?: (.+))?")
-_BY_POSITION = re.compile(r"\b(?:all|none|both|neither) of the (?:above|others)\b", re.I)
-_BY_LETTER = re.compile(
-    r"(?:(?i:both|either|neither|only) )?[A-E](?:, [A-E])*,? (?:and|n?or) [A-E]\b"
+_OF_ALL_OTHERS = re.compile(
+    r"(?:all|none|both|neither|either|any)(?: one)?(?: of)?(?: the| these| those)?"
+    r"(?: (?:above|others?|preceding|previous|foregoing|options|answers|choices))*"
+    r"(?: (?:is|are) (?:correct|true|right))?\.?",
+    re.I,
+)
+_PLACE = r"\(?(?:[a-j]|[1-9])\)?"
+_OF_SOME_OTHERS = re.compile(
+    rf"(?<![\w.]){_PLACE}(?: ?[,&+/] ?|,? (?:and|n?or|but not) ){_PLACE}(?!\w|\.\d)(?<!\d)"
+    rf"|\b(?:options?|choices?|answers?|both|only|except|as) {_PLACE}(?:\W*$| and)"
+    r"|^\(?[a-j]\)? only|\b(?:above|below|preceding|previous|former|latter)\W*$"
+    r"|\b(?:first|second|third|last|above|previous) (?:two|three|options?|choices?|answers?)\b",
+    re.I,
 )
 
 
@@ -49,7 +59,7 @@ def read_quiz(path: Path) -> list[Sample]:
     ]
     for row, (text, found) in enumerate(zip(frame[question], options, strict=True)):
         given = list(filter(None, found))
-        if pd.isna(text) or not 2 <= len(set(given)) == len(given) <= len(ascii_uppercase):
+        if pd.isna(text) or not 2 <= len(set(given)) <= len(given) <= len(ascii_uppercase):
             raise InputError(
                 f"Row {row + 1} of {path.name} needs a question, and 2 to 26 different options."
             )
@@ -57,7 +67,7 @@ def read_quiz(path: Path) -> list[Sample]:
     rights = _right_options(answers, options, path) if option_columns else answers
     others = frame.drop(columns=[question, answer, *option_columns, *wrong_columns])
     return [
-        _sample(text, list(filter(None, found)), right, metadata)
+        _sample(text, found, right, metadata)
         for text, found, right, metadata in zip(
             frame[question], options, rights, _metadata(others, path), strict=True
         )
@@ -92,12 +102,18 @@ def _right_options(answers: list[str], options: list[list[str]], path: Path) -> 
     }
     readings = {
         name: [
-            (known := way(found)).get(answer) or known.get(answer.casefold(), "")
+            (known := way(found)).get(answer) or known.get(answer.casefold().strip("()."), "")
             for answer, found in zip(answers, options, strict=True)
         ]
         for name, way in ways.items()
     }
     whole = {name: found for name, found in readings.items() if all(found)}
+    could_be_text = any(a.isdigit() and t for a, t in zip(answers, readings["texts"], strict=True))
+    if not whole and not could_be_text:
+        # Letters mixed with numbers, as in ARC, where 1 stands for A.
+        either = zip(readings["letters"], readings["positions from 1"], strict=True)
+        mixed = [letter or position for letter, position in either]
+        whole = {"mixed": mixed} if all(mixed) else {}
     if len(set(map(tuple, whole.values()))) > 1:
         raise InputError(
             f"The answers in {path.name} could be {' or '.join(whole)}. Give them as letters."
@@ -135,10 +151,22 @@ def _metadata(frame: pd.DataFrame, path: Path) -> list[dict]:
 def _sample(question: str, options: list[str], right: str, metadata: dict) -> Sample:
     if right not in options:
         raise InputError(f"The question {question[:40]!r} has no answer. Fill it in.")
-    # "Both A and B" depends on the order, and "none of the above" on coming last.
-    if not any(map(_BY_LETTER.match, options)):
-        options = sorted(
-            options, key=lambda one: (bool(_BY_POSITION.search(one)), digest_of([question, one]))
+    if options.count(right) > 1:
+        raise InputError(
+            f"The question {question[:40]!r} offers its answer {right[:40]!r} twice. Change one."
         )
+    options = _in_order(question, options)
     target = ascii_uppercase[options.index(right)]
     return Sample(question, options, target, id=metadata.pop("id", None), metadata=metadata)
+
+
+def _in_order(question: str, options: list[str]) -> list[str]:
+    """Shuffled, as far as the options' meaning allows."""
+    given = list(dict.fromkeys(filter(None, options)))
+    closing = list(takewhile(_OF_ALL_OTHERS.fullmatch, reversed(given)))[::-1]
+    others = given[: len(given) - len(closing)]
+    if any(_OF_SOME_OTHERS.search(one) or _OF_ALL_OTHERS.fullmatch(one) for one in others):
+        # A gap or a repeat keeps its place too, or the letters after it would change.
+        last = options.index(given[-1])
+        return [one or "(no option)" for one in options[: last + 1]]
+    return sorted(others, key=lambda one: digest_of([question, one])) + closing

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
@@ -27,10 +27,8 @@ def test_numeric_answers_from_the_reference_cases(shared):
     ("text", "expected"),
     [
         ("3 + 4 = 7.", 7),
-        ("10-3", 3),
         ("It fell to −4.50", -4.5),
         ("-$1,234.5", -1234.5),
-        ("1, 2, 30", 30),
         ("The answer is 12 apples in 3 bags", 12),
         ("Answer: 3 + 4 = 7", 7),
         ("**Answer:** 5\nChecked in 2 ways", 5),
@@ -44,6 +42,124 @@ def test_numeric_answers_from_the_reference_cases(shared):
 )
 def test_the_final_number(text, expected):
     assert final_number(text) == expected
+
+
+NUMBERS = {
+    7250: [r"\boxed{7{,}250}", r"$7\,250$", r"\boxed{\$7,\!250}", "7 250", "7\u202f250 euros",
+           "7.25 thousand", r"\(7.25 \times 10^{3}\)", "7.25 x 10^3", "7.25×10³", "#### 7,250"],
+    3.5: ["3 1/2", "3½ cups", r"\boxed{3\frac{1}{2}}", r"It is $\dfrac{7}{2}$.", "7 / 2",
+          "3 and 1/2",
+          r"\boxed{\frac72}", r"\boxed{x = 3.5}", '{"answer": 3.5, "steps": 2}'],
+    -0.25: ["Answer: - 1/4", r"\boxed{-\frac{1}{4}}", r"\boxed{\frac{-1}{4}}", "x = - 0.25",
+            "negative 0.25", "–0.25", "2.5 x 10^-1 is its size, so -.25", r"$-2^{-2}$"],
+    250: [r"\boxed{\frac{1{,}000}{4}}", r"\boxed{\sqrt{62500}}", "√62500"],
+    2e6: ["$2 million", r"\boxed{2\text{ million}}"],
+    12: [r"\boxed{\textbf{12}}", r"\boxed{12\text{ cm}^2}", "12 m²", r"\boxed{12^\circ}", r"$12\%$",
+         "<answer>12</answer> in 3 steps", '```json\n{"why": "3 * 4", "answer": "12"}\n```',
+         "#### Step 3: add\nThat makes 12.", "Answer: 12 (3 * 4)", "Answer: 12, as 12 / 4 = 3",
+         "The answer is 12, not 13.", "It isn't 13, it's 12.", "13 is wrong; it is 12",
+         "Answer: 12\nCheck: 12 * 2 = 24", "Answer: 13. Wait, no. The answer is 12.",
+         "Answer:\nShe has 3 bags.\nEach holds 4.\nSo she has 12.", "After 3 days, he has 12 eggs.",
+         "Answer: 16 - 10 = 6 eggs.\n6 * 2 = 12", "The cost is $12 for 16 glasses.",
+         "The 3 children get **12** sweets each.", "5 and 7 make 12.", "*12*", "12km",
+         "Answer: 12. This answer is based on 3 facts.", "**Final Answer**\n12\n\nIt took 2 steps.",
+         "She has 12.\n\nQ: And 2 + 2?\nA: 4", "Question: 3 times 4?\nAnswer: 12\nQuestion: 2?\n2",
+         "12<|im_end|>\n<|im_start|>user\nAnd 5?",
+         "Here it is again:\nQuestion: 3 * 4?\nAnswer: 12",
+         "1. Take 3 bags.\n2. That gives 12.\n3. Done.", "3 * 4 = 12 apples in 3 bags",
+         r"I put it in \boxed{}: \boxed{12}", "A 12-year-old", "It is 12. Hope that helps!"],
+    None: ["10-3", "1, 2, 30", "3 or 4", "Answer: 3 or 4", "Answer: 3 apples or maybe 4", "3 to 4",
+           "between 3 and 4", r"\boxed{3} or \boxed{4}", "x = 2 or x = 3", r"\boxed{\pm 3}", "3,5",
+           "1.234,5", "12:30", "1/0", "1/2/2020", "3 + 4", "3 + 4 =", r"\boxed{2x}", r"\boxed{x^2}",
+           r"\boxed{x + 2}", r"\boxed{3 + 2i}", r"\boxed{(3, 4)}", r"\boxed{\infty}", "5k", "GPT-4",
+           r"\boxed{9^{9^{9^{9}}}}", r"\boxed{0.\overline{3}}", "The answer is not 5.", "Is it 5?",
+           "more than 5", "Answer: 5. Wait, it is 6.", "It is 5. Wait, that is a mistake.",
+           "<think>It may be 9", "He pays $64 for 16 glasses.", "He earned 500 in 2020.",
+           "Answer: seven\nChecked in 2 ways", "Answer: She has 3. She buys 4. Now she has 7 pens.",
+           "Answer:\n- 5", "2 and a half", r"\boxed{\frac{1}{", "I don't think it is 5",
+           "Q1: Bags?\nAnswer: 3\nQ2: Pens?\nAnswer: 4\nFinal answer: 12"],
+}  # fmt: skip
+OPTIONS = {
+    "B": ["b", "**B**", "[B]", "'B'", "B.", "Option B", "option b.", r"$\boxed{\textbf{(B) Rome}}$",
+          "{'answer': 'B', 'why': 'A is far'}", '{"choice": "Rome"}', "<answer>\nB\n</answer>",
+          "I choose B.", "I'd go with (B).", "It's B", "B is correct.", "B, not A", "Not A. B.",
+          "B because it does not lie in France", "B: Rome", "B - Rome", "Rome (B)", "B) Roma",
+          "The answer is B as Paris is French", "Answer: B\nA is in France.", "#### B",
+          "A and C are wrong, so B.", "Neither A nor C; B.", "It is Rome rather than Paris.",
+          "Let me think.\nItaly is in the south.\n\nB", "Answer: A is tempting, but B is right",
+          "A) Paris: no\nB) Rome: yes\nC) Oslo: no", "A) Paris\nB) Rome\nC) Oslo\nI pick B.",
+          "B\n\nQuestion: And Norway?\nA) Paris\nB) Rome\nC) Oslo\nAnswer: C",
+          "Answer: A. No, sorry. Answer: B", "Answer: not C but B", "Answer: Let me see. It is B.",
+          "The wrong answer is A. The right one is B.",
+          "B. Paris is in France, and Oslo in Norway.",
+          "<think>A</think>B", "**Answer:** B", "The best choice is (b)",
+          "We rule out A and C, leaving B"],
+    None: ["Not B", "Answer: not B", "B is wrong.", "Answer: B is incorrect", "Answer: B? No.",
+           "The answer isn't B", "I don't think it is B", "It can't be Rome.",
+           "We can eliminate (B).",
+           "B is tempting, but wrong.", "Option B does not fit.", "B) Rome - incorrect", "A/B",
+           "Anything except Rome", "Answer: A and B", "Answer: B or C", "B, or maybe C", "C or D",
+           r"\boxed{A} or \boxed{B}", '{"answer": ["A", "B"]}', "Vitamin C is good.",
+           "A good question",
+           "It is 20 °C", "Answer: B. Wait, it's C.", "Answer:\nA) Paris\nB) Rome", "A. Rome",
+           "Both A and B are correct", "A and B are wrong", "<think>B", "I cannot tell if it is B",
+           "I considered Rome. That is wrong.", "C++", "Answer: unknown",
+           "Answer: B. No, B is wrong."],
+}  # fmt: skip
+
+
+def each(replies):
+    return [(text, expected) for expected, texts in replies.items() for text in texts]
+
+
+@pytest.mark.parametrize(("text", "expected"), each(NUMBERS))
+def test_numbers_as_models_write_them(text, expected):
+    assert final_number(text) == expected
+
+
+@pytest.mark.parametrize(("text", "letter"), each(OPTIONS))
+def test_choices_as_models_write_them(text, letter):
+    assert chosen_option(text, ["Paris", "Rome", "Oslo"]) == (letter and "ABC".index(letter))
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("Both A and B", ["tin", "zinc", "Both A and B"], 2),
+        ("C) None of the above", ["tin", "zinc", "None of the above"], 2),
+        ("It is vitamin A.", ["Vitamin C", "Vitamin A"], 1),
+        ("A", ["B", "A", "O"], 0),
+        ("O", ["B", "A", "O"], 2),
+        ("No, it is not.", ["yes", "no"], 1),
+        ("I think it is 12.5", ["12", "12.5", "5"], 1),
+        ("I would say I", list("123456789"), 8),
+    ],
+)
+def test_the_words_of_an_option_are_not_the_replys_own(text, options, expected):
+    assert chosen_option(text, options) == expected
+
+
+def test_every_reference_reply_picks_its_letter(shared):
+    lines = (shared / "cases/imports/letters.jsonl").read_text().splitlines()
+    for case in map(json.loads, lines):
+        assert chosen_option(case["reply"], case["options"]) == "ABC".index(case["letter"]), case
+
+
+@pytest.mark.parametrize(
+    ("name", "right"), [("latex_thousands", 5 / 6), ("negative_fractions", 0.75), ("run_on", 1)]
+)
+def test_the_reference_numbers(name, right, shared):
+    run = evalharness.score(shared / f"cases/imports/{name}.jsonl", numeric=True)
+    assert run.models[0].metrics["test"]["accuracy"].value == pytest.approx(right)
+
+
+@given(
+    st.fractions(-1000, 1000, max_denominator=99),
+    st.sampled_from(["{}/{}", r"$\frac{{{}}}{{{}}}$"]),
+)
+@settings(deadline=None, max_examples=40, derandomize=True)
+def test_a_fraction_is_read_back(value, form):
+    assert final_number(form.format(*value.as_integer_ratio())) == float(value)
 
 
 @given(st.integers(-(10**12), 10**12), st.sampled_from(["{}", "{:,}", "So it is ({}).", "**{}**!"]))
@@ -86,6 +202,10 @@ def test_the_chosen_option(text, expected):
         ("a shame", ["ham", "spam"], None),
         ("It is not spam", ["spam", "not spam"], "not spam"),
         ("-1", ["1", "-1"], "-1"),
+        ("I don't think that this is spam", ["ham", "spam"], None),
+        ("This is spam with no real content", ["ham", "spam"], "spam"),
+        ('{"label": "not_spam", "why": "no spam words"}', ["spam", "not_spam"], "not_spam"),
+        ("ham\n\nQuestion: Win now!\nAnswer: spam", ["ham", "spam"], "ham"),
         ("About 0.1", ["0", "1"], None),
     ],
 )

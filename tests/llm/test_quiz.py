@@ -53,6 +53,9 @@ def test_options_that_refer_to_others_keep_their_places(tmp_path):
         ("question,A,B,C,answer\nOne?,x,y,z,1\nTwo?,x,y,z,2\n", "from 0 or positions from 1"),
         ("question,A,B,answer\nOne?,x,y,A\nTwo?,x,y,C\n", "'C' in row 2"),
         ("question,A,B,answer\nOne?,x,x,A\nTwo?,x,y,B\n", "Row 1"),
+        ("question,A,B,C,answer\nOne?,x,y,x,A\nTwo?,x,y,z,B\n", "its answer 'x' twice"),
+        ("question,A,B,answer\nOne?,2,1,1\nTwo?,x,y,B\n", "none of its options"),
+        ("question,A,B,answer\nOne?,x,y,0\nTwo?,x,y,B\nSix?,x,y,1\n", "none of its options"),
         ("question,answer\nOne?,x\nTwo?,y\n", "no options"),
         ("question,A,B,answer,human\nOne?,x,y,A,140\nTwo?,x,y,B,3\n", "share of people"),
     ],
@@ -60,6 +63,45 @@ def test_options_that_refer_to_others_keep_their_places(tmp_path):
 def test_a_doubtful_file_is_refused(text, message, tmp_path):
     with pytest.raises(InputError, match=message):
         quiz(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    "option",
+    ["Either of the above", "All of these", "Both (A) and (B)", "a and b", "A & B", "A, B", "A+B",
+     "Both", "Options 1 and 2", "(1) and (2)", "B only", "Same as A", "The first two",
+     "A but not B"],
+)  # fmt: skip
+def test_an_option_amid_those_it_refers_to_stops_the_shuffle(option, tmp_path):
+    rows = [f'Question {n}?,tin,zinc,"{option}",wool,C' for n in range(6)]
+    found = quiz(tmp_path, "\n".join(["question,A,B,C,D,answer", *rows]))
+    assert {(*choices, target) for _, choices, target in found} == {
+        ("tin", "zinc", option, "wool", "C")
+    }
+
+
+def test_a_gap_keeps_its_letter_where_another_option_counts_on_it(tmp_path):
+    text = "question,A,B,C,D,E,answer\nOne?,x,,y,A and C,,D\nTwo?,x,y,z,,,A\n"
+    assert quiz(tmp_path, text)[0][1:] == (["x", "(no option)", "y", "A and C"], "D")
+
+
+@pytest.mark.parametrize(
+    ("name", "rights"),
+    [
+        ("repeated_option", ["eight", "pear", "tin"]),
+        ("padded", ["yes", "pear", "tin"]),
+        ("mixed_keys", ["cork", "pear", "tin"]),
+    ],
+)
+def test_the_reference_quizzes(name, rights, shared):
+    samples = read_quiz(shared / f"cases/imports/quiz_{name}.csv")
+    assert [one.choices["ABCD".index(one.target)] for one in samples] == rights
+    assert all(len(set(one.choices)) == len(one.choices) for one in samples)
+
+
+def test_the_reference_options_that_refer_to_others(shared):
+    path = shared / "cases/imports/quiz_references.csv"
+    written = [line.split(",")[1:5] for line in path.read_text().splitlines()[1:]]
+    assert [one.choices for one in read_quiz(path)] == written
 
 
 def test_models_see_one_shuffle_and_are_set_beside_people(tmp_path):
