@@ -77,6 +77,7 @@ NUMBERS = {
            "<think>It may be 9", "He pays $64 for 16 glasses.", "He earned 500 in 2020.",
            "Answer: seven\nChecked in 2 ways", "Answer: She has 3. She buys 4. Now she has 7 pens.",
            "Answer:\n- 5", "2 and a half", r"\boxed{\frac{1}{", "I don't think it is 5",
+           r"\boxed{(2^{3})^{2}}", r"\boxed{\sum_{i=1}^{9} i}", r"\frac{9999999!}{2}",
            "Q1: Bags?\nAnswer: 3\nQ2: Pens?\nAnswer: 4\nFinal answer: 12"],
 }  # fmt: skip
 OPTIONS = {

@@ -30,7 +30,7 @@ _SIGN = r"[-+*/^×÷·±<>≤≥]"
 _QUANTITY = re.compile(
     rf"(?<![\w\\{{^])(?<!\w[-/+*])(?:{_SIGN} ?)?(?=[\d\\√π∞]|\.\d)"
     rf"(?:{_PIECE})(?: ?(?:{_SIGN} ?){{0,2}}(?:{_PIECE}))*"
-    rf"(?: (?:{_SCALE})\b)*(?:[abiknxyzKMB]\b| ?[+*/^] ?[a-z(]\b| and a half|\.\.\.\d*)?"
+    rf"(?: (?:{_SCALE})\b)*(?:[abiknxyzKMB]\b| ?[+*/^] ?[a-z(]\b|\)\^| and a half|\.\.\.\d*)?"
 )
 _PLAIN = re.compile(
     r"(?P<sign>[-+]?)(?:(?P<whole>\d+) (?=\d+/))?"
@@ -40,7 +40,9 @@ _PLAIN = re.compile(
 )
 _BARE = re.compile(r"\W*(?:[a-z] ?= ?)?0(?:\W+[A-Za-z]+){0,2}\W*")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!approx\.)\**\s+|\n")
-_THEREFORE = re.compile(r"=|\b(?:so|thus|therefore|hence|leaving|which (?:leaves|gives))\b", re.I)
+_THEREFORE = re.compile(
+    r"=(?![^{}]{0,40}\})|\b(?:so|thus|therefore|hence|leaving|which (?:leaves|gives))\b", re.I
+)
 _ASIDE = re.compile(
     r" \([^()]*\)|,? \b(?:because|since)\b.*|, (?:as|which is|i\.e\.) .*"
     r"|^(?:After|In|For|With|If|At|On|Over|Since|Given|When|Of|Out of)\b.*?, (?=\D)"
@@ -153,7 +155,7 @@ def _value(quantity: str) -> float:
             return math.nan
     # math-verify would drop a word such as "million", and multiply numbers that stand side by side.
     is_doubtful = re.search(
-        rf"{_SCALE}|half|\d \d|^- |^[*/^×÷·<>≤≥]|[abiknxyzKMB](?<![a-z].)$", quantity
+        rf"{_SCALE}|half|\)\^|\d \d|^- |^[*/^×÷·<>≤≥]|[abiknxyzKMB](?<![a-z].)$", quantity
     )
     if is_doubtful or not re.search(r"[\\^√π]", quantity):
         return math.nan
