@@ -1,6 +1,6 @@
 """Which rows are train, validation and test: a pure function of keys, targets and a seed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -26,6 +26,8 @@ class Split:
     rule: SplitRule
     parts: np.ndarray
     """`TRAIN`, `VALIDATION`, `TEST` or `LEFT_OUT` for each row."""
+    seen: np.ndarray | None = None
+    """A mask of the rows that a model fitted elsewhere was trained on. Others may train on them."""
 
     @cached_property
     def development(self) -> np.ndarray:
@@ -65,12 +67,24 @@ class Split:
             return [(np.arange(len(rows)),) * 2]
         if not self.is_pooled:
             is_validation = self.parts[rows] == VALIDATION
-            return [_apart(self.dataset.units[rows], ~is_validation, is_validation)]
+            return [self._fold(~is_validation, is_validation)]
+        scorable = _scorable(self.dataset, self.parts <= VALIDATION, self.seen)[rows]
+        places = np.flatnonzero(scorable)
         if self.dataset.time:
-            blocks = time_blocks(self.dataset, rows, self.rule.cv or FOLDS, bool(self.rule.cv))
-            units = self.dataset.units[rows]
-            return [_apart(units, blocks < k, blocks == k) for k in range(1, blocks.max() + 1)]
-        return unit_folds(self.dataset, rows, self.rule.cv, self.rule.split_seed)
+            blocks = np.full(len(rows), -1)
+            count, is_asked = self.rule.cv or FOLDS, bool(self.rule.cv)
+            blocks[places] = time_blocks(self.dataset, rows[places], count, is_asked)
+            return [self._fold(blocks < k, blocks == k) for k in range(1, blocks.max() + 1)]
+        dealt = unit_folds(self.dataset, rows[places], self.rule.cv, self.rule.split_seed)
+        every = np.arange(len(rows))
+        return [(np.delete(every, places[held]), places[held]) for _, held in dealt]
+
+    def _fold(self, fit: np.ndarray, score: np.ndarray) -> Fold:
+        rows, time = self.development, self.dataset.time
+        if self.seen is not None and time:  # Seen rows may lie anywhere in time.
+            times = self.dataset.frame[time].to_numpy()[rows]
+            fit = fit & ~(self.seen[rows] & (times >= times[score].min()))
+        return _apart(self.dataset.units[rows], fit, score)
 
     @cached_property
     def validated(self) -> np.ndarray:
@@ -85,7 +99,7 @@ class Split:
         ordered = np.lexsort([self.dataset.items, self.dataset.keys])
         for part in (VALIDATION, TEST):
             parts[ordered[self.parts[ordered] == part][self.rule.limit :]] = LEFT_OUT
-        return Split(self.dataset, self.rule, parts)
+        return replace(self, parts=parts)
 
     def counts(self) -> dict[str, int]:
         found = np.bincount(self.parts, minlength=len(PARTS)).tolist()
@@ -100,9 +114,9 @@ def make_split(
     dataset: Dataset,
     rule: SplitRule,
     used: np.ndarray | None = None,
-    withheld: np.ndarray | None = None,
+    seen: np.ndarray | None = None,
 ) -> Split:
-    """`used` marks rows that the ledger has seen used; `withheld`, rows that take no part."""
+    """`used` marks rows that the ledger has seen used; `seen`, rows that can test no model."""
     if rule.cv == 1:
         raise InputError("--cv 1 leaves nothing to train on. Use 2 or more, or 0 for a holdout.")
     if rule.cv and rule.limit:
@@ -110,16 +124,17 @@ def make_split(
     if rule.cv and not dataset.problem.type.is_poolable:
         raise InputError("Clusters from different folds cannot be pooled. Leave out --cv.")
     parts = np.full(len(dataset), TRAIN, np.int8)
-    is_plain = rule == SplitRule() and dataset.parts is None and withheld is None
+    is_plain = rule == SplitRule() and dataset.parts is None and seen is None
     if len(dataset) < TOO_FEW_TO_SPLIT and is_plain:
         return Split(dataset, rule, parts)
     units = dataset.units
-    if withheld is not None:
-        parts[withheld] = LEFT_OUT
-    eligible = parts == TRAIN
+    unseen = parts == TRAIN if seen is None else ~seen
+    if rule.test_share == 1:
+        parts[~unseen] = LEFT_OUT
+    eligible = unseen.copy()
     if rule.fresh_test and used is not None:
         eligible &= ~among(units, units[used])
-    test = _choose_test(dataset, rule, parts == TRAIN, eligible)
+    test = _choose_test(dataset, rule, unseen, eligible)
     if dataset.parts is not None:
         parts[dataset.parts == "test"] = LEFT_OUT
     parts[among(units, units[test])] = LEFT_OUT
@@ -129,11 +144,19 @@ def make_split(
         parts[(times >= times[test].min()).to_numpy()] = LEFT_OUT
     parts[test] = TEST
     if rule.test_share < 1:
-        parts[_choose_validation(dataset, rule, parts == TRAIN)] = VALIDATION
-    split = Split(dataset, rule, parts)
+        scorable = _scorable(dataset, parts == TRAIN, seen)
+        parts[_choose_validation(dataset, rule, scorable)] = VALIDATION
+    split = Split(dataset, rule, parts, seen)
     if rule.test_share < 1:
         split.folds  # noqa: B018  (refuse impossible folds before any work starts)
     return split
+
+
+def _scorable(dataset: Dataset, rows: np.ndarray, seen: np.ndarray | None) -> np.ndarray:
+    """The unseen rows. If they are too few, all will do: then only learners are validated."""
+    if seen is None or len(pd.unique(dataset.units[rows & ~seen])) < TOO_FEW_TO_SPLIT:
+        return rows
+    return rows & ~seen
 
 
 def _choose_test(

@@ -29,7 +29,7 @@ def withheld_rows(task: Task, dataset: Dataset) -> tuple[np.ndarray | None, list
                 ours, theirs = (_keys(frame, [name]) for frame in (dataset.frame, table))
                 related |= among(ours, theirs) & dataset.frame[name].notna().to_numpy()
     withheld = among(dataset.units, dataset.units[related])
-    _check_enough_is_left(task, dataset, withheld)
+    _check_enough_is_left(dataset, withheld)
     return withheld if withheld.any() else None, [_finding(dataset, seen, withheld)]
 
 
@@ -71,17 +71,12 @@ def _keys(frame: pd.DataFrame, columns: list[str]) -> Keys:
     return row_keys(cells, {name: name for name in columns})
 
 
-def _check_enough_is_left(task: Task, dataset: Dataset, withheld: np.ndarray) -> None:
+def _check_enough_is_left(dataset: Dataset, withheld: np.ndarray) -> None:
     is_test = dataset.parts == "test" if dataset.parts is not None else np.zeros(len(dataset), bool)
     if withheld.all() or (is_test.any() and withheld[is_test].all()):
         raise InputError(
             "The fitted models were trained on every row that could test them (--trained-on). "
             "Give data that they have not seen."
-        )
-    if withheld[~is_test].all() and task.split.test_share < 1:
-        raise InputError(
-            "--trained-on takes out every training row, which leaves none for validation. Add "
-            "--test-share 1 to compare the fitted models on the test rows alone."
         )
 
 
@@ -93,6 +88,6 @@ def _finding(dataset: Dataset, seen: np.ndarray, withheld: np.ndarray) -> Findin
         severity="info",
         rows=dataset.frame.index[withheld][:10].tolist(),
         message=f"{seen.sum():,} of {len(dataset):,} rows are in the fitted models' training data"
-        f"{also}.{' They are left out for every model.' * bool(withheld.any())}",
+        f"{also}.{' They test no model, but learners may train on them.' * bool(withheld.any())}",
         evidence={"rows": withheld.sum()},
     )

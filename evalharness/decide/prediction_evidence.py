@@ -14,7 +14,7 @@ from evalharness.core.policy import Policy, Scale
 from evalharness.core.run import Run
 from evalharness.data.readers.names import find_column, folded
 from evalharness.data.slices import slices_of
-from evalharness.decide.named_code import check_task_is_named, scorer_of
+from evalharness.decide.named_code import scorer_of
 from evalharness.scoring import Outcomes, resolved
 from evalharness.scoring.predictions import FILE, SLICE, Predictions
 from evalharness.store.predictions import intact, read_predictions
@@ -155,6 +155,7 @@ class PredictionEvidence:
         return frame["item"].to_numpy(), frame[name].reset_index(drop=True)
 
     def _reread(self, column: str) -> tuple[np.ndarray, pd.Series]:
+        from evalharness.runner.named_code import check_task_is_named
         from evalharness.runner.reopening import reread
 
         named = self.inputs.given(Inputs) if self.inputs else {}

@@ -22,11 +22,14 @@ from evalharness.core.run import ModelResult
 from evalharness.data.labels import label_of, same_meaning
 from evalharness.learners.output import Answer, Output
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
-from evalharness.runner.fitted_inputs import Inputs, has_names
+from evalharness.runner.fitted_inputs import Inputs, has_names, is_ours, with_other_codes
 from evalharness.runner.learners import answer_with
 from evalharness.runner.tasks import RecordedFile
 
 TRIAL_ROWS = 50
+BY_CODES = (
+    "it reads categories by their codes, and its own are not known: encode them in its Pipeline"
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Ready:
     estimator: Any
     table: Any
     """Every row, in the form that the estimator takes."""
+    error: str | None = None
+    """Why it takes no form."""
 
 
 class FittedModels:
@@ -53,10 +58,18 @@ class FittedModels:
         if not len(experiment.split.development):
             return []
         split, rows = experiment.validation_name, experiment.split.validated
+        if experiment.split.seen is not None and experiment.split.seen[rows].any():
+            return []
         return [self._entry(model, self._ready(model), split, rows) for model in self.models]
 
     def ready(self, models: list[ModelResult]) -> Answerer:
         pairs = [(model, self._ready(model)) for model in models]
+        for model, ready in pairs:
+            if ready.error:
+                raise InputError(
+                    f"{model.name} cannot predict this table's rows ({ready.error}). The test set "
+                    "was not opened."
+                )
         return lambda rows: [self._entry(*pair, "test", rows) for pair in pairs]
 
     def _admit(self) -> None:
@@ -70,12 +83,13 @@ class FittedModels:
             try:
                 columns = list(self.inputs.columns(estimator).values())
                 self._spellings(getattr(estimator, "classes_", ()))
+                unknown = self.inputs.unrecognised(estimator)
             except InputError as error:
                 raise InputError(f"{model.name} does not fit this table: {error}.") from None
             if not has_names(estimator) and len(columns) > 1:
                 message = f"{model.name} does not name its columns, so it is given them in the "
                 self._note("assumption", f"{message}file's order: {listed(columns)}.")
-            if unknown := self.inputs.unrecognised(estimator):
+            if unknown:
                 message = f"{model.name} was trained on none of the values in {listed(unknown)}."
                 self._note("label_mismatch", f"{message} Check how they are spelt.")
             if used := [name for name in columns if name in dropped]:
@@ -126,23 +140,35 @@ class FittedModels:
         return estimator
 
     def _ready(self, model: ModelResult) -> Ready:
-        """With the first form of the table that the model accepts, tried on open rows."""
-        estimator, trial = self._load(model), self.experiment.split.development[:TRIAL_ROWS]
-        forms = self.inputs.forms(estimator)
-        likeliest = Ready(estimator, next(forms))
-        if not len(trial) or self._accepts(likeliest, trial):
-            return likeliest
-        others = (Ready(estimator, form) for form in forms)
-        return next((one for one in others if self._accepts(one, trial)), likeliest)
+        """With the first form of the table that the model accepts.
 
-    def _accepts(self, ready: Ready, rows: np.ndarray) -> bool:
-        try:
-            self._ask(ready, rows)
-        except Exception:
-            return False
-        return True
+        It is tried on open rows or, if there are none, on features whose answers nobody sees.
+        """
+        estimator, split = self._load(model), self.experiment.split
+        rows = split.development if len(split.development) else np.flatnonzero(split.sealed)
+        refused = []
+        for form in self.inputs.forms(estimator):
+            ready = Ready(estimator, form)
+            try:
+                self._try(ready, rows[:TRIAL_ROWS])
+            except Exception as error:
+                refused.append(replace(ready, error=describe(error)))
+            else:
+                return ready
+        return next((one for one in refused if BY_CODES in str(one.error)), refused[0])
+
+    def _try(self, ready: Ready, rows: np.ndarray) -> None:
+        said = self._ask(ready, rows)
+        if is_ours(ready.estimator) or (other := with_other_codes(ready.table)) is None:
+            return
+        moved = not _same(said, self._ask(replace(ready, table=other), rows))
+        if moved and _same(said, self._ask(ready, rows)):
+            raise InputError(BY_CODES)
 
     def _entry(self, model: ModelResult, ready: Ready, split: str, rows: np.ndarray) -> Attempt:
+        if ready.error:
+            model.status, model.error = "failed", f"on the {split} rows: {ready.error}"
+            return Attempt(model)
         return answer_with(self.experiment, model, lambda: self._ask(ready, rows), split, rows)
 
     def _ask(self, ready: Ready, rows: np.ndarray) -> Output:
@@ -181,6 +207,11 @@ class FittedModels:
         finding = Finding(kind=kind, severity="warning", message=message, fix=fix)
         if finding not in self.experiment.run.findings:
             self.experiment.run.findings.append(finding)
+
+
+def _same(one: Output, other: Output) -> bool:
+    pairs = zip(vars(one).values(), vars(other).values(), strict=True)
+    return all(ours is None or np.allclose(ours, theirs) for ours, theirs in pairs)
 
 
 def _identity(given: Any) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from evalharness.core import InputError, listed
 from evalharness.data.keys import plain_names
 from evalharness.data.labels import as_labels
 from evalharness.learners.preparation import Prepare
+from evalharness.runner import boosters
 from evalharness.runner.experiment import Experiment
 
 
@@ -70,8 +71,13 @@ class Inputs:
                     typed[name] = as_labels(typed[name])
             yield typed
             return
-        known = {str(level) for one in parts(model) for c in _levels(one) for level in c}
+        lists = [c for one in parts(model) for c in (*_levels(one), *boosters.stored_levels(one))]
+        known = {str(level) for levels in lists for level in levels}
         plain = pd.DataFrame({name: self._spelt(own, known) for name, own in columns.items()})
+        if (coded := boosters.with_their_codes(list(parts(model)), plain)) is not None:
+            # No other form will do: a booster takes a column of numbers for the codes themselves.
+            yield coded
+            return
         if not has_names(model) and _first_attribute(model, "n_features_in_") is not None:
             yield plain.to_numpy()
         yield plain
@@ -143,6 +149,16 @@ def is_ours(model: Any) -> bool:
     return list(steps) == ["prepare", "model"] and (
         isinstance(steps["prepare"], Prepare) or steps["prepare"] == "passthrough"
     )
+
+
+def with_other_codes(table: Any) -> pd.DataFrame | None:
+    """The same cells with each list of categories reversed, where that list is the reader's."""
+    if not isinstance(table, pd.DataFrame) or table.attrs.get(boosters.CODED):
+        return None
+    other = table.copy(deep=False)
+    for name, column in table.select_dtypes("category").items():
+        other[name] = column.cat.reorder_categories(column.cat.categories[::-1])
+    return other if (table.dtypes == "category").any() else None
 
 
 def has_names(model: Any) -> bool:

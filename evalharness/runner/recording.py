@@ -12,7 +12,9 @@ from evalharness.scoring import Scorer
 from evalharness.scoring.predictions import FILE, Predictions
 from evalharness.scoring.results import score_block
 from evalharness.store import save_run
+from evalharness.store.folder import read_run
 from evalharness.store.predictions import read_predictions
+from evalharness.store.trust import code_digest, remember
 
 
 def record_entries(run: Run, entries: list[Attempt], scorers: list[Scorer]) -> dict[str, bytes]:
@@ -63,6 +65,7 @@ class RecordedProgress(Observer):
 def in_progress(run: Run) -> Iterator[None]:
     """Show the run as running, and leave it saying why if it stops short."""
     save_run(run)
+    remember(code_digest(read_run(run.path)))  # as stored, which is without its secrets
     try:
         yield
     except BaseException as error:

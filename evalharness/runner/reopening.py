@@ -11,6 +11,7 @@ from evalharness.core.task import Task
 from evalharness.data import Keying, Split, load_dataset
 from evalharness.learners import open_executor
 from evalharness.runner.experiment import Experiment
+from evalharness.runner.named_code import check_code_is_named
 from evalharness.runner.tasks import reload_task, scorers_of
 from evalharness.scoring import SCORERS
 from evalharness.store.predictions import read_split
@@ -27,6 +28,7 @@ def reread(run: Run, named: dict[str, Any] | None = None) -> tuple[Task, Split]:
 
 @contextmanager
 def reopen(run: Run, execution: Execution, named: dict[str, Any]) -> Iterator[Experiment]:
+    check_code_is_named(run, named)
     with open_executor(execution.jobs, execution.scheduler, execution.time_limit) as executor:
         task, split = reread(run, named)
         scorers = scorers_of(task, run.problem)

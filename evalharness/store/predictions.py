@@ -35,6 +35,8 @@ def read_predictions(run: Run, models: Iterable[str] = (), split: str | None = N
 def split_file(split: Split) -> dict[str, bytes]:
     buffer = io.BytesIO()
     frame = pd.DataFrame({"item": split.dataset.items, "part": split.parts})
+    if split.seen is not None:
+        frame["seen"] = split.seen
     frame.sort_values("item").to_parquet(buffer, index=False, use_dictionary=False)
     return {SPLIT_FILE: buffer.getvalue()}
 
@@ -53,4 +55,5 @@ def read_split(run: Run, dataset: Dataset, rule: SplitRule) -> Split:
             f"The ids in {dataset.id!r} name other rows than they did in run {run.id}. "
             "Give the original with --data, or make a new run."
         )
-    return Split(dataset, rule, stored["part"].to_numpy()[places])
+    seen = stored["seen"].to_numpy()[places] if "seen" in stored else None
+    return Split(dataset, rule, stored["part"].to_numpy()[places], seen)

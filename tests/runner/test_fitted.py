@@ -17,7 +17,7 @@ from evalharness import InputError
 from evalharness.cli import app
 from evalharness.core.commands import Execution
 from evalharness.runner.fitted import FittedModels
-from evalharness.runner.reopening import reopen
+from evalharness.runner.reopening import reopen, reread
 from evalharness.store.predictions import read_predictions
 
 NUMBERS = ["z", "a", "m"]
@@ -98,9 +98,37 @@ def test_a_supplied_test_set_is_asked_in_the_same_way(file, tmp_path):
     frame[200:].iloc[:, ::-1].to_csv(tmp_path / "test.csv", index=False)
     model, train = pipeline(frame[:200]), tmp_path / "train.csv"
     options = {"test_data": tmp_path / "test.csv", "fitted": {"m": model}, "trained_on": train}
-    with pytest.raises(InputError, match="--test-share 1"):
-        run(train, **options)
     assert_same_as(run(train, test_share=1, test=True, **options), model, frame[200:])
+
+
+@pytest.mark.parametrize("how", [{}, {"cv": 0}, {"time": "day"}, {"time": "day", "cv": 0}])
+def test_trained_on_rows_train_the_learners_and_score_nobody(file, how):
+    frame = pd.read_csv(file).assign(day=np.arange(300) // 2 + 0.5)
+    seen = frame[:200] if "time" not in how else pd.concat([frame[:180], frame[230:250]])
+    options = {"fitted": {"m": pipeline(seen)}, "learners": ["logistic"], "target": "target"}
+    frame.to_csv(file, index=False)
+    record = run(file, trained_on=seen, **options, **how)
+    assert record.splits == {"train": 260, "validation": 20, "test": 20}
+    split = reread(evalharness.load_run(record.id), {"trained_on": [], "fitted": {}})[1]
+    for fit, held in split.folds:
+        fit, held = split.development[fit], split.development[held]
+        assert set(range(180)) <= set(fit)
+        assert "time" not in how or fit.max() < held.min()
+    scored = read_predictions(evalharness.test(record, all=True, jobs=1)).frame
+    assert set(scored.model) == {"dummy", "logistic", "m"} and not scored.row.isin(seen.index).any()
+
+
+def test_a_candidate_may_share_the_whole_training_file(file, tmp_path, cli):
+    frame = pd.read_csv(file)
+    train, test = frame[:200], frame[200:]
+    options = {"test_data": test, "learners": ["logistic"], "test": True}
+    alone = run(train, **options)
+    both = run(train, fitted={"m": pipeline(train)}, trained_on=train, baseline="m", **options)
+    assert both.selected == "logistic" and list(both.model("m").metrics) == ["test"]
+    assert stored(both, "logistic").p_high.equals(stored(alone, "logistic").p_high)
+    for words in (["show"], ["compare"], ["verify"], ["report", "--out", tmp_path / "r.md"]):
+        assert cli(*words, both.id).exit_code == 0
+    assert cli("compare", both.id, "--split", "validation").exit_code in (0, 2)
 
 
 def test_a_model_of_arrays_gets_the_files_order(file):
@@ -179,7 +207,8 @@ def test_a_model_that_does_not_fit_is_refused(file, tmp_path):
 def test_a_trained_on_row_takes_its_group_with_it(file):
     frame = pd.read_csv(file).assign(patient=np.arange(300) // 10)
     found = evalharness.audit(frame, group="patient", trained_on=frame.iloc[[5, 25], :-2])
-    assert found.splits["left_out"] == 20
+    assert found.splits["train"] + found.splits["validation"] == 240
+    assert [one.evidence for one in found.findings if one.kind == "trained_on"] == [{"rows": 20}]
     with pytest.raises(InputError, match="every row"):
         evalharness.audit(frame, trained_on=frame)
     with pytest.raises(InputError, match="cannot be recognised"):
@@ -189,7 +218,7 @@ def test_a_trained_on_row_takes_its_group_with_it(file):
 def test_in_a_coarse_table_each_trained_on_row_takes_out_one():
     cells = np.random.default_rng(0).choice(["x", "y"], (200, 3))
     frame = pd.DataFrame(cells, columns=["a", "b", "target"])
-    assert evalharness.audit(frame, trained_on=frame[:50]).splits["left_out"] == 50
+    assert evalharness.audit(frame, trained_on=frame[:50], test_share=1).splits["left_out"] == 50
 
 
 @pytest.mark.parametrize("test_share", [0.2, 1])

@@ -10,12 +10,13 @@ from evalharness.core import InputError, listed, unknown
 from evalharness.core.commands import Execution, ModelInputs, VerifyOptions, Workers
 from evalharness.core.provenance import Provenance
 from evalharness.core.run import Run
-from evalharness.decide.named_code import check_learners_are_named, check_task_is_named, scorer_of
+from evalharness.decide.named_code import scorer_of
 from evalharness.decide.verification.figures import disagreements
 from evalharness.decide.verification.results import Check
 from evalharness.runner.experiment import Attempt, Entrants, Experiment
 from evalharness.runner.fitted import FittedModels
 from evalharness.runner.learners import Learners
+from evalharness.runner.named_code import check_learners_are_named, check_task_is_named
 from evalharness.runner.reopening import reopen
 from evalharness.store.predictions import read_predictions
 
