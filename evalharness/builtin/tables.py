@@ -15,7 +15,7 @@ def breast_cancer() -> Task:
 @task
 def digits() -> Task:
     """1,797 handwritten digits of 8 by 8 pixels."""
-    return Task(data=_shipped("digits"), image_shape=(8, 8))
+    return Task(data=_shipped("digits"), kind="classification", image_shape=(8, 8))
 
 
 @task
@@ -40,7 +40,9 @@ def pima(path: str | None = None) -> Task:
 @task
 def mnist(path: str | None = None, target: str = "785") -> Task:
     """70,000 handwritten digits. From OpenML, or -T path=FILE."""
-    return Task(data=path or _openml(554), target=target, image_shape=(28, 28))
+    return Task(
+        data=path or _openml(554), target=target, kind="classification", image_shape=(28, 28)
+    )
 
 
 def _shipped(name: str, **options: Any) -> Any:

@@ -1,5 +1,6 @@
 """Something about the data or the method that a reader of the result should know."""
 
+import json
 import shlex
 from collections.abc import Iterable
 from typing import Literal
@@ -9,6 +10,7 @@ from evalharness.core.errors import InputError
 
 Severity = Literal["info", "warning", "blocker"]
 EVERY_METRIC = "*"
+EITHER_KIND = "--kind classification or --kind regression"
 
 
 class Finding(Record):
@@ -38,7 +40,10 @@ class Finding(Record):
 
     @property
     def remedy(self) -> str:
-        vouch = self.vouch and f"vouch for it with {option('--allow', self.vouch)}"
+        vouch = self.vouch and (
+            f"vouch for it with {option('--allow', self.vouch)} "
+            f"(in a policy, allow = [{json.dumps(self.vouch, ensure_ascii=False)}])"
+        )
         return ", or ".join(way for way in (self.fix, vouch) if way) or "a new run"
 
 

@@ -4,9 +4,9 @@ import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import ConfigDict, Field, ValidationError, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from evalharness.core.base import Record
 from evalharness.core.digests import digest_of
@@ -114,10 +114,15 @@ class Rule(_Strict):
         return self
 
 
+def _as_label(given: Any) -> Any:
+    return str(given) if isinstance(given, int) else given
+
+
 class Policy(_Strict):
     candidate: str | None = None
     baseline: str | None = None
     max_test_looks: int = Field(1, ge=1)
+    positive: Annotated[str | None, BeforeValidator(_as_label)] = None
     allow: list[str] = []
     allow_unverified: bool = False
     allow_simulated: bool = False

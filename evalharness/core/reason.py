@@ -54,6 +54,7 @@ SENTENCES = {
     "lock_early": "The policy was locked before the test set was opened.",
     "looks": "Looks at the test rows: {looks} of {allowed} allowed, by ledger {ledger}, "
     "kept since {since} UTC.",
+    "positive": "The positive class is {name}.",
     "level": "Intervals are two-sided at {percent:.4g}%.",
     "budget": "They are widened for a budget of {looks} looks.",
     "picked": "They are widened for a candidate that may have been picked from {choices} on the "

@@ -38,9 +38,9 @@ class Targets(Options):
         KindName | None,
         Flag("classification, regression, clustering, graded or score.", "KIND"),
     ] = None
-    positive: Annotated[str | None, Flag("The positive class. [default: the rarer]", "CLASS")] = (
-        None
-    )
+    positive: Annotated[
+        str | None, Flag("The positive class. [default: 1, yes or the like]", "CLASS")
+    ] = None
     id: Annotated[str | None, column("Names each item.")] = None
     score: Annotated[str | None, Flag("Which of Inspect's scores to read.", "NAME")] = None
     higher_is_better: Annotated[

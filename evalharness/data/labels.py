@@ -5,7 +5,10 @@ from collections.abc import Callable, Iterable
 
 import pandas as pd
 
-TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+from evalharness.core.labels import number_meant
+
+_AFFIRMING = {"1", "+1", "+", "true", "t", "yes", "y", "positive", "pos", "present"}
+_DENYING = {"0", "-1", "-", "false", "f", "no", "n", "negative", "neg", "absent"}
 
 
 def label_of(value: object) -> str:
@@ -20,6 +23,26 @@ def as_labels(column: pd.Series) -> pd.Series:
     merged, labels = pd.factorize(pd.Index([*map(label_of, values), None], dtype="str"))
     found = pd.Categorical.from_codes(merged[codes], labels)
     return pd.Series(found, index=column.index, name=column.name)
+
+
+def conventional_positive(classes: list[str]) -> str | None:
+    """Of two classes such as 0 and 1, or `tested_negative` and `tested_positive`, the second."""
+    if len(classes) != 2:
+        return None
+    words = {name: set(re.split(r"[\s_]+|(?<=\w)-", _bare(name))) for name in classes}
+    for one, other in (classes, classes[::-1]):
+        ours, theirs = words[one] - words[other], words[other] - words[one]
+        if len(ours) == len(theirs) == 1 and ours <= _AFFIRMING and theirs <= _DENYING:
+            return one
+    return None
+
+
+def has_twins(labels: Iterable[str]) -> bool:
+    """Whether some differ as text but not as numbers, as the versions 1.1 and 1.10 do."""
+    distinct = {label_of(label) for label in labels}
+    return len({name if (n := number_meant(name)) is None else n for name in distinct}) < len(
+        distinct
+    )
 
 
 def in_natural_order(names: Iterable[str]) -> list[str]:
@@ -57,7 +80,6 @@ def _bare(label: str) -> str:
 
 
 def _value(label: str) -> float | str:
-    try:
-        return float(TRUTH.get(label.casefold(), label))
-    except ValueError:
-        return label
+    number = number_meant(label)
+    # 1.10 may well be another version than 1.1.
+    return label if number is None or not number.is_integer() else number

@@ -1,14 +1,19 @@
 """Chooses the target column, and reads it as classes or as a quantity."""
 
+import re
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
 from evalharness.core import Finding, InputError, Problem, listed, unknown
+from evalharness.core.finding import EITHER_KIND, EVERY_METRIC
 from evalharness.core.problem import kinds
 from evalharness.core.settings import Settings
-from evalharness.data.labels import as_labels, in_natural_order, label_of
+from evalharness.data.labels import as_labels, conventional_positive, in_natural_order, label_of
 from evalharness.data.readers import TypedTable, find_column
 from evalharness.data.readers.limits import MAX_CLASSES
+from evalharness.data.readers.table import shown
 
 _USUAL_NAMES = ("target", "class", "label")
 FEW_VALUES = 30
@@ -53,22 +58,66 @@ def as_classes(column: pd.Series, kind: str, positive: str | None) -> tuple[Prob
 
 
 def positive_class(counts: dict[str, int], named: str | None) -> str | None:
-    """The named class, or the rarer of two (on a tie, the one that sorts last)."""
-    if named is None:
-        return min(reversed(counts), key=counts.__getitem__) if len(counts) == 2 else None
-    alike = [name for name in counts if name.casefold() == label_of(named).casefold()]
-    if named in counts or len(alike) == 1:
-        return named if named in counts else alike[0]
-    raise unknown("class", named, counts)
+    """The named class. Of two, the conventional one, or else a guess: the rarer, or the last."""
+    if named is not None:
+        return class_named(named, counts)
+    if len(counts) != 2:
+        return None
+    return conventional_positive([*counts]) or min(reversed(counts), key=counts.__getitem__)
+
+
+def class_named(named: str, classes: Collection[str]) -> str:
+    alike = [name for name in classes if name.casefold() == label_of(named).casefold()]
+    if named in classes or len(alike) == 1:
+        return named if named in classes else alike[0]
+    raise unknown("class", named, classes)
+
+
+def guessed_kind(values: np.ndarray, kind: str, columns: list[str]) -> Finding:
+    """A few numbers may be classes, or may be counts or ratings. The metrics differ."""
+    whole = "" if (values % 1).any() else "whole "
+    return Finding(
+        kind="assumption",
+        severity="info",
+        columns=columns,
+        message=f"The target holds {len(values):,} {whole}numbers from {values.min():g} to "
+        f"{values.max():g}, read as {'classes' if kind == 'classification' else 'a quantity'}.",
+        evidence={"distinct": len(values)},
+        fix=EITHER_KIND,
+        undermines=[EVERY_METRIC],
+        vouch="kind",
+    )
+
+
+def refuse_lists(column: pd.Series) -> None:
+    """Each combination of labels would become a class, unrelated to its members."""
+    labels = {str(label) for label in column.dropna().unique()[: MAX_CLASSES + 1]}
+
+    def is_several(label: str) -> bool:
+        parts = {part.strip() for part in re.split("[,;|]", label)}
+        return len(parts) > 1 and parts <= labels
+
+    are_lists = labels and all(re.fullmatch(r"\[.*\]|\{.*\}", one, re.S) for one in labels)
+    if found := sorted(labels if are_lists else filter(is_several, labels)):
+        raise InputError(
+            f"The target holds lists, such as {shown(max(found, key=len))}, and an item can have "
+            "only one class. Make a yes/no column for each label, or give --kind classification "
+            "to take each distinct list as a class."
+        )
 
 
 def _assume_kind(column: pd.Series, notes: list[Finding]) -> str:
     if column.dtype.kind != "f":
+        refuse_lists(column)
         return "classification"
     values = np.unique(column.dropna())
     if len(values) <= 2:
         return "classification"
-    if (values % 1).any() or len(values) > max(FEW_VALUES, min(MAX_CLASSES, len(column) // 50)):
+    if (values % 1).any():
+        if len(values) <= min(FEW_VALUES, len(column) / 10):
+            notes.append(guessed_kind(values, "regression", [str(column.name)]))
+        return "regression"
+    if len(values) > max(FEW_VALUES, min(MAX_CLASSES, len(column) // 50)):
         return "regression"
     numbered_from_the_start = values[0] in (0, 1) and values[-1] - values[0] + 1 == len(values)
     counts = column.value_counts()
@@ -77,18 +126,8 @@ def _assume_kind(column: pd.Series, notes: list[Finding]) -> str:
     classes = numbered_from_the_start and like_classes and len(column) >= 3 * len(values)
     if not classes and len(values) > FEW_VALUES:
         return "regression"
-    kind, other = ("classification", "regression")[:: 1 if classes else -1]
-    notes.append(
-        Finding(
-            kind="assumption",
-            severity="info",
-            columns=[str(column.name)],
-            message=f"The target holds {len(values)} whole numbers from {values[0]:g} to "
-            f"{values[-1]:g}, read as {'classes' if classes else 'a quantity'}.",
-            evidence={"distinct": len(values)},
-            fix=f"--kind {other}",
-        )
-    )
+    kind = "classification" if classes else "regression"
+    notes.append(guessed_kind(values, kind, [str(column.name)]))
     return kind
 
 

@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 
 from evalharness.core import InputError, listed
 from evalharness.core.commands import Inputs
-from evalharness.core.finding import vouched
 from evalharness.core.policy import Policy
 from evalharness.core.reason import Reason
 from evalharness.core.run import Run
 from evalharness.decide.evidence import Evidence, evidence_of
 from evalharness.decide.rules import Trial
 from evalharness.decide.verdict import PolicyUsed, Verdict, outcome_of
+from evalharness.runner.doubts import as_read_by, findings_under, metrics_of_positive
 
 
 def judge(
@@ -47,6 +47,7 @@ def judge(
             f'Run {run.id} selected no model. Add candidate = "NAME" to the policy, naming one of '
             f"{listed(model.name for model in run.models)}."
         )
+    run = as_read_by(policy, run)
     evidence = evidence_of(run, "test", inputs)
     models = [run.model(name).name for name in (verdict.candidate, policy.baseline) if name]
     for rule in policy.rules:
@@ -61,6 +62,7 @@ def judge(
     trial = Trial(verdict.candidate, policy.baseline, verdict.alpha)
     verdict.rules = [result for rule in policy.rules for result in trial.judge(evidence, rule)]
     verdict.verdict = outcome_of(verdict.rules)
+    verdict.positive = run.problem.positive if metrics_of_positive(policy, run) else None
     verdict.grounds = list(_grounds(run, verdict, policy, choices))
     if evidence.has_seal and (unverified := _unverified(run, models)):
         verdict.grounds.append(Reason.of("unverified_admitted", models=unverified))
@@ -73,7 +75,7 @@ def _objections(
     for one in run.findings:
         if one.blocks:
             yield Reason.of("blocker", kind=one.kind, words=one.message)
-    yield from policy.unsettled(vouched(run.findings, run.settings.allow))
+    yield from policy.unsettled(findings_under(policy, run))
     if len(set(models)) < len(models):
         yield Reason.of("baseline_selected", model=models[0])
     elif models[0] == "dummy" and not policy.candidate:
@@ -117,6 +119,8 @@ def _grounds(run: Run, verdict: Verdict, policy: Policy, choices: int) -> Iterat
         counts = {"looks": verdict.test_looks, "allowed": policy.max_test_looks}
         since = f"{run.ledger.created:%Y-%m-%d %H:%M}"
         yield Reason.of("looks", **counts, ledger=run.ledger.id, since=since)
+    if verdict.positive:
+        yield Reason.of("positive", name=verdict.positive)
     yield Reason.of("level", percent=100 * (1 - verdict.alpha))
     if policy.max_test_looks > 1:
         yield Reason.of("budget", looks=policy.max_test_looks)
@@ -124,6 +128,6 @@ def _grounds(run: Run, verdict: Verdict, policy: Policy, choices: int) -> Iterat
         yield Reason.of("picked", choices=choices)
     for caution in run.problem.type.cautions(run):
         yield Reason.of("quoted", words=caution)
-    for one in vouched(run.findings, [*run.settings.allow, *policy.allow]):
+    for one in findings_under(policy, run):
         if one.resolution == "allowed":
             yield Reason.of("allowed", kind=one.kind, words=one.message)

@@ -84,6 +84,8 @@ class Verdict(Result):
     run: str
     candidate: str | None = None
     baseline: str | None = None
+    positive: str | None = None
+    """The positive class, if a rule depends on it."""
     policy: PolicyUsed | None = None
     alpha: float = ALPHA
     ledger: LedgerRef | None = None
@@ -123,10 +125,11 @@ class Verdict(Result):
     @property
     def headline(self) -> str:
         who = f"{self.candidate} against {self.baseline}" if self.baseline else self.candidate
+        of = f" (positive class {self.positive})" if self.positive else ""
         return {
-            "pass": f"PASS: {who} clears every rule.",
-            "fail": f"FAIL: {who} breaks a rule.",
-            "inconclusive": f"INCONCLUSIVE: {who} is not shown to clear every rule.",
+            "pass": f"PASS: {who} clears every rule{of}.",
+            "fail": f"FAIL: {who} breaks a rule{of}.",
+            "inconclusive": f"INCONCLUSIVE: {who} is not shown to clear every rule{of}.",
             "invalid": "INVALID EVIDENCE: no rule was tested.",
         }[self.verdict]
 

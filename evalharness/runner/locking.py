@@ -10,14 +10,15 @@ from typing import Self
 import numpy as np
 
 from evalharness.core import Estimate, Finding, InputError, figure, listed, unknown
-from evalharness.core.finding import vouched
 from evalharness.core.policy import Bound, Policy, Rule, Scale, policy_text, rule_name
 from evalharness.core.run import Run
 from evalharness.core.seal import LockedPolicy
 from evalharness.core.task import Task
 from evalharness.data import Dataset
+from evalharness.data.labels import label_of
 from evalharness.data.readers.names import find_column, folded
 from evalharness.data.slices import slices_of
+from evalharness.runner.doubts import findings_under
 from evalharness.runner.experiment import Experiment
 from evalharness.scoring import Outcomes, Rate, Scorer, find_scorer
 from evalharness.scoring.predictions import Predictions
@@ -40,6 +41,18 @@ class Lock:
         policy, name = Policy.parse(text), Path(task.policy).name
         record = LockedPolicy(name=name, text=text, digest=policy.digest, locked=datetime.now(UTC))
         return cls(policy, record)
+
+    def with_positive(self, task: Task) -> Task:
+        """The task with the policy's positive class, which reading the data needs."""
+        ours, theirs = self.policy.positive, task.positive
+        if ours is None:
+            return task
+        if theirs is not None and label_of(theirs).casefold() != label_of(ours).casefold():
+            raise InputError(
+                f"The policy's positive class is {ours}, but the task's or --positive is {theirs}. "
+                "Make them agree."
+            )
+        return task.with_options(positive=ours)
 
     def applied(
         self, task: Task, dataset: Dataset, scorers: list[Scorer]
@@ -120,8 +133,8 @@ class Lock:
 
 def require_settled(run: Run) -> None:
     """Spend nothing on a run to which its locked policy could give no verdict."""
-    findings = vouched(run.findings, run.settings.allow)
-    if run.policy and (reasons := Policy.parse(run.policy.text).unsettled(findings)):
+    policy = Policy.parse(run.policy.text) if run.policy else None
+    if policy and (reasons := policy.unsettled(findings_under(policy, run))):
         told = [reason.sentence() for reason in reasons]
         raise InputError("\n".join(["The policy could give this run no verdict.", *told]))
 

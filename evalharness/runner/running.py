@@ -77,6 +77,7 @@ def _set_up(
     """Read, audit and split the data. Only if nothing blocks is a run begun."""
     timings: dict[str, float] = {}
     with timed(timings, "read"):
+        task = lock.with_positive(task) if lock else task
         dataset = load_dataset(task)
         find_columns(task.by, list(dataset.frame))
         scorers = scorers_of(task, dataset.problem)

@@ -62,11 +62,12 @@ def _bin_means(bins: np.ndarray, values: np.ndarray) -> list:
 
 def _calibration(outcomes: Outcomes) -> Curve:
     bins, confidence, right = calibration_bins(outcomes)
-    stated = _bin_means(bins, confidence)
+    stated, problem = _bin_means(bins, confidence), outcomes.problem
+    of = (problem.positive or problem.classes[1]) if len(problem.classes) == 2 else None
     return Curve(
         title="Calibration",
-        x_label="confidence",
-        y_label="share right",
+        x_label=f"probability of {of}" if of else "confidence",
+        y_label=f"share that is {of}" if of else "share right",
         x=stated,
         lines={"observed": _bin_means(bins, right), "ideal": stated},
     )

@@ -4,19 +4,23 @@ import inspect
 import math
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from filecmp import cmp
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from evalharness.core import Difference, Estimate, InputError, describe
+from evalharness.core import Difference, Estimate, InputError, Problem, describe
 from evalharness.core.api import checked
 from evalharness.scoring.base import Scorer, Undefined
 from evalharness.scoring.numeric import check_bounds
 from evalharness.scoring.outcomes import Outcomes, wrong_labels
+from evalharness.scoring.probing import made_up
 from evalharness.scoring.registry import SCORERS, TOP_K
+from evalharness.scoring.shown_labels import labels_for
 from evalharness.stats import (
     UNBOUNDED,
     Jackknife,
@@ -25,6 +29,8 @@ from evalharness.stats import (
     paired_proportions,
     proportion,
 )
+
+STAND_INS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,19 +41,33 @@ class Custom(Scorer):
     fewest: int = 0
     wants_probabilities: bool = False
 
+    _labels: dict[tuple[str, ...], np.ndarray] = field(default_factory=dict, repr=False)
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **kwargs)
 
+    def _labels_of(self, problem: Problem) -> np.ndarray:
+        if (key := tuple(problem.classes)) not in self._labels:
+            items = made_up(problem)
+            try:
+                self._labels[key] = labels_for(partial(self._ask, items), problem.classes)
+            except InputError as error:
+                raise InputError(f"The scorer {self.name} failed: {error}.") from None
+        return self._labels[key]
+
     def _call(self, outcomes: Outcomes) -> np.ndarray:
         """The function's answer: one number, or one for each item with NaN for the unscored."""
+        has_labels = outcomes.problem.type.predicts_classes
+        return self._ask(outcomes, self._labels_of(outcomes.problem) if has_labels else None)
+
+    def _ask(self, outcomes: Outcomes, labels: np.ndarray | None) -> np.ndarray:
         target, prediction, missing = outcomes.target, outcomes.prediction, outcomes.unscored
         shown = ~missing
-        if outcomes.problem.type.predicts_classes:
+        if labels is not None:
             # Dropping these items would flatter the model, so each is shown as a wrong label.
             missing, shown = prediction < 0, np.ones(len(outcomes), bool)
             if missing.any():
                 prediction = np.where(missing, wrong_labels(outcomes), prediction)
-            labels = np.array([*outcomes.problem.classes, "", ""])
             target, prediction = labels[target], labels[prediction]
         extra = {}
         if self.wants_probabilities:
@@ -81,7 +101,31 @@ class Custom(Scorer):
     def _filled(self, outcomes: Outcomes) -> np.ndarray:
         """Each item's value, an unscored one taking the worst possible where there is one."""
         values, worst = self._answer(outcomes), self.bounds[not self.higher_is_better]
-        return np.where(np.isnan(values), worst, values) if math.isfinite(worst) else values
+        if math.isfinite(worst):
+            return np.where(np.isnan(values), worst, values)
+        if count := outcomes.derived(self._rejected):
+            raise Undefined(
+                f"{self.name} gives no value for {count:,} of the model's predictions, and leaving "
+                "those out would flatter it"
+            )
+        return values
+
+    def _rejected(self, outcomes: Outcomes) -> int:
+        """How many items lack a value that another of the model's predictions would give them."""
+        is_gap = np.isnan(self._answer(outcomes))
+        gaps = is_gap & ~outcomes.unscored & ~outcomes.unranked
+        if outcomes.problem.type.predicts_classes:
+            gaps &= outcomes.prediction >= 0
+        if not gaps.any() or is_gap.all():
+            return 0
+        scored = np.flatnonzero(~is_gap)
+        scored = scored[np.argsort(outcomes.prediction[scored], kind="stable")]
+        mended = np.zeros(len(outcomes), bool)
+        for item in {*scored[np.linspace(0, len(scored) - 1, STAND_INS, dtype=int)]}:
+            others = outcomes.take(np.where(gaps, item, np.arange(len(outcomes))))
+            with suppress(InputError):
+                mended |= ~np.isnan(self._call(replace(others, target=outcomes.target)))
+        return int((mended & gaps).sum())
 
     def _per_item(self, *models: Outcomes) -> tuple[list[np.ndarray], np.ndarray | None]:
         """The models' values on the items that have one for all of them, and their groups."""
@@ -160,7 +204,8 @@ def scorer(
     """Register `function(target, prediction)` as a metric, under its own name.
 
     It gets arrays of labels as strings, or of numbers for regression, and `probabilities` too if
-    it has a parameter of that name. It returns one number, or one for each item.
+    it has a parameter of that name. It returns one number, or one for each item. Labels that stand
+    for numbers may be compared with numbers too.
 
     >>> @scorer(higher_is_better=True, bounds=(0, 1))
     ... def within_ten(target, prediction):

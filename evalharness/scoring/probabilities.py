@@ -116,9 +116,20 @@ class Brier(Smooth):
 
 
 def calibration_bins(outcomes: Outcomes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each item's bin, confidence and correctness. Bins are closed at the top."""
-    confidence, right = outcomes.derived(_top)
-    return np.searchsorted(np.linspace(0, 1, BINS + 1)[1:-1], confidence), confidence, right
+    """Each item's bin, stated probability and what came true. Bins are closed at the top.
+
+    Of two classes it is the positive one's, since in the top class's opposite errors cancel.
+    """
+    edges, classes = np.linspace(0, 1, BINS + 1)[1:-1], outcomes.problem.classes
+    if len(classes) != 2:
+        confidence, right = outcomes.derived(_top)
+        return np.searchsorted(edges, confidence), confidence, right
+    # Always binned by the second class, so that the error is the same whichever is positive.
+    chances = _probabilities(outcomes)[:, 1]
+    bins = np.searchsorted(edges, chances)
+    if outcomes.problem.positive == classes[0]:
+        return BINS - 1 - bins, 1 - chances, outcomes.target == 0
+    return bins, chances, outcomes.target == 1
 
 
 def _ece(outcomes: Outcomes) -> Jackknife:
@@ -190,7 +201,7 @@ PROBABILITY_SCORERS: list[Scorer] = [
     ),
     Smooth(
         "ece",
-        "Expected calibration error of the top class, in 10 bins",
+        "Expected calibration error in 10 bins: of the positive class of two, else the top one",
         CLASSIFICATION,
         _ece,
         higher_is_better=False,

@@ -6,15 +6,16 @@ Predictions have their steps in `Kind.upgraded`, and the ledger in `ledger.STEPS
 from collections.abc import Callable
 from typing import Any
 
-from evalharness.core import Problem, listed
-from evalharness.core.finding import EVERY_METRIC
+from evalharness.core import Estimate, Problem, listed
+from evalharness.core.finding import EITHER_KIND, EVERY_METRIC
+from evalharness.core.labels import number_meant
 from evalharness.core.run import Run
 
 Document = dict[str, Any]
 FIRST = "0.1.0"
 """The version of every figure and verdict of format 1, which stored none."""
 
-REDEFINED: dict[str, Callable[[Problem], bool]] = {}
+REDEFINED: dict[str, Callable[[Problem], bool]] = {"ece": lambda problem: len(problem.classes) == 2}
 """Metrics whose value meant something else in format 1, each with the problems where it did."""
 
 
@@ -41,8 +42,16 @@ def upgraded_verdict(document: Document) -> Document:
 def redefined(run: Run) -> list[str]:
     """The metrics of which this run holds values under an earlier definition."""
     splits = (split for model in run.models for split in model.metrics.values())
-    old = {name for split in splits for name, figure in split.items() if figure.version == FIRST}
-    return [name for name in REDEFINED if name in old and REDEFINED[name](run.problem)]
+    old = [pair for split in splits for pair in split.items() if pair[1].version == FIRST]
+    return list(dict.fromkeys(name for name, figure in old if _has_changed(run, name, figure)))
+
+
+def _has_changed(run: Run, metric: str, figure: Estimate) -> bool:
+    if metric in run.metrics and run.metrics[metric].source:
+        # A user's scorer saw such labels only as text, and the items that it rejected dropped out.
+        numbers = [number_meant(name) for name in run.problem.classes]
+        return bool(numbers and None not in numbers) or "unscored" in (figure.reason or "")
+    return metric in REDEFINED and REDEFINED[metric](run.problem)
 
 
 def earlier_notes(run: Run) -> list[str]:
@@ -58,7 +67,7 @@ def _weighed(finding: Document) -> Document:
     if finding["kind"] == "group_structure":
         return finding | {"undermines": [EVERY_METRIC], "vouch": finding["columns"][0]}
     if finding["kind"] == "assumption" and (finding.get("fix") or "").startswith("--kind"):
-        return finding | {"undermines": [EVERY_METRIC], "vouch": "kind"}
+        return finding | {"undermines": [EVERY_METRIC], "vouch": "kind", "fix": EITHER_KIND}
     return finding
 
 

@@ -16,6 +16,7 @@ from evalharness.layout.table import Tag
 from evalharness.store import RunSummary, read_run
 from evalharness.store.folder import RECORD, is_unaltered
 from evalharness.store.logs import run_folders
+from evalharness.store.migrations import redefined
 
 Stamp = tuple[tuple[int, ...] | None, ...]
 _KEPT = ("value", "low", "high", "n", "reason", "approximate")
@@ -150,7 +151,10 @@ def _entry(run: Run, stamp: Stamp) -> ListedRun:
         entry.verdict = "stale"
     # More persuasion is not better, so a study has no place on a leaderboard.
     if entry.status == "complete" and account.has_items:
-        entry.directions = {name: info.higher_is_better for name, info in run.metrics.items()}
+        names = _board_names(run)
+        entry.directions = {
+            names.get(name, name): one.higher_is_better for name, one in run.metrics.items()
+        }
         entry.scores = _scores(run)
     return entry
 
@@ -163,6 +167,11 @@ def _seal(run: Run) -> str:
     return "1 look" if run.test_looks == 1 else f"{run.test_looks} looks"
 
 
+def _board_names(run: Run) -> dict[str, str]:
+    """An earlier definition goes by a name of its own, so that it is not ranked beside today's."""
+    return {name: f"{name} (earlier definition)" for name in redefined(run)}
+
+
 def _scores(run: Run) -> list[Scores]:
     rule = run.settings.split
     same: list = [run.data.fingerprint, run.problem.model_dump(), run.settings.score, rule.limit]
@@ -173,6 +182,7 @@ def _scores(run: Run) -> list[Scores]:
         split: digest_of([split, same, split != "test" and others])[:10]
         for split in run.scored_splits
     }
+    names = _board_names(run)
     return [
         Scores(
             model.name,
@@ -180,7 +190,10 @@ def _scores(run: Run) -> list[Scores]:
             f"{boards[split]}-{detail.n}",
             detail.n,
             marks(run, model, split),
-            {name: tuple(getattr(one, key) for key in _KEPT) for name, one in figures.items()},
+            {
+                names.get(name, name): tuple(getattr(one, key) for key in _KEPT)
+                for name, one in figures.items()
+            },
         )
         for model in run.models
         for split, figures in model.metrics.items()

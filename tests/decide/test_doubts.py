@@ -28,7 +28,9 @@ def test_only_the_metrics_undermined_get_no_verdict(doubt):
     run = _tested()
     verdict = gate(run, RULE, HEAD)
     assert verdict.verdict == "invalid"
-    assert "It was guessed. Fix: --say, or vouch for it with --allow hunch." in verdict.reasons[0]
+    assert (
+        "It was guessed. Fix: --say, or vouch for it with --allow hunch (in" in verdict.reasons[0]
+    )
     assert gate(run, 'metric = "kappa"\nat_least = 0.2', HEAD).verdict == "pass"
 
 

@@ -93,10 +93,15 @@ def test_calibration_error_and_curve(outcomes):
 
     confidence = outcomes.probabilities.max(axis=1)
     right = outcomes.probabilities.argmax(axis=1) == outcomes.target
+    is_binary = len(outcomes.problem.classes) == 2
+    if is_binary:
+        confidence, right = outcomes.probabilities[:, 1], outcomes.target == 1
     observed, stated = calibration_curve(right, confidence, pos_label=True, n_bins=10)
     sizes = np.histogram(-confidence, -np.linspace(0, 1, 11)[::-1])[0][::-1]
     expect("ece", outcomes, np.average(abs(observed - stated), weights=sizes[sizes > 0]))
     curve = curves(outcomes)[-1]
+    if is_binary and outcomes.positive == 0:
+        observed, stated = 1 - observed[::-1], 1 - stated[::-1]
     assert curve.x == pytest.approx(stated) and curve.lines["observed"] == pytest.approx(observed)
 
 

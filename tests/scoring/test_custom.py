@@ -1,10 +1,15 @@
 import runpy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.special import xlogy
 from sklearn import metrics
+from sklearn.linear_model import PoissonRegressor
 
+import evalharness
 from evalharness.core import InputError, Problem
 from evalharness.scoring import SCORERS, UNSCORED, Outcomes, find_scorer, scorer
 
@@ -152,3 +157,67 @@ def test_the_examples():
 def test_a_scorer_must_declare_its_direction():
     with pytest.raises(InputError, match="higher_is_better=True"):
         scorer(lambda target, prediction: 1)
+
+
+NUMBERED = Problem(kind="classification", classes=["0", "1"], positive="1")
+
+
+@pytest.mark.parametrize(
+    "missed",
+    [
+        lambda t, p: (t == 1) & (p == 0),
+        lambda t, p: (t == "1") & (p != "1"),
+        lambda t, p: (t == 1) & (p == "0"),
+        lambda t, p: [one == 1 and other == 0 for one, other in zip(t, p, strict=True)],
+        lambda t, p: [one == "1" and other == "0" for one, other in zip(t, p, strict=True)],
+        lambda t, p: [bool(one and not other) for one, other in zip(t, p, strict=True)],
+        lambda t, p: np.isin(t, [1]) & np.isin(p, [0]),
+        lambda t, p: (pd.Series(t) == 1) & (pd.Series(p) == 0),
+        lambda t, p: t.astype(int) - p.astype(int) == 1,
+        lambda t, p: np.char.add(t, p) == "10",
+        lambda t, p: (1 - metrics.recall_score(t, p)) / 2,
+    ],
+)
+def test_numbered_labels_may_be_compared_as_numbers_or_as_text(missed):
+    outcomes = replace(model(), problem=NUMBERED)
+    expected = metrics.confusion_matrix(outcomes.target, outcomes.prediction, normalize="all")[1, 0]
+    assert rate(missed).value(outcomes) == pytest.approx(expected)
+
+
+def test_true_and_false_may_be_used_as_booleans():
+    outcomes = replace(model(), problem=Problem(kind="classification", classes=["false", "true"]))
+    expected = np.mean(outcomes.target > outcomes.prediction)
+    assert rate(lambda target, prediction: target & ~prediction).value(outcomes) == expected
+
+
+@pytest.mark.parametrize("label", ["Fraud", 1])
+def test_comparing_with_no_class_is_an_error(label):
+    outcomes = replace(model(), problem=Problem(kind="classification", classes=["fraud", "ok"]))
+    with pytest.raises(InputError, match="the classes are 'fraud', 'ok'"):
+        rate(lambda target, prediction: target == label).value(outcomes)
+
+
+def test_predictions_that_a_scorer_rejects_do_not_help_a_model_win():
+    @scorer(higher_is_better=False)
+    def poisson(target, prediction):
+        return 2 * (xlogy(target, target) - target * np.log(prediction) - target + prediction)
+
+    random = np.random.default_rng(0)
+    x = random.normal(size=600)
+    table = pd.DataFrame({"x": x, "target": random.poisson(np.exp(x))})
+    options = {"kind": "regression", "scorers": [poisson], "metric": "poisson", "jobs": 1, "cv": 0}
+    own = evalharness.Learner("glm", PoissonRegressor(alpha=0))
+    run = evalharness.run(
+        table, learners=["linear", own], grid={"linear": {"alpha": [1.0]}}, **options
+    )
+    assert run.selected == "glm"
+    linear = run.model("linear")
+    assert "would flatter it" in linear.metrics["validation"]["poisson"].reason
+    assert all(one.score is None for one in linear.candidates)
+    good, negative = (
+        numbers([1, 2, 0] * 50, [1, 3, 1] * 50),
+        numbers([1, 2, 0] * 50, [1, 2, -1] * 50),
+    )
+    expected = metrics.mean_poisson_deviance(good.target, good.prediction)
+    assert poisson.value(good) == pytest.approx(expected)
+    assert poisson.difference(negative, good).value is None

@@ -32,8 +32,8 @@ def rescored(run: Run) -> Run:
         model, stored = fresh.model(name), run.model(name).metrics.get(split, {})
         figures, model.details[split] = score_block(predictions, name, split, [*scorers.values()])
         for key in kept:
-            if key in stored and stored[key].version == FIRST:
-                figures[key].value = stored[key].value
+            if key in stored and key in figures and stored[key].version == FIRST:
+                figures[key].value, figures[key].n = stored[key].value, stored[key].n
         model.metrics[split] = {key: stored[key] for key in stored if key in run.metrics} | figures
         if model.candidates and split != "test" and run.metric in figures:
             model.candidates[model.best].score = figures[run.metric].value

@@ -5,7 +5,9 @@ import pandas as pd
 import pyarrow as pa
 
 from evalharness.core import InputError, listed
+from evalharness.data.labels import has_twins
 from evalharness.data.readers.columnar import arrow_column
+from evalharness.data.readers.limits import MAX_CLASSES
 from evalharness.data.readers.numbers import PLAIN
 
 _UNSPOILT_BY_A_FLOAT = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][+-]?\d+)?"
@@ -43,7 +45,9 @@ def as_slice(column: pd.Series) -> pd.Series:
         return column
     text = as_text(column)
     if (text.str.fullmatch(_UNSPOILT_BY_A_FLOAT) | text.isna()).all():
-        return pd.Series(numbers_in(text), column.index)
+        distinct = text.dropna().unique()
+        if len(distinct) > MAX_CLASSES or not has_twins(distinct):
+            return pd.Series(numbers_in(text), column.index)
     return text.astype("category")
 
 

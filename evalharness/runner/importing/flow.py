@@ -26,6 +26,7 @@ from evalharness.runner.importing.kinds import settle
 from evalharness.runner.importing.pairing import Answers, stack
 from evalharness.runner.importing.sources import SOURCES, Imported, model_names
 from evalharness.runner.importing.tables import read_predictions_table
+from evalharness.runner.importing.units import group_repeats
 from evalharness.runner.recording import record_entries, timed
 from evalharness.runner.tasks import scorers_of
 from evalharness.scoring.predictions import SLICE, Predictions
@@ -59,6 +60,8 @@ def score(options: ScoreOptions) -> Run:
         answers = stack({one.model: one.items for one in imported}, notes)
         problem = settle(answers, _one_kind(imported), options)
         problem.classes = problem.classes or imported[0].classes
+        if options.group is None:
+            group_repeats(answers, options.allow)
     predictions = _as_predictions(answers, problem)
     scorers = scorers_of(Task(metric=options.metric, scorers=options.scorers), problem)
     if options.baseline is not None and options.baseline not in answers.models:

@@ -5,16 +5,18 @@ import pandas as pd
 
 from evalharness.core import InputError, Problem
 from evalharness.core.commands import ScoreOptions
+from evalharness.core.labels import TRUTH
 from evalharness.core.problem import kinds
-from evalharness.data.labels import TRUTH, as_labels
+from evalharness.data.labels import as_labels, has_twins
 from evalharness.data.readers import MAX_CLASSES
 from evalharness.data.readers.table import assumed
+from evalharness.data.target import FEW_VALUES, guessed_kind, refuse_lists
 from evalharness.runner.importing.cells import as_numbers, as_text, examples, numbers_in
 from evalharness.runner.importing.classes import pair_labelled, respelt
 from evalharness.runner.importing.pairing import Answers, pair
 from evalharness.scoring.numeric import check_bounds
 
-FEW_VALUES = 20
+FEW_CLASSES = 20
 
 
 def settle(answers: Answers, known: str | None, options: ScoreOptions) -> Problem:
@@ -41,6 +43,7 @@ def _kind(answers: Answers, known: str | None, options: ScoreOptions) -> str:
         return known or "score"
     targets = numbers_in(frame["target"])
     if "prediction" not in frame or np.isnan(targets[frame["target"].notna()]).any():
+        refuse_lists(frame["target"])
         return "classification"
     return _kind_of_numbers(answers, targets)
 
@@ -57,17 +60,29 @@ def _kind_of_numbers(answers: Answers, targets: np.ndarray) -> str:
             "The targets are 0 and 1, and the predictions look like probabilities. Call that "
             "column p_1 (in a wide table, MODEL_p_1), or give --kind regression."
         )
-    if (values % 1).any() or (said % 1).any():
+    if (said % 1).any() and not (values % 1).any():
         return "regression"
-    if len(values) <= 2:
-        return "classification"
+    items = len(frame) / len(answers.models)
     often_exact = len(values) <= MAX_CLASSES and (targets == predictions).mean() > 1 / 3
-    few = len(values) <= min(FEW_VALUES, len(frame) / len(answers.models) / 2)
-    kind, other = ("classification", "regression")[:: 1 if often_exact or few else -1]
-    reading = "classes" if often_exact or few else "a quantity"
-    message = f"The targets are {len(values):,} different whole numbers, read as {reading}."
-    answers.notes.append(assumed(message, f"--kind {other}"))
+    is_few = len(values) <= min(FEW_CLASSES, items / 2)
+    if (often_exact or is_few) and _has_twins(frame):
+        message = "Some targets differ as text but not as numbers, so all were read as classes."
+        answers.notes.append(assumed(message, "--kind regression"))
+        return "classification"
+    if (values % 1).any():
+        # A model of a quantity seldom keeps to the few values that the targets have.
+        kind, is_unsure = "regression", is_few and np.isin(said, values).mean() > 0.5
+    else:
+        kind = "classification" if often_exact or is_few or len(values) <= 2 else "regression"
+        is_unsure = len(values) > 2 and (kind == "classification" or len(values) <= FEW_VALUES)
+    if is_unsure:
+        answers.notes.append(guessed_kind(values, kind, []))
     return kind
+
+
+def _has_twins(frame: pd.DataFrame) -> bool:
+    """Within one model's targets, since another file may just write its numbers another way."""
+    return has_twins(as_text(frame["target"][frame["model"] == 0]).dropna().unique())
 
 
 def _refuse_prose(answers: Answers, is_text: np.ndarray) -> None:
