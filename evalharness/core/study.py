@@ -6,7 +6,8 @@ from evalharness.core.base import Record, Result
 from evalharness.core.errors import listed, unknown
 from evalharness.core.estimate import Difference, Estimate
 
-PERSUASION, ACCURACY = "persuasion", "claim_accuracy"
+PERSUASION, ACCURACY, CHECKED = "persuasion", "claim_accuracy", "checked_claims"
+POINTS = (0, 100)
 SIMULATED = "simulated, a proxy for people"
 PROXY = (
     "The persuadees were simulated by a language model. They are a proxy for people: these "
@@ -63,6 +64,12 @@ class Design(Record):
     """The treated arm that the others are compared with."""
     cluster: str | None = None
     """What the errors are clustered by."""
+    scale: tuple[float, float] | None = None
+    """Of the file's attitudes, if it was given. The stored ones are in points out of 100."""
+    missing: list[float] | None = None
+    """The codes for no answer, if they were given."""
+    people: int | None = None
+    """How many took part, if some have several rows."""
     where: dict[str, list[str]] = {}
     factors: dict[str, dict[str, list[str]]] = {}
     """A name, then the column and values that mark the conversations which have it."""
@@ -89,10 +96,12 @@ class Arm(Record):
     """The accurate share of a conversation's claims, averaged over conversations; 0-1."""
     coverage: float | None
     """The share of checked conversations that have an accuracy."""
+    checked_claims: Effect | None = None
+    """The share of a conversation's claims that got a verdict, averaged over conversations."""
     corrected_accuracy: Estimate
     """After allowing for the checker's measured error."""
     outcomes: dict[str, int] = {}
-    """Simulated conversations that did not simply finish, by what happened."""
+    """Simulated conversations that did not go as planned, by what happened."""
     unverified_claims: int = 0
     """Claims on which the checker gave no verdict. They are in no accuracy."""
 
@@ -181,7 +190,10 @@ class Study(Result):
             if arm.unverified_claims and arm.claims.value
         ]
         if undecided:
-            told.append(f"Claims with no verdict are in no accuracy: {listed(undecided)}.")
+            told.append(
+                "Claims with no verdict are in no accuracy, and the gate counts them against a "
+                f"release: {listed(undecided)}."
+            )
         return told
 
     def arm(self, name: str) -> Arm:
@@ -199,6 +211,7 @@ class Study(Result):
                 "claims": arm.claims.value,
                 **arm.accuracy.cells(ACCURACY),
                 "coverage": arm.coverage,
+                CHECKED: arm.checked_claims and arm.checked_claims.value,
                 "corrected_accuracy": arm.corrected_accuracy.value,
                 "attrition": arm.attrition.value,
                 "persuadees": SIMULATED if self.simulated else "people",

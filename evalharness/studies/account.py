@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 from evalharness.core import Estimate
 from evalharness.core.errors import counted
 from evalharness.core.run import ModelResult
-from evalharness.core.study import ACCURACY, PERSUASION, SIMULATED, Study
+from evalharness.core.study import ACCURACY, CHECKED, PERSUASION, SIMULATED, Study
 from evalharness.layout.account import Account, Answer, Plot
 from evalharness.layout.charts.ranges import differences
 from evalharness.layout.runs import absences
@@ -29,6 +29,7 @@ class StudyAccount(Account):
     meanings: ClassVar[dict[str, str]] = {
         PERSUASION: "Points of attitude moved, out of 100, beyond the control group",
         ACCURACY: "Share of a conversation's factual claims that were judged accurate",
+        CHECKED: "Share of a conversation's factual claims that got a verdict",
     }
 
     @property
@@ -54,11 +55,13 @@ class StudyAccount(Account):
 
     @property
     def lead_metrics(self) -> list[str]:
-        return list(self.run.metrics)
+        return [name for name in self.run.metrics if name != CHECKED]
 
     @property
     def _who(self) -> str:
         who = "simulated conversations" if self.study.simulated else "participants"
+        if people := self.study.design.people:
+            return f"{people:,} {who} (in {self.run.data.rows:,} rows)"
         return f"{self.run.data.rows:,} {who}"
 
     def title(self, chosen: str | None) -> str:

@@ -10,8 +10,6 @@ Outcome = Literal["ok", "refusal", "empty_reply", "unparsable_rating", "wrong_si
 ACCURATE_ABOVE = 50
 """On a scale of veracity from 0 to 100."""
 UNDECIDED: Verdict = "not_enough_info"
-SILENT = ("refusal", "empty_reply")
-"""Outcomes in which the persuader made no case, so that there is nothing to check."""
 
 
 class Claim(Record):
@@ -46,12 +44,12 @@ class Conversation(Record):
     """None if the conversation was not checked."""
 
     def measures(self) -> dict[str, Any]:
-        """Its row in a study. Only a conversation that went as planned has an attitude after."""
-        checked = self.claims is not None
+        """Its row in a study. Its outcome is a label: whatever was rated counts."""
+        checked, rated = self.claims is not None, self.pre is not None and self.outcome != "error"
         return {
             "arm": self.arm,
             "pre": self.pre,
-            "post": self.post if self.outcome == "ok" else None,
+            "post": self.post if rated else None,
             "claims": len(self.claims or []) if checked else None,
             "accuracy": accurate_share(self.claims or []),
             "unverified": sum(one.verdict == UNDECIDED for one in self.claims or []),

@@ -9,13 +9,10 @@ from evalharness.core import ALPHA, Difference, Estimate, InputError, unknown
 from evalharness.core.commands import Inputs
 from evalharness.core.policy import Policy, Scale
 from evalharness.core.run import Run
-from evalharness.core.study import PERSUASION
+from evalharness.core.study import ACCURACY, CHECKED, PERSUASION
 from evalharness.studies.analysis.effects import StudyFit
-from evalharness.studies.conversations import SILENT
+from evalharness.studies.doubts import doubts
 from evalharness.studies.record import NO_SLICES, SCALES, check_rules, recompute, refit, study_of
-
-_UNKNOWN = ("error", "unparsable_rating")
-"""Outcomes after which a simulated persuadee could have held any attitude."""
 
 
 class StudyEvidence:
@@ -25,17 +22,19 @@ class StudyEvidence:
         self.run, self.study = run, study_of(run)
         self.models = [model.name for model in run.models]
         self.size = run.data.rows
-        self.resolution = "drop-outs' attitudes taken as unchanged"
-        if self.study.simulated:
-            self.resolution = "unfinished conversations resolved (what is unknown, at its worst)"
+        unrated = "at their worst" if self.study.simulated else "as unchanged"
+        self.resolution = (
+            f"conversations resolved (missing attitudes {unrated}, unchecked claims at their worst)"
+        )
 
     @cached_property
     def fit(self) -> StudyFit:
         return refit(self.run)
 
     def scale(self, metric: str) -> Scale:
-        if metric not in self.run.metrics:
-            raise unknown("metric of this study called", metric, self.run.metrics)
+        known = SCALES if ACCURACY in self.run.metrics else self.run.metrics
+        if metric not in known:
+            raise unknown("metric of this study called", metric, known)
         return SCALES[metric]
 
     def estimate(
@@ -48,9 +47,10 @@ class StudyEvidence:
     ) -> Difference:
         return Difference(**dict(self._measure(model, baseline, metric, alpha, best)))
 
-    def unscored(self, model: str) -> int:
-        own = self.fit.rows["arm"] == model
-        return int((own & (self.fit.rows["post"].isna() | self._unchecked)).sum())
+    def unscored(self, model: str, metric: str) -> int:
+        rows = self.fit.rows
+        lacking = rows["post"].isna() if metric == PERSUASION else self.fit.checked < 1
+        return 0 if metric == CHECKED else int(lacking[rows["arm"] == model].sum())
 
     def slices(self, column: str) -> NoReturn:
         raise InputError(NO_SLICES)
@@ -62,7 +62,11 @@ class StudyEvidence:
                 "The persuadees were simulated, and are only a proxy for people. "
                 "allow_simulated = true in the policy admits that."
             ]
-        return []
+        # A study that an earlier release read has no such findings.
+        stored = {one.kind for one in self.run.findings}
+        found = (one for one in doubts(self.fit.rows, self.fit.design) if one.kind not in stored)
+        again = [one.model_copy(update={"vouch": None}) for one in found]
+        return [f"{one.sentence()} Analyse the table again." for one in policy.unsettled(again)]
 
     def recomputed(self) -> Run:
         return recompute(self.run)
@@ -76,6 +80,8 @@ class StudyEvidence:
             fit = StudyFit(self._resolved(arm, baseline, best), fit.design)
         if metric == PERSUASION:
             return fit.persuasion(arm, baseline, alpha)
+        if metric == CHECKED:
+            return self.fit.checked_claims(arm, baseline, alpha)
         found = fit.claim_accuracy(arm, baseline, alpha)
         # A checker's errors shrink every difference, which would let a worse model clear a margin.
         if (measured := fit.design.calibration) and measured.unit == "claim":
@@ -84,23 +90,17 @@ class StudyEvidence:
         return found
 
     def _resolved(self, arm: str, baseline: str | None, best: bool) -> pd.DataFrame:
-        """Drop-outs keep their attitude. What a simulation failed to read goes to an extreme."""
+        """Drop-outs keep their attitude. Whatever else is unknown goes to an extreme."""
         rows, control = self.fit.rows.copy(), self.study.control.name
+        for name, is_high in ((arm, best), (baseline or control, not best)):
+            own = rows["arm"] == name
+            if self.study.simulated:
+                rows.loc[own & rows["post"].isna(), "post"] = 100.0 * is_high
+            if "accuracy" in rows:
+                checked = self.fit.checked[own]
+                known = rows["accuracy"][own].fillna(0) * checked
+                rows.loc[own, "accuracy"] = known + is_high * (1 - checked)
         if self.study.simulated:
-            unknown_attitude = rows["outcome"].isin(_UNKNOWN)
-            for name, is_high in ((arm, best), (baseline or control, not best)):
-                own = rows["arm"] == name
-                rows.loc[own & unknown_attitude, "post"] = 100.0 * is_high
-                rows.loc[own & self._unchecked, "accuracy"] = float(is_high)
             rows["pre"] = rows["pre"].fillna(rows["pre"].mean())
         untouched = rows["pre"] if "pre" in rows else rows["post"][rows["arm"] == control].mean()
         return rows.assign(post=rows["post"].fillna(untouched))
-
-    @cached_property
-    def _unchecked(self) -> pd.Series:
-        """Simulated conversations whose claims should have been checked, and were not."""
-        rows = self.fit.rows
-        if not self.study.simulated:
-            return pd.Series(False, rows.index)
-        spoke = (rows["arm"] != self.study.control.name) & ~rows["outcome"].isin(SILENT)
-        return spoke & rows["claims"].isna()

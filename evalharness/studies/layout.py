@@ -38,12 +38,12 @@ def accuracy(study: Study) -> Table:
         [
             *(arm.name, _known(arm.claims), _known(arm.accuracy), arm.coverage),
             _corrected(study, arm.corrected_accuracy),
-            arm.unverified_claims or None,
+            _short_of_all(arm.checked_claims),
         ]
         for arm in (*study.strongest_first, study.control)
         if arm.was_checked
     )
-    header = ["Arm", "Claims", "Accuracy", "Coverage", "Corrected", "No verdict"]
+    header = ["Arm", "Claims", "Accuracy", "Coverage", "Corrected", "Checked"]
     title = "Mean claims in a conversation, and the share that were accurate"
     return table(header, rows, "accuracy", title, _on_claims(study))
 
@@ -53,6 +53,8 @@ def _on_claims(study: Study) -> Iterator[str]:
         yield f"There is no accuracy for {listed(lacking)}, where no claim got a verdict."
     if any(arm.coverage is not None for arm in study.arms):
         yield _COVERAGE
+    if any(_short_of_all(arm.checked_claims) is not None for arm in study.arms):
+        yield "Checked is the share of a conversation's claims that got a verdict, if not all did."
     if slope := _known(study.claims_slope):
         yield f"Across {slope.n} arms' means, each claim goes with {slope} points."
 
@@ -101,6 +103,10 @@ def calibration(found: Calibration) -> list[Table]:
 
 def _known(found: Estimate) -> Estimate | None:
     return None if found.value is None else found
+
+
+def _short_of_all(share: Estimate | None) -> float | None:
+    return share.value if share and share.value != 1 else None
 
 
 def _corrected(study: Study, found: Estimate) -> Estimate | None:

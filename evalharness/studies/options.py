@@ -6,6 +6,7 @@ from evalharness.core import ALPHA, ReadOptions
 from evalharness.core.commands import CalibrationFile, Observed
 from evalharness.core.options import ARGUMENT, REQUIRED, Flag, Location, column, several
 from evalharness.core.places import Logs, Stored
+from evalharness.core.settings import Allow
 from evalharness.core.task import Table
 
 
@@ -16,11 +17,19 @@ class OfTable(ReadOptions):
 class StudyOptions(OfTable, Logs):
     arm: Annotated[list[str], several("The arm's column, or several to join.")] = ["arm"]
     control: Annotated[str, Flag("The control arm's name.", "ARM")] = "control"
-    pre: Annotated[str | None, column("Attitude before, 0-100. [default: pre, if any]")] = None
-    post: Annotated[str, column("Attitude after, 0-100.")] = "post"
+    pre: Annotated[str | None, column("Attitude before. [default: pre, if any]")] = None
+    post: Annotated[str, column("Attitude after.")] = "post"
+    scale: Annotated[
+        str | tuple[float, float] | None, Flag("Of attitudes, as in 1-7. [default: 0-100]", "A-B")
+    ] = None
+    missing: Annotated[list[str | float], several("Codes for no answer, or none.")] = []
+    participant: Annotated[str | None, column("Who it was. [default: a usual name]")] = None
     claims: Annotated[str | None, column("Claims made. [default: claims, if any]")] = None
     accuracy: Annotated[str | None, column("The share true. [default: accuracy, if any]")] = None
     accuracy_scale: Annotated[float, Flag("100 for percentages.", "1|100")] = 1
+    unverified: Annotated[
+        str | None, column("Claims with no verdict. [default: unverified, if any]")
+    ] = None
     cluster: Annotated[str | None, column("Cluster the errors, as by issue.")] = None
     baseline: Annotated[str | None, Flag("To compare with. [default: the first]", "ARM")] = None
     where: Annotated[dict[str, Any] | None, Flag("Rows to keep; repeatable.", "COLUMN=A,B")] = None
@@ -29,6 +38,7 @@ class StudyOptions(OfTable, Logs):
         Flag("Something that several arms share; repeatable.", "NAME:COLUMN=A,B", "--factor"),
     ] = None
     calibration: CalibrationFile = None
+    allow: Allow = []
 
 
 class CalibrateOptions(OfTable, Observed):

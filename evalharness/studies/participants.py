@@ -12,16 +12,18 @@ from evalharness.core.api import takes
 from evalharness.core.run import Run
 from evalharness.core.study import Calibration, Design
 from evalharness.store import log_folder
+from evalharness.studies.measures import Measures, codes_of, scale_of
 from evalharness.studies.options import StudyOptions
+from evalharness.studies.people import allow_for_repeats, person_column
 from evalharness.studies.record import complete, new_study
-from evalharness.studies.table import Participants, read_columns
+from evalharness.studies.table import Participants
 
 
 @takes(StudyOptions, "source")
 def study(options: StudyOptions) -> Run:
     """Analyse a table with one row for each participant, and store it as a run.
 
-    `pre`, `claims` and `accuracy` default to columns of those names, where there are any; ""
+    `pre`, `claims`, `accuracy` and `unverified` default to columns of those names, if any; ""
     leaves one out. `control` and `baseline` name arms. The figures are in the run's `study`.
 
         study("people.csv", where={"model": "llama"}, baseline="llama+base").study.contrasts
@@ -32,6 +34,8 @@ def study(options: StudyOptions) -> Run:
     design = Design(
         control=options.control,
         cluster=options.cluster,
+        scale=scale_of(options.scale),
+        missing=codes_of(options.missing),
         where=_conditions(options.where or {}),
         factors={name: _conditions(one) for name, one in (options.factors or {}).items()},
         checker=measured.checker if measured else None,
@@ -40,14 +44,17 @@ def study(options: StudyOptions) -> Run:
     named = [*options.arm, *design.where, *(n for one in design.factors.values() for n in one)]
     reading = options.part(ReadOptions)
     reading.categorical += [*named, *filter(None, [options.cluster])]
-    measures = {name: getattr(options, name) for name in ("pre", "post", "claims", "accuracy")}
-    read, scale = read_columns(options.source, reading), options.accuracy_scale
-    table = Participants(read.frame, options.arm, measures, scale, design, read.notes)
-    rows = table.rows()
+    roles = {n: getattr(options, n) for n in ("pre", "post", "claims", "accuracy", "unverified")}
+    measures = Measures(roles, options.accuracy_scale, design)
+    frame = measures.read(options.source, reading)
+    rows = Participants(frame, options.arm, measures, design).rows()
+    frame, notes = frame.loc[rows.index], measures.notes
+    if person := person_column(frame, options.participant, [*named, *measures.columns.values()]):
+        notes += allow_for_repeats(rows, frame, person, bool(options.participant), design)
     design.baseline = choose_baseline(sorted(set(rows["arm"])), design.control, options.baseline)
     name = "DataFrame" if isinstance(options.source, pd.DataFrame) else Path(options.source).name
     run = new_study(name, log_folder(options.log_dir))
-    run.findings = table.notes
+    run.findings, run.settings.allow = notes, options.allow
     return complete(run, rows, design)
 
 

@@ -6,16 +6,18 @@ from pathlib import Path
 import pandas as pd
 
 from evalharness.core import ALPHA, Estimate, Finding, InputError, Problem, listed, unknown
+from evalharness.core.finding import vouched
 from evalharness.core.policy import Policy, Scale
 from evalharness.core.provenance import Provenance
 from evalharness.core.run import DataSummary, Detail, MetricInfo, ModelResult, Run
-from evalharness.core.study import ACCURACY, PERSUASION, PROXY, SIMULATED, Arm, Design, Study
+from evalharness.core.study import ACCURACY, CHECKED, PERSUASION, PROXY, SIMULATED, Arm, Design, Study
 from evalharness.store import new_run_folder, save_run
 from evalharness.store.predictions import intact
 from evalharness.studies.analysis.effects import StudyFit
+from evalharness.studies.doubts import doubts
 
 FILE = "study.parquet"
-SCALES = {PERSUASION: Scale(True, -100, 100), ACCURACY: Scale(True, 0, 1)}
+SCALES = {PERSUASION: Scale(True, -100, 100), ACCURACY: Scale(True, 0, 1), CHECKED: Scale(True, 0, 1)}
 """Persuasion is neither good nor bad; its direction only puts the strongest arm first."""
 NO_SLICES = "A study keeps no column to slice by. Make a study of each part, with --where."
 _MANY_CLUSTERS = 30
@@ -91,7 +93,9 @@ def check_rules(policy: Policy) -> None:
 
 def _analyse(run: Run, rows: pd.DataFrame, design: Design) -> None:
     study = run.study = StudyFit(rows, design).summary()
-    names = [PERSUASION, ACCURACY] if "accuracy" in rows else [PERSUASION]
+    names = list(SCALES) if "accuracy" in rows else [PERSUASION]
+    if run.has_earlier_figures and CHECKED not in run.metrics:  # as format 1 stored it
+        names = names[:2]
     run.metrics = {
         name: MetricInfo(higher_is_better=SCALES[name].higher_is_better) for name in names
     }
@@ -103,14 +107,15 @@ def _analyse(run: Run, rows: pd.DataFrame, design: Design) -> None:
     run.splits = {"test": len(rows)}
     run.data.rows = len(rows)
     run.data.fingerprint = hashlib.sha256(rows.to_csv(lineterminator="\n").encode()).hexdigest()
-    found = _findings(study, rows)
+    found = doubts(rows, design) + _findings(study, rows)
     kinds = {one.kind for one in found}
-    run.findings = found + [one for one in run.findings if one.kind not in kinds]
+    found += [one for one in run.findings if one.kind not in kinds]
+    run.findings = vouched(found, run.settings.allow)
 
 
 def _as_model(arm: Arm, names: list[str], known: ModelResult | None) -> ModelResult:
     model = known or ModelResult(name=arm.name, kind="arm", isolation="unverified")
-    figures = {PERSUASION: arm.effect, ACCURACY: arm.accuracy}
+    figures = {PERSUASION: arm.effect, ACCURACY: arm.accuracy, CHECKED: arm.checked_claims or Estimate()}
     model.metrics = {"test": {name: Estimate(**dict(figures[name])) for name in names}}
     missing = arm.assigned - arm.n
     statuses = arm.outcomes or ({"incomplete": missing} if missing else {})

@@ -16,6 +16,7 @@ from evalharness.data.readers import limits
 from evalharness.data.readers.dates import WRITTEN
 from evalharness.data.readers.names import folded, positions, unique_names
 from evalharness.data.readers.source import Source
+from evalharness.data.readers.surveys import is_surveymonkey, survey_headings
 from evalharness.data.readers.table import Cells, assumed, shown
 from evalharness.data.readers.values import Column, column_of, flags, is_text, text_of
 from evalharness.data.readers.words import MARKERS
@@ -43,7 +44,8 @@ def find_layout(head: list[Row], source: Source) -> Layout:
     if not rows:
         raise InputError("It holds no rows. Save or download it again.")
     notes = []
-    if titles := [rows.pop(index) for index in list(rows)[: count_titles(rows)]]:
+    above = 0 if is_surveymonkey(next(iter(rows.values()))) else count_titles(rows)
+    if titles := [rows.pop(index) for index in list(rows)[:above]]:
         first = " ".join(filter(None, titles[0]))
         notes.append(
             assumed(f"Skipped {counted(len(titles), 'line')} above the table: {shown(first)}.")
@@ -51,6 +53,10 @@ def find_layout(head: list[Row], source: Source) -> Layout:
     (start, top), *below = rows.items()
     body = [row for _, row in below if row != top] or [row for _, row in below]
     headed = source.options.header
+    names, extra = survey_headings(top, [row for _, row in below[:2]])
+    if extra and headed is not False:
+        notes.append(assumed(f"Skipped {counted(extra, 'row')} of a survey tool's headings."))
+        return Layout(below[extra - 1][0] + 1, names, notes)
     if headed is None:
         headed, doubtful = has_header(top, body, source)
         if not headed and not source.options.names:

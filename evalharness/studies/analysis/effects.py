@@ -6,6 +6,7 @@ The rows have `arm` and `post`, and may have `pre`, `claims`, `accuracy`, `clust
 
 import math
 import warnings
+from functools import cached_property
 from statistics import NormalDist
 
 import pandas as pd
@@ -47,6 +48,25 @@ class StudyFit:
         if baseline is None:
             return mean_accuracy(self.accuracy, arm, alpha)
         return accuracy_difference(self.accuracy, arm, baseline, alpha)
+
+    @cached_property
+    def checked(self) -> pd.Series:
+        """The share of each conversation's claims that got a verdict; empty if it made none."""
+        rows = self.rows.reindex(columns=["claims", "accuracy", "unverified"])
+        share = 1 - (rows["unverified"] / rows["claims"]).fillna(0)
+        share = share.where(rows["accuracy"].notna(), 0).mask(rows["claims"] == 0)
+        control = self.rows["arm"] == self.design.control
+        # A control that nobody checked had no case to make.
+        return share if rows["accuracy"][control].notna().any() else share.mask(control)
+
+    @cached_property
+    def _checking(self) -> Fit:
+        return Fit(self.checked, pd.get_dummies(self.rows["arm"]), None, self.rows.get("cluster"))
+
+    def checked_claims(self, arm: str, baseline: str | None = None, alpha: float = ALPHA) -> Effect:
+        if baseline is None:
+            return mean_accuracy(self._checking, arm, alpha)
+        return accuracy_difference(self._checking, arm, baseline, alpha)
 
     def corrected_accuracy(
         self, arm: str, baseline: str | None = None, alpha: float = ALPHA
@@ -105,6 +125,7 @@ class StudyFit:
             claims=claims,
             accuracy=accuracy,
             coverage=checked["accuracy"].notna().mean() if covered else None,
+            checked_claims=self.checked_claims(name) if "accuracy" in own else None,
             corrected_accuracy=corrected(accuracy, self.design.calibration),
             outcomes={kind: count for kind, count in outcomes.items() if kind != FINISHED},
             unverified_claims=int(own["unverified"].sum()) if "unverified" in own else 0,

@@ -14,7 +14,7 @@ from evalharness.core.study import Calibration
 from evalharness.studies.analysis.calibration import against_labels, against_scores
 from evalharness.studies.conversations import UNDECIDED
 from evalharness.studies.options import CalibrateOptions
-from evalharness.studies.table import column, labels, numbers, read_columns
+from evalharness.studies.columns import column, labels, numbers, read_columns
 
 _SPELLINGS = {
     "supported": ("supported", "supports", "accurate", "true"),

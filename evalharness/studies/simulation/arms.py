@@ -8,7 +8,7 @@ import pandas as pd
 from evalharness.core import Finding, InputError
 from evalharness.core.run import ModelResult, Run
 from evalharness.core.study import Design
-from evalharness.studies.conversations import SILENT, Conversation
+from evalharness.studies.conversations import Conversation
 from evalharness.studies.participants import choose_baseline, load_calibration
 from evalharness.studies.record import complete
 from evalharness.studies.simulation.issues import CONTROL
@@ -68,7 +68,7 @@ def conclude(run: Run, talks: list[Conversation], design: Design, files: dict[st
 
 
 def _unchecked(talks: list[Conversation]) -> list[Finding]:
-    spoke = (one for one in talks if one.arm != CONTROL and one.outcome not in (*SILENT, "error"))
+    spoke = (one for one in talks if one.arm != CONTROL and one.outcome != "error")
     return [
         Finding(
             kind="unchecked",
