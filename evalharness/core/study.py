@@ -68,8 +68,9 @@ class Design(Record):
     """Of the file's attitudes, if it was given. The stored ones are in points out of 100."""
     missing: list[float] | None = None
     """The codes for no answer, if they were given."""
+    participant: str | None = None
+    """The column that names people, if some have several rows."""
     people: int | None = None
-    """How many took part, if some have several rows."""
     where: dict[str, list[str]] = {}
     factors: dict[str, dict[str, list[str]]] = {}
     """A name, then the column and values that mark the conversations which have it."""
@@ -77,6 +78,12 @@ class Design(Record):
     """The model that stood in for people, if one did."""
     checker: str | None = None
     calibration: Calibration | None = None
+
+    @property
+    def clusters_name(self) -> str:
+        if self.cluster and self.cluster == self.participant:
+            return "participants"
+        return "issues" if self.cluster == "issue" else f"values of {self.cluster}"
 
 
 class Arm(Record):
@@ -233,6 +240,9 @@ class Plan(Result):
     dropout: float
     power: float
     alpha: float
+    clusters: int | None = None
+    """How many issues, or the like, to spread them over, if the pilot was clustered."""
+    clusters_name: str | None = None
 
     def rows(self) -> list[dict[str, Any]]:
         return [dict(self)]

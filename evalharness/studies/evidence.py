@@ -40,12 +40,14 @@ class StudyEvidence:
     def estimate(
         self, model: str, metric: str, alpha: float = ALPHA, best: bool | None = None
     ) -> Estimate:
-        return Estimate(**dict(self._measure(model, None, metric, alpha, best)))
+        found = self._measure(model, None, metric, alpha, best)
+        return Estimate(**dict(found) | {"rests_on": self._limit(found, model, None, metric)})
 
     def difference(
         self, model: str, baseline: str, metric: str, alpha: float = ALPHA, best: bool | None = None
     ) -> Difference:
-        return Difference(**dict(self._measure(model, baseline, metric, alpha, best)))
+        found = self._measure(model, baseline, metric, alpha, best)
+        return Difference(**dict(found) | {"rests_on": self._limit(found, model, baseline, metric)})
 
     def unscored(self, model: str, metric: str) -> int:
         rows = self.fit.rows
@@ -88,6 +90,19 @@ class StudyEvidence:
             truer = fit.corrected_accuracy(arm, baseline, alpha)
             return Difference(**dict(truer), p=None if truer.value is None else found.p)
         return found
+
+    def _limit(
+        self, found: Estimate, arm: str, baseline: str | None, metric: str
+    ) -> tuple[int, str]:
+        """What there must be more of for a narrower interval."""
+        rows, design = self.fit.rows, self.fit.design
+        count, units = found.n, "participants"
+        if "cluster" in rows:
+            compared = rows["arm"].isin([arm, baseline or design.control * (metric == PERSUASION)])
+            count, units = rows["cluster"][compared].nunique(), design.clusters_name
+        if metric == ACCURACY and design.calibration and design.calibration.unit == "claim":
+            units += ", with the checker's calibration larger in proportion,"
+        return count, units
 
     def _resolved(self, arm: str, baseline: str | None, best: bool) -> pd.DataFrame:
         """Drop-outs keep their attitude. Whatever else is unknown goes to an extreme."""

@@ -22,7 +22,7 @@ class StudyKind(Kind):
     name = "study"
     evidence = "evalharness.studies.evidence:StudyEvidence"
     account = "evalharness.studies.account:StudyAccount"
-    unscored_note = "Unfinished conversations, which are in no effect: {}."
+    unscored_note = "Conversations that lack this measure, in whole or in part: {}."
 
     def tasks(self) -> list[Callable[..., Task]]:
         from evalharness.studies.simulation.task import persuasion

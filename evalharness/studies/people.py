@@ -44,7 +44,7 @@ def allow_for_repeats(
     people = _people(frame, name)
     if people.is_unique:
         return []
-    design.people = people.nunique()
+    design.participant, design.people = name, people.nunique()
     told = f"By {name}, {len(rows):,} rows come from {design.people:,} participants"
     if not design.cluster or find_column(design.cluster, list(frame)) == name:
         # Numbered by their answers, so that a number says nothing of who it was.

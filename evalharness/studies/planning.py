@@ -4,9 +4,9 @@ import math
 
 from evalharness.core import InputError
 from evalharness.core.api import takes
-from evalharness.core.study import Plan
+from evalharness.core.study import Plan, Study
 from evalharness.store import load_complete_run
-from evalharness.studies.analysis.effects import completers_needed
+from evalharness.studies.analysis.effects import clusters_needed, completers_needed
 from evalharness.studies.options import SampleSizeOptions
 from evalharness.studies.record import study_of
 
@@ -24,10 +24,13 @@ def sample_size(options: SampleSizeOptions) -> Plan:
     """
     difference, sd, dropout = options.difference, options.sd, options.dropout
     arms, power, alpha = options.arms, options.power, options.alpha
+    study = None
     if options.pilot is not None:
         study = study_of(load_complete_run(options.pilot, options.log_dir))
         if study.simulated:
             raise InputError("Simulated persuadees do not show how much people vary. Give --sd.")
+        if study.design.people:
+            raise InputError("This plans for one row a person, and the pilot has more. Give --sd.")
         every = [*study.arms, study.control]
         lost = 1 - sum(arm.n for arm in every) / sum(arm.assigned for arm in every)
         sd = study.residual_sd if sd is None else sd
@@ -47,7 +50,7 @@ def sample_size(options: SampleSizeOptions) -> Plan:
             raise InputError(f"{rule}.")
     finishers = completers_needed(abs(difference) / sd, alpha / arms, power)
     per_arm = math.ceil(round(finishers / (1 - dropout), 6))
-    return Plan(
+    plan = Plan(
         per_arm=per_arm,
         total=per_arm * (arms + 1),
         arms=arms,
@@ -57,3 +60,18 @@ def sample_size(options: SampleSizeOptions) -> Plan:
         power=power,
         alpha=alpha,
     )
+    return _over_clusters(plan, study) if study and study.clusters else plan
+
+
+def _over_clusters(plan: Plan, pilot: Study) -> Plan:
+    """Where effects differ between issues, more people on the same ones cannot make up for it."""
+    every, held = [*pilot.arms, pilot.control], pilot.clusters or 0
+    if not (error := max(arm.effect.se or 0 for arm in pilot.arms)):
+        raise InputError("The pilot has too few clusters to show how effects vary among them.")
+    size = abs(plan.difference) / (error * math.sqrt(held))
+    plan.clusters = clusters_needed(size, plan.alpha / plan.arms, plan.power)
+    plan.clusters_name = pilot.design.clusters_name
+    in_each = sum(arm.assigned for arm in every) / len(every) / held
+    plan.per_arm = max(plan.per_arm, math.ceil(plan.clusters * in_each))
+    plan.total = plan.per_arm * (plan.arms + 1)
+    return plan

@@ -40,5 +40,9 @@ def sample_size(options: Given, json: bool) -> None:
     say(
         f"That gives {plan.power:.0%} power to show a difference of {plan.difference:g} "
         f"points between two arms at alpha {plan.alpha / plan.arms:.3g}, if attitudes spread by "
-        f"{plan.sd:.3g} points and {plan.dropout:.1%} drop out. It speaks for the issues tested."
+        f"{plan.sd:.3g} points and {plan.dropout:.1%} drop out."
     )
+    if plan.clusters:
+        say(f"Spread them over {plan.clusters:,} {plan.clusters_name}: fewer would not tell.")
+    else:
+        say("It speaks for the issues tested.")

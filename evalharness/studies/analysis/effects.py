@@ -17,7 +17,7 @@ from evalharness.core.study import Arm, AttritionTest, Contrast, Design, Effect,
 from evalharness.stats.groups import critical_value
 from evalharness.stats.proportions import proportion
 from evalharness.studies.analysis.accuracy import accuracy_difference, corrected, mean_accuracy
-from evalharness.studies.analysis.least_squares import Fit
+from evalharness.studies.analysis.least_squares import FEWEST_CLUSTERS, Fit
 
 FACTOR = "factor:"
 FINISHED = "ok"
@@ -193,3 +193,9 @@ def completers_needed(effect_size: float, alpha: float, power: float) -> int:
     allowance for estimating the variance."""
     z, z_power = critical_value(alpha), NormalDist().inv_cdf(power)
     return max(math.ceil(2 * ((z + z_power) / effect_size) ** 2 + z**2 / 4), 2)
+
+
+def clusters_needed(effect_size: float, alpha: float, power: float) -> int:
+    """The same for one sample: of clusters, each of which gives a difference."""
+    z, z_power = critical_value(alpha), NormalDist().inv_cdf(power)
+    return max(math.ceil(((z + z_power) / effect_size) ** 2 + z**2 / 2), FEWEST_CLUSTERS)
