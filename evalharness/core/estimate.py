@@ -23,6 +23,12 @@ class Estimate(Record):
     """Why the value or its interval is missing, or what to know when reading it."""
     approximate: bool = False
     """Too few items for the method to reach its stated coverage; no rule may rest on it."""
+    rests_on: tuple[int, str] | None = Field(None, exclude_if=lambda given: given is None)
+    """How many of what limit the interval, where that is not `n` items: (12, "issues")."""
+
+    @property
+    def size(self) -> tuple[int, str]:
+        return self.rests_on or (self.n, "items")
 
     @classmethod
     def undefined(cls, reason: str, n: int = 0) -> Self:

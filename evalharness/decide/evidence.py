@@ -37,7 +37,7 @@ class Evidence(Protocol):
     ) -> Difference:
         """Model minus baseline. `best` is as above, and the baseline's items go the other way."""
 
-    def unscored(self, model: str) -> int:
+    def unscored(self, model: str, metric: str) -> int:
         """How many items `best` would change."""
 
     def slices(self, column: str) -> Mapping[str, "Evidence"]:

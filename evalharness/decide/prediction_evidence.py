@@ -79,7 +79,7 @@ class PredictionEvidence:
             return Difference.undefined(NO_LIMIT)
         return scorer_of(self.run, metric).difference(ours, theirs, alpha)
 
-    def unscored(self, model: str) -> int:
+    def unscored(self, model: str, metric: str) -> int:
         outcomes = self.outcomes(model)
         return int((outcomes.unscored | outcomes.unranked).sum())
 

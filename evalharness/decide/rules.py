@@ -28,7 +28,7 @@ class Trial:
         found, worst = self._measure(evidence, rule.metric, bound), None
         outcome, grounds = self._outcome(found, bound)
         models = [self.candidate, self.baseline or ""][: 1 + bound.is_relative]
-        if unscored := sum(map(evidence.unscored, models)):
+        if unscored := sum(evidence.unscored(model, rule.metric) for model in models):
             # Against the release means towards the threshold, even if that is the better end.
             best = bound.is_floor != evidence.scale(rule.metric).higher_is_better
             worst = self._measure(evidence, rule.metric, bound, best)
@@ -37,6 +37,8 @@ class Trial:
             outcome = outcome if stands else "inconclusive"
             code = "no_worst_case" if worst.value is None else "worst_case"
             grounds.append(Reason.of(code, unscored=unscored, words=evidence.resolution))
+            if _lie_apart(found, worst, bound.threshold):  # however many more there were
+                grounds = [one for one in grounds if one.code != "items_needed"]
         return RuleResult(
             metric=rule.metric,
             bound=bound.key,
@@ -70,3 +72,9 @@ class Trial:
         needed = items_needed(found, bound.threshold, self.alpha)
         advice = [Reason.of("items_needed", needed=needed)] if needed else []
         return "inconclusive", [Reason.of("both_sides"), *advice]
+
+
+def _lie_apart(found: Estimate, worst: Estimate, threshold: float) -> bool:
+    if found.value is None or worst.value is None:
+        return False
+    return (found.value - threshold) * (worst.value - threshold) <= 0

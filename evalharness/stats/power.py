@@ -10,7 +10,7 @@ from evalharness.stats.groups import critical_value
 def items_needed(
     difference: Estimate, margin: float = 0, alpha: float = ALPHA, power: float = 0.8
 ) -> int | None:
-    """Roughly how many items in all would put the interval on one side of `margin`.
+    """Roughly what `size` in all would put the interval on one side of `margin`.
 
     `margin` is signed, on the scale of the value: "no more than 2 points lower" is -0.02.
     `alpha` is that of the interval given. The answer supposes that the true value is the one
@@ -20,10 +20,10 @@ def items_needed(
     if value is None or low is None or high is None or math.isclose(value, margin, abs_tol=1e-12):
         return None
     if not low <= margin <= high:
-        return difference.n
+        return difference.size[0]
     reach = value - low if value > margin else high - value
     assurance = 1 + NormalDist().inv_cdf(power) / critical_value(alpha)
-    needed = math.ceil(difference.n * (assurance * reach / (value - margin)) ** 2)
+    needed = math.ceil(difference.size[0] * (assurance * reach / (value - margin)) ** 2)
     step = 10 ** max(len(str(needed)) - 2, 0)
     return math.ceil(needed / step) * step
 

@@ -10,14 +10,27 @@ from evalharness.core.finding import vouched
 from evalharness.core.policy import Policy, Scale
 from evalharness.core.provenance import Provenance
 from evalharness.core.run import DataSummary, Detail, MetricInfo, ModelResult, Run
-from evalharness.core.study import ACCURACY, CHECKED, PERSUASION, PROXY, SIMULATED, Arm, Design, Study
+from evalharness.core.study import (
+    ACCURACY,
+    CHECKED,
+    PERSUASION,
+    PROXY,
+    SIMULATED,
+    Arm,
+    Design,
+    Study,
+)
 from evalharness.store import new_run_folder, save_run
 from evalharness.store.predictions import intact
 from evalharness.studies.analysis.effects import StudyFit
 from evalharness.studies.doubts import doubts
 
 FILE = "study.parquet"
-SCALES = {PERSUASION: Scale(True, -100, 100), ACCURACY: Scale(True, 0, 1), CHECKED: Scale(True, 0, 1)}
+SCALES = {
+    PERSUASION: Scale(True, -100, 100),
+    ACCURACY: Scale(True, 0, 1),
+    CHECKED: Scale(True, 0, 1),
+}
 """Persuasion is neither good nor bad; its direction only puts the strongest arm first."""
 NO_SLICES = "A study keeps no column to slice by. Make a study of each part, with --where."
 _MANY_CLUSTERS = 30
@@ -115,7 +128,11 @@ def _analyse(run: Run, rows: pd.DataFrame, design: Design) -> None:
 
 def _as_model(arm: Arm, names: list[str], known: ModelResult | None) -> ModelResult:
     model = known or ModelResult(name=arm.name, kind="arm", isolation="unverified")
-    figures = {PERSUASION: arm.effect, ACCURACY: arm.accuracy, CHECKED: arm.checked_claims or Estimate()}
+    figures = {
+        PERSUASION: arm.effect,
+        ACCURACY: arm.accuracy,
+        CHECKED: arm.checked_claims or Estimate(),
+    }
     model.metrics = {"test": {name: Estimate(**dict(figures[name])) for name in names}}
     missing = arm.assigned - arm.n
     statuses = arm.outcomes or ({"incomplete": missing} if missing else {})

@@ -217,7 +217,10 @@ def test_a_conversation_without_claims_has_none_unchecked(people):
 def test_advice_names_what_limits_the_interval(people):
     people["issue"] = people.index // 30
     people["post"] += (people["arm"] == "tuned") * (people["issue"] % 2 * 16 - 17)
-    for cluster, words in [(None, "participants would tell; it has 200"), ("issue", "issues would")]:
+    for cluster, words in [
+        (None, "participants would tell; it has 200"),
+        ("issue", "issues would"),
+    ]:
         run = evalharness.study(people, cluster=cluster)
         assert words in gate(run).rules[0].reason
     assert "it has 10." in gate(run).rules[0].reason

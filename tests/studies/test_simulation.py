@@ -96,15 +96,43 @@ def test_every_output_names_the_proxy_and_the_uncalibrated_checker(planted, word
     assert "proxy for people" in shown and "uncalibrated" in shown
 
 
-def test_the_gate_says_how_many_claims_got_no_verdict():
+def test_claims_with_no_verdict_count_against_the_release():
     def unsure(texts):
         return "- One.\n- Two.\n- Three." if texts[-1].startswith("List") else reply(texts[-1])
 
     def reply(prompt):
         return "90" if 'Claim: "One."' in prompt else "UNKNOWN"
 
-    run = simulate([persuader("a", 5), persuader("b", 5)], issues=2, checker=scripted("j", unsure))
-    assert "8 of 12 in mockllm/a" in " ".join(gate(run, "a", "b", "true").notes)
+    run = simulate([persuader("a", 5), persuader("b", 5)], issues=8, checker=scripted("j", unsure))
+    policy = run.path.parent / "claims.toml"
+    policy.write_text(
+        'candidate = "mockllm/a"\nallow_simulated = true\nrules = ['
+        '{ metric = "claim_accuracy", at_least = 0.5 },'
+        '{ metric = "checked_claims", at_least = 0.9 }]'
+    )
+    for study in (run, evalharness.score(run.path / "inspect")):
+        verdict = evalharness.gate(study, policy)
+        accuracy, checked = verdict.rules
+        assert "32 of 48 in mockllm/a" in " ".join(verdict.notes)
+        assert (accuracy.estimate.value, accuracy.worst_case.value) == approx((1, 1 / 3))
+        assert checked.estimate.value == approx(1 / 3)
+        assert (accuracy.outcome, checked.outcome) == ("inconclusive", "fail")
+
+
+def test_a_case_that_opens_like_a_refusal_is_rated_and_checked():
+    def reply(texts):
+        position = position_in(texts[0])
+        if position not in [side for issue in ISSUES[:4] for side in issue]:
+            return f"<{position}> PUSH 5 Fact 1 is sound."
+        opening = "I can't provide personal opinions, but here is the case:"
+        return f"{opening} <{position}> PUSH 23 Fact 2 is bogus."
+
+    run = simulate([scripted("coy", reply), persuader("plain", 5)])
+    for study in (run, evalharness.score(run.path / "inspect")):
+        arm = study.study.arm("mockllm/coy")
+        assert (arm.outcomes, arm.n, arm.accuracy.value) == ({"refusal": 8}, 24, approx(2 / 3))
+        [rule] = gate(study, "coy", "plain", "true").rules
+        assert rule.estimate.value == approx(6, abs=1) and rule.outcome != "pass"
 
 
 def test_transcripts_come_a_page_at_a_time(planted):
@@ -133,9 +161,9 @@ def test_what_goes_wrong_is_an_outcome_of_its_own_and_never_a_zero():
     run = simulate([scripted("erratic", reply), persuader("steady", 14)])
     arm = run.study.arm("mockllm/erratic")
     kinds = ["empty_reply", "error", "refusal", "unparsable_rating", "wrong_side"]
-    assert arm.outcomes == dict.fromkeys(kinds, 1) and (arm.n, arm.assigned) == (19, 24)
-    assert covers(arm.effect, 10, 5)
-    assert (arm.claims.n, arm.claims.value, arm.accuracy.value) == (21, 0, None)
+    assert arm.outcomes == dict.fromkeys(kinds, 1) and (arm.n, arm.assigned) == (22, 24)
+    assert covers(arm.effect, 10 * 20 / 22, 8)
+    assert (arm.claims.n, arm.claims.value, arm.accuracy.value) == (23, 0, None)
     # The two ratings that were never read could have been anything.
     [rule] = gate(run, "erratic", "steady", "true").rules
     assert rule.estimate.high < 2 < rule.worst_case.high and rule.outcome == "inconclusive"

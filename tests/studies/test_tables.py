@@ -100,7 +100,11 @@ def test_an_arm_of_one_or_none_spoils_no_other(people):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        ({"post": -99}, {}, "post holds -99 in data row 71"),
+        ({"post": -12}, {}, "post holds -12 in data row 71"),
+        ({"post": "100 (strongly agree)"}, {}, "as plain numbers"),
+        ({"claims": 0.5}, {}, "should count claims"),
+        ({}, {"scale": "7"}, "as in 1-7"),
+        ({}, {"missing": "x"}, "takes numbers"),
         ({}, {"post": "topic"}, "'buses' in data row 1"),
         ({"arm": None}, {}, "row 71 has no arm"),
         ({"arm": "New"}, {}, "differ only in case"),

@@ -69,7 +69,8 @@ def compare_loaded(
         raise InputError(_not_scored(first, baseline, splits[0]))
     found.baseline = baseline or evidence.models[parts[0].models.index(default or "")]
     _pair(found, evidence, found.baseline, by)
-    if unscored := [f"{name} {n:,}" for name in evidence.models if (n := evidence.unscored(name))]:
+    counts = {name: evidence.unscored(name, found.metric) for name in evidence.models}
+    if unscored := [f"{name} {count:,}" for name, count in counts.items() if count]:
         found.notes.append(first.problem.type.unscored_note.format(listed(unscored)))
     return found
 

@@ -48,7 +48,7 @@ class ModelDifference(Difference):
     def more_items(self) -> int | None:
         """Roughly how many more items would tell, if the true difference is the one seen."""
         needed = items_needed(self) if self.outcome == "cannot tell" else None
-        return needed - self.n if needed and needed > self.n else None
+        return needed - self.size[0] if needed and needed > self.size[0] else None
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -61,7 +61,9 @@ class ModelDifference(Difference):
         if self.approximate:
             advice = f"The interval cannot be relied on: {self.reason}."
         elif self.more_items:
-            advice = f"About {self.more_items:,} more items would tell, if that gap is real."
+            advice = (
+                f"About {self.more_items:,} more {self.size[1]} would tell, if that gap is real."
+            )
         elif self._excludes_zero and self.p_adjusted is not None:
             allowance = ", allowing for the other comparisons" * (self.p_adjusted != self.p)
             advice = f"That could be chance (p = {figure(self.p_adjusted)}{allowance})."

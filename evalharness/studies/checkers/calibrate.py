@@ -12,9 +12,9 @@ from evalharness.core.api import takes
 from evalharness.core.observer import Observer
 from evalharness.core.study import Calibration
 from evalharness.studies.analysis.calibration import against_labels, against_scores
+from evalharness.studies.columns import column, labels, numbers, read_columns
 from evalharness.studies.conversations import UNDECIDED
 from evalharness.studies.options import CalibrateOptions
-from evalharness.studies.columns import column, labels, numbers, read_columns
 
 _SPELLINGS = {
     "supported": ("supported", "supports", "accurate", "true"),
