@@ -14,6 +14,7 @@ from evalharness.core.run import Column
 from evalharness.core.task import Task
 from evalharness.data.dataset import Dataset
 from evalharness.data.identifiers import find_identifiers
+from evalharness.data.labels import has_twins
 from evalharness.data.readers import (
     TypedTable,
     find_column,
@@ -31,7 +32,7 @@ from evalharness.data.supplied import (
     match_spellings,
     parts_from_column,
 )
-from evalharness.data.target import choose_target, read_target
+from evalharness.data.target import choose_target, may_merge_labels, read_target
 
 
 def read_source(source: Any, task: Task, like: TypedTable | None = None) -> TypedTable:
@@ -50,6 +51,8 @@ def load_dataset(task: Task) -> Dataset:
     target = choose_target(table, task)
     named = _named_columns(task, list(table.frame), target)
     frame, parts, conventions = _with_supplied_test(table, task, named["split-column"], notes)
+    if target and (spelt := _keeping_labels_apart(task, frame[target])):
+        return load_dataset(spelt)
     is_test = parts == "test" if parts is not None else np.zeros(len(frame), bool)
     if is_test.any():
         frame = match_spellings(frame, is_test, notes)
@@ -93,6 +96,15 @@ def load_dataset(task: Task) -> Dataset:
         notes=notes,
         conventions=conventions,
     )
+
+
+def _keeping_labels_apart(task: Task, target: pd.Series) -> Task | None:
+    """The task with its target read as text, if as numbers it would merge 1.1 and 1.10."""
+    if not may_merge_labels(target, task.kind):
+        return None
+    spelt = task.with_options(categorical=[*task.categorical, str(target.name)])
+    labels = _with_supplied_test(read_source(task.data, spelt), spelt, None, [])[0][target.name]
+    return spelt if has_twins(map(str, labels.dropna().unique())) else None
 
 
 def _named_columns(task: Task, names: list[str], target: str | None) -> dict[str, str | None]:

@@ -42,6 +42,14 @@ def read_target(
     return kinds()[settings.kind or _assume_kind(column, notes)].read_target(column, settings)
 
 
+def may_merge_labels(column: pd.Series, kind: str | None) -> bool:
+    """Whether these are decimals that may be classes, whose spelling would then matter."""
+    if column.dtype.kind != "f" or (kind and not kinds()[kind].predicts_classes):
+        return False
+    values = column.dropna().unique()
+    return len(values) <= (MAX_CLASSES if kind else FEW_VALUES) and bool((values % 1).any())
+
+
 def as_classes(column: pd.Series, kind: str, positive: str | None) -> tuple[Problem, pd.Series]:
     _check_predictable(column)
     labels = as_labels(column)

@@ -121,6 +121,13 @@ def test_versions_are_not_merged(shared):
     assert run.models[0].metrics["test"]["accuracy"].value == 0.525
 
 
+@pytest.mark.parametrize("kind", [None, "classification"])
+def test_versions_stay_apart_in_a_table_to_learn_from(tmp_path, kind):
+    people(90).assign(target=["1.1", "1.10", "2.1"] * 30).to_csv(tmp_path / "t.csv", index=False)
+    found = evalharness.audit(tmp_path / "t.csv", kind=kind)
+    assert found.data.classes == {"1.1": 30, "1.10": 30, "2.1": 30}
+
+
 def test_a_version_is_not_taken_for_a_target_or_slice_of_equal_value():
     table = pd.DataFrame({"target": ["1.1", "1.2"] * 50, "prediction": ["1.10", "1.2"] * 50})
     run = evalharness.score(table.assign(app=["3.1", "3.10"] * 50), kind="classification")
