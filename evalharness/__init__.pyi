@@ -15,6 +15,7 @@ from .decide.signing import sign as sign
 from .decide.verification.verify import verify as verify
 from .learners import Learner as Learner
 from .learners import learner as learner
+from .predicting import predict as predict
 from .reports import check_report as check_report
 from .reports import report as report
 from .reports.exports import export as export

@@ -128,6 +128,8 @@ def _report(error: Exception, as_json: bool) -> int:
         raise error
     if isinstance(error, InputError):
         message = str(error)
+    elif isinstance(error, MemoryError):
+        message = "This needs more memory than the process may use. Allow more, or use fewer rows."
     elif isinstance(error, OSError):
         message = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}."
     else:
@@ -137,7 +139,7 @@ def _report(error: Exception, as_json: bool) -> int:
         )
     print_error(message, getattr(error, "findings", []), as_json)
     # Never 1, 3 or 4, which are a gate's verdicts.
-    return 2 if isinstance(error, InputError | OSError) else 70
+    return 2 if isinstance(error, InputError | MemoryError | OSError) else 70
 
 
 def main() -> None:

@@ -185,6 +185,19 @@ class ExportOptions(OfRun):
     split: Annotated[str | None, Flag("validation or test. [default: all scored]", "NAME")] = None
 
 
+class PredictOptions(OfRun, ReadOptions):
+    heading = "The model and the rows"
+    run: Annotated[Stored, Flag("The run that tested the model.", "RUN", ARGUMENT)] = REQUIRED
+    data: Annotated[
+        Any,
+        text_or("a path or a DataFrame", "columns"),
+        Flag("The new rows.", "DATA", ARGUMENT, reads=True),
+    ] = REQUIRED
+    out: Annotated[Location | None, Flag("A .csv or .parquet file to write.", "FILE")] = None
+    model: Annotated[str | None, Flag("A tested model. [default: the candidate]", "NAME")] = None
+    model_file: Annotated[Location | None, file("Its file, if moved or made elsewhere.")] = None
+
+
 class ScoreOptions(Targets, Ranking, ReadOptions, Logs):
     sources: Annotated[
         list[Any], Flag("Tables, Inspect logs or COCO JSON.", "FILE...", ARGUMENT)

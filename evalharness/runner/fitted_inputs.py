@@ -71,7 +71,9 @@ class Inputs:
                     typed[name] = as_labels(typed[name])
             yield typed
             return
-        lists = [c for one in parts(model) for c in (*_levels(one), *boosters.stored_levels(one))]
+        lists: list[Any] = [
+            c for one in parts(model) for c in (*_levels(one), *boosters.stored_levels(one))
+        ]
         known = {str(level) for levels in lists for level in levels}
         plain = pd.DataFrame({name: self._spelt(own, known) for name, own in columns.items()})
         if (coded := boosters.with_their_codes(list(parts(model)), plain)) is not None:

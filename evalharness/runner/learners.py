@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property, partial
+from hashlib import sha256
 
 import cloudpickle
 import numpy as np
@@ -33,6 +34,7 @@ from evalharness.learners.costs import duration
 from evalharness.learners.saved import with_reading
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.scoring import Outcomes
+from evalharness.store.trust import remember
 
 ANNOUNCE_FROM = 120.0
 """Estimated seconds of work above which the user is told before it starts."""
@@ -194,6 +196,7 @@ class Learners:
         safe = re.sub(r"[^a-z0-9_-]+", "_", model.name)[:60]
         model.file = f"models/{safe}{'' if safe == model.name else digest_of(model.name)[:6]}.pkl"
         entry.files[model.file] = cloudpickle.dumps(saved)
+        remember(sha256(entry.files[model.file]).hexdigest())
         return entry
 
 

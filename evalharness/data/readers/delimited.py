@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice, zip_longest
 
 import pyarrow as pa
@@ -32,6 +33,11 @@ HEAD_CHARACTERS = 100_000
 
 @file_format("csv", ".csv", ".tsv", ".tab")
 def read_delimited(source: Source) -> Cells:
+    return next(delimited_parts(source, iter(())))
+
+
+def delimited_parts(source: Source, rest: Iterator[str]) -> Iterator[Cells]:
+    """The source's cells, then those of each further stretch of lines, laid out the same way."""
     text = source.text
     if re.match(r"\s*<(!doctype|html|\?xml)|version https://git-lfs", text[:200], re.IGNORECASE):
         raise InputError("It is a web page or a link to the data, not a table. Download the data.")
@@ -52,14 +58,20 @@ def read_delimited(source: Source) -> Cells:
         layout.header.insert(0, "")
         layout.notes.append(assumed("The header is one name short: column 1 holds row names."))
         width += 1
-    columns = None
-    if body and len(body[0]) >= width:
-        columns = columns_if_tidy(text[start:].encode(), separator, len(body[0]), quoted)
-    if columns is None or not all(is_blank(column).all() for column in columns[width:]):
-        columns = untidy_columns(text, start, separator, quoted, width, layout)
-    cells = laid_out(columns, layout, source)
-    cells.separator = separator
-    return cells
+    filled, may_quote, lines = len(body[0]) if body else 0, quoted or '"' not in text, 0
+    while text:
+        later, quoted = next(rest, ""), may_quote and '"' in text
+        if later and quoted and not is_well_quoted(text[start:].encode(), separator):
+            text, later = "".join([text, later, *rest]), ""  # The cut may be within a cell.
+        columns = None
+        if filled >= width:
+            columns = columns_if_tidy(text[start:].encode(), separator, filled, quoted)
+        if columns is None or not all(is_blank(column).all() for column in columns[width:]):
+            columns = untidy_columns(text, start, separator, quoted, width, layout, lines)
+        cells = laid_out(columns, layout, replace(source, goes_on=bool(later)))
+        cells.separator = separator
+        yield cells
+        text, start, lines, layout.notes = later, 0, lines + text.count("\n"), []
 
 
 def records(text: str, separator: str, quoted: bool, start: int = 0) -> Iterator[tuple[int, Row]]:
@@ -154,12 +166,12 @@ def columns_if_tidy(data: bytes, separator: str, width: int, quoted: bool) -> li
 
 
 def untidy_columns(
-    text: str, start: int, separator: str, quoted: bool, width: int, layout: Layout
+    text: str, start: int, separator: str, quoted: bool, width: int, layout: Layout, lines: int
 ) -> list[Column]:
     rows, short = [], 0
     for offset, row in records(text, separator, quoted, start):
         if len(row) > width and any(map(str.strip, row[width:])):
-            line = text.count("\n", 0, offset) + 1
+            line = lines + text.count("\n", 0, offset) + 1
             raise InputError(
                 f"Line {line:,} has {len(row):,} cells where the table has {width:,} columns. "
                 f"Put quotation marks round any cell that holds {separator!r}, or remove the line."

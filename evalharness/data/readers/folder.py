@@ -24,6 +24,8 @@ SIDE = 32
 def read_folder(source: Source) -> Cells:
     members = source.members or {}
     paths = class_paths(members)
+    if not paths and source.like and source.like.frame.empty:  # rows to predict have no class
+        paths = {name: PurePosixPath(name) for name in sorted(members)}
     images = [name for name, path in paths.items() if path.suffix.lower() in IMAGES]
     texts = [name for name, path in paths.items() if path.suffix.lower() in TEXTS]
     names = max(images, texts, key=len)

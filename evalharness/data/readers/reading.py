@@ -50,7 +50,7 @@ class OtherConvention(InputError):
             f"Column {name!r} holds {examples}, which is not how the tested table wrote them. "
             "Write every row in that table's way, or convert the column first."
         )
-        self.options = {option: value}
+        self.column, self.option, self.value = name, option, value
 
 
 @dataclass(frozen=True)
@@ -194,11 +194,18 @@ class Reading:
             columns.append(column)
         return cls(columns, list(table))
 
-    def written_with(self, decimal: str | None = None, dates: str | None = None) -> "Reading":
-        """For a file that is known to have this decimal mark or order of dates."""
+    def written_with(
+        self, decimal: str | None = None, dates: str | None = None, only: str | None = None
+    ) -> "Reading":
+        """For a file, or `only` one column, known to have this decimal mark or order of dates."""
         changes: dict[str, Any] = {"mark": decimal, "points_group": False} if decimal else {}
         changes |= {"order": dates} if dates else {}
-        columns = [replace(c, convention=replace(c.convention, **changes)) for c in self.columns]
+        columns = [
+            replace(one, convention=replace(one.convention, **changes))
+            if only in (None, one.name)
+            else one
+            for one in self.columns
+        ]
         return replace(self, columns=columns)
 
     def of_cells(self, cells: dict[str, Column], remark: Remark) -> pd.DataFrame:

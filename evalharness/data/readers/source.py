@@ -35,6 +35,8 @@ class Source:
     data: bytes = b""
     members: Members | None = None
     notes: list[Finding] = field(default_factory=list)
+    goes_on: bool = False
+    """Whether more rows follow these, so that the last are no footer."""
 
     @property
     def suffix(self) -> str:

@@ -52,7 +52,7 @@ def export_frame(predictions: Predictions) -> pd.DataFrame:
     return pd.DataFrame(columns).take(order).reset_index(drop=True)
 
 
-def csv_bytes(frame: pd.DataFrame) -> bytes:
+def csv_bytes(frame: pd.DataFrame, header: bool = True) -> bytes:
     """UTF-8 CSV in which no cell, and no column's name, can run as a spreadsheet formula."""
     columns = [
         column if column.dtype.kind in "fiubM" else guarded(column.astype("str"))
@@ -61,7 +61,8 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
     names = guarded(pd.Series(map(str, frame.columns), dtype="str")).tolist()
     buffer = io.BytesIO()
     # Every text is quoted, so no separator that a spreadsheet guesses can begin a new cell.
-    csv.write_csv(pa.table([pa.array(column) for column in columns], names), buffer)
+    table = pa.table([pa.array(column) for column in columns], names)
+    csv.write_csv(table, buffer, csv.WriteOptions(include_header=header))
     return buffer.getvalue()
 
 
