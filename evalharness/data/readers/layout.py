@@ -224,7 +224,7 @@ def laid_out(columns: list[Column], layout: Layout, source: Source) -> Cells:
                 assumed(f"Skipped the header where it recurs, in {counted(repeats.sum(), 'row')}.")
             )
             unwanted |= repeats
-    for row in np.flatnonzero(~unwanted)[:-6:-1]:
+    for row in () if source.goes_on else np.flatnonzero(~unwanted)[:-6:-1]:
         if not (footer := footer_text(columns, row)):
             break
         unwanted[row] = True
