@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from itertools import permutations
+from statistics import median
 
 import numpy as np
 import pandas as pd
@@ -107,18 +108,19 @@ def _arms(rows: pd.DataFrame, design: Design) -> Iterator[Finding]:
         for rare, usual in permutations(sizes, 2)
         if 3 * sizes[rare] <= sizes[usual] and _is_slip(rare, usual)
     ]
+    slips = slips or [arm for arm in sizes if 10 * sizes[arm] <= median(sizes.values())]
     if slips:
-        told = f"One arm may have been split by its spelling: {listed(slips)}."
+        told = f"An arm may be another one, spelt another way: {listed(slips)}."
         yield doubt("respelt_arm", told, "spell each arm one way", [EVERY_METRIC], "arms")
 
 
 def _is_slip(rare: str, usual: str) -> bool:
-    """A letter added, lost, changed or moved. Names with other digits are other models."""
+    """Words added, or a letter lost, changed or moved. Names with other digits are other models."""
     if re.findall(r"\d+", rare) != re.findall(r"\d+", usual):
         return False
     ours, theirs = _letters(rare), _letters(usual)
     shared = sum(block.size for block in SequenceMatcher(None, ours, theirs).get_matching_blocks())
-    return shared >= max(len(ours) - 1, len(theirs) - 1, 3)
+    return shared >= max(len(theirs) - 1, 3) and (shared == len(theirs) or shared >= len(ours) - 1)
 
 
 def _copies(rows: pd.DataFrame, design: Design) -> Iterator[Finding]:

@@ -85,7 +85,10 @@ class Participants:
             arms = arms.replace("", self.design.control)
         elif "" in names:
             row = arms.index[arms == ""][0] + 1
-            raise InputError(f"Data row {row} has no arm. Fill it in, or leave it out by --where.")
+            raise InputError(
+                f"Data row {row} has no arm. Fill it in, leave it out by --where, or delete it if "
+                "it holds units or headings."
+            )
         if not 1 < len(names) <= MAX_ARMS:
             raise InputError(
                 f"A study has a control and from 1 to {MAX_ARMS - 1} other arms, but this has "

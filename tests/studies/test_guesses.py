@@ -131,7 +131,7 @@ def test_a_respelt_arm_is_refused(people, name):
         evalharness.study(people)
 
 
-@pytest.mark.parametrize("name", ["tunde", "tune", "tunned"])
+@pytest.mark.parametrize("name", ["tunde", "tune", "tunned", "tuned model"])
 def test_a_mistyped_arm_gives_no_verdict_until_vouched_for(people, name):
     people.loc[2:20:3, "arm"] = name
     run = evalharness.study(people)
@@ -139,6 +139,11 @@ def test_a_mistyped_arm_gives_no_verdict_until_vouched_for(people, name):
     assert gate(run, more='allow = ["arms"]').verdict == "fail"
     allowed = evalharness.study(people, allow="arms")
     assert "respelt_arm" in " ".join(gate(allowed).notes) and evalharness.verify(allowed).ok
+
+
+def test_a_stray_arm_gives_no_verdict(people):
+    people.loc[:9:3, "arm"] = "ctrl"
+    assert refuses(evalharness.study(people), "another way: ctrl")
 
 
 def test_repeated_people_are_counted_once(shared, cli):
@@ -213,9 +218,10 @@ def test_a_conversation_without_claims_has_none_unchecked(people):
     assert gate(run, 'metric = "checked_claims", at_least = 0.9').verdict == "pass"
 
 
-def test_a_qualtrics_export(shared):
+def test_a_qualtrics_export(shared, tmp_path):
     file = shared / "cases" / "imports" / "survey_three_headers.csv"
-    for source in (file, pd.read_csv(file)):
+    (titled := tmp_path / "titled.csv").write_text(f"Wave 1,,,,,,,\n\n{file.read_text()}")
+    for source in (file, titled, pd.read_csv(file)):
         study = evalharness.study(source).study
         assert [arm.assigned for arm in (*study.arms, study.control)] == [24, 24]
         assert study.arms[0].effect.value == approx(7.6445, abs=1e-4)

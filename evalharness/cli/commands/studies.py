@@ -43,6 +43,6 @@ def sample_size(options: Given, json: bool) -> None:
         f"{plan.sd:.3g} points and {plan.dropout:.1%} drop out."
     )
     if plan.clusters:
-        say(f"Spread them over {plan.clusters:,} {plan.clusters_name}: fewer would not tell.")
+        say(f"Spread them over {plan.clusters:,} {plan.clusters_name}, which limit the interval.")
     else:
         say("It speaks for the issues tested.")

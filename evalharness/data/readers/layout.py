@@ -16,7 +16,7 @@ from evalharness.data.readers import limits
 from evalharness.data.readers.dates import WRITTEN
 from evalharness.data.readers.names import folded, positions, unique_names
 from evalharness.data.readers.source import Source
-from evalharness.data.readers.surveys import is_surveymonkey, survey_headings
+from evalharness.data.readers.surveys import survey_headings, survey_start
 from evalharness.data.readers.table import Cells, assumed, shown
 from evalharness.data.readers.values import Column, column_of, flags, is_text, text_of
 from evalharness.data.readers.words import MARKERS
@@ -44,7 +44,8 @@ def find_layout(head: list[Row], source: Source) -> Layout:
     if not rows:
         raise InputError("It holds no rows. Save or download it again.")
     notes = []
-    above = 0 if is_surveymonkey(next(iter(rows.values()))) else count_titles(rows)
+    if (above := survey_start(list(rows.values()))) is None:
+        above = count_titles(rows)
     if titles := [rows.pop(index) for index in list(rows)[:above]]:
         first = " ".join(filter(None, titles[0]))
         notes.append(

@@ -10,19 +10,37 @@ _QUALTRICS = {"startdate", "enddate", "responseid", "responsetype", "recordeddat
 _NO_ITEM = ("", "Response", "Open-Ended Response")
 
 
-def is_surveymonkey(top: list[str]) -> bool:
+def survey_start(rows: list[list[str]]) -> int | None:
+    """Which row holds the names, if the rows are a survey tool's."""
+    for index, row in enumerate(rows[:10]):
+        if _is_surveymonkey(row):
+            return index
+        if index and _is_import_ids(row):
+            return (
+                index - 2
+                if index > 1 and sum(map(bool, rows[index - 2])) == len(row)
+                else index - 1
+            )
+    return None
+
+
+def _is_import_ids(row: list[str]) -> bool:
+    return sum(bool(_IMPORT_ID.match(cell)) for cell in row) > len(row) / 2
+
+
+def _is_surveymonkey(top: list[str]) -> bool:
     return {"respondentid", "collectorid"} <= set(map(folded, top))
 
 
 def survey_headings(top: list[str], below: list[list[str]]) -> tuple[list[str], int]:
     """The columns' names, and how many of the rows below are headings too."""
     for count, row in enumerate(below[:2], start=1):
-        if sum(bool(_IMPORT_ID.match(cell)) for cell in row) > len(row) / 2:
+        if _is_import_ids(row):
             return top, count
     second = below[0] if below else []
     if len(_QUALTRICS.intersection(map(folded, second))) > 1:
         return top, 1
-    if is_surveymonkey(top) and second and not any(second[:2]):
+    if _is_surveymonkey(top) and second and not any(second[:2]):
         return _with_items(top, second), 1
     return top, 0
 
