@@ -49,7 +49,7 @@ def stack(tables: dict[str, pd.DataFrame], notes: list[Finding]) -> Answers:
     if "id" in frame:
         frame["id"] = as_text(frame["id"])
     if keyed_by != "item":
-        frame["item"] = _keys(frame["id"] if keyed_by == "id" else frame["position"].astype(float))
+        frame["item"] = id_keys(frame["id"] if keyed_by == "id" else frame["position"].astype(float))
     return Answers(frame.drop(columns="position"), list(tables), notes)
 
 
@@ -110,7 +110,7 @@ def _one_type_per_column(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
     return frames
 
 
-def _keys(ids: pd.Series) -> Keys:
+def id_keys(ids: pd.Series) -> Keys:
     """The keys that `run --id` gives, except that the ids 1.1 and 1.10 stay apart."""
     if ids.dtype == "str" and (padded := ids.str.fullmatch(r"-?\d+\.\d*[1-9]0+")).any():
         ids = ids.mask(padded, "#" + ids)

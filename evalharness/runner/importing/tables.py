@@ -1,6 +1,5 @@
 """Predictions in tables: long (a row per model and item) or wide (a column per model)."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -12,25 +11,17 @@ from evalharness.core.commands import ScoreOptions
 from evalharness.core.digests import file_digest
 from evalharness.core.problem import kinds
 from evalharness.data import exchange
-from evalharness.data.readers import find_column, read_cells
+from evalharness.data.labels import as_labels
+from evalharness.data.readers import MAX_CLASSES, find_column, read_cells
 from evalharness.data.readers.names import folded, unique_names
 from evalharness.data.readers.numbers import PLAIN, STYLES
 from evalharness.data.readers.table import assumed
+from evalharness.runner.importing.columns import ID_LIKE, USUAL_NAMES, are_chances, is_thresholded, lone_chance, named_chances, true_class
 from evalharness.runner.importing.cells import as_numbers, as_text, examples
 from evalharness.runner.importing.sources import Imported
+from evalharness.runner.importing.targets import with_targets
 from evalharness.scoring.predictions import SLICE
 
-_USUAL_NAMES = {
-    "id": ("id",),
-    "model": ("model",),
-    "target": ("target", "label", "class", "ytrue"),
-    "prediction": ("prediction", "predicted", "pred", "ypred"),
-    "score": ("score",),
-    "correct": ("correct",),
-    "group": ("group",),
-    "split": ("split",),
-}
-_ID_LIKE = re.compile(r"(?i:.*[ _.-]id)|.*[a-z]I[dD]")
 
 
 def read_predictions_table(
@@ -46,7 +37,15 @@ def read_predictions_table(
             identity["sha256"] = file_digest(given)
     else:
         table = _Table(_from_memory(given), options, is_csv=False)
+    truth = options.targets
+    if isinstance(truth, pd.DataFrame):
+        truth = _from_memory(truth)
+    elif truth is not None:
+        truth = read_cells(Path(truth), options)
+        identity["targets"] = Path(options.targets).name
     try:
+        if truth is not None:
+            table.frame, table.options = with_targets(table.frame, truth, options, table.notes)
         found = table.models(name)
     except InputError as error:
         raise InputError(f"In {identity.get('file', 'the DataFrame')}: {error}") from None
@@ -93,7 +92,7 @@ class _Table:
                 self.roles[role] = find_column(named, names)
         taken = {*self.roles.values(), *options.models}
         free = {folded(name): name for name in reversed(names) if name not in taken}
-        for role, usual in _USUAL_NAMES.items():
+        for role, usual in USUAL_NAMES.items():
             if found := next((free[name] for name in usual if name in free), None):
                 self.roles.setdefault(role, found)
 
@@ -149,13 +148,13 @@ class _Table:
 
     def _columns_of(self, model: str, role: str) -> dict[str, str]:
         """In a wide table: the column named after the model, and its `<model>_p_<class>` ones."""
-        chances = [name for name in self.frame if name.startswith(f"{model}_p_")]
-        columns = {name.removeprefix(f"{model}_"): name for name in chances}
+        theirs = [name for name in self.frame if name.startswith(f"{model}_p_")]
+        columns = {name.removeprefix(f"{model}_"): name for name in theirs}
         if model in self.frame or not columns:
             columns[role] = find_column(model, self.frame)
         if self.roles.get("target") in columns.values():
             raise InputError(f"{self.roles['target']!r} is the target, so it cannot be a model.")
-        return columns
+        return self._with_lone_chance(columns, [])
 
     @property
     def _wants_scores(self) -> bool:
@@ -166,8 +165,11 @@ class _Table:
         roles = self.roles
         prefixes = ("p_", "d_") if self.is_export else ("p_",)
         labels = {name: name for name in self.frame if name.startswith(prefixes)}
-        labels = self._loosely_named_chances() | labels
         labels |= {"prediction": roles["prediction"]} if "prediction" in roles else {}
+        if not self.is_export:
+            free = [name for name in self.frame if name not in roles.values()]
+            named = self._named_chances([name for name in free if name not in labels])
+            labels = self._with_lone_chance(named | labels, free)
         if self.is_export and {"false_positives", "misses"} <= set(self.frame):
             raise InputError("An export of detections holds no boxes. Score the COCO files again.")
         if self.is_export and "score" in roles:
@@ -185,24 +187,48 @@ class _Table:
             self.kind = "graded"
             return {"score": roles["correct"]}
         fix = (
-            "Name the right answers with --target"
+            "Name the right answers with --target, or their own file with --targets"
             if labels
-            else "Name the predictions with --prediction, or a column for each model with --models"
+            else "Name the predictions with --prediction, or a column for each model with --models. If "
+            "the targets are in another file, give it with --targets"
         )
         raise InputError(
             "It needs columns called target and prediction, or score, and has "
             f"{listed(self.frame, 12)}. {fix}."
         )
 
-    def _loosely_named_chances(self) -> dict[str, str]:
-        """Such as `P_FRAUD` or `P Fraud`. Only a class's name will do, so `P value` is none."""
-        loose = {folded(name[2:]): name for name in self.frame if name[:2] in ("P_", "P ", "p ")}
-        if not loose:
-            return {}
-        labelled = [self.roles[role] for role in ("prediction", "target") if role in self.roles]
-        labels = (one for name in labelled for one in as_text(self.frame[name]).dropna().unique())
-        classes = {folded(label): label for label in labels}
-        return {f"p_{classes[key]}": name for key, name in loose.items() if key in classes}
+    def _labels(self, role: str) -> list[str]:
+        """Empty where the items cannot have classes, and so no probabilities either."""
+        may_be_classes = self.options.kind in (None, "classification") and not self.options.numeric
+        if role not in self.roles or self._wants_scores or not may_be_classes:
+            return []
+        labels = as_labels(self.frame[self.roles[role]]).cat.categories
+        return list(labels) if len(labels) <= MAX_CLASSES else []
+
+    def _named_chances(self, free: list[str]) -> dict[str, str]:
+        labels = [*self._labels("prediction"), *self._labels("target")] if free else []
+        return named_chances(self.frame[free], labels, self.roles.get("target", ""))
+
+    def _with_lone_chance(self, answers: dict[str, str], free: list[str]) -> dict[str, str]:
+        """Where the targets are 0 and 1, a probability that names no class is that of 1."""
+        labels, said = self._labels("target"), answers.get("prediction")
+        true = true_class([label for label in labels if label != "-1"])
+        if true is None or any(name[2:] in labels for name in answers):
+            return answers
+        if said and are_chances(self.frame[said]):
+            column, answers = said, {key: name for key, name in answers.items() if name != said}
+        elif lone := lone_chance(self.frame[free]):
+            column = lone
+        else:
+            return answers
+        if "prediction" in answers:
+            rows = self.frame[self.frame[said].notna()]
+            models = rows[self.roles["model"]] if "model" in self.roles else rows[said].notna()
+            if not is_thresholded(rows[column], as_labels(rows[said]) == true, models):
+                return answers
+        cut = "" if "prediction" in answers else ", which is predicted above 0.5"
+        self.notes.append(assumed(f"Read {column!r} as the probability of {true}{cut}."))
+        return answers | {f"p_{true}": column}
 
     def _refuse_decimal_commas(self, names: Iterable[str]) -> None:
         """1,2 may be a quantity or a pair of labels, and the wrong guess gives a wrong score."""
@@ -247,7 +273,7 @@ class _Table:
     def _likely_id(self, free: list[str]) -> str | None:
         """A column named like an id, or a first column of names, that no model repeats."""
         model = [self.roles["model"]] if "model" in self.roles else []
-        likely = [name for name in free if _ID_LIKE.fullmatch(name)]
+        likely = [name for name in free if ID_LIKE.fullmatch(name)]
         first = self.frame.columns[0]
         if first in free and not as_text(self.frame[first].head(100)).str.fullmatch(PLAIN).all():
             likely.append(first)

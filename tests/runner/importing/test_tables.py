@@ -87,7 +87,7 @@ def test_labels_that_match_in_meaning_are_right(rows):
         ("id,target,prediction 1,a,a ,b,b", {}, "id is empty"),
         ("id,model,target,prediction 1,,a,a", {}, "model is empty"),
         ("target,prediction cat,0 dog,1", {}, "No prediction of model"),
-        ("target,prediction 0,0.2 1,0.9", {}, "look like probabilities"),
+        ("target,prediction 1,0.2 1,0.9", {}, "look like probabilities"),
         ("target,prediction a, b,", {}, "No item has an answer"),
         ("target,prediction 1.5,inf 2.5,1", {}, "finite numbers"),
         ("target,p_a,p_b a,0.9,0.3 b,0.5,0.5", {}, "invalid for 1 item"),
