@@ -20,7 +20,7 @@ from evalharness.core.options import (
 from evalharness.core.places import KeptLedger, Logs, NewLedger, OfRun, Stored
 from evalharness.core.reading import ReadOptions
 from evalharness.core.settings import Allow, By, Features, ImageShape, Ranking, SplitRule, Targets
-from evalharness.core.task import Fitted, ModelArguments, Scorers, Tables, Task, TestData
+from evalharness.core.task import Fitted, ModelArguments, Scorers, Table, Tables, Task, TestData
 
 Out = Annotated[Location, Flag("Where to write.", "PATH")]
 Arguments = Annotated[
@@ -200,8 +200,9 @@ class PredictOptions(OfRun, ReadOptions):
 
 class ScoreOptions(Targets, Ranking, ReadOptions, Logs):
     sources: Annotated[
-        list[Any], Flag("Tables, Inspect logs or COCO JSON.", "FILE...", ARGUMENT)
+        list[Any], Flag("Tables, COCO JSON, or a harness's results.", "FILE...", ARGUMENT)
     ] = []
+    targets: Annotated[Table, file("The right answers, joined to a table by id.")] = None
     prediction: Annotated[str | None, column("The predictions. [default: prediction]")] = None
     models: Annotated[list[str], several("The models' columns, in a wide table.")] = []
     group: Annotated[str | None, column("Items that belong together. [default: group]")] = None

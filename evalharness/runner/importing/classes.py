@@ -9,6 +9,7 @@ import pyarrow as pa
 from evalharness.core import Finding, InputError, Problem, listed
 from evalharness.core.commands import ScoreOptions
 from evalharness.core.errors import counted
+from evalharness.core.finding import EVERY_METRIC
 from evalharness.data.labels import as_labels, in_natural_order, label_of, same_meaning
 from evalharness.data.readers import MAX_CLASSES
 from evalharness.data.readers.values import STRING
@@ -49,7 +50,33 @@ def _align_targets(answers: Answers) -> None:
     frame["target"] = respelt(labels, known, answers.notes)
 
 
+def _unlabel(answers: Answers) -> None:
+    """Data sets write -1 for a row that has no label. A class would be known to some model."""
+    frame = answers.frame
+    targets = as_labels(frame["target"])
+    others = set(targets.cat.categories) - {"-1"}
+    is_marked = targets == "-1"
+    if not is_marked.any() or len(others) == 1 or any(label[:1] == "-" for label in others):
+        return
+    if "p_-1" in frame or ("prediction" in frame and (as_labels(frame.prediction) == "-1").any()):
+        return
+    if not others:
+        raise InputError("Every target is -1, which means no label. Give labels with --targets.")
+    frame["target"] = frame["target"].mask(is_marked)
+    answers.notes.append(
+        Finding(
+            kind="no_label",
+            severity="warning",
+            message="No model predicts -1, so a target of -1 was taken to mean no label.",
+            fix="another name for -1 in the file, if it is a class",
+            undermines=[EVERY_METRIC],
+            vouch="unlabelled",
+        )
+    )
+
+
 def as_classification(answers: Answers, options: ScoreOptions) -> Problem:
+    _unlabel(answers)
     pair_labelled(answers)
     frame = answers.frame
     counts = frame["target"][frame["model"] == 0].value_counts()

@@ -6,8 +6,10 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
+from evalharness.core import Finding
 from evalharness.core.labels import TRUTH
-from evalharness.data.labels import label_of
+from evalharness.data.labels import as_labels, label_of
+from evalharness.data.readers.table import assumed
 from evalharness.runner.importing.cells import numbers_in
 
 USUAL_NAMES = {
@@ -24,7 +26,7 @@ USUAL_NAMES = {
     "split": ("split",),
 }
 ID_LIKE = re.compile(r"(?i:(?:.*[ _.-])?id)|.*[a-z]I[dD]")
-_WORD = r"(?:(?:y|class|scored|pred(?:ict(?:ed|ion))?)[ _.]?)?prob(?:a|s|as|ability|abilities)?"
+_WORD = r"(?:(?:y|class|scored|pred(?:ict(?:ed|ion)?)?)[ _.]?)?prob(?:a|s|as|ability|abilities)?"
 _ALONE = re.compile(rf"{_WORD}|y[ _.]?scores?", re.I)
 _PLAINLY = (
     rf"(?:{{target}}[ _.])?{_WORD}(?:[ _.:-]?\(|[ _.:-]+(?:class[ _.]?)?|(?=\d))(?P<label>.+?)\)?",
@@ -59,27 +61,51 @@ def named_chances(columns: pd.DataFrame, labels: list[str], target: str) -> dict
     return {}
 
 
-def lone_chance(columns: pd.DataFrame) -> str | None:
-    """A column such as `probability` or `y_score`, which does not say of which class."""
-    found = [name for name in columns if _ALONE.fullmatch(name) and are_chances(columns[name])]
-    return found[0] if len(found) == 1 else None
+def with_lone_chance(
+    frame: pd.DataFrame,
+    answers: dict[str, str],
+    free: list[str],
+    labels: list[str],
+    models: pd.Series | None,
+    notes: list[Finding],
+) -> dict[str, str]:
+    """Where the targets are 0 and 1, a probability that names no class is that of 1. It may be the
+    prediction itself, or a `free` column such as `y_score`."""
+    true, said = _true_class([one for one in labels if one != "-1"]), answers.get("prediction")
+    if true is None or any(label_of(name[2:]) in labels for name in answers):
+        return answers
+    lone = [name for name in free if _ALONE.fullmatch(name) and _are_chances(frame[name])]
+    if said and _are_chances(frame[said]):
+        lone, answers = [said], {key: name for key, name in answers.items() if name != said}
+    is_predicted = "prediction" in answers
+    if len(lone) != 1 or (
+        is_predicted and not _is_thresholded(frame[lone[0]], frame[said], true, models)
+    ):
+        return answers
+    cut = "" if is_predicted else ", which is predicted above 0.5"
+    notes.append(assumed(f"Read {lone[0]!r} as the probability of {true}{cut}."))
+    return answers | {f"p_{true}": lone[0]}
 
 
-def true_class(labels: list[str]) -> str | None:
+def _true_class(labels: list[str]) -> str | None:
     """Of 0 and 1, false and true, or no and yes: the one that a lone probability is of."""
     meanings = {({"0": 0, "1": 1} | TRUTH).get(label.casefold()): label for label in labels}
     return meanings[1] if len(labels) == 2 and set(meanings) == {0, 1} else None
 
 
-def are_chances(column: pd.Series) -> bool:
+def _are_chances(column: pd.Series) -> bool:
     values = numbers_in(column.dropna())
     return bool((abs(values - 0.5) <= 0.5).all() and (values % 1).any())
 
 
-def is_thresholded(chances: pd.Series, is_predicted: pd.Series, models: pd.Series) -> bool:
+def _is_thresholded(
+    chances: pd.Series, said: pd.Series, true: str, models: pd.Series | None
+) -> bool:
     """Whether each model predicts the class just where this is high. A model's confidence in
     whichever class it predicted goes by the same names, and is high for both."""
-    values = pd.Series(numbers_in(chances), chances.index)
+    values = pd.Series(numbers_in(chances), chances.index).where(said.notna())
+    is_predicted = as_labels(said) == true
+    models = np.zeros(len(said)) if models is None else models
     lowest = values.where(is_predicted).groupby(models).min()
     highest = values.where(~is_predicted).groupby(models).max()
     return bool((highest.fillna(0) <= lowest.fillna(1)).all() and values.min() < 0.5)

@@ -137,6 +137,9 @@ def _grades(answers: Answers, numeric: bool) -> np.ndarray:
         if (bad := np.isnan(targets)).any():
             raise InputError(f"--numeric needs numbers as targets: {examples(frame.target[bad])}.")
         right = np.isclose(said, targets, rtol=1e-15, atol=0)
+        status = as_text(frame["status"]) if "status" in frame else pd.Series("ok", frame.index)
+        is_unclear = np.isnan(said) & frame["prediction"].notna() & (status.fillna("ok") == "ok")
+        frame["status"] = status.mask(is_unclear, "unparsable")
     else:
         labels = respelt(as_labels(frame["prediction"]), frame.target.cat.categories, answers.notes)
         right = as_text(labels) == as_text(frame["target"])

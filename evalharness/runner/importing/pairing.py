@@ -49,7 +49,9 @@ def stack(tables: dict[str, pd.DataFrame], notes: list[Finding]) -> Answers:
     if "id" in frame:
         frame["id"] = as_text(frame["id"])
     if keyed_by != "item":
-        frame["item"] = id_keys(frame["id"] if keyed_by == "id" else frame["position"].astype(float))
+        frame["item"] = id_keys(
+            frame["id"] if keyed_by == "id" else frame["position"].astype(float)
+        )
     return Answers(frame.drop(columns="position"), list(tables), notes)
 
 

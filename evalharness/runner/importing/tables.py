@@ -16,12 +16,16 @@ from evalharness.data.readers import MAX_CLASSES, find_column, read_cells
 from evalharness.data.readers.names import folded, unique_names
 from evalharness.data.readers.numbers import PLAIN, STYLES
 from evalharness.data.readers.table import assumed
-from evalharness.runner.importing.columns import ID_LIKE, USUAL_NAMES, are_chances, is_thresholded, lone_chance, named_chances, true_class
 from evalharness.runner.importing.cells import as_numbers, as_text, examples
+from evalharness.runner.importing.columns import (
+    ID_LIKE,
+    USUAL_NAMES,
+    named_chances,
+    with_lone_chance,
+)
 from evalharness.runner.importing.sources import Imported
 from evalharness.runner.importing.targets import with_targets
 from evalharness.scoring.predictions import SLICE
-
 
 
 def read_predictions_table(
@@ -189,8 +193,8 @@ class _Table:
         fix = (
             "Name the right answers with --target, or their own file with --targets"
             if labels
-            else "Name the predictions with --prediction, or a column for each model with --models. If "
-            "the targets are in another file, give it with --targets"
+            else "Name the predictions with --prediction, or a column for each model with "
+            "--models. If the targets are in another file, give it with --targets"
         )
         raise InputError(
             "It needs columns called target and prediction, or score, and has "
@@ -210,25 +214,10 @@ class _Table:
         return named_chances(self.frame[free], labels, self.roles.get("target", ""))
 
     def _with_lone_chance(self, answers: dict[str, str], free: list[str]) -> dict[str, str]:
-        """Where the targets are 0 and 1, a probability that names no class is that of 1."""
-        labels, said = self._labels("target"), answers.get("prediction")
-        true = true_class([label for label in labels if label != "-1"])
-        if true is None or any(name[2:] in labels for name in answers):
-            return answers
-        if said and are_chances(self.frame[said]):
-            column, answers = said, {key: name for key, name in answers.items() if name != said}
-        elif lone := lone_chance(self.frame[free]):
-            column = lone
-        else:
-            return answers
-        if "prediction" in answers:
-            rows = self.frame[self.frame[said].notna()]
-            models = rows[self.roles["model"]] if "model" in self.roles else rows[said].notna()
-            if not is_thresholded(rows[column], as_labels(rows[said]) == true, models):
-                return answers
-        cut = "" if "prediction" in answers else ", which is predicted above 0.5"
-        self.notes.append(assumed(f"Read {column!r} as the probability of {true}{cut}."))
-        return answers | {f"p_{true}": column}
+        models = self.frame.get(self.roles.get("model"))
+        return with_lone_chance(
+            self.frame, answers, free, self._labels("target"), models, self.notes
+        )
 
     def _refuse_decimal_commas(self, names: Iterable[str]) -> None:
         """1,2 may be a quantity or a pair of labels, and the wrong guess gives a wrong score."""

@@ -4,16 +4,15 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core import Finding, InputError, listed
-from evalharness.core.errors import counted
 from evalharness.core.commands import ScoreOptions
+from evalharness.core.errors import counted
 from evalharness.core.finding import option
-from evalharness.runner.importing.columns import ID_LIKE, USUAL_NAMES
 from evalharness.data.keys import among
 from evalharness.data.readers import find_column
 from evalharness.data.readers.names import folded
 from evalharness.runner.importing.cells import as_text, examples
+from evalharness.runner.importing.columns import ID_LIKE, USUAL_NAMES
 from evalharness.runner.importing.pairing import id_keys
-
 
 
 def with_targets(

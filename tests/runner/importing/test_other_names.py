@@ -103,7 +103,9 @@ def test_minus_one_is_no_label_only_where_no_model_knows_it_as_a_class():
     run = score(table("target,prediction 0,0 1,1 1,0 0,0 -1,1"), kind="classification")
     assert value(run) == 0.75 and "-1" in messages(run, "no_label")
     assert any(one.bars(["accuracy"]) for one in run.findings)
-    run = score(table("target,prediction 0,0 1,1 -1,1"), kind="classification", allow=["unlabelled"])
+    run = score(
+        table("target,prediction 0,0 1,1 -1,1"), kind="classification", allow=["unlabelled"]
+    )
     assert not any(one.bars(["accuracy"]) for one in run.findings if one.kind == "no_label")
     for rows in ("0,0 1,1 -1,-1 -1,0", "1,1 1,1 -1,1 -1,1"):
         assert score(table(f"target,prediction {rows}"), kind="classification").data.rows == 4
@@ -113,4 +115,4 @@ def test_a_reply_with_no_clear_number_is_wrong_and_counted():
     frame = pd.DataFrame({"target": [4, 4, 4], "prediction": ["It is 4.", "3 or 4", "It is 5."]})
     run = score(frame, numeric=True)
     assert value(run) == pytest.approx(1 / 3)
-    assert run.models[0].statuses["test"]["unparsable"] == 1
+    assert run.models[0].details["test"].statuses["unparsable"] == 1
