@@ -14,7 +14,8 @@ _LEDGER = "The ledger. [default: $EVALHARNESS_LEDGER or in the log folder]"
 class Logs(Options):
     heading = "General"
     log_dir: Annotated[
-        Location | None, Flag("Where runs are kept. [default: $EVALHARNESS_LOG_DIR or logs]", "DIR")
+        Location | None,
+        Flag("Where runs are kept. [default: $EVALHARNESS_LOG_DIR or the project's logs]", "DIR"),
     ] = None
 
 

@@ -20,26 +20,44 @@ TYPES = {
     "_type": "https://in-toto.io/Statement/v1",
     "predicateType": "https://in-toto.io/attestation/test-result/v0.1",
 }
-_RESULTS = {"pass": "PASSED", "inconclusive": "WARNED", "fail": "FAILED", "invalid": "FAILED"}
-_LISTS = {"passedTests": "pass", "warnedTests": "inconclusive", "failedTests": "fail"}
 
 
 def statement(run: Run, verdict: Verdict | None) -> dict[str, Any]:
     """The verdict is stated, and not bound by digest, so that gating again breaks nothing."""
-    subjects = {RECORD: file_digest(run.path / RECORD), **run.files}
+    subjects = _own_files(run) | _tested_files(run, verdict)
     configuration = {"data": run.data.fingerprint, "test rows": run.split and run.split.test_digest}
     configuration["policy"] = verdict and verdict.policy and verdict.policy.digest  # type: ignore[assignment]
     rules = verdict.rules if verdict else []
-    predicate: dict[str, Any] = {
-        "result": _RESULTS[verdict.verdict] if verdict else "WARNED",
+    unmet = [one.name for one in rules if one.outcome != "pass"]
+    if not rules:
+        unmet = ["the evidence is valid" if verdict else "the run has been gated"]
+    predicate = {
+        "result": _result(verdict),
         "configuration": _described(configuration),
-        **{key: [one.name for one in rules if one.outcome == to] for key, to in _LISTS.items()},
+        "passedTests": [one.name for one in rules if one.outcome == "pass"],
+        "warnedTests": [],
+        "failedTests": unmet,
     }
-    if verdict is None:
-        predicate["warnedTests"] = ["the run has not been gated"]
-    elif verdict.verdict == "invalid":
-        predicate["failedTests"] = ["the evidence is valid"]
     return TYPES | {"subject": _described(subjects), "predicate": predicate}
+
+
+def _result(verdict: Verdict | None) -> str:
+    """Never WARNED, which in-toto defines as passed with warnings."""
+    return "PASSED" if verdict and verdict.verdict == "pass" else "FAILED"
+
+
+def _own_files(run: Run) -> dict[str, str]:
+    return {RECORD: file_digest(run.path / RECORD), **run.files}
+
+
+def _tested_files(run: Run, verdict: Verdict | None) -> dict[str, str | None]:
+    """Models fitted elsewhere. A verdict is on its candidate, and on no rival's file."""
+    tested = (model for model in run.models if model.kind == "fitted" and "test" in model.metrics)
+    return {
+        f"fitted/{model.name}": model.identity.get("sha256")
+        for model in tested
+        if verdict is None or model.name == verdict.candidate
+    }
 
 
 def check_signature(folder: Path, key: Path | str | None) -> list[Check]:
@@ -100,8 +118,8 @@ def _check_envelope(folder: Path, public: Any) -> list[Check]:
         envelope.payload_type != PAYLOAD_TYPE or not TYPES.items() <= signed.items()
     )
     verdict = stored_verdict(run)
-    ours = statement(run, verdict)
-    faults += ["the run has changed since it was signed"] * (signed["subject"] != ours["subject"])
+    own = [one for one in signed["subject"] if not one["name"].startswith("fitted/")]
+    faults += ["the run has changed since it was signed"] * (own != _described(_own_files(run)))
     check = Check.of("signature", faults, f"Key {key.keyid[:16]} signed this very run.")
     return [check] if faults else [check, _check_result(signed["predicate"], verdict)]
 
@@ -115,8 +133,9 @@ def _check_result(signed: dict[str, Any], verdict: Verdict | None) -> Check:
     result, digest = signed["result"], policy["digest"]["sha256"]
     told = f"The signature says {result}, by policy {digest[:12]}"
     if verdict and verdict.policy and verdict.policy.digest == digest:
-        is_warning = (result, verdict.verdict) == ("WARNED", "inconclusive")
-        if is_warning or result == _RESULTS[verdict.verdict]:
+        if (result, verdict.verdict) == ("WARNED", "inconclusive"):
+            return Check.of(name, [], f"{told}: the first release's word for inconclusive.")
+        if result == _result(verdict):
             return Check.of(name, [], f"{told}.")
     if verdict and verdict.verdict == "pass" and result != "PASSED":
         return Check.of(name, [f"{told}, and does not vouch for the stored pass"], "")

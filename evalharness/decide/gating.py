@@ -1,5 +1,6 @@
 """`gate`: may the candidate be released?"""
 
+import errno
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,6 +16,8 @@ from evalharness.decide.named_code import load_scorers
 from evalharness.decide.verdict import Verdict, stored_verdict
 from evalharness.decide.verification.integrity import inspect_run
 from evalharness.store.folder import DamagedRun, write_atomically
+
+_READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
 @takes(GateOptions, "run", "policy", "ledger")
@@ -40,17 +43,38 @@ def gate(options: GateOptions) -> Verdict:
     else:
         now = datetime.now(UTC)
         verdict = Verdict(verdict="invalid", objections=faults, run=found.folder.name, time=now)
-    # A run can be judged where it cannot be written to.
-    with suppress(OSError):
-        if _is_news(verdict, record, found.looks):
-            content = verdict.model_dump_json(indent=2).encode()
-            write_atomically(found.folder / VERDICT_FILE, content)
+    if _is_news(verdict, record, found.looks):
+        _store(verdict, record, found.folder / VERDICT_FILE)
     return verdict
+
+
+def _store(verdict: Verdict, run: Run | None, path: Path) -> None:
+    """A read-only run can be judged, so long as it is not left showing another verdict."""
+    try:
+        write_atomically(path, verdict.model_dump_json(indent=2).encode())
+    except OSError as error:
+        if error.errno in _READ_ONLY and (not path.exists() or _says_the_same(verdict, run)):
+            return
+        with suppress(OSError):
+            path.unlink()
+        left = " The earlier verdict there no longer holds." * path.exists()
+        raise InputError(
+            f"The verdict, {verdict.verdict}, cannot be stored in {path}: {error.strerror}.{left} "
+            "Free some space, make the folder writable or copy it, and gate again."
+        ) from error
+
+
+def _says_the_same(verdict: Verdict, run: Run | None) -> bool:
+    with suppress(DamagedRun):
+        if run and (stored := stored_verdict(run)):
+            before, now = ((v.verdict, v.policy and v.policy.digest) for v in (stored, verdict))
+            return before == now
+    return False
 
 
 def _is_news(verdict: Verdict, run: Run | None, looks: int | None) -> bool:
     """A reviewer who gates a run again must not undo the verdict that its report tells of."""
-    with suppress(DamagedRun):
+    with suppress(DamagedRun, OSError):
         if run and (stored := stored_verdict(run)):
             is_blind = run.ledger is not None and looks is None
             before, now = (one.model_dump_json(exclude={"time"}) for one in (stored, verdict))

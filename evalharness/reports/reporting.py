@@ -15,11 +15,11 @@ from evalharness.decide.verification.verify import verify_first
 from evalharness.layout.charts.style import can_draw
 from evalharness.reports.about import About
 from evalharness.reports.dossier import Dossier, FailedVerification
-from evalharness.reports.exports.formats import check_destination
 from evalharness.reports.formats import FORMATS
 from evalharness.reports.stamp import Stamp
 from evalharness.store import load_complete_run
-from evalharness.store.folder import read_document, write_atomically
+from evalharness.store.folder import read_document
+from evalharness.store.outputs import check_destination, write_output
 
 
 @takes(ReportOptions, "run", "out", "format")
@@ -36,9 +36,7 @@ def report(options: ReportOptions) -> Path:
     chosen = FORMATS[name]
     statements = About.read(about) if about else About()
     record, verification = verified(options)
-    check_destination(record, out)
-    if about and out.exists() and out.samefile(about):
-        raise InputError(f"{out} is the --about file. Give another --out.")
+    check_destination(out, dict(options))
     if not record.scored_splits:
         raise InputError(f"Run {record.id} has no figures to report.")
     if model and not record.model(model).metrics:
@@ -68,8 +66,7 @@ def report(options: ReportOptions) -> Path:
     if options.by and dossier.comparison is None:
         raise InputError("--by cannot slice a study, a fit, or a metric that needs --scorer.")
     content = chosen.write(dossier).encode()
-    out.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(out, content)
+    write_output(out, content)
     return out
 
 

@@ -33,10 +33,12 @@ from evalharness.runner.testing import open_test
 from evalharness.scoring import Scorer
 from evalharness.scoring.results import describe_scorers
 from evalharness.store import log_folder, new_run_folder, save_run
+from evalharness.store.attempts import makes_a_run
 from evalharness.store.ledger import Identity, Ledger, ledger_path
 from evalharness.store.predictions import split_file
 
 
+@makes_a_run
 @takes(RunOptions, "source")
 def run(options: RunOptions) -> Run:
     """Tune every learner, compare them on validation rows, and store the run.

@@ -1,8 +1,10 @@
 """The log folder: finding runs, and listing them."""
 
 import os
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -10,10 +12,21 @@ from typing import Any
 from evalharness.core import Estimate, InputError, Record, Result, listed, unknown
 from evalharness.core.api import checked
 from evalharness.core.run import Isolation, Run, Status
-from evalharness.store.folder import RECORD, DamagedRun, id_of, is_unaltered, read_run
+from evalharness.store.folder import (
+    RECORD,
+    DamagedRun,
+    id_of,
+    is_unaltered,
+    read_document,
+    read_run,
+)
 
 RunRef = Run | str | Path
 """A run, its id, a unique start of its id, `latest`, or the path of its folder."""
+LEDGER = "ledger.sqlite"
+ATTEMPT = ".attempt"
+"""Left in the log folder by a command that made no run: see `store.attempts`."""
+is_attempting = ContextVar("is_attempting", default=False)
 
 
 class RunSummary(Record):
@@ -61,10 +74,37 @@ class RunList(Result):
 
 
 def log_folder(log_dir: Path | str | None = None) -> Path:
-    logs = Path(log_dir or os.environ.get("EVALHARNESS_LOG_DIR") or "logs")
+    logs = Path(log_dir or os.environ.get("EVALHARNESS_LOG_DIR") or _project_logs())
     if logs.is_file():
         raise InputError(f"{logs} is a file. Give --log-dir the folder that holds the runs.")
     return logs
+
+
+def _project_logs() -> Path:
+    """The nearest `logs` of ours, here or above, within the repository if there is one."""
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        with suppress(OSError):
+            if _is_ours(folder / "logs"):
+                return Path("logs") if folder == here else folder / "logs"
+            if (folder / ".git").exists():
+                break
+    return Path("logs")
+
+
+def _is_ours(logs: Path) -> bool:
+    """It holds a ledger or a run, and is no stranger's in a folder that anyone may write to."""
+    is_public = logs.parent.stat().st_mode & stat.S_ISVTX and logs.parent != Path.cwd()
+    if is_public or not logs.is_dir():
+        return False
+    with suppress(OSError), (logs / LEDGER).open("rb") as ledger:
+        if b"CREATE TABLE row_sets" in ledger.read(1 << 16):
+            return True
+    for record in logs.glob(f"*/{RECORD}"):
+        with suppress(InputError):
+            if {"provenance", "problem"} <= read_document(record.parent).keys():
+                return True
+    return False
 
 
 def run_folders(log_dir: Path | str | None = None) -> list[Path]:
@@ -114,14 +154,29 @@ def find_run(run: RunRef, log_dir: Path | str | None = None) -> Path:
             f"There are no runs in {log_folder(log_dir)}. Make one with `evalharness run`, "
             "or name another folder with --log-dir."
         )
-    # `latest` is the newest whatever its state: an older run must not stand in for a failed one.
-    matches = list(folders)[:1] if name == "latest" else [n for n in folders if n.startswith(name)]
+    if name == "latest":
+        return _latest(next(iter(folders.values())))
+    matches = [n for n in folders if n.startswith(name)]
     matches = matches or [n for n, folder in folders.items() if id_of(folder).startswith(name)]
     if len(matches) > 1:
         raise InputError(f"{name!r} begins several runs' ids: {listed(matches, 4)}. Type more.")
     if not matches:
         raise unknown("run", name, list(folders)[:200])
     return folders[matches[0]]
+
+
+def _latest(newest: Path) -> Path:
+    """Whatever its state: an older run must not stand in for one that failed or was refused."""
+    with suppress(FileNotFoundError):
+        # An empty mark is one that a full disk cut short.
+        before = (newest.parent / ATTEMPT).read_text()
+        if not is_attempting.get() and (not before or id_of(newest) <= before):
+            raise InputError(
+                "There is no latest run: the last command that should have made one was refused "
+                "or stopped, or is still reading its data. Correct and repeat it, or name the "
+                f"run before it by its id, {newest.name}."
+            )
+    return newest
 
 
 def load_complete_run(run: RunRef = "latest", log_dir: Path | str | None = None) -> Run:

@@ -40,14 +40,19 @@ def gate(
 
     Exits 0 for a pass, 1 for a fail, 3 if inconclusive and 4 on invalid evidence.
     """
+    from evalharness.core import InputError
     from evalharness.decide import to_junit, to_markdown
     from evalharness.layout.decisions import rules
+    from evalharness.store.outputs import check_destination, write_output
 
+    files = [(path, to) for path, to in ((markdown, to_markdown), (junit, to_junit)) if path]
+    if len({path.resolve() for path, _ in files}) < len(files):
+        raise InputError(f"--markdown and --junit both name {junit}. Give each its own file.")
+    for path, _ in files:
+        check_destination(path, options)
     verdict = with_progress(evalharness.gate, **options)
-    for path, render in ((markdown, to_markdown), (junit, to_junit)):
-        if path:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(render(verdict), encoding="utf-8")
+    for path, render in files:
+        write_output(path, render(verdict).encode())
     if json:
         print_json(verdict)
         raise Exit(verdict.exit_code)

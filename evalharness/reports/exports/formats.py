@@ -1,7 +1,6 @@
 """`export`, and the formats that it can write."""
 
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from evalharness.core.commands import ExportOptions
 from evalharness.core.run import Run
 from evalharness.scoring.predictions import FILE, Predictions
 from evalharness.store import load_complete_run
-from evalharness.store.folder import RECORD, write_atomically
+from evalharness.store.outputs import check_destination, write_output
 from evalharness.store.predictions import read_predictions
 
 Writer = Callable[[Run, Predictions], bytes | dict[str, bytes]]
@@ -62,10 +61,9 @@ def export(options: ExportOptions) -> Path:
     content = _content(record, chosen, split)
     files = {out: content} if isinstance(content, bytes) else {out / n: content[n] for n in content}
     for path in files:
-        check_destination(record, path)
+        check_destination(path, dict(options), is_data=True)
     for path, data in files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, data)
+        write_output(path, data)
     return out
 
 
@@ -78,31 +76,6 @@ def _content(run: Run, chosen: Format, split: str | None) -> bytes | dict[str, b
         logs = f" Inspect's logs are in {run.path / 'inspect'}." * has_logs
         raise InputError(f"A {account.label} is exported as csv or parquet.{logs}")
     return chosen.table(account.exported())
-
-
-def check_destination(run: Run, out: Path) -> None:
-    """Refuse a path where writing would destroy evidence or an input."""
-    target = out.resolve()
-    if target.is_dir():
-        raise InputError(f"{out} is a folder. Give --out the name of a file.")
-    in_a_run = any((folder / RECORD).is_file() for folder in target.parents[:2])
-    if in_a_run or target.is_relative_to(run.path.resolve()):
-        raise InputError(f"{out} is inside a run's own folder. Give another --out.")
-    if not target.exists():
-        return
-    inputs = (Path(text) for text in _texts([run.source.overrides, run.source.arguments]))
-    with target.open("rb") as file:
-        is_database = file.read(15) == b"SQLite format 3"
-    if is_database or any(os.path.exists(path) and target.samefile(path) for path in inputs):  # noqa: PTH110
-        raise InputError(f"{out} is a ledger or an input of run {run.id}. Give another --out.")
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _texts(inner)
 
 
 def _format_of(out: Path) -> Format:

@@ -1,5 +1,7 @@
 """A Hugging Face model card: `model-index` for the Hub, and the report for people."""
 
+import re
+
 import yaml
 
 from evalharness.core.wording import printable
@@ -21,7 +23,9 @@ def model_card(dossier: Dossier) -> str:
         for one in measured(model)
         if one.split == split
     ]
-    dataset = {"type": run.data.name, "name": dossier.account.data_name, "split": split}
+    # The Hub refuses an id with any other character. Concealing comes first, to see names whole.
+    hub_id = re.sub(r"[^\w.-]+", "-", dossier.concealed(run.data.name), flags=re.ASCII).strip("-")
+    dataset = {"type": hub_id or "data", "name": dossier.account.data_name, "split": split}
     result = {"task": {"type": task_of(run)}, "dataset": dataset, "metrics": metrics}
     index = [{"name": model.name, "results": [result]}] if metrics else []
     header = dossier.concealed(

@@ -103,7 +103,7 @@ def test_evidence_and_inputs_are_never_overwritten(iris, tmp_path, log_dir):
     kept = [tmp_path / "iris.csv", tmp_path / "link.csv", iris.path / "run.json", ledger]
     for path in [*kept, iris.path / "predictions.parquet"]:
         before = path.read_bytes()
-        with pytest.raises(InputError, match="another --out"):
+        with pytest.raises(InputError, match="is not written"):
             export(iris, path, "csv")
         assert path.read_bytes() == before
     with pytest.raises(InputError, match="--format"):

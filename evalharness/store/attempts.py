@@ -1,0 +1,36 @@
+"""Remembers a command that should have made a run and did not, so that `latest` is not the run
+before it. The mark is made first and removed on success, so it also outlasts a killed process."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from evalharness.core import InputError
+from evalharness.store.folder import id_of
+from evalharness.store.logs import ATTEMPT, is_attempting, log_folder, run_folders
+
+Maker = TypeVar("Maker", bound=Callable[..., Any])
+
+
+def mark_attempt(log_dir: Path | str | None) -> None:
+    """The mark names the newest run so far. What prevents it, the command itself will report."""
+    with suppress(InputError, OSError, TypeError):
+        for newest in run_folders(log_dir)[:1]:
+            (newest.parent / ATTEMPT).write_text(id_of(newest))
+
+
+def makes_a_run(function: Maker) -> Maker:
+    @wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        mark_attempt(kwargs.get("log_dir"))
+        token = is_attempting.set(True)
+        try:
+            made = function(*args, **kwargs)
+        finally:
+            is_attempting.reset(token)
+        (log_folder(kwargs.get("log_dir")) / ATTEMPT).unlink(missing_ok=True)
+        return made
+
+    return cast(Maker, call)
