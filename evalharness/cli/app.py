@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from pkgutil import resolve_name
 from typing import Annotated, Any, TypeVar
 
@@ -18,6 +19,7 @@ Command = Callable[..., None]
 Result = TypeVar("Result")
 Given = dict[str, Any]
 _BUILDERS: dict[str, Callable[[], Any]] = {}
+_MAKE_RUNS = ("run", "score", "study")
 _JSON = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
@@ -26,7 +28,17 @@ class _Commands(TyperGroup):
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         name, _, rest = super().resolve_command(ctx, args)
+        if name in _MAKE_RUNS and not (ctx.resilient_parsing or {"-h", "--help"} & set(rest)):
+            _mark_attempt(rest)
         return name, name and _BUILDERS[name](), rest
+
+
+def _mark_attempt(arguments: list[str]) -> None:
+    """Before they are parsed, since a mistyped flag also leaves no run."""
+    from evalharness.store.attempts import mark_attempt
+
+    words = [word for argument in arguments for word in argument.split("=", 1)]
+    mark_attempt(dict(pairwise(words)).get("--log-dir"))
 
 
 app = typer.Typer(

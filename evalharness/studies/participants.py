@@ -12,6 +12,7 @@ from evalharness.core.api import takes
 from evalharness.core.run import Run
 from evalharness.core.study import Calibration, Design
 from evalharness.store import log_folder
+from evalharness.store.attempts import makes_a_run
 from evalharness.studies.measures import Measures, codes_of, scale_of
 from evalharness.studies.options import StudyOptions
 from evalharness.studies.people import allow_for_repeats, person_column
@@ -19,6 +20,7 @@ from evalharness.studies.record import complete, new_study
 from evalharness.studies.table import Participants
 
 
+@makes_a_run
 @takes(StudyOptions, "source")
 def study(options: StudyOptions) -> Run:
     """Analyse a table with one row for each participant, and store it as a run.

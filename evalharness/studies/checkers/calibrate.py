@@ -11,6 +11,7 @@ from evalharness.core import InputError, ReadOptions, listed
 from evalharness.core.api import takes
 from evalharness.core.observer import Observer
 from evalharness.core.study import Calibration
+from evalharness.store.outputs import check_destination, write_output
 from evalharness.studies.analysis.calibration import against_labels, against_scores
 from evalharness.studies.columns import column, labels, numbers, read_columns
 from evalharness.studies.conversations import UNDECIDED
@@ -36,8 +37,8 @@ def calibrate(options: CalibrateOptions) -> Calibration:
     if out and not Path(out).parent.is_dir():
         raise InputError(f"Cannot write {out}: its folder does not exist.")
     path = None if isinstance(source, pd.DataFrame) else Path(source)
-    if out and path and Path(out).resolve() == path.resolve():
-        raise InputError(f"--out would overwrite {source}. Name another file.")
+    if out:
+        check_destination(Path(out), dict(options))
     frame = read_columns(source, options.part(ReadOptions)).frame
     groups = pd.factorize(labels(frame, options.group))[0] if options.group else None
     if scores and human:
@@ -56,7 +57,7 @@ def calibrate(options: CalibrateOptions) -> Calibration:
     data = Path(path.parent.name, path.name).as_posix() if path else "a DataFrame"
     result = Calibration(checker=str(checker or scores), data=data, **found)
     if out:
-        Path(out).write_text(result.model_dump_json(indent=2), encoding="utf-8")
+        write_output(Path(out), result.model_dump_json(indent=2).encode())
     return result
 
 
