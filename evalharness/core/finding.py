@@ -10,7 +10,6 @@ from evalharness.core.errors import InputError
 
 Severity = Literal["info", "warning", "blocker"]
 EVERY_METRIC = "*"
-EITHER_KIND = "--kind classification or --kind regression"
 
 
 class Finding(Record):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core import Finding, InputError, Problem, listed, unknown
-from evalharness.core.finding import EITHER_KIND, EVERY_METRIC
+from evalharness.core.finding import EVERY_METRIC
 from evalharness.core.problem import kinds
 from evalharness.core.settings import Settings
 from evalharness.data.labels import as_labels, conventional_positive, in_natural_order, label_of
@@ -91,7 +91,7 @@ def guessed_kind(values: np.ndarray, kind: str, columns: list[str]) -> Finding:
         message=f"The target holds {len(values):,} {whole}numbers from {values.min():g} to "
         f"{values.max():g}, read as {'classes' if kind == 'classification' else 'a quantity'}.",
         evidence={"distinct": len(values)},
-        fix=EITHER_KIND,
+        fix="--kind classification or --kind regression",
         undermines=[EVERY_METRIC],
         vouch="kind",
     )

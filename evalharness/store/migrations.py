@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from evalharness.core import Estimate, Problem, listed
-from evalharness.core.finding import EITHER_KIND, EVERY_METRIC
+from evalharness.core.finding import EVERY_METRIC
 from evalharness.core.labels import number_meant
 from evalharness.core.run import Run
 
@@ -67,7 +67,7 @@ def _weighed(finding: Document) -> Document:
     if finding["kind"] == "group_structure":
         return finding | {"undermines": [EVERY_METRIC], "vouch": finding["columns"][0]}
     if finding["kind"] == "assumption" and (finding.get("fix") or "").startswith("--kind"):
-        return finding | {"undermines": [EVERY_METRIC], "vouch": "kind", "fix": EITHER_KIND}
+        return finding | {"undermines": [EVERY_METRIC], "vouch": "kind"}
     return finding
 
 

@@ -3,7 +3,7 @@
     python -m tests.stored.make tests/stored/v2
 
 Folders made by a released version are never made again. The data is made up here. Version 1 has
-two: `v1` from `make_runs`, and `v1-more` from `make_more`, given as a second argument.
+`v1` from `make_runs`, and `v1-more` and `v1-guesses` from the function given as a second argument.
 """
 
 import json
@@ -88,6 +88,26 @@ def make_more():
 
     table(seed=8).to_csv("untested.csv", index=False)
     evalharness.run("untested.csv", learners=["logistic"], policy="f1.toml", jobs=1)
+
+
+def make_guesses():
+    """Runs that version 1 passed, each on a guess or on the wrong figure."""
+    rows = np.arange(400)
+    target = 1 * (rows < 210)
+    tables = {
+        "rarer": ({"target": target, "prediction": 1 * (rows < 84)}, "sensitivity", "at_least"),
+        "kind": ({"target": rows % 3 - 1, "prediction": rows % 3 - 1}, "accuracy", "at_least"),
+        "repeats": ({"question_id": rows // 40, "correct": rows >= 40}, "accuracy", "at_least"),
+        "ece": (
+            {"target": 1 * (rows % 10 < 1), "p_1": 0.49 + rows % 3 // 2 * 0.02},
+            "ece",
+            "at_most",
+        ),
+    }
+    for name, (columns, metric, bound) in tables.items():
+        rule = f'{{ metric = "{metric}", {bound} = {0.85 if bound == "at_least" else 0.25} }}'
+        Path("p.toml").write_text(f'candidate = "model"\nallow_unverified = true\nrules = [{rule}]')
+        evalharness.gate(evalharness.score(pd.DataFrame(columns), name=name), "p.toml")
 
 
 def boxes():
