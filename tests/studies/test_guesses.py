@@ -220,7 +220,8 @@ def test_a_conversation_without_claims_has_none_unchecked(people):
 
 def test_a_qualtrics_export(shared, tmp_path):
     file = shared / "cases" / "imports" / "survey_three_headers.csv"
-    (titled := tmp_path / "titled.csv").write_text(f"Wave 1,,,,,,,\n\n{file.read_text()}")
+    padded = file.read_text().replace("\n", ",\n")
+    (titled := tmp_path / "titled.csv").write_text(f"Wave 1,,,,,,,,\n\n{padded}")
     for source in (file, titled, pd.read_csv(file)):
         study = evalharness.study(source).study
         assert [arm.assigned for arm in (*study.arms, study.control)] == [24, 24]

@@ -16,11 +16,8 @@ def survey_start(rows: list[list[str]]) -> int | None:
         if _is_surveymonkey(row):
             return index
         if index and _is_import_ids(row):
-            return (
-                index - 2
-                if index > 1 and sum(map(bool, rows[index - 2])) == len(row)
-                else index - 1
-            )
+            is_full = index > 1 and sum(map(bool, rows[index - 2])) >= sum(map(bool, row))
+            return index - 2 if is_full else index - 1
     return None
 
 
