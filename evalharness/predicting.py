@@ -39,6 +39,8 @@ def predict(options: PredictOptions) -> Any:
 
     Cells that the model cannot use as they are give an `UnfamiliarCells` warning.
     """
+    if options.text or options.categorical:
+        raise InputError("The model knows each column's type. Leave out --text and --categorical.")
     run = load_complete_run(options.run, options.log_dir)
     out = Path(options.out) if options.out else None
     if out:

@@ -5,8 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-from sklearn.feature_selection import chi2, f_regression
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
 
@@ -188,6 +186,8 @@ class Text:
         return table[self.name].astype("str").fillna("").tolist()
 
     def learn(self, table: pd.DataFrame, target: Any) -> Any:
+        from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+
         options = {"max_features": MOST_TERMS, "token_pattern": r"\w+", "dtype": np.float64}
         if self.style.startswith("counts"):
             self.words = CountVectorizer(**options)
@@ -207,6 +207,8 @@ class Text:
         return matrix
 
     def _worth(self, matrix: Any, target: Any) -> np.ndarray:
+        from sklearn.feature_selection import chi2, f_regression  # which a service has no need of
+
         if target is None:
             return matrix.getnnz(axis=0)
         test = f_regression if kinds()[self.kind].is_quantity else chi2

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from evalharness import InputError, predicting
 from evalharness.data.readers import batches, read_cells
 from evalharness.data.readers.reading import UnfamiliarCells
 from evalharness.data.readers.table import TypedTable
+from evalharness.store import save_run
 from evalharness.store.predictions import read_predictions
 
 WRITERS = {
@@ -147,3 +149,15 @@ def test_a_full_disk_names_the_path(run, tmp_path, cli, monkeypatch):
     result = cli("predict", run.id, tmp_path / "data.csv", "--out", tmp_path / "out.csv", "--json")
     assert result.json["error"] == f"No space left on device: {tmp_path / 'out.csv'}."
     assert not list(tmp_path.glob("*out.csv*"))
+
+
+def test_a_model_without_its_reading_takes_it_from_the_runs_data(run, rows, tmp_path):
+    """As those of 0.1.0 are."""
+    name = run.model("logistic").file
+    model = pickle.loads((run.path / name).read_bytes())
+    del model[0].reading_
+    save_run(run, {name: pickle.dumps(model)})
+    assert_as_tested(evalharness.predict(run.id, rows, model_file=run.path / name), run)
+    (tmp_path / "data.csv").unlink()
+    with pytest.raises(InputError, match="cannot be read again"):
+        evalharness.predict(run.id, rows, model_file=run.path / name)
