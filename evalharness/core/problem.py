@@ -4,7 +4,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from evalharness.core.base import Record
 from evalharness.core.registry import Registry
@@ -22,6 +22,33 @@ def kinds() -> "Registry[Kind]":
 KindName = Annotated[str, AfterValidator(lambda name: kinds()[name].name)]
 
 
+class NamedScore(Record):
+    """A figure that the predictions hold item by item, in the columns of `scoring.named`."""
+
+    summary: str = ""
+    higher_is_better: bool | None = None
+    """None if nothing says which way it runs."""
+    bounds: tuple[float, float] | None = None
+    is_grade: bool = False
+    """It says right or wrong, so an unscored item is wrong."""
+    words: list[str] = []
+    """By which it is also known, such as its scorer, part, metric and reducer."""
+    epochs: str | None = None
+    """Which `epochs:` column holds the values that were reduced to it."""
+    same_as: str | None = None
+    """The score of which this is only another name."""
+    missing: str | None = None
+    """Why it cannot be given, though the source reports it."""
+
+    def joined(self, other: "NamedScore") -> "NamedScore":
+        """What holds of it in two sets of items."""
+        if self.missing or other.missing:
+            return other if self.missing else self
+        fields = ("higher_is_better", "bounds")
+        doubted = {name: None for name in fields if getattr(self, name) != getattr(other, name)}
+        return self.model_copy(update=doubted | {"is_grade": self.is_grade and other.is_grade})
+
+
 class Problem(Record):
     kind: KindName
     classes: list[str] = []
@@ -31,6 +58,22 @@ class Problem(Record):
     """The declared direction of a `score`."""
     bounds: tuple[float, float] | None = None
     """The declared range of a `score`."""
+    scores: dict[str, NamedScore] = {}
+    headline: str | None = None
+    """One of `scores`, if they stand in place of the kind's own metrics and not beside them."""
+    epochs: int = 1
+    awaits_scores: bool = Field(False, exclude=True)
+    """Its task will name its scores only once it has marked some answers."""
+
+    def take_scores(self, other: "Problem") -> None:
+        """Learn the named scores of further answers. The first headline stays."""
+        if self.headline is None:
+            self.kind, self.headline, self.epochs = other.kind, other.headline, other.epochs
+        for name, score in other.scores.items():
+            self.scores[name] = self.scores.get(name, score).joined(score)
+        if self.headline and not self.scores[self.headline].is_grade:
+            self.kind = "score"
+        self.awaits_scores = False
 
     @property
     def type(self) -> "Kind":

@@ -123,7 +123,8 @@ class ModelResult(Record):
 
 
 class MetricInfo(Record):
-    higher_is_better: bool
+    higher_is_better: bool | None
+    """None if nothing says which way it runs."""
     source: str | None = None
     """The file of a user's scorer."""
 
@@ -214,7 +215,7 @@ class Run(Result):
         """Best first by the run's metric, on the split that selects unless another is named."""
         split = split or next(iter(self.scored_splits), "")
         info = self.metrics.get(self.metric)
-        sign = 1 if info and not info.higher_is_better else -1
+        sign = {True: -1, False: 1, None: 0}[info.higher_is_better if info else True]
 
         def rank(model: ModelResult) -> tuple[bool, bool, float]:
             value = model.metrics.get(split, {}).get(self.metric, Estimate()).value

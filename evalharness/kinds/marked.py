@@ -24,7 +24,7 @@ class Marked(Kind):
 
     def read_target(self, column: pd.Series, settings: Settings) -> tuple[Problem, pd.Series]:
         scale = settings.model_dump(include={"higher_is_better", "bounds"})
-        return Problem(kind=self.name, **scale), column
+        return Problem(kind=self.name, **scale, awaits_scores=True), column
 
 
 @kind

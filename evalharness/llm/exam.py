@@ -8,14 +8,17 @@ from typing import Any
 import inspect_ai
 import numpy as np
 import pandas as pd
+from inspect_ai.log import EvalLog
 from inspect_ai.model import GenerateConfig, Model
 
-from evalharness.core import InputError, unknown
+from evalharness.core import InputError, Problem, unknown
 from evalharness.core.run import Usage
 from evalharness.core.task import Task
 from evalharness.data import Dataset
-from evalharness.llm.eval_call import Sitting, Voice, ask
-from evalharness.llm.grades import Grade, Reading, error_in, usage_of
+from evalharness.llm.eval_call import Answered, Sitting, Voice, ask
+from evalharness.llm.figure_names import Wanted, name_figures
+from evalharness.llm.figures import figures_in
+from evalharness.llm.grades import answers_in, error_in, usage_of
 from evalharness.llm.models import Speaker, generation
 from evalharness.llm.prompts import (
     BRIEF,
@@ -25,9 +28,10 @@ from evalharness.llm.prompts import (
     table_task,
     worked_examples,
 )
-from evalharness.llm.questions import Questions
+from evalharness.llm.questions import Questions, Unit
 from evalharness.llm.replies import Journals
 
+REHEARSED = 3
 BRIEF_TOKENS = 128
 """A local model's limit on our own brief questions; its provider would allow it 2,048."""
 
@@ -40,8 +44,10 @@ class Paper:
 
 @dataclass(frozen=True)
 class Marked:
-    grades: list[Grade]
-    """One for each of the paper's rows."""
+    answers: pd.DataFrame | None
+    """Columns of the predictions, for the paper's rows; None if every sample failed."""
+    problem: Problem | None
+    """With the scores that an Inspect task gave."""
     log: bytes
     usage: Usage
     error: str | None
@@ -49,7 +55,8 @@ class Marked:
 
 
 class Exam:
-    def __init__(self, task: Task, dataset: Dataset, journals: Journals) -> None:
+    def __init__(self, task: Task, dataset: Dataset, journals: Journals, wanted: Wanted) -> None:
+        self.wanted = wanted
         self.task, self.dataset, self.journals = task, dataset, journals
         self.questions = task.data if isinstance(task.data, Questions) else None
         self.source: inspect_ai.Task = (
@@ -90,18 +97,45 @@ class Exam:
     def sit(
         self, voice: Voice, paper: Paper, prompt: str | None, progress: Callable[[int], None]
     ) -> Marked:
-        setup = paper.sitting.setup + ([prompted(prompt)] if prompt else [])
-        answered = ask(voice, replace(paper.sitting, setup=setup), progress)
-        log, samples = answered.log, answered.log.samples or []
-        reading = Reading.of(log, self.task.score, self.dataset.problem.type.is_right_or_wrong)
-        grades = {sample.id: reading.grade(sample) for sample in samples}
-        usage = usage_of(log, self.task.prices)
+        answered = self._ask(voice, paper.sitting, prompt, progress)
+        log, usage = answered.log, usage_of(answered.log, self.task.prices)
         return Marked(
-            [grades.get(sample.id or 0, Grade()) for sample in paper.sitting.samples],
+            *self._read(log, paper.sitting.samples),
             answered.content,
             usage.model_copy(update={"reused": answered.reused}),
-            next(filter(None, map(error_in, samples)), None),
+            next(filter(None, map(error_in, log.samples or [])), None),
         )
+
+    def rehearse(self, voice: Voice, paper: Paper, prompt: str | None) -> Problem | None:
+        """The task's scores, from its first few items. No figure comes of them."""
+        few = replace(paper.sitting, samples=paper.sitting.samples[:REHEARSED])
+        try:
+            log = self._ask(voice, few, prompt, lambda _: None).log
+        except InputError:  # a metric may need more items; any other fault soon comes up again
+            return None
+        return self._read(log, paper.sitting.samples)[1]
+
+    def _ask(
+        self, voice: Voice, sitting: Sitting, prompt: str | None, progress: Callable[[int], None]
+    ) -> Answered:
+        setup = sitting.setup + ([prompted(prompt)] if prompt else [])
+        return ask(voice, replace(sitting, setup=setup), progress)
+
+    def _read(self, log: EvalLog, samples: list) -> tuple[pd.DataFrame | None, Problem | None]:
+        if all(one.error and not one.scores for one in log.samples or []):
+            return None, None
+        are_trials = len(samples) > 1 and samples[0] is samples[1]
+        units = [
+            Unit(str(one.id), place if are_trials else None, one.metadata)
+            for place, one in enumerate(samples, start=1)
+        ]
+        if self.questions is None:
+            answers = answers_in(log, units, "label", labels=True).astype("category")
+            classes = self.dataset.problem.classes
+            return answers.assign(prediction=answers["prediction"].cat.set_categories(classes)), None
+        scored = name_figures(figures_in(log, units, self.source), self.wanted)
+        answers = answers_in(log, units, scored.scorer).astype("category")
+        return answers.join(scored.columns), scored.problem
 
     @cached_property
     def _role_voices(self) -> dict[str, Voice]:

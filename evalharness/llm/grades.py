@@ -1,109 +1,81 @@
-"""From Inspect's scores to ours. Inspect reads what it does not know as 0; we refuse it."""
+"""What became of each sample of a log: its answer, its status, and its grade as a number."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, Self
+from collections import defaultdict
+from typing import Any
 
+import pandas as pd
 from inspect_ai.log import EvalLog, EvalSample
-from inspect_ai.scorer import Score
+from inspect_ai.scorer import CORRECT, Score
 
-from evalharness.core import InputError, listed, unknown
 from evalharness.core.run import Usage
 from evalharness.core.secrets import redact
-from evalharness.llm.questions import answer_text
+from evalharness.llm.questions import Unit, answer_text
 from evalharness.scoring.answers import is_refusal
 
 _GRADES = {"C": 1.0, "I": 0.0, "N": 0.0, "P": 0.5}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _UNREADABLE = ("invalid_response_format", "no_response")
+_STATUSES = (
+    *("error", "not run", "unscored", "refused", "over a limit", "cut short", "unparsable", "ok"),
+)
+"""An item with several epochs has the first that applies to any."""
 LONGEST_ANSWER = 200
 
 
-@dataclass(frozen=True)
-class Grade:
-    score: float = math.nan
-    status: str = "error"
-    answer: str | None = None
-    label: str | None = None
-    """The predicted class, where the scorer gives one."""
+def number_of(value: Any) -> float:
+    """NaN if it is unscored. Infinite if it has no meaning, where Inspect would read 0."""
+    if value is None or value != value:
+        return math.nan
+    is_letter = isinstance(value, str) and value in _GRADES
+    try:
+        return float(_GRADES[value] if is_letter else _WORDS.get(str(value).casefold(), value))
+    except (TypeError, ValueError):
+        return math.inf
 
 
-@dataclass(frozen=True)
-class Reading:
-    """Which of a log's scores to read."""
-
-    scorer: str
-    part: str | None
-    graded: bool
-    """Whether every value must mean right or wrong."""
-    reports_accuracy: bool
-
-    @classmethod
-    def of(cls, log: EvalLog, wanted: str | None, graded: bool) -> Self:
-        """`wanted` is a scorer's name, or `scorer.part`, or a part of the first scorer's value."""
-        names = list(dict.fromkeys(n for sample in log.samples or [] for n in sample.scores or {}))
-        names = names or [one.name for one in log.eval.scorers or []]
-        if not names:
-            raise InputError(f"The task {log.eval.task} has no scorer. Give it one.")
-        scorer, _, part = (wanted or names[0]).partition(".")
-        if wanted in names:
-            scorer, part = wanted, ""
-        elif scorer not in names:
-            scorer, part = names[0], wanted or ""
-        accurate = any(
-            (one.scorer, one.name) == (scorer, part or scorer) and "accuracy" in one.metrics
-            for one in (log.results.scores if log.results else [])
-        )
-        return cls(scorer, part or None, graded, accurate)
-
-    def grade(self, sample: EvalSample) -> Grade:
-        score = (sample.scores or {}).get(self.scorer)
-        if sample.error or sample.invalidation:
-            return Grade()
-        if score is None:
-            return Grade(status="unscored")
-        value = self._number(self._part(score.value, list(sample.scores or {})))
-        answer = score.answer and answer_text(sample, score.answer)[:LONGEST_ANSWER]
-        label = (score.metadata or {}).get("label")
-        return Grade(value, _status(sample, score, value), answer or None, label)
-
-    def _part(self, value: Any, scorers: list[str]) -> Any:
-        if not isinstance(value, dict):
-            if self.part and value == value:
-                raise unknown("score", self.part, scorers)
-            return value
-        if self.part is None:
-            raise InputError(
-                f"The scorer {self.scorer} gives several values ({listed(value)}). "
-                f"Choose one, as in --score {self.scorer}.{next(iter(value), 'NAME')}."
-            )
-        return value.get(self.part)
-
-    def _number(self, value: Any) -> float:
-        if value is None or value != value:
-            return math.nan
-        is_letter = isinstance(value, str) and value in _GRADES
-        try:
-            word = _GRADES[value] if is_letter else _WORDS.get(str(value).casefold(), value)
-            number = float(word)
-        except (TypeError, ValueError):
-            number = math.inf
-        if math.isinf(number):
-            raise InputError(
-                f"The scorer {self.scorer} gave {str(value)[:40]!r}, which is neither a grade "
-                "(C, I, P or N) nor a finite number. Change it, or choose another with --score."
-            )
-        # A bare 1 may as well mean "harmful" as "right".
-        if self.graded and not (number in (0, 1) and (is_letter or self.reports_accuracy)):
-            raise InputError(
-                f"The scorer {self.scorer} gave {value!r}, which does not say right or wrong. "
-                "Declare its direction with --higher-is-better or --lower-is-better."
-            )
-        return number
+def answers_in(log: EvalLog, units: list[Unit], scorer: str, labels: bool = False) -> pd.DataFrame:
+    """`prediction` and `status` for each item, from the first of its epochs to have something."""
+    epochs = defaultdict(list)
+    for sample in sorted(log.samples or [], key=lambda one: one.epoch):
+        epochs[str(sample.id)].append(sample)
+    rows = []
+    for unit in units:
+        own = [one for one in epochs[unit.id] if unit.epoch in (None, one.epoch)]
+        statuses = {_status(one, (one.scores or {}).get(scorer)) for one in own}
+        if len(own) < (1 if unit.epoch else log.eval.config.epochs or 1):
+            statuses.add("not run")
+        said = (_answer(one, (one.scores or {}).get(scorer), labels) for one in own)
+        rows.append((next(filter(None, said), None), min(statuses, key=_STATUSES.index)))
+    return pd.DataFrame(rows, columns=["prediction", "status"], dtype="str")
 
 
-def _status(sample: EvalSample, score: Score, value: float) -> str:
-    """What became of the item. Whatever this says, the scorer's grade stands."""
+def has_labels(log: EvalLog, scorer: str) -> bool:
+    """Whether our own scorer named a class for each sample. Others keep the gold `label`."""
+    scores = [one for sample in log.samples or [] if (one := (sample.scores or {}).get(scorer))]
+    return scorer in ("label", "evalharness") and bool(scores) and all(map(_is_labelled, scores))
+
+
+def _is_labelled(score: Score) -> bool:
+    said = score.metadata or {}
+    is_ours = said.keys() == {"label", "target"}
+    return is_ours and (said["label"] == said["target"]) == (score.value == CORRECT)
+
+
+def _answer(sample: EvalSample, score: Score | None, labels: bool) -> str | None:
+    if score is None or sample.invalidation:
+        return None
+    if labels:
+        return (score.metadata or {}).get("label")
+    return score.answer and answer_text(sample, score.answer)[:LONGEST_ANSWER]
+
+
+def _status(sample: EvalSample, score: Score | None) -> str:
+    """What became of it. Whatever this says, the scorer's grade stands."""
+    if sample.error or sample.invalidation:
+        return "error"
+    if score is None:
+        return "unscored"
     stop = sample.output.stop_reason if sample.output.choices else None
     if (
         score.reason == "refusal"
@@ -115,7 +87,7 @@ def _status(sample: EvalSample, score: Score, value: float) -> str:
         return "over a limit"
     if score.reason in _UNREADABLE:
         return "cut short" if stop in ("max_tokens", "model_length") else "unparsable"
-    return "unscored" if math.isnan(value) else "ok"
+    return "unscored" if score.value != score.value else "ok"
 
 
 def error_in(sample: EvalSample) -> str | None:

@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 from inspect_ai.log import EvalLog, read_eval_log
 
-from evalharness.core import InputError, describe
+from evalharness.core import InputError, Problem, describe
 from evalharness.core.secrets import without_secrets
 from evalharness.data.keys import cell_hashes, numbered
 from evalharness.llm.eval_call import UNREAD
-from evalharness.llm.grades import Reading
+from evalharness.llm.figure_names import Wanted, name_figures
+from evalharness.llm.figures import figures_in
+from evalharness.llm.grades import answers_in, has_labels
 from evalharness.llm.models import shaping
-from evalharness.llm.questions import answer_text, metadata_columns, question_keys
+from evalharness.llm.questions import Unit, answer_text, has_trials, metadata_columns, question_keys
 from evalharness.scoring.predictions import SLICE
 
 PREVIEW = "preview"
@@ -28,46 +30,50 @@ class Logged:
     task: str
     epochs: int
     items: pd.DataFrame
-    """A row for each sample and epoch, with `item` from its content."""
+    """A row for each sample, with `item` from its content."""
     absent: list[str]
-    """For each answer that the log planned and does not hold, the sample's id."""
+    """The ids of the samples that the log planned and does not hold."""
     has_labels: bool
+    problem: Problem
     identity: dict[str, Any]
 
 
-def read_log(path: Path, score: str | None, graded: bool) -> Logged:
+def read_log(path: Path, wanted: Wanted) -> Logged:
     log = open_log(path)
-    samples, epochs = log.samples or [], log.eval.config.epochs or 1
-    reading = Reading.of(log, score, graded)
-    grades = [reading.grade(sample) for sample in samples]
+    config, planned = log.eval.config, [str(id) for id in log.eval.dataset.sample_ids or []]
+    epochs, samples = config.epochs or 1, sorted(log.samples or [], key=lambda one: one.epoch)
+    ids = {str(one.id) for one in samples}
+    if are_trials := has_trials(len(ids | set(planned)), epochs, config.epochs_reducer):
+        samples = samples[:1] * epochs
+    else:
+        samples = list({str(one.id): one for one in reversed(samples)}.values())[::-1]
+    units = [
+        Unit(str(one.id), place if are_trials else None, one.metadata)
+        for place, one in enumerate(samples, start=1)
+    ]
+    scored = name_figures(figures_in(log, units), wanted)
+    labelled = epochs == 1 and has_labels(log, scored.scorer)
     questions = cell_hashes(pd.Series(question_keys(samples), dtype="str"))
     targets = pd.Series([answer_text(sample, sample.target) for sample in samples], dtype="str")
-    epoch = np.array([sample.epoch for sample in samples])
-    marks = [(sample.scores or {}).get(reading.scorer) for sample in samples]
-    has_labels = all("label" in (mark.metadata or {}) for mark in marks if mark) and any(marks)
     items = pd.DataFrame(
         {
-            "item": numbered(questions, epoch, cell_hashes(targets)),
+            "item": numbered(questions, np.arange(len(units)) * are_trials, cell_hashes(targets)),
             "group": [f"q{key:x}" for key in questions],
-            "id": [str(sample.id) for sample in samples],
+            "id": [unit.id for unit in units],
             "target": targets,
-            "prediction": pd.array([g.label if has_labels else g.answer for g in grades], "str"),
-            "score": [grade.score for grade in grades],
-            "status": [grade.status for grade in grades],
         }
-    ).join(metadata_columns(samples).astype("str").add_prefix(SLICE))
-    held = items["id"].value_counts()
-    planned = map(str, log.eval.dataset.sample_ids or [])
+    )
+    slices = metadata_columns(samples).astype("str").add_prefix(SLICE)
     return Logged(
         path=path,
         model=log.eval.model,
         task=log.eval.task,
         epochs=epochs,
-        items=items,
-        absent=[id for id in planned for _ in range(epochs - held.get(id, 0))],
-        has_labels=has_labels,
-        identity=identity_in(log)
-        | {"score": ".".join(filter(None, [reading.scorer, reading.part]))},
+        items=items.join([answers_in(log, units, scored.scorer, labelled), scored.columns, slices]),
+        absent=[id for id in planned if id not in ids],
+        has_labels=labelled,
+        problem=scored.problem,
+        identity=identity_in(log) | {"score": scored.scorer},
     )
 
 

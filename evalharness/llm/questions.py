@@ -5,12 +5,13 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from string import ascii_uppercase
-from typing import Any
+from typing import Any, NamedTuple
 
 import inspect_ai
 import pandas as pd
 from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.log import EvalSample
+from inspect_ai.util import registry_info
 
 from evalharness.core import Finding, InputError
 from evalharness.core.digests import digest_of
@@ -21,23 +22,42 @@ Asked = Sample | EvalSample
 MOST_METADATA_COLUMNS = 50
 
 
+class Unit(NamedTuple):
+    """An item: a sample with all its epochs, or one epoch of a task that has only one sample."""
+
+    id: str
+    epoch: int | None = None
+    metadata: dict[str, Any] | None = None
+    """The sample's, by which one that has no score is still known to be of a group."""
+
+
+def has_trials(samples: int, epochs: int, reducers: list[str] | None) -> bool:
+    """Whether the epochs are the items."""
+    return samples == 1 < epochs and reducers in (None, [], ["mean"])
+
+
 @dataclass
 class Questions(TypedTable):
     task: Any = None
     """The Inspect task."""
     samples: list[Sample] = field(default_factory=list)
-    """One for each row. An item that is asked for several epochs has a row for each."""
+    """One for each row. A lone sample is there once for each epoch."""
+    is_graded: bool = False
+    """The user says that its score means right or wrong."""
 
     def samples_at(self, rows: Iterable[int]) -> list[Sample]:
         return [self.samples[row] for row in rows]
 
 
 def cut_down(task: inspect_ai.Task, samples: list[Sample]) -> inspect_ai.Task:
-    """A copy of the task that asks just these samples, once each."""
+    """A copy of the task that asks just these samples."""
     task, source = copy.copy(task), task.dataset
-    task.dataset = MemoryDataset(copy.deepcopy(samples), source.name, source.location)
-    # Each of these would swap the model, or repeat or skip samples, behind the record's back.
-    task.model = task.epochs = task.epochs_reducer = task.early_stopping = None
+    distinct = list({id(one): one for one in samples}.values())
+    task.dataset = MemoryDataset(copy.deepcopy(distinct), source.name, source.location)
+    if len(distinct) < len(samples):
+        task.epochs = len(samples)
+    # Each of these would swap the model, or skip samples, behind the record's back.
+    task.model = task.early_stopping = None
     return task
 
 
@@ -45,7 +65,7 @@ def adopt(task: Task) -> Task:
     """A task whose data is an Inspect task, with that data laid out as a table."""
     if task.target is not None or task.test_data is not None or task.learners:
         raise InputError("--target, --test-data and --learners are for tables, not Inspect tasks.")
-    questions = task.data if isinstance(task.data, Questions) else _tabulate(task.data)
+    questions = task.data if isinstance(task.data, Questions) else _tabulate(task)
     if questions.frame["question"].nunique() < 3 and task.split.test_share < 1:
         raise InputError(
             "This task has fewer than 3 different questions, too few to split. "
@@ -97,7 +117,9 @@ def answer_text(sample: Asked, answers: str | list[str]) -> str:
     return " | ".join(sorted(choices.get(answer, answer) for answer in answers))
 
 
-def _tabulate(task: inspect_ai.Task) -> Questions:
+def _tabulate(ours: Task) -> Questions:
+    task = copy.copy(ours.data)
+    task.epochs = getattr(ours, "epochs", None) or task.epochs
     if task.sample_source is not None:
         raise InputError(
             "This task makes its samples as it runs, so none can be sealed. Run it with "
@@ -111,14 +133,17 @@ def _tabulate(task: inspect_ai.Task) -> Questions:
         }
     )
     metadata = metadata_columns(samples)
-    frame = pd.concat([pd.concat([frame, metadata], axis=1)] * epochs, ignore_index=True)
+    reducers = [registry_info(one).name.rpartition("/")[2] for one in task.epochs_reducer or []]
+    copies = epochs if has_trials(len(samples), epochs, reducers) else 1
+    frame = pd.concat([pd.concat([frame, metadata], axis=1)] * copies, ignore_index=True)
     return Questions(
         frame,
-        notes=[_epochs_note(epochs)] * (epochs > 1),
+        notes=[epochs_note(epochs)] * (epochs > copies),
         target="answer",
         annotations=tuple(metadata),
         task=task,
-        samples=_with_unique_ids(samples * epochs),
+        samples=_with_unique_ids(samples) * copies,
+        is_graded=ours.kind == "graded",
     )
 
 
@@ -143,11 +168,11 @@ def _with_unique_ids(samples: list[Sample]) -> list[Sample]:
     return [one.model_copy(update={"id": id}) for one, id in zip(samples, ids, strict=True)]
 
 
-def _epochs_note(epochs: int) -> Finding:
+def epochs_note(epochs: int) -> Finding:
     return Finding(
         kind="epochs",
         severity="info",
-        message=f"Each question is asked {epochs} times. Figures are means over all the answers, "
-        "whichever reducer the task names.",
+        message=f"Each item is asked {epochs} times, and counts once: the task's reducer makes "
+        "one score of its epochs.",
         evidence={"epochs": epochs},
     )

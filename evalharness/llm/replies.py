@@ -34,6 +34,9 @@ class Journal:
                 key, reply = line.split(b" ", 1)
                 self.kept[key.decode()].append(ModelOutput.model_validate_json(reply))
 
+    def __len__(self) -> int:
+        return sum(map(len, self.kept.values()))
+
     def recall(self, key: str) -> ModelOutput | None:
         if self.asked[key] >= len(self.kept.get(key, ())):
             return None
@@ -69,10 +72,13 @@ class Journals:
             shutil.copyfile(earlier, path)
         return Journal(path)
 
-    @contextmanager
-    def writing(self) -> Iterator[None]:
+    def begin(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / _UNFINISHED).touch()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        self.begin()
         yield
         (self.folder / _UNFINISHED).unlink()
 

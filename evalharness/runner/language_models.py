@@ -5,22 +5,20 @@ import time
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from evalharness.core import Finding, InputError
 from evalharness.core.digests import digest_of, file_digest
 from evalharness.core.run import Candidate, ModelResult, Run, Usage
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.runner.humans import against_humans
-from evalharness.scoring.predictions import Predictions
 from evalharness.store.logs import find_run
 
 if TYPE_CHECKING:
     from evalharness.llm.eval_call import Voice
-    from evalharness.llm.exam import Marked, Paper
+    from evalharness.llm.exam import Paper
 
 KIND = "language-model"
 PRETRAINING = Finding(
@@ -35,6 +33,7 @@ class LanguageModels:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, task = experiment, experiment.task
         self.models: list[ModelResult] = []
+        self.rehearsed: Counter[str] = Counter()
         if not task.model:
             given = (task.prompts, task.shots, task.generate, task.roles, task.model_args)
             if any(given) or experiment.execution.reuse:
@@ -45,12 +44,14 @@ class LanguageModels:
         # Imported only now, since inspect_ai takes seconds.
         from evalharness.llm.exam import Exam
         from evalharness.llm.replies import Journals
+        from evalharness.runner.task_scores import TaskScores
 
         _check_room_to_choose(experiment)
         run, execution = experiment.run, experiment.execution
         reuse = find_run(execution.reuse, run.path.parent) if execution.reuse else None
         journals = Journals(run.path, resume=execution.cache, reuse=reuse)
-        self.exam = Exam(task, experiment.dataset, journals)
+        self.scores = TaskScores(experiment)
+        self.exam = Exam(task, experiment.dataset, journals, self.scores.wanted)
         self.prompts = list(dict.fromkeys(task.prompts)) or [""]
         shared = {"task": _code_of(run.source.task), "roles": self.exam.role_identities}
         isolation = "none" if experiment.split.is_fit_only else "sealed"
@@ -64,9 +65,11 @@ class LanguageModels:
     def validate(self) -> list[Attempt]:
         split = self.experiment.split
         if not len(split.development):
+            self._rehearse(self.exam.paper([(split.development, np.flatnonzero(split.sealed))]))
             return []
         folds = [(split.development[fit], split.development[asked]) for fit, asked in split.folds]
         paper = self.exam.paper(folds)
+        self._rehearse(paper)
         with self.exam.journals.writing():
             return [self._tune(model, paper) for model in self.models]
 
@@ -76,6 +79,8 @@ class LanguageModels:
         # With folds, every development row has been a training row.
         is_training = split.parts[split.development] == 0
         training = split.development[is_training | split.is_pooled]
+        if self.scores.is_from_earlier_release:
+            self._rehearse(self.exam.paper([(training, split.validated)]))
 
         def answer(rows: np.ndarray) -> list[Attempt]:
             paper = self.exam.paper([(training, rows)])
@@ -85,10 +90,22 @@ class LanguageModels:
 
         return answer
 
+    def _rehearse(self, paper: "Paper") -> None:
+        """Find a mistake about the scores before it costs a look, or more than a few replies."""
+        for model in self.models if self.scores.are_in_doubt else []:
+            voice = self.exam.voice(model.name)
+            self.exam.journals.begin()
+            before = len(voice.journal())
+            problem = self.exam.rehearse(voice, paper, self.prompts[0])
+            self.rehearsed[model.name] = len(voice.journal()) - before
+            if problem:
+                return self.scores.check(problem)
+
     def _tune(self, model: ModelResult, paper: "Paper") -> Attempt:
-        scorer, name = self.experiment.scorers[0], self.experiment.validation_name
+        name = self.experiment.validation_name
         voice = self.exam.voice(model.name)
         tried = [self._sit(model, voice, paper, name, index) for index in range(len(self.prompts))]
+        scorer = self.experiment.scorers[0]
         values = [
             scorer.value(entry.predictions.outcomes(model.name, name))
             if entry.predictions
@@ -128,28 +145,21 @@ class LanguageModels:
             lambda done: observer.advance(step, done, len(paper.rows)),
         )
         seconds = time.perf_counter() - start
-        spent = marked.usage.model_copy(update={"seconds": seconds})
+        reused = max(marked.usage.reused - self.rehearsed.pop(model.name, 0), 0)
+        spent = marked.usage.model_copy(update={"seconds": seconds, "reused": reused})
         model.usage[split] = model.usage.get(split, Usage(cost=0.0)) + spent
         model.seconds += seconds
         files = {log_name(self.experiment.run, model.name, split, prompt): marked.log}
-        statuses = Counter(grade.status for grade in marked.grades)
-        if statuses.keys() == {"error"}:
+        if marked.answers is None:
             return Attempt(model, None, files), marked.error
         if marked.error:
-            observer.announce(f"{step}: {statuses['error']:,} errors, such as {marked.error}")
-        return Attempt(model, self._predictions(model, split, paper, marked), files), None
-
-    def _predictions(
-        self, model: ModelResult, split: str, paper: "Paper", marked: "Marked"
-    ) -> Predictions:
-        classes, grades = self.experiment.dataset.problem.classes, marked.grades
-        answers: dict[str, Any] = {"status": pd.Categorical([grade.status for grade in grades])}
-        if classes:
-            answers["prediction"] = pd.Categorical([grade.label for grade in grades], classes)
-        else:
-            answers["prediction"] = pd.Categorical(pd.array([g.answer for g in grades], "str"))
-            answers["score"] = np.array([grade.score for grade in grades])
-        return self.experiment.predictions(model.name, split, paper.rows, answers)
+            errors = (marked.answers["status"] == "error").sum()
+            observer.announce(f"{step}: {errors:,} errors, such as {marked.error}")
+        if marked.problem:
+            self.scores.take(marked.problem)
+        answers = {name: column.array for name, column in marked.answers.items()}
+        made = self.experiment.predictions(model.name, split, paper.rows, answers)
+        return Attempt(model, made, files), None
 
 
 def _check_room_to_choose(experiment: Experiment) -> None:

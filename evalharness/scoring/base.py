@@ -31,7 +31,7 @@ class Scorer:
     summary: str
     kinds: tuple[str, ...]
     function: Callable[[Outcomes], Any]
-    higher_is_better: bool = True
+    higher_is_better: bool | None = True
     bounds: tuple[float, float] = UNBOUNDED
     source: str | None = None
     """The file that defines a user's scorer."""
@@ -44,8 +44,8 @@ class Scorer:
     objection: Callable[[Problem], str | None] | None = None
     """Why a problem of the right kind still does not suit."""
 
-    def direction(self, problem: Problem) -> bool:
-        """Whether higher is better."""
+    def direction(self, problem: Problem) -> bool | None:
+        """Whether higher is better; None if nothing says."""
         return self.higher_is_better
 
     def range(self, problem: Problem) -> tuple[float, float]:

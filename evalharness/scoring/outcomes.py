@@ -30,6 +30,10 @@ class Outcomes:
     groups: np.ndarray | None = None
     silhouettes: np.ndarray | None = None
     """For a clustering, whose predictions are cluster numbers."""
+    scores: dict[str, np.ndarray] = field(default_factory=dict)
+    """The columns of the problem's named scores."""
+    at_best: bool | None = None
+    """Whether gaps in those are to be taken at their best, or at their worst."""
     _derived: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -42,7 +46,8 @@ class Outcomes:
             for one in fields(self)
             if isinstance(array := getattr(self, one.name), np.ndarray)
         }
-        return replace(self, **arrays)
+        scores = {name: column[items] for name, column in self.scores.items()}
+        return replace(self, **arrays, scores=scores)
 
     def derived(self, work: Callable[[Self], T]) -> T:
         """`work(self)`, done once however many scorers ask."""
@@ -52,7 +57,12 @@ class Outcomes:
 
     @cached_property
     def unscored(self) -> np.ndarray:
-        return self.problem.type.unscored(self)
+        """Items that lack an answer, or all or part of a named score."""
+        found = self.problem.type.unscored(self)
+        for name, column in self.scores.items():
+            if name.startswith(("score:", "least:")):
+                found = found | (np.isnan(column) == name.startswith("score:"))
+        return found
 
     @cached_property
     def correct(self) -> np.ndarray:
@@ -88,6 +98,9 @@ class Outcomes:
 
 def resolved(outcomes: Outcomes, best: bool) -> Outcomes | None:
     """The outcomes with each unscored item at its best or worst; None where that is unbounded."""
+    outcomes = replace(outcomes, at_best=best) if outcomes.scores else outcomes
+    if outcomes.problem.headline:
+        return outcomes
     if not (outcomes.unscored | outcomes.unranked).any():
         return outcomes
     return outcomes.problem.type.resolved(outcomes, best)

@@ -19,6 +19,8 @@ from evalharness.scoring.outcomes import OUTSIDE, UNSCORED, Outcomes
 FILE = "predictions.parquet"
 SLICE = "by:"
 """The prefix of the columns that are kept for slicing."""
+NAMED = ("score:", "least:", "most:", "among:", "slack:", "epochs:")
+"""Those of the columns that `scoring.named` describes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +88,9 @@ class Predictions:
         groups = pd.factorize(block["group"])[0] if "group" in block else None
         if groups is not None and groups.max(initial=-1) + 1 == len(groups):
             groups = None
-        return replace(problem.type.outcomes(problem, block), groups=groups)
+        named = (name for name in block if name.startswith(NAMED) and problem.scores)
+        scores = {name: block[name].to_numpy() for name in named if block[name].notna().any()}
+        return replace(problem.type.outcomes(problem, block), groups=groups, scores=scores)
 
     def digest(self, models: Iterable[str], split: str) -> str:
         """Of these models' answers, item by item."""
@@ -96,7 +100,13 @@ class Predictions:
                 outcomes = self.outcomes(model, split)
                 items = self.frame["item"].to_numpy()[self.blocks[model, split]]
                 found.update(model.encode() + items.astype("<u8").tobytes())
-                for values in (outcomes.target, outcomes.prediction, outcomes.ranking):
+                others = [
+                    values
+                    for name, values in sorted(outcomes.scores.items())
+                    if name.startswith("score:")
+                    and not np.array_equal(values, outcomes.prediction, equal_nan=True)
+                ]
+                for values in (outcomes.target, outcomes.prediction, outcomes.ranking, *others):
                     if values is not None:
                         found.update(np.nan_to_num(values.astype("<f8"), nan=-np.inf).tobytes())
         return found.hexdigest()

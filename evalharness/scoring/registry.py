@@ -2,9 +2,10 @@
 
 import re
 
-from evalharness.core import InputError, Problem, Registry, listed
+from evalharness.core import InputError, Problem, Registry, listed, unknown
 from evalharness.core.problem import kinds
 from evalharness.scoring.base import Scorer
+from evalharness.scoring.named import awaited, named_scorer
 from evalharness.scoring.probabilities import top_k_error
 
 TOP_K = re.compile(r"top([1-9][0-9]{0,8})_error")
@@ -22,11 +23,20 @@ SCORERS.update({one.name: one for kind in kinds().values() for one in kind.score
 
 def default_metrics(problem: Problem) -> list[str]:
     """The built-in metrics that apply to a problem, the one that selects first."""
-    return [one.name for one in problem.type.scorers() if one.misfit(problem) is None]
+    if problem.headline:
+        return list(dict.fromkeys([problem.headline, *problem.scores]))
+    own = [one.name for one in problem.type.scorers() if one.misfit(problem) is None]
+    return list(dict.fromkeys([*own, *problem.scores]))
 
 
 def find_scorer(name: str, problem: Problem) -> Scorer:
     """The scorer of that name, provided that it applies to the problem."""
+    if problem.awaits_scores:
+        return awaited(name, problem)
+    if (problem.headline or name in problem.scores) and (named := named_scorer(name, problem)):
+        return named
+    if problem.headline:
+        raise unknown("metric of this task called", name, problem.scores)
     found = next((one for one in problem.type.scorers() if one.name == name), None) or SCORERS[name]
     if reason := found.misfit(problem):
         others = default_metrics(problem)

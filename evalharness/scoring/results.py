@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from evalharness.core import Estimate, InputError, Problem
 from evalharness.core.run import Detail, MetricInfo
 from evalharness.scoring.base import Scorer
+from evalharness.scoring.named import is_absent
 from evalharness.scoring.predictions import Predictions
 from evalharness.scoring.registry import SCORERS, default_metrics, find_scorer
 
@@ -40,4 +41,5 @@ def score_block(
         statuses={name: count for name, count in statuses.items() if count and name != "ok"},
         **predictions.problem.type.detail(outcomes),
     )
-    return {one.name: one.estimate(outcomes) for one in scorers}, detail
+    wanted = (one for one in scorers if not is_absent(one.name, outcomes))
+    return {one.name: one.estimate(outcomes) for one in wanted}, detail

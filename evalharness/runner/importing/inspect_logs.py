@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evalharness.core import Finding, InputError, listed, unknown
+from evalharness.core import Finding, InputError, Problem, listed, unknown
+from evalharness.core.code import load_module
 from evalharness.core.commands import ScoreOptions
 from evalharness.data.keys import among, cell_hashes, numbered
 from evalharness.runner.importing.sources import Imported, source
+from evalharness.scoring.named import APART
 from evalharness.scoring.predictions import SLICE
 
 if TYPE_CHECKING:
@@ -26,33 +28,53 @@ def logs_in(path: Path) -> list[Path]:
 
 @source("inspect", claims=lambda path: bool(logs_in(path)))
 def read_logs(paths: list[Path], options: ScoreOptions) -> list[Imported]:
+    from evalharness.llm.figure_names import Wanted, missing_note
     from evalharness.llm.logs import read_log
 
-    declared = options.higher_is_better is not None or options.kind is not None
-    logs = [
-        read_log(file, options.score, graded=not declared)
-        for path in paths
-        for file in logs_in(path)
-    ]
+    # A task's file, once named, registers its own metrics and reducers with Inspect.
+    for spec in options.scorers:
+        if isinstance(spec, str | Path) and str(spec).endswith(".py"):
+            load_module(Path(spec))
+    wanted = Wanted.of(options, options.kind == "graded", {})
+    logs = [read_log(file, wanted) for path in paths for file in logs_in(path)]
     for name in set(options.models) - {log.model for log in logs}:
         raise unknown("model", name, (log.model for log in logs))
     logs = [log for log in logs if log.model in options.models or not options.models]
     _check_epochs(logs)
     labelled = all(log.has_labels for log in logs) and options.higher_is_better is None
     labelled &= options.kind in (None, "classification")
+    problem = _problem(logs, labelled)
     return [
         Imported(
             name,
-            pd.concat([_items(log, logs, options.group) for log in theirs], ignore_index=True).drop(
+            _pooled([_items(log, logs, options.group) for log in theirs]).drop(
                 columns=["score"] * labelled
             ),
-            "classification" if labelled else "graded",
+            problem.kind,
             theirs[0].identity,
-            _notes(theirs),
+            _notes(theirs) + missing_note(problem),
             data_name=listed(sorted({log.task.rpartition("/")[2] for log in logs}), 3),
+            problem=problem,
         )
         for name, theirs in _by_model(logs).items()
     ]
+
+
+def _problem(logs: list["Logged"], labelled: bool) -> Problem:
+    problem = Problem(kind="score")
+    for log in logs:
+        problem.take_scores(log.problem)
+    if labelled:  # its accuracy, and much else, follows from the labels
+        scores = {name: one for name, one in problem.scores.items() if name != "accuracy"}
+        return Problem(kind="classification", scores=scores)
+    return problem
+
+
+def _pooled(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    """A score that only some of a model's tasks give is not of the others' items."""
+    names = {name for frame in frames for name in frame if name.startswith("score:")}
+    filled = [frame.assign(**dict.fromkeys(names - set(frame), APART)) for frame in frames]
+    return pd.concat(filled, ignore_index=True)
 
 
 def _is_log(path: Path) -> bool:
@@ -118,7 +140,7 @@ def _notes(logs: list["Logged"]) -> list[Finding]:
         Finding(
             kind="unfinished_log",
             severity="warning",
-            message=f"{log.path.name} lacks {len(log.absent):,} of the answers that it planned.",
+            message=f"{log.path.name} lacks {len(log.absent):,} of the samples that it planned.",
         )
         for log in logs
         if log.absent

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from evalharness.core import Finding, Registry
+from evalharness.core import Finding, Problem, Registry
 from evalharness.core.commands import ScoreOptions
 
 
@@ -30,6 +30,8 @@ class Imported:
     """Of a detection problem."""
     data_name: str | None = None
     """If the source has a better one than its file's."""
+    problem: Problem | None = None
+    """If the source has named scores. With a headline, it has settled the rest as well."""
 
 
 Reader = Callable[[list[Path], ScoreOptions], list[Imported]]
