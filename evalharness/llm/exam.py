@@ -132,7 +132,9 @@ class Exam:
         if self.questions is None:
             answers = answers_in(log, units, "label", labels=True).astype("category")
             classes = self.dataset.problem.classes
-            return answers.assign(prediction=answers["prediction"].cat.set_categories(classes)), None
+            return answers.assign(
+                prediction=answers["prediction"].cat.set_categories(classes)
+            ), None
         scored = name_figures(figures_in(log, units, self.source), self.wanted)
         answers = answers_in(log, units, scored.scorer).astype("category")
         return answers.join(scored.columns), scored.problem

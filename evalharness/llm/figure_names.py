@@ -163,7 +163,9 @@ def _own_score(head: Figure, found: Figures) -> np.ndarray:
     """Each item's part in the headline where it has one, and otherwise the scorer's value."""
     usable = [one for one in (head, *found.every) if one.columns]
     if not usable:
-        raise InputError(f"No figure of this task can be given: {head.missing or 'none is a number'}.")
+        raise InputError(
+            f"No figure of this task can be given: {head.missing or 'none is a number'}."
+        )
     own = (one for one in usable if "among" not in one.columns)
     chosen = next((one for one in own if not np.isinf(one.columns["score"]).any()), usable[0])
     none = np.full(len(chosen.columns["score"]), np.nan)

@@ -333,7 +333,9 @@ def _part(value: Any, part: str | None) -> Any:
 
 
 def _unique(name: str, taken: set[str]) -> str:
-    found = next(key for n in range(1, len(taken) + 2) if (key := name + str(n) * (n > 1)) not in taken)
+    found = next(
+        key for n in range(1, len(taken) + 2) if (key := name + str(n) * (n > 1)) not in taken
+    )
     taken.add(found)
     return found
 
@@ -356,4 +358,6 @@ def _differs(log: EvalLog, key: Key, ours: float, theirs: float) -> InputError:
 
 
 def as_text(epochs: np.ndarray) -> list[str]:
-    return [json.dumps([None if math.isnan(one) else one for one in row]) for row in epochs.tolist()]
+    return [
+        json.dumps([None if math.isnan(one) else one for one in row]) for row in epochs.tolist()
+    ]
