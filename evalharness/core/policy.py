@@ -23,7 +23,7 @@ VERDICT_FILE = "verdict.json"
 class Scale(NamedTuple):
     """A metric's direction, and its least and greatest values (infinite where it has none)."""
 
-    higher_is_better: bool
+    higher_is_better: bool | None
     low: float
     high: float
 
@@ -72,6 +72,8 @@ class Rule(_Strict):
     increase_at_most: float | None = Field(None, ge=0)
     decrease_at_most: float | None = Field(None, ge=0)
     by: str | None = Field(None, min_length=1)
+    higher_is_better: bool | None = None
+    """For a score whose direction nothing else declares."""
 
     @property
     def bounds(self) -> dict[str, float]:
@@ -80,7 +82,7 @@ class Rule(_Strict):
 
     def on(self, scale: Scale) -> list[Bound]:
         """The bounds on this scale. One that no result could break, or meet, is refused."""
-        better = 1 if scale.higher_is_better else -1
+        better = 1 if self._direction(scale.higher_is_better) else -1
         # The sign of the threshold, and the side of it on which the figure must lie.
         signs = {
             "at_least": (1, 1),
@@ -104,6 +106,20 @@ class Rule(_Strict):
                 )
             found.append(bound)
         return found
+
+    def _direction(self, known: bool | None) -> bool | None:
+        said = self.higher_is_better
+        if None not in (known, said) and known != said:
+            raise InputError(
+                f"{'Higher' if known else 'Lower'} is better for {self.metric}, but its rule says "
+                "the opposite. Remove higher_is_better from the rule."
+            )
+        if known is None and said is None and self.bounds.keys() & {"not_worse_by", "better_by"}:
+            raise InputError(
+                f"Nothing says whether a higher {self.metric} is better or worse. Add "
+                "higher_is_better = true, or false, to its rule."
+            )
+        return said if known is None else known
 
     @model_validator(mode="after")
     def _needs_a_bound(self) -> Self:

@@ -13,6 +13,9 @@ SENTENCES = {
     "no_validation": "Nothing is selected, since no row was held out for validation.",
     "no_score": "Nothing is selected: no model tuned here has a validation {metric}. "
     "Choose another with --metric.",
+    "no_direction": "Nothing is selected, since nothing says which way {metric} runs. Give "
+    "--higher-is-better or --lower-is-better.",
+    "only_model": "{model} is the only model.",
     "rows_seen": "Nothing is selected: a model fitted elsewhere may have seen these rows.",
     "best": "{model} has the best validation {metric} ({score}).",
     "best_defined": "{model} has the best validation {metric} ({score}), "

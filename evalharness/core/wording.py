@@ -10,6 +10,7 @@ SPLIT_TITLES = {
     "validation": "validation (optimistic: tuning used these rows)",
     "train": "training rows (a fit, not an evaluation)",
 }
+DIRECTIONS = {True: "higher is better", False: "lower is better", None: "no direction is declared"}
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 

@@ -30,7 +30,7 @@ class Trial:
         models = [self.candidate, self.baseline or ""][: 1 + bound.is_relative]
         if unscored := sum(evidence.unscored(model, rule.metric) for model in models):
             # Against the release means towards the threshold, even if that is the better end.
-            best = bound.is_floor != evidence.scale(rule.metric).higher_is_better
+            best = bound.is_floor == (evidence.scale(rule.metric).higher_is_better is False)
             worst = self._measure(evidence, rule.metric, bound, best)
             after = self._outcome(worst, bound)[0]
             stands = after == outcome or (outcome == "fail" and worst.value is None)

@@ -113,7 +113,9 @@ class Exam:
             log = self._ask(voice, few, prompt, lambda _: None).log
         except InputError:  # a metric may need more items; any other fault soon comes up again
             return None
-        return self._read(log, paper.sitting.samples)[1]
+        scores = (score for one in log.samples or [] for score in (one.scores or {}).values())
+        is_scored = any(score.value == score.value for score in scores)
+        return self._read(log, paper.sitting.samples)[1] if is_scored else None
 
     def _ask(
         self, voice: Voice, sitting: Sitting, prompt: str | None, progress: Callable[[int], None]

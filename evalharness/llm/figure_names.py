@@ -162,10 +162,10 @@ def _declare(
 def _own_score(head: Figure, found: Figures) -> np.ndarray:
     """Each item's part in the headline where it has one, and otherwise the scorer's value."""
     usable = [one for one in (head, *found.every) if one.columns]
+    if not usable and head.missing:
+        raise InputError(f"No figure of this task can be given: {head.missing}.")
     if not usable:
-        raise InputError(
-            f"No figure of this task can be given: {head.missing or 'none is a number'}."
-        )
+        return np.full(found.items, np.nan)
     own = (one for one in usable if "among" not in one.columns)
     chosen = next((one for one in own if not np.isinf(one.columns["score"]).any()), usable[0])
     none = np.full(len(chosen.columns["score"]), np.nan)

@@ -57,6 +57,7 @@ class Figure:
 class Figures:
     every: list[Figure]
     headline: Key | None
+    items: int
     epochs: dict[str, np.ndarray]
     """For each scorer or part that gives numbers, items by epochs."""
 
@@ -71,7 +72,7 @@ def figures_in(log: EvalLog, units: list[Unit], task: inspect_ai.Task | None = N
         raise InputError(f"The task {log.eval.task} has no scorer. Give it one.")
     found += [Figure(key, missing=NO_CODE) for key in theirs]
     top = headline_metric(log)
-    return Figures(found, top and _key(top.score, top.name), epochs)
+    return Figures(found, top and _key(top.score, top.name), len(units), epochs)
 
 
 NO_CODE = "the code of this metric is not at hand"
@@ -183,11 +184,17 @@ class _View:
     def figures(self, metric: Metric, theirs: dict[Key, float], taken: set) -> Iterator[Figure]:
         sheet = self.sheet
         every = [one for id in sheet.given for one in self._shown(Unit(id), every=True)]
-        if metric.function is None or not every:
-            why = NO_CODE if every else "no item was scored"
-            is_listed = any(key[:2] == self._key("")[:2] for key in theirs) and every
+        if metric.function is None:
+            is_listed = any(key[:2] == self._key("")[:2] for key in theirs)
             if metric.core not in SPREADS and not is_listed:
-                yield Figure(self._key(metric.name), missing=why)
+                yield Figure(self._key(metric.name), missing=NO_CODE)
+            return
+        if not every:
+            for key in [key for key in theirs if key[:2] == self._key("")[:2]]:
+                del theirs[key]
+            is_grade = metric.averages and sheet.marker.is_grader
+            if metric.core not in SPREADS and not metric.is_grouped:
+                yield Figure(self._key(metric.name), {}, metric.averages, is_grade, is_grade)
             return
         try:
             whole = metric(every)

@@ -13,7 +13,7 @@ _QUOTING_NOTHING = {
     *("rare_class", "shift", "small_test", "split_overlap", "target_leak", "test_reuse"),
     *("time_order", "too_few_rows", "trained_on", "version_mismatch"),
     *("policy_cannot_pass", "undecidable_rule"),
-    *("epochs", "pretraining", "several_tasks", "unfinished_log"),
+    *("epochs", "missing_figures", "pretraining", "several_tasks", "unfinished_log"),
     *("calibration_differs", "checker", "empty_arm", "few_clusters", "no_pre", "own_checker"),
     *("own_persuadee", "simulated", "uncalibrated_checker", "unchecked", "uneven_attrition"),
 }

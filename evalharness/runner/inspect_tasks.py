@@ -43,8 +43,15 @@ def laid_out(task: Task) -> Task:
         from evalharness.llm.questions import adopt
 
         return adopt(task)
-    if task.score or task.higher_is_better is not None or task.bounds:
-        raise InputError("--score, --bounds and a direction are for Inspect tasks, not tables.")
+    if (
+        task.score
+        or task.higher_is_better is not None
+        or task.bounds
+        or getattr(task, "epochs", None)
+    ):
+        raise InputError(
+            "--score, --epochs, --bounds and a direction are for Inspect tasks, not tables."
+        )
     return task
 
 

@@ -67,7 +67,8 @@ class Lock:
         by, named = list(task.by), {one.name: one for one in scorers}
         for rule in policy.rules:
             scorer = find_scorer(rule.metric, problem)
-            rule.on(Scale(scorer.direction(problem), *scorer.range(problem)))
+            if not problem.awaits_scores:
+                rule.on(Scale(scorer.direction(problem), *scorer.range(problem)))
             named.setdefault(scorer.name, scorer)
             if rule.by:
                 by.append(column := find_column(rule.by, dataset.frame))

@@ -25,6 +25,9 @@ def select(
     best, *others = scores
     if not others and any(model.kind == "fitted" for model in run.models):
         return None, [Reason.of("rows_seen")]
+    if scorer.direction(run.problem) is None:
+        why_not = Reason.of("no_direction", metric=run.metric)
+        return (None, [why_not]) if others else (best, [Reason.of("only_model", model=best)])
     facts = {"model": best, "metric": run.metric, "score": Estimate(value=scores[best])}
     why = [Reason.of("best_defined" if unranked else "best", **facts, models=unranked)]
     if best == "dummy":

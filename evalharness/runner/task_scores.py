@@ -22,7 +22,7 @@ class TaskScores:
         is_grade |= self.is_from_earlier_release and run.problem.type.is_right_or_wrong
         if task.policy and not run.policy:
             self.rules = Policy.parse(policy_text(task.policy)).rules
-        said = ((rule.metric, getattr(rule, "higher_is_better", None)) for rule in self.rules)
+        said = ((rule.metric, rule.higher_is_better) for rule in self.rules)
         directions = {metric: way for metric, way in said if way is not None}
         self.wanted = Wanted.of(task, is_grade, directions)
         self._share_problem()

@@ -113,7 +113,8 @@ def _still_sealed(run: Run, names: Sequence[str]) -> list[ModelResult]:
     if failed := [name for name in (*names, *required) if run.model(name).status != "ok"]:
         raise InputError(f"{listed(failed)} failed in this run, and so cannot be tested.")
     if not names:
-        untuned = [m.name for m in run.models if m.kind == "fitted" or not run.splits["train"]]
+        is_unranked = not run.splits["train"] or run.metrics[run.metric].higher_is_better is None
+        untuned = [m.name for m in run.models if m.kind == "fitted" or is_unranked]
         usual = (run.baseline,) if required else (run.selected, run.baseline)
         names = [name for name in (*usual, *untuned) if name]
     return [

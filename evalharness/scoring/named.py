@@ -64,6 +64,7 @@ class Named(Scorer):
     """`function` gives the items' `Marks`."""
 
     counts_gaps_as_wrong: bool = False
+    is_of_every_item: bool = False
     missing: str | None = None
 
     def _usable(self, *models: Outcomes) -> tuple[Outcomes, ...]:
@@ -82,7 +83,7 @@ class Named(Scorer):
         )
 
     def _values(self, marks: Marks, at_best: bool | None) -> np.ndarray:
-        if np.isnan(marks.score).all() and np.isnan(marks.least).all():
+        if not self.is_of_every_item and np.isnan([marks.score, marks.least]).all():
             return marks.score
         if at_best is None:
             filled = marks.at(False, self.bounds) if self.counts_gaps_as_wrong else None
@@ -183,6 +184,7 @@ def _scorer(
         marks,
         score.higher_is_better,
         score.bounds or UNBOUNDED,
+        is_of_every_item=(score.same_as or name) == problem.headline and not score.missing,
         missing=score.missing,
         counts_gaps_as_wrong=score.is_grade,
     )

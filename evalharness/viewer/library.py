@@ -69,7 +69,7 @@ class ListedRun:
     verdict_looks: int | None = None
     verdict_follows: bool | None = None
     """Whether judging the run again gave the stored verdict. None until that has been tried."""
-    directions: dict[str, bool] = field(default_factory=dict)
+    directions: dict[str, bool | None] = field(default_factory=dict)
     scores: list[Scores] = field(default_factory=list)
 
     @property

@@ -60,8 +60,6 @@ def test_a_model_out_of_reach_fails_soon_and_the_others_go_on():
     [
         ("maybe", accuracy, "neither a grade"),
         ({"harm": 1, "style": 0}, mean, "--score giving.harm"),
-        ("P", accuracy, "--higher-is-better"),
-        (1, mean, "--lower-is-better"),
     ],
 )
 def test_a_score_without_a_plain_meaning_is_refused(value, metric, message):
@@ -77,7 +75,7 @@ def test_declaring_the_direction_afterwards_generates_nothing_again():
         whole(task, model)
     run = whole(task, model, score="harm", higher_is_better=False, bounds=(0, 10))
     assert run.models[0].metrics["test"]["score"].value == 2 and len(seen) == 5
-    assert not run.metrics["score"].higher_is_better
+    assert run.metrics["score"].higher_is_better is False and run.test_looks == 1
 
 
 def test_a_finished_run_is_reused_only_when_named_and_only_for_the_same_request():

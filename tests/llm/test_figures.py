@@ -85,7 +85,7 @@ TASKS = {
         epochs=Epochs(4, ["pass_at_4", "at_least_4", "mean"]),
     ),
     "worst epoch": lambda: doubling(
-        10, scorer=marking(by_epoch, [refusal_rate()]), epochs=Epochs(3, "max")
+        10, scorer=marking(lambda s: by_epoch(s) == "C", [refusal_rate()]), epochs=Epochs(3, "max")
     ),
     "gold label": lambda: doubling(
         4, scorer=marking(lambda _: "I", [accuracy()], metadata=lambda s: {"label": s.target.text})
@@ -129,7 +129,8 @@ def policy(*rules, top='candidate = "mockllm/new"\nbaseline = "mockllm/old"'):
 def test_every_figure_is_inspects(name):
     log = evaluated(TASKS[name](), thirds())
     for run in (evalharness.score(log.location), whole(TASKS[name](), thirds())):
-        assert figure(run).value == pytest.approx(inspect_ai.log.headline_metric(log).metric.value)
+        if top := inspect_ai.log.headline_metric(log):
+            assert figure(run).value == pytest.approx(top.metric.value)
         for score in log.results.scores:
             for key in score.metrics.keys() - {"stderr"}:
                 words = dict.fromkeys([score.scorer, score.name])

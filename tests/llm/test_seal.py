@@ -107,10 +107,9 @@ def test_an_item_is_known_whatever_its_id_place_or_order_of_choices():
 def test_epochs_stay_together_and_count_once():
     run = evalharness.run(doubling(epochs=3), model=scripted("m", doubler()), test=True)
     answers = block(run, "mockllm/m", "test")
-    assert set(answers.groupby("group").size()) == {3} and len(answers) == 12
-    assert (
-        run.models[0].metrics["test"]["accuracy"].low < proportion_confint(8, 8, method="wilson")[0]
-    )
+    assert list(answers["epochs:match"]) == ["[1.0, 1.0, 1.0]"] * 4
+    lowest = proportion_confint(4, 4, method="wilson")[0]
+    assert run.models[0].metrics["test"]["accuracy"].low <= lowest + 1e-9
     assert "seed" not in run.models[0].identity["generate"]
 
 

@@ -47,7 +47,9 @@ def unpaired(
         data_sets[run.id] = next(twins, index)
     if len(set(data_sets.values())) > 1:
         directions = {run.metrics[shared].higher_is_better for run in runs if shared in run.metrics}
-        if shared and len(directions) == 1:
+        if directions == {None}:
+            found.notes.append(f"There are no ranks, since nothing says which way {shared} runs.")
+        elif shared and len(directions) == 1:
             found.higher_is_better = directions.pop()
             _rank(found, data_sets, baseline)
         else:
@@ -108,7 +110,7 @@ def _rank(found: Comparison, data_sets: dict[str, int], baseline: str | None) ->
         )
         return
     found.baseline = baseline if baseline in complete else None
-    found.ranks = friedman(complete, found.higher_is_better, found.baseline)
+    found.ranks = friedman(complete, bool(found.higher_is_better), found.baseline)
     if partial := [model for model in scores if model not in complete]:
         found.notes.append(f"Not ranked, for want of a score on every data set: {listed(partial)}.")
     if repeats := [run for run in data_sets if run not in counted]:

@@ -6,7 +6,7 @@ from pydantic import computed_field
 
 from evalharness.core import ALPHA, Dendrogram, Difference, Estimate, Record, Result, figure
 from evalharness.core.study import PERSUASION
-from evalharness.core.wording import SPLIT_TITLES
+from evalharness.core.wording import DIRECTIONS, SPLIT_TITLES
 from evalharness.stats import Friedman, items_needed
 
 
@@ -30,7 +30,7 @@ class ModelDifference(Difference):
     model: str
     baseline: str
     metric: str
-    higher_is_better: bool
+    higher_is_better: bool | None
     p_adjusted: float | None = None
     flips: Flips | None = None
 
@@ -39,7 +39,7 @@ class ModelDifference(Difference):
     def outcome(self) -> Literal["better", "worse", "higher", "lower", "cannot tell"]:
         if not self._excludes_zero or self.p_adjusted is None or self.p_adjusted >= ALPHA:
             return "cannot tell"
-        if self.metric == PERSUASION:  # which is neither good nor bad
+        if self.higher_is_better is None or self.metric == PERSUASION:  # neither good nor bad
             return "higher" if (self.value or 0) > 0 else "lower"
         return "better" if ((self.value or 0) > 0) == self.higher_is_better else "worse"
 
@@ -100,7 +100,7 @@ class Comparison(Result):
     metric: str
     baseline: str | None = None
     differences: list[ModelDifference] = []
-    higher_is_better: bool = True
+    higher_is_better: bool | None = True
     split: str | None = None
     """None when the runs are shown on different splits."""
     runs: list[str]
@@ -126,8 +126,7 @@ class Comparison(Result):
     def headline(self) -> str:
         if not self.paired:
             return f"{len(self.runs)} runs on different items, so no paired difference is given"
-        direction = "higher" if self.higher_is_better else "lower"
-        sense = "points" if self.metric == PERSUASION else f"{direction} is better"
+        sense = "points" if self.metric == PERSUASION else DIRECTIONS[self.higher_is_better]
         return (
             f"{self.metric} ({sense}) on {SPLIT_TITLES[self.split or 'test']}, "
             f"{self.n:,} items, 95% intervals"

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from evalharness.core import InputError
 from evalharness.core.run import Run
+from evalharness.core.wording import DIRECTIONS
 from evalharness.decide.named_code import scorer_of
 from evalharness.reports.dossier import Dossier
 
@@ -34,7 +35,7 @@ def meaning(run: Run, metric: str) -> str:
     with suppress(InputError):
         if not (scorer := scorer_of(run, metric)).source:
             told = _PLAINER.get(metric, scorer.summary)
-    direction = info and f"; {'higher' if info.higher_is_better else 'lower'} is better"
+    direction = info and f"; {DIRECTIONS[info.higher_is_better]}"
     return f"{told}{direction or ''}."
 
 

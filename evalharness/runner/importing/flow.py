@@ -22,6 +22,7 @@ from evalharness.core.task import Task
 from evalharness.data.keys import cell_hashes, digest_keys, mix
 from evalharness.runner.experiment import Attempt
 from evalharness.runner.importing.cells import as_slice, as_text
+from evalharness.runner.importing.classes import pair_labelled
 from evalharness.runner.importing.kinds import settle
 from evalharness.runner.importing.pairing import Answers, stack
 from evalharness.runner.importing.sources import SOURCES, Imported, model_names
@@ -58,8 +59,7 @@ def score(options: ScoreOptions) -> Run:
         imported = _read(named, options)
         notes = [note for one in imported for note in one.notes]
         answers = stack({one.model: one.items for one in imported}, notes)
-        problem = settle(answers, _one_kind(imported), options)
-        problem.classes = problem.classes or imported[0].classes
+        problem = _settled(answers, imported, options)
         if options.group is None:
             group_repeats(answers, options.allow)
     predictions = _as_predictions(answers, problem)
@@ -143,6 +143,21 @@ def _read(named: list[tuple[str, Path | pd.DataFrame]], options: ScoreOptions) -
             "give each model its own name."
         )
     return imported
+
+
+def _settled(answers: Answers, imported: list[Imported], options: ScoreOptions) -> Problem:
+    kind, told = _one_kind(imported), imported[0].problem
+    if any(one.problem != told for one in imported):
+        raise InputError("These files hold different scores. Score each tool's files apart.")
+    if told and told.headline:
+        if options.positive or options.numeric or options.kind not in (None, "graded", "score"):
+            raise InputError("These answers are already marked. Leave out --kind and the like.")
+        pair_labelled(answers)
+        return told
+    problem = settle(answers, kind, options)
+    problem.classes = problem.classes or imported[0].classes
+    problem.scores = told.scores if told else {}
+    return problem
 
 
 def _one_kind(imported: list[Imported]) -> Any:
