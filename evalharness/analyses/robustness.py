@@ -81,7 +81,7 @@ def blur(subject: Subject) -> Analysis:
 
 
 def breaking_scale(
-    scores: list[float | None], guessing: float | None, higher_is_better: bool
+    scores: list[float | None], guessing: float | None, higher_is_better: bool | None
 ) -> float | None:
     """Where the lead over guessing first falls to half, between the scales tried."""
     values = np.array(scores, float)

@@ -90,7 +90,7 @@ def missing_note(problem: Problem) -> list[Finding]:
 
 def _named(figures: list[Figure]) -> dict[str, Figure]:
     """Each under the shortest name that tells it from the others."""
-    stems, scorers, reducers = [], defaultdict(set), {}
+    stems, scorers, reducers = [], defaultdict(set), dict[tuple, str]()
     for one in figures:
         scorer, part, metric, reducer = *one.key[:2], one.title, one.key.reducer
         is_plain = metric in (None, "accuracy", "mean")

@@ -63,7 +63,7 @@ class Figures:
 
 
 def figures_in(log: EvalLog, units: list[Unit], task: inspect_ai.Task | None = None) -> Figures:
-    theirs, found, epochs = _reported(log), [], {}
+    theirs, found, epochs = _reported(log), list[Figure](), dict[str, np.ndarray]()
     for marker in markers(log, task):
         sheet = _Sheet(log, units, marker)
         found += sheet.figures(reducers(log, task), theirs)
@@ -117,7 +117,7 @@ class _Sheet:
         """Takes from `theirs` whatever it accounts for."""
         for place, (name, reducer) in enumerate((reducing or {"mean": None}).items()):
             reduced = self._reduced(name, reducer) if reducing else None
-            averaged, taken = set(), defaultdict(set)
+            averaged, taken = set(), defaultdict[tuple, set[str]](set)
             for metric in self.marker.metrics:
                 if metric.is_unreduced and place:
                     continue

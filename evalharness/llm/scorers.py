@@ -37,10 +37,10 @@ def f_measure(positive: str | None = None) -> Metric:
         named = {mark[side] for mark in marks for side in ("target", "label")} | {positive}
         classes = sorted(name for name in named if name is not None)
         codes = {name: code for code, name in enumerate(classes)} | {None: scoring.UNSCORED}
-        sides = (np.array([codes[mark[side]] for mark in marks]) for side in ("target", "label"))
+        target, said = (np.array([codes[m[side]] for m in marks]) for side in ("target", "label"))
         problem = Problem(kind="classification", classes=classes, positive=positive)
         name = "f1" if positive else "macro_f1"
-        value = scoring.SCORERS[name].value(scoring.Outcomes(problem, *sides))
+        value = scoring.SCORERS[name].value(scoring.Outcomes(problem, target, said))
         return math.nan if value is None else value
 
     return compute

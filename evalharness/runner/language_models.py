@@ -99,7 +99,8 @@ class LanguageModels:
             problem = self.exam.rehearse(voice, paper, self.prompts[0])
             self.rehearsed[model.name] = len(voice.journal()) - before
             if problem:
-                return self.scores.check(problem)
+                self.scores.check(problem)
+                break
 
     def _tune(self, model: ModelResult, paper: "Paper") -> Attempt:
         name = self.experiment.validation_name

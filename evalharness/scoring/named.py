@@ -71,7 +71,7 @@ class Named(Scorer):
         """The items that have a value for every model, with that value as their prediction."""
         every = [self.function(model) for model in models]
         values = list(map(self._values, every, (model.at_best for model in models)))
-        kept = np.isfinite(values).all(axis=0)
+        kept = np.logical_and.reduce(np.isfinite(values))
         if not kept.any():
             raise Undefined(self.missing or "no item has this score")
         if any(marks.are_shares and (marks.among[kept] != kept.sum()).any() for marks in every):
