@@ -21,11 +21,11 @@ from evalharness.data.readers.batches import PART_CELLS, cell_batches
 from evalharness.data.readers.reading import OtherConvention, Reading, Remark, UnfamiliarCells, warn
 from evalharness.data.readers.table import TypedTable
 from evalharness.learners.saved import reading_of, with_reading
-from evalharness.reports.exports.formats import check_destination
 from evalharness.reports.exports.tables import csv_bytes
 from evalharness.scoring.predictions import label_columns
 from evalharness.store import load_complete_run
 from evalharness.store.folder import file_in, writing
+from evalharness.store.outputs import check_destination
 from evalharness.store.trust import is_made_here
 
 BATCH_ROWS = 20_000
@@ -44,7 +44,7 @@ def predict(options: PredictOptions) -> Any:
     run = load_complete_run(options.run, options.log_dir)
     out = Path(options.out) if options.out else None
     if out:
-        _check_out(run, out, [options.data, options.model_file])
+        _check_out(out, options)
     saved = _load(run, _choose(run, options.model), options.model_file)
     reading = reading_of(saved) or _read_again(run)
     model, reading = with_reading(saved, None), reading.written_with(options.decimal, options.dates)
@@ -174,19 +174,16 @@ def _answers(run: Run, model: Any, tables: Iterable[pd.DataFrame]) -> Iterator[p
         yield pd.DataFrame(columns | ({table.index.name: table.index} if table.index.name else {}))
 
 
-def _check_out(run: Run, out: Path, inputs: list[Any]) -> None:
+def _check_out(out: Path, options: PredictOptions) -> None:
     if out.suffix.lower() not in (".csv", ".parquet", ".pq"):
         raise InputError(f"The name {out.name} gives no format. End it with .csv or .parquet.")
-    check_destination(run, out)
-    paths = [Path(one).expanduser() for one in inputs if isinstance(one, str | Path)]
-    if out.exists() and any(path.exists() and out.samefile(path) for path in paths):
-        raise InputError(f"{out} is an input of this command. Give another --out.")
+    check_destination(out, dict(options), is_data=True)
 
 
 def _write(answers: Iterator[pd.DataFrame], out: Path) -> Path:
     first = next(answers)
     out.parent.mkdir(parents=True, exist_ok=True)
-    with writing(out) as file:
+    with writing(out.resolve()) as file:
         if out.suffix.lower() == ".csv":
             file.write(csv_bytes(first))
             file.writelines(csv_bytes(part, header=False) for part in answers)
