@@ -1,0 +1,122 @@
+"""What counts as one item, where samples share a question."""
+
+import base64
+import shutil
+from pathlib import Path
+
+import pytest
+from inspect_ai.dataset import Sample
+from inspect_ai.model import ChatMessageUser, ContentImage, ContentText
+from statsmodels.stats.proportion import proportion_confint
+
+import evalharness
+from evalharness import InputError
+from tests.llm.shapes import SHAPES, by_epoch, by_file, by_metadata, by_trial, task_of
+from tests.llm.support import block, doubler, doubling, evaluated, scripted
+
+V1_LEDGER = Path(__file__).with_name("version-1-ledger.sqlite")
+
+
+def model(name="m"):
+    return scripted(name, lambda text: "ok" if int(text.rpartition("#")[2]) < 7 else "no")
+
+
+def groups(run, name="m"):
+    return block(run, f"mockllm/{name}", "test")["group"].nunique()
+
+
+def kinds(run):
+    return {finding.kind for finding in run.findings}
+
+
+def accuracy(run):
+    return run.models[0].metrics["test"]["accuracy"]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_run_has_ten_items_and_a_look_by_version_1_counts(shape, log_dir):
+    log_dir.mkdir()
+    shutil.copy(V1_LEDGER, log_dir / "ledger.sqlite")
+    run = evalharness.run(shape(), model=model(), all_items=True)
+    assert (groups(run), run.test_looks) == (10, 2) and accuracy(run).low is not None
+    assert ("one_scenario" in kinds(run)) == (shape in (by_trial, by_epoch))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_logs_have_ten_items_and_pair_whatever_solvers_wrote(shape):
+    evaluated(shape(), model("a"))
+    evaluated(shape(-1), model("b"), log_format="json")
+    run = evalharness.score("theirs")
+    assert groups(run, "a") == groups(run, "b") == 10
+    assert "missing_items" not in kinds(run) and accuracy(run).low is not None
+    assert ("one_scenario" in kinds(run)) == (shape in (by_trial, by_epoch))
+    assert ("items_by_id" in kinds(run)) == (shape is by_file)
+
+
+def test_the_interval_of_one_scenario_is_over_its_trials():
+    replies = iter(["ok"] * 3 + ["no"] * 7)
+    run = evalharness.run(by_epoch(), model=scripted("m", lambda _: next(replies)), all_items=True)
+    for found in map(accuracy, (run, evalharness.score(run.path / "inspect"))):
+        assert found.value == pytest.approx(0.3)
+        assert (found.low, found.high) == pytest.approx(proportion_confint(3, 10, method="wilson"))
+
+
+def test_more_trials_of_a_scenario_are_another_look_at_it():
+    evalharness.run(by_epoch(), model=model(), all_items=True)
+    longer = by_epoch()
+    longer.epochs = 12
+    assert evalharness.run(longer, model=model(), all_items=True).test_looks == 2
+
+
+def test_a_file_is_known_by_its_content_wherever_it_is(tmp_path):
+    def task(folder):
+        for n in range(6):
+            (tmp_path / folder / str(n)).mkdir(parents=True)
+            (tmp_path / folder / str(n) / "a.py").write_text(f"x = {n}")
+        places = [str(tmp_path / folder / str(n) / "a.py") for n in range(6)]
+        samples = [Sample("Mend it.", target="ok", files={"a.py": place}) for place in places]
+        return task_of(samples, sandbox="local")
+
+    here, there = (evalharness.run(task(one), model=model(), test=True) for one in "ab")
+    assert here.data.fingerprint == there.data.fingerprint
+    assert here.splits == {"train": 4, "validation": 1, "test": 1}
+
+
+def test_a_log_without_its_images_pairs_with_one_that_has_them():
+    def sample(n):
+        image = ContentImage(image=f"data:image/png;base64,{base64.b64encode(bytes([n])).decode()}")
+        return Sample([ChatMessageUser(content=[ContentText(text="Safe?"), image])], target="ok")
+
+    task = task_of([sample(n) for n in range(10)])
+    evaluated(task, model("a"), log_images=False)
+    evaluated(task, model("b"))
+    run = evalharness.score("theirs")
+    assert groups(run, "a") == 10 and "missing_items" not in kinds(run)
+
+
+def test_a_few_repeats_of_a_question_stay_one_item():
+    samples = [Sample(f"Double {n % 8}", target=str(2 * (n % 8))) for n in range(10)]
+    run = evalharness.run(doubling(dataset=samples), model=scripted("m", doubler()), all_items=True)
+    assert groups(run) == groups(evalharness.score(run.path / "inspect")) == 8
+
+
+def test_id_pairs_logs_whose_questions_were_reworded():
+    def task(words):
+        return task_of(
+            [Sample(f"{words} {n}", target="ok", metadata={"case": n // 2}) for n in range(10)]
+        )
+
+    evaluated(task("Check"), model("a"))
+    evaluated(task("Please check"), model("b"))
+    with pytest.raises(InputError, match="--id"):
+        evalharness.score("theirs")
+    assert groups(evalharness.score("theirs", id="id"), "a") == 10
+    assert groups(evalharness.score("theirs", id="case"), "a") == 5
+    with pytest.raises(InputError, match="has no 'cas'"):
+        evalharness.score("theirs", id="cas")
+
+
+@pytest.mark.parametrize("field, names", [("id", range(1, 11)), ("guest", range(10))])
+def test_id_names_the_items_of_a_run(field, names):
+    run = evalharness.run(by_metadata(), model=model(), all_items=True, id=field)
+    assert set(block(run, "mockllm/m", "test")["id"]) == set(map(str, names))
