@@ -8,6 +8,7 @@ from contextlib import ExitStack, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import inspect_ai
 from inspect_ai.dataset import Sample
@@ -41,6 +42,8 @@ class Sitting:
     samples: list[Sample]
     setup: list[Solver] = field(default_factory=list)
     roles: dict[str, Voice] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)
+    """For Inspect's `eval`."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,7 @@ def _evaluate(voice: Voice, sitting: Sitting, folder: str) -> list[EvalLog]:
             score_display=False,
             ctl_server=False,
             fail_on_error=False,
+            **sitting.options,
             **{name: value for name, value in settings if value is not None},
         )
 

@@ -1,7 +1,9 @@
 """Scripted models and small tasks."""
 
 import re
+from pathlib import Path
 
+import inspect_ai
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
 from inspect_ai.log import read_eval_log
@@ -38,6 +40,11 @@ def doubling(count=20, **options):
         for n in range(count)
     ]
     return Task(**{"dataset": samples, "scorer": match("exact"), "name": "doubling", **options})
+
+
+def evaluated(task, model, **options):
+    options = {"display": "none", "ctl_server": False, "log_dir": "theirs", **options}
+    return Path(inspect_ai.eval(task, model=model, **options)[0].location)
 
 
 def block(run, model, split):

@@ -3,7 +3,6 @@
 import shutil
 from pathlib import Path
 
-import inspect_ai
 import pytest
 from inspect_ai.dataset import Sample
 from inspect_ai.log import list_eval_logs, read_eval_log, write_eval_log
@@ -11,15 +10,10 @@ from inspect_ai.log import list_eval_logs, read_eval_log, write_eval_log
 import evalharness
 from evalharness import InputError
 from evalharness.llm import exporting
-from tests.llm.support import block, doubler, doubling, number_in, scripted
+from tests.llm.support import block, doubler, doubling, evaluated, number_in, scripted
 
 FIXTURE = Path(__file__).with_name("doubling.eval")
 """Written by inspect-ai 0.3.299: 10 questions, of which 7 are right, 1 wrong and 2 errors."""
-
-
-def evaluated(task, model, **options):
-    options = {"display": "none", "ctl_server": False, "log_dir": "theirs", **options}
-    return Path(inspect_ai.eval(task, model=model, **options)[0].location)
 
 
 def accuracy(run, model=0):
