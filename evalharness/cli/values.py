@@ -95,6 +95,7 @@ _FORMS: dict[str, Callable[[str, list[str]], Any]] = {
     "model_args": _settings,
     "prices": lambda flag, given: {k: v.split(",") for k, v in _pairs(flag, given).items()},
     "prompts": lambda flag, given: list(map(_template, given)),
+    "solver_args": _settings,
     "where": _conditions,
 }
 """The options that have a notation of their own."""

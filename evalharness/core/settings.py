@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field, NonNegativeFloat, field_validator
+from pydantic import Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
 
 from evalharness.core.options import Flag, Options, column, columns, several
 from evalharness.core.problem import KindName
@@ -89,7 +89,31 @@ class Prompting(Options):
         return generate
 
 
-class Settings(Ranking, Targets, Features, ReadOptions, Prompting):
+class Solving(Options):
+    """As in `inspect eval`. Each replaces the task's own."""
+
+    heading = "Language models"
+    message_limit: Annotated[PositiveInt | None, Flag("Messages for each sample.", "N")] = None
+    token_limit: Annotated[PositiveInt | None, Flag("Tokens for each sample.", "N")] = None
+    turn_limit: Annotated[PositiveInt | None, Flag("Replies for each sample.", "N")] = None
+    sample_time_limit: Annotated[PositiveInt | None, Flag("For each sample.", "SECONDS")] = None
+    working_limit: Annotated[PositiveInt | None, Flag("The same, less waits.", "SECONDS")] = None
+    cost_limit: Annotated[PositiveFloat | None, Flag("For each sample.", "DOLLARS")] = None
+    solver: Annotated[str | None, Flag("A solver or agent, or FILE[@NAME].", "NAME")] = None
+    solver_args: Annotated[
+        dict[str, JsonValue], Flag("An argument for --solver; repeatable.", "NAME=VALUE", "-S")
+    ] = {}
+    sandbox: Annotated[str | None, Flag("Such as docker or local.", "TYPE[:FILE]")] = None
+
+    @field_validator("solver_args")
+    @classmethod
+    def _no_solver_keys(cls, arguments: dict[str, Any]) -> dict[str, Any]:
+        if without_secrets(arguments) != arguments:
+            raise ValueError("these arguments are stored, so give a key in the environment")
+        return arguments
+
+
+class Settings(Ranking, Targets, Features, ReadOptions, Prompting, Solving):
     heading = "Models and metrics"
     grid: Annotated[
         dict[str, dict[str, list[Any]]],
