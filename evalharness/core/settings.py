@@ -75,6 +75,7 @@ class Prompting(Options):
         list[str], Flag("A template around {question}; repeatable.", "TEXT|FILE", "--prompt")
     ] = []
     shots: Annotated[int, Field(ge=0), Flag("Training items to show as examples.", "N")] = 0
+    epochs: Annotated[PositiveInt | None, Flag("Times to ask each item.", "N")] = None
     prices: Annotated[
         dict[str, tuple[NonNegativeFloat, NonNegativeFloat]],
         Flag("Dollars for a million tokens; repeatable.", "MODEL=IN,OUT", "--price"),

@@ -43,7 +43,8 @@ def test_limits_reach_inspect_and_hold_when_the_test_opens_later():
     limits = {"message_limit": 9, "token_limit": 20, "turn_limit": 8, "working_limit": 70}
     task, model = doubling(solver=[generate()] * 4, message_limit=50), scripted("m", doubler())
     run = evalharness.test(evalharness.run(task, model=model, sample_time_limit=80, **limits))
-    assert len(logs := logs_of(run)) == 2
+    logs = logs_of(run)
+    assert len(logs) == 2
     for log in logs:
         assert (limits | {"time_limit": 80}).items() <= dict(log.eval.config).items()
     assert run.models[0].details["test"].statuses == {"over a limit": 4}
