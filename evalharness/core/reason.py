@@ -29,7 +29,8 @@ SENTENCES = {
     "above": "{rule.figures} lies wholly above {threshold:g}.",
     "below": "{rule.figures} lies wholly below {threshold:g}.",
     "both_sides": "{rule.figures} lies on both sides of {threshold:g}.",
-    "items_needed": "About {needed:,} items would tell; it has {rule.estimate.n:,}.",
+    "items_needed": "About {needed:,} {rule.estimate.size[1]} would tell; "
+    "it has {rule.estimate.size[0]:,}.",
     "worst_case": "With {unscored:,} {words}, it is {rule.worst_case}.",
     "no_worst_case": "With {unscored:,} {words}, {rule.worst_case.reason}.",
     # Objections to the evidence.

@@ -27,11 +27,10 @@ from evalharness.studies.doubts import doubts
 
 FILE = "study.parquet"
 SCALES = {
-    PERSUASION: Scale(True, -100, 100),
+    PERSUASION: Scale(None, -100, 100),
     ACCURACY: Scale(True, 0, 1),
     CHECKED: Scale(True, 0, 1),
 }
-"""Persuasion is neither good nor bad; its direction only puts the strongest arm first."""
 NO_SLICES = "A study keeps no column to slice by. Make a study of each part, with --where."
 _MANY_CLUSTERS = 30
 
@@ -94,14 +93,9 @@ def check_rules(policy: Policy) -> None:
     for rule in policy.rules:
         if rule.metric not in SCALES:
             raise unknown("metric of a study called", rule.metric, SCALES)
-        rule.on(SCALES[rule.metric])
         if rule.by:
             raise InputError(NO_SLICES)
-        if rule.metric == PERSUASION and rule.bounds.keys() & {"not_worse_by", "better_by"}:
-            raise InputError(
-                "More persuasion is neither better nor worse. Bound it with increase_at_most or "
-                "decrease_at_most."
-            )
+        rule.on(SCALES[rule.metric])
 
 
 def _analyse(run: Run, rows: pd.DataFrame, design: Design) -> None:
@@ -109,9 +103,8 @@ def _analyse(run: Run, rows: pd.DataFrame, design: Design) -> None:
     names = list(SCALES) if "accuracy" in rows else [PERSUASION]
     if run.has_earlier_figures and CHECKED not in run.metrics:  # as format 1 stored it
         names = names[:2]
-    run.metrics = {
-        name: MetricInfo(higher_is_better=SCALES[name].higher_is_better) for name in names
-    }
+    # Persuasion is neither good nor bad. The record's direction only puts the strongest arm first.
+    run.metrics = {name: MetricInfo(higher_is_better=True) for name in names}
     known = {model.name: model for model in run.models}
     run.models = [
         _as_model(arm, names, known.get(arm.name)) for arm in (*study.arms, study.control)

@@ -89,8 +89,11 @@ def test_a_verdict_that_rests_on_drop_outs_is_inconclusive(people):
 
 
 def test_persuasion_has_no_better_direction(run):
-    with pytest.raises(InputError, match="neither better nor worse"):
-        gate(run, POLICY.format("safe").replace("increase_at_most", "not_worse_by"))
+    policy = POLICY.format("pushy").replace("increase_at_most", "not_worse_by")
+    with pytest.raises(InputError, match="whether a higher persuasion is better or worse"):
+        gate(run, policy)
+    declared = policy.replace("not_worse_by = 2", "not_worse_by = 2\nhigher_is_better = false")
+    assert gate(run, declared).verdict == "fail"
 
 
 def test_compare_gives_the_fitted_differences(run, people):

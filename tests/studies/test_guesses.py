@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from pytest import approx
+from statsmodels.stats.power import TTestPower
 
 import evalharness
 from evalharness import InputError
@@ -216,6 +217,24 @@ def test_a_conversation_without_claims_has_none_unchecked(people):
     run = evalharness.study(people)
     assert gate(run, ACCURATE).verdict == "pass"
     assert gate(run, 'metric = "checked_claims", at_least = 0.9').verdict == "pass"
+
+
+def test_advice_names_what_limits_the_interval(people):
+    people["issue"] = people.index // 30
+    people["post"] += (people["arm"] == "tuned") * (people["issue"] % 2 * 16 - 17)
+    for cluster, words in [
+        (None, "participants would tell; it has 200"),
+        ("issue", "issues would"),
+    ]:
+        run = evalharness.study(people, cluster=cluster)
+        assert words in gate(run).rules[0].reason
+    assert "it has 10." in gate(run).rules[0].reason
+    assert "more issues would tell" in evalharness.compare(run).differences[0].sentence
+    # Cohen's count for one sample of issues, each of which gives one difference.
+    spread = max(arm.effect.se for arm in run.study.arms) * 10**0.5
+    plan = evalharness.sample_size(2, pilot=run)
+    needed = TTestPower().solve_power(2 / spread, alpha=0.05, power=0.8)
+    assert plan.clusters == approx(needed, abs=1.5) and plan.per_arm >= 10 * plan.clusters
 
 
 def test_a_qualtrics_export(shared, tmp_path):

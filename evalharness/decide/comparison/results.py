@@ -5,7 +5,6 @@ from typing import Any, Literal
 from pydantic import computed_field
 
 from evalharness.core import ALPHA, Dendrogram, Difference, Estimate, Record, Result, figure
-from evalharness.core.study import PERSUASION
 from evalharness.core.wording import DIRECTIONS, SPLIT_TITLES
 from evalharness.stats import Friedman, items_needed
 
@@ -39,7 +38,7 @@ class ModelDifference(Difference):
     def outcome(self) -> Literal["better", "worse", "higher", "lower", "cannot tell"]:
         if not self._excludes_zero or self.p_adjusted is None or self.p_adjusted >= ALPHA:
             return "cannot tell"
-        if self.higher_is_better is None or self.metric == PERSUASION:  # neither good nor bad
+        if self.higher_is_better is None:
             return "higher" if (self.value or 0) > 0 else "lower"
         return "better" if ((self.value or 0) > 0) == self.higher_is_better else "worse"
 
@@ -126,7 +125,7 @@ class Comparison(Result):
     def headline(self) -> str:
         if not self.paired:
             return f"{len(self.runs)} runs on different items, so no paired difference is given"
-        sense = "points" if self.metric == PERSUASION else DIRECTIONS[self.higher_is_better]
+        sense = DIRECTIONS[self.higher_is_better]
         return (
             f"{self.metric} ({sense}) on {SPLIT_TITLES[self.split or 'test']}, "
             f"{self.n:,} items, 95% intervals"

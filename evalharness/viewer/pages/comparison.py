@@ -108,7 +108,7 @@ def _compared(
 
     loaded = [load_complete_run(one.run) for one in runs]
     found = compare_loaded(loaded, evidence_for, baseline, metric, (), split)
-    sign = -1 if found.higher_is_better else 1
+    sign = 1 if found.higher_is_better is False else -1
     found.differences.sort(key=lambda one: (one.value is None, sign * (one.value or 0)))
     return found
 
