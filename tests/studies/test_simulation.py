@@ -71,7 +71,7 @@ def test_a_faulty_checker_is_corrected_for():
     arm = run.study.arms[0]
     assert arm.accuracy.high < 0.7 and covers(arm.corrected_accuracy, 0.8, 0.25)
     shown = " ".join(CliRunner().invoke(app, ["show", "latest"]).stdout.split())
-    assert "corrected" in shown and f"sensitivity {measured.sensitivity}" in shown
+    assert "Corrected" in shown and f"sensitivity {measured.sensitivity}" in shown
 
 
 def test_it_is_a_run_that_verifies_and_keeps_inspects_logs(planted):
