@@ -198,7 +198,7 @@ class PredictOptions(OfRun, ReadOptions):
     model_file: Annotated[Location | None, file("Its file, if moved or made elsewhere.")] = None
 
 
-class ScoreOptions(Targets, Ranking, ReadOptions, Logs):
+class ScoreOptions(Targets, Ranking, ReadOptions, NewLedger):
     sources: Annotated[
         list[Any], Flag("Tables, COCO JSON, or a harness's results.", "FILE...", ARGUMENT)
     ] = []

@@ -13,6 +13,8 @@ SPLIT_TITLES = {
 DIRECTIONS = {True: "higher is better", False: "lower is better", None: "no direction is declared"}
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
+MADE_ELSEWHERE = "Isolation is unverified: these results were made elsewhere."
+
 
 def printable(text: str) -> str:
     """On one line, and free of what XML and UTF-8 cannot hold."""
@@ -40,7 +42,7 @@ def split_sizes(run: Run) -> str:
 
 def seal_sentence(run: Run) -> str:
     if run.ledger is None:
-        return "Isolation is unverified: these results were made elsewhere."
+        return MADE_ELSEWHERE
     if not run.splits.get("test"):
         return "This run has no test set."
     if not run.openings:
@@ -48,4 +50,6 @@ def seal_sentence(run: Run) -> str:
     looks = run.test_looks
     count = "once" if looks == 1 else f"{looks} times"
     replay = " This was an exact replay, which is not counted." * run.openings[-1].replay
+    if run.split is None:
+        return f"{MADE_ELSEWHERE} Their items have been looked at {count}.{replay}"
     return f"The test set is open; its rows have been looked at {count}.{replay}"

@@ -54,6 +54,8 @@ class Dataset:
     notes: list[Finding] = field(default_factory=list)
     inherited: Keying | None = None
     """How the ledger keyed these rows before, if it has met them."""
+    first_keys: Keys | None = None
+    """The keys that these rows had before an edit changed them. The split is dealt by these."""
     conventions: dict[str, Convention] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -105,6 +107,13 @@ class Dataset:
 
     def keyed_as(self, keying: Keying) -> Self:
         return self if keying == self.keying else replace(self, inherited=keying)
+
+    def dealt_by(self, first_keys: Keys | None) -> Self:
+        """Ids need no help, and a coarse table's first keys are not those that dealt it."""
+        if first_keys is None or self.id or self.keying.coarse:
+            return self
+        is_same = np.array_equal(first_keys, self.keys)
+        return self if is_same else replace(self, first_keys=first_keys)
 
     def hash_rows(self, columns: dict[str, str], shuffle: bool = False) -> Keys:
         return row_keys(self.frame, {name: self.plain[c] for name, c in columns.items()}, shuffle)

@@ -28,6 +28,10 @@ def rank_units(dataset: Dataset, rows: np.ndarray, seed: int) -> pd.Series:
     Units that hold a rare class are left out, and so stay in training.
     """
     units = _strata(dataset, rows, seed)
+    if dataset.first_keys is not None:
+        first = pd.Series(dataset.first_keys).groupby(dataset.units).min()
+        units["hash"] = mix(first.loc[units.index].to_numpy() ^ salt(str(seed)))
+        units = units.sort_values(["stratum", "hash"], kind="stable")
     within = units.groupby("stratum")["size"]
     units["place"] = (within.cumsum() - units["size"] / 2) / within.transform("sum")
     return units["size"].take(np.lexsort([units["hash"], units["place"]]))

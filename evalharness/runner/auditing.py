@@ -17,7 +17,7 @@ from evalharness.data.withheld import withheld_rows
 from evalharness.runner.tasks import load_task
 from evalharness.store import log_folder
 from evalharness.store.history import TRAINED_SHARE, History
-from evalharness.store.ledger import Ledger, ledger_path
+from evalharness.store.ledger import Ledger, ledger_for
 
 
 class Audit(Result):
@@ -43,13 +43,14 @@ def audit(options: AuditOptions) -> Audit:
 
 def task_and_ledger(options: AuditOptions) -> tuple[Task, Ledger]:
     task, _ = load_task(options.source, options.arguments, options.given(Task, SplitRule))
-    return task, Ledger(ledger_path(options.ledger, log_folder(options.log_dir)))
+    return task, ledger_for(options.ledger, log_folder(options.log_dir))
 
 
 def examine(task: Task, dataset: Dataset, ledger: Ledger) -> tuple[Split, list[Finding]]:
-    keying, history = ledger.preview(dataset)
+    keying, first_keys, history = ledger.preview(dataset)
     if keying:
         dataset = dataset.keyed_as(keying)
+    dataset = dataset.dealt_by(first_keys)
     withheld, left_out = withheld_rows(task, dataset)
     split = make_split(dataset, task.split, history.used, withheld)
     findings, split = audit_split(split, task), split.limited()

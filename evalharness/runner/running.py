@@ -34,8 +34,9 @@ from evalharness.scoring import Scorer
 from evalharness.scoring.results import describe_scorers
 from evalharness.store import log_folder, new_run_folder, save_run
 from evalharness.store.attempts import makes_a_run
-from evalharness.store.ledger import Identity, Ledger, ledger_path
+from evalharness.store.ledger import Ledger, ledger_for
 from evalharness.store.predictions import split_file
+from evalharness.store.recognition import Identity
 
 
 @makes_a_run
@@ -51,7 +52,7 @@ def run(options: RunOptions) -> Run:
     """
     chosen = options.given(Task, SplitRule) | ({"test_share": 1} if options.all_items else {})
     execution = options.part(Execution)
-    ledger = Ledger(ledger_path(options.ledger, log_folder(options.log_dir)))
+    ledger = ledger_for(options.ledger, log_folder(options.log_dir))
     # Opened first, so that workers start while the data is read. Language models need none.
     eager = not options.model
     with open_executor(options.jobs, options.scheduler, options.time_limit, eager) as executor:

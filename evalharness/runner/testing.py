@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from hashlib import sha256
 
 import numpy as np
+import pandas as pd
 
 from evalharness.core import InputError, listed
 from evalharness.core.api import takes
@@ -17,8 +18,10 @@ from evalharness.runner.recording import record_entries, require_answers, timed
 from evalharness.runner.reopening import reopen
 from evalharness.scoring.predictions import Predictions
 from evalharness.store import save_run
-from evalharness.store.ledger import Identity, Ledger, ledger_of
+from evalharness.store.ledger import Ledger, ledger_of
 from evalharness.store.logs import editing
+from evalharness.store.recognition import Identity
+from evalharness.store.sheets import Sheet
 from evalharness.store.signature import opening_signature
 
 _NOTHING = sha256().hexdigest()
@@ -84,15 +87,30 @@ def open_test(
         names = [model.name for model in chosen]
         signature = opening_signature(run, names, split.dataset.items[split.development])
         opening = ledger.open(run.id, identity, np.flatnonzero(split.sealed), names, signature)
-        entries = [entry for answer in answerers for entry in answer(split.test_rows(opening))]
+        try:
+            entries = [entry for answer in answerers for entry in answer(split.test_rows(opening))]
+        except InputError:
+            ledger.withdraw(opening)
+            raise
         made = [entry.predictions for entry in entries if entry.predictions]
         files = record_entries(run, entries, experiment.scorers) if made else {}
         digest = Predictions.join(made, run.problem).digest(names, "test") if made else _NOTHING
         run.openings.append(ledger.complete(opening, digest))
+        if made and not run.openings[-1].replay:
+            _keep_answers(experiment, Predictions.join(made, run.problem), ledger, identity)
     (run.path / VERDICT_FILE).unlink(missing_ok=True)
     save_run(run, files)
     # Only now, so that the run shows the look that it has spent.
     require_answers(entries)
+
+
+def _keep_answers(
+    experiment: Experiment, predictions: Predictions, ledger: Ledger, identity: Identity
+) -> None:
+    rows = predictions.frame["item"].to_numpy()[next(iter(predictions.blocks.values()))]
+    places = pd.Index(experiment.dataset.items).get_indexer(rows)
+    first = np.where(places < 0, rows, identity.keys[places, 0])
+    ledger.keep(experiment.run.openings[-1], Sheet.of_predictions(predictions, []), first)
 
 
 def require_unchanged(run: Run, recorded: list[ModelResult], rebuilt: list[ModelResult]) -> None:

@@ -107,7 +107,9 @@ class Predictions:
                     and not np.array_equal(values, outcomes.prediction, equal_nan=True)
                 ]
                 for values in (outcomes.target, outcomes.prediction, outcomes.ranking, *others):
-                    if values is not None:
+                    if values is not None and values.dtype == object:
+                        found.update(pd.util.hash_array(values).astype("<u8").tobytes())
+                    elif values is not None:
                         found.update(np.nan_to_num(values.astype("<f8"), nan=-np.inf).tobytes())
         return found.hexdigest()
 

@@ -55,9 +55,10 @@ def history_of(keys: Keys, uses: list[Use], as_of: float = np.inf) -> History:
 
     def concerned(use: Use) -> np.ndarray:
         if id(use.rows) not in masks:
-            every = np.ones(len(keys), bool)
-            found = every if use.rows is None else among(keys, use.rows).any(axis=1)
-            masks[id(use.rows)] = np.asarray(found)
+            found = np.ones(len(keys), bool)
+            if use.rows is not None and not np.array_equal(keys, use.rows):
+                found = np.asarray(among(keys, use.rows).any(axis=1))
+            masks[id(use.rows)] = found
         return masks[id(use.rows)]
 
     for use in _distinct_looks(uses):

@@ -6,8 +6,7 @@ import os
 import sqlite3
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
@@ -20,8 +19,17 @@ from evalharness.core.run import Run
 from evalharness.core.seal import LedgerRef, Opening
 from evalharness.data import Dataset, Keying
 from evalharness.data.keys import Keys
+from evalharness.store.folder import read_document
 from evalharness.store.history import History, Use, history_of
-from evalharness.store.matching import Matcher, Scheme
+from evalharness.store.logs import LEDGER, run_folders
+from evalharness.store.recognition import (
+    Identity,
+    keep_sheet,
+    recognise,
+    recognise_answers,
+    to_blob,
+)
+from evalharness.store.sheets import Sheet
 
 # Tables in one family share rows that can be matched one by one. Families in one lineage share
 # whole columns but not keys, so an opening of one counts against every row of the others.
@@ -37,24 +45,51 @@ CREATE TABLE uses (
     kind TEXT NOT NULL CHECK (kind IN ('trained', 'opened')),
     models TEXT, signature TEXT, predictions TEXT)
 """
-STEPS = [_SCHEMA]
+# `counted` is the row set on which an opening is a look, where that is not all of its rows.
+_EDITS_AND_ANSWERS = """
+ALTER TABLE uses ADD COLUMN counted TEXT;
+CREATE TABLE sketches (
+    table_id INTEGER PRIMARY KEY REFERENCES tables, keys BLOB NOT NULL, first BLOB NOT NULL,
+    sketch BLOB NOT NULL);
+CREATE TABLE sheets (
+    entry INTEGER PRIMARY KEY REFERENCES uses, first BLOB NOT NULL, sheet BLOB NOT NULL)
+"""
+STEPS = [_SCHEMA, _EDITS_AND_ANSWERS]
 """The statements that lead to each format version in turn. A change of format is one more."""
 
 
-@dataclass(frozen=True)
-class Identity:
-    """A table as the ledger knows it."""
-
-    table: int
-    keys: Keys
-    """Rows by ways of keying them: the table's own, and those of each table that it matches."""
-    keying: Keying | None
-    """How the oldest table with mostly these rows was keyed."""
+_NO_ROWS = ""
 
 
 def ledger_path(ledger: Path | str | None, logs: Path) -> Path:
-    path = Path(ledger or os.environ.get("EVALHARNESS_LEDGER") or logs / "ledger.sqlite")
-    return path / "ledger.sqlite" if path.is_dir() else path
+    path = Path(ledger or os.environ.get("EVALHARNESS_LEDGER") or logs / LEDGER)
+    return path / LEDGER if path.is_dir() else path
+
+
+def ledger_for(named: Path | str | None, logs: Path) -> "Ledger":
+    """For a new run. A ledger that has been lost is not made again, since it would count from 0."""
+    path = ledger_path(named, logs)
+    for folder in [] if _has_content(path) else run_folders(logs):
+        # Asked again, since another process may have made both just now.
+        if _was_recorded_in(path, folder) and not _has_content(path):
+            raise InputError(
+                f"The ledger {path} is {'empty' if path.exists() else 'missing'}, but run "
+                f"{folder.name} was recorded in it, and a new one would forget every look. "
+                "Restore it from a copy, or start a new count on purpose with another --log-dir."
+            )
+    return Ledger(path)
+
+
+def _has_content(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
+
+
+def _was_recorded_in(path: Path, folder: Path) -> bool:
+    """Also if the project has moved since, so that only the path's end is the same."""
+    with suppress(InputError, KeyError, TypeError):
+        then, now = Path(read_document(folder)["ledger"]["path"]), path.resolve()
+        return then.parts[-2:] == now.parts[-2:]
+    return False
 
 
 class Ledger:
@@ -70,15 +105,16 @@ class Ledger:
     def recognise(self, dataset: Dataset) -> Identity:
         """Relate the table to those already known, and remember it."""
         with self._transaction() as database:
-            return _recognise(database, dataset)
+            return recognise(database, dataset)
 
-    def preview(self, dataset: Dataset) -> tuple[Keying | None, History]:
-        """How the table would be keyed, and its rows' past. The ledger is only read."""
+    def preview(self, dataset: Dataset) -> tuple[Keying | None, Keys | None, History]:
+        """How the table would be keyed, its rows' first keys and their past. Nothing is written."""
         if not self.path.exists():
-            return None, History.unused(len(dataset))
+            return None, None, History.unused(len(dataset))
         with self._transaction("copy") as copy:
-            identity = _recognise(copy, dataset)
-            return identity.keying, history_of(identity.keys, _uses(copy, identity.table))
+            identity = recognise(copy, dataset, sketch=False)
+            history = history_of(identity.keys, _uses(copy, identity.table))
+            return identity.keying, identity.keys[:, 0], history
 
     def record_training(self, run: str, identity: Identity, rows: np.ndarray) -> None:
         with self._transaction() as database:
@@ -98,6 +134,38 @@ class Ledger:
             update = "UPDATE uses SET predictions = ? WHERE entry = ?"
             database.execute(update, (predictions, opening.entry))
             return _opening(database, opening.entry)
+
+    def withdraw(self, opening: Opening) -> None:
+        """An opening that ended in a mistake, and showed no result, is no look."""
+        with self._transaction() as database:
+            update = "UPDATE uses SET counted = ? WHERE entry = ?"
+            database.execute(update, (_NO_ROWS, opening.entry))
+
+    def keep(self, opening: Opening, sheet: Sheet, first: Keys) -> None:
+        """Remember an opening's answers, so that scoring them again is no look."""
+        with self._transaction() as database:
+            keep_sheet(database, opening.entry, sheet, first)
+
+    def score(
+        self, run: str, sheet: Sheet, targets: Keys, models: list[str], predictions: str
+    ) -> Opening:
+        """Record answers made elsewhere: a look at each item on which some of them are new."""
+        with self._transaction() as database:
+            identity, is_new = recognise_answers(database, sheet, targets)
+            signature = digest_of([run, identity.table])
+            every = np.arange(len(is_new))
+            entry = _record(database, run, identity, every, "opened", json.dumps(models), signature)
+            counted: str | None = _NO_ROWS
+            if is_new.any():
+                keep_sheet(database, entry, sheet, identity.keys[:, 0])
+                counted = None if is_new.all() else _keep_rows(database, identity.keys[is_new])
+            update = "UPDATE uses SET predictions = ?, counted = ? WHERE entry = ?"
+            database.execute(update, (predictions, counted, entry))
+            return _opening(database, entry)
+
+    def has_scored(self) -> bool:
+        with self._transaction() as database:
+            return bool(database.execute("SELECT 1 FROM tables WHERE scheme = ''").fetchone())
 
     def opening(self, entry: int) -> Opening | None:
         """An entry, with its rows' look count as it stands now."""
@@ -161,50 +229,8 @@ def ledger_of(run: Run, named: Path | str | None = None) -> Ledger | None:
     if run.ledger is None:
         return None
     places = [ledger_path(named, run.path.parent)] + [Path(run.ledger.path)] * (named is None)
-    ledgers = (Ledger(path) for path in places if path.is_file())
+    ledgers = (Ledger(path) for path in places if _has_content(path))
     return next((ledger for ledger in ledgers if ledger.reference().id == run.ledger.id), None)
-
-
-def _recognise(database: sqlite3.Connection, dataset: Dataset) -> Identity:
-    matcher = Matcher(dataset)
-    keys = {str(way): dataset.ledger_keys(way) for way in (dataset.own_keying, dataset.keying)}
-    kin, relatives, inherited = [], [], None
-    known = database.execute("SELECT id, scheme FROM tables ORDER BY id").fetchall()
-    for table, text in known:
-        scheme = Scheme.model_validate_json(text)
-        shared = None
-        if keying := matcher.keying_for(scheme):
-            (blob,) = database.execute("SELECT keys FROM tables WHERE id = ?", (table,)).fetchone()
-            shared = matcher.shared_rows(scheme, keying, np.frombuffer(blob, "<u8"))
-        if keying and shared:
-            kin.append(table)
-            keys[str(keying)] = dataset.ledger_keys(keying)
-            read = {dataset.plain[name] for name in keying.columns.values()}
-            if shared == "most" and scheme.kind != "id" and dataset.target not in read:
-                inherited = inherited or keying
-        elif matcher.shares_columns(scheme):
-            relatives.append(table)
-    own = [_remember(database, *scheme) for scheme in matcher.schemes()]
-    _join(database, "family", own + kin)
-    _join(database, "lineage", own + kin + relatives)
-    return Identity(own[0], np.column_stack(list(keys.values())), inherited)
-
-
-def _remember(database: sqlite3.Connection, scheme: Scheme, keys: Keys) -> int:
-    blob = np.sort(keys).astype("<u8").tobytes()
-    digest = digest_of([scheme.model_dump(), hashlib.sha256(blob).hexdigest()])
-    insert = "INSERT OR IGNORE INTO tables (digest, scheme, keys) VALUES (?, ?, ?)"
-    database.execute(insert, (digest, scheme.model_dump_json(), blob))
-    database.execute("UPDATE tables SET family = id, lineage = id WHERE family IS NULL")
-    return database.execute("SELECT id FROM tables WHERE digest = ?", (digest,)).fetchone()[0]
-
-
-def _join(database: sqlite3.Connection, column: str, tables: list[int]) -> None:
-    theirs = f"FROM tables WHERE id IN ({','.join(map(str, tables))})"
-    database.execute(
-        f"UPDATE tables SET {column} = (SELECT min({column}) {theirs}) "
-        f"WHERE {column} IN (SELECT {column} {theirs})"
-    )
 
 
 def _record(
@@ -216,17 +242,21 @@ def _record(
     models: str | None = None,
     signature: str | None = None,
 ) -> int:
-    keys = identity.keys[rows]
-    blob = keys[np.lexsort(keys.T)].astype("<u8").tobytes()
-    digest = hashlib.sha256(blob).hexdigest()
-    insert = "INSERT OR IGNORE INTO row_sets VALUES (?, ?, ?)"
-    database.execute(insert, (digest, keys.shape[1], blob))
+    digest = _keep_rows(database, identity.keys[rows])
     database.execute(
         "INSERT INTO uses (time, run, table_id, row_set, kind, models, signature) "
         "VALUES (?, ?, ?, ?, ?, ?, ?)",
         (_now(), run, identity.table, digest, kind, models, signature),
     )
     return database.execute("SELECT last_insert_rowid()").fetchone()[0]
+
+
+def _keep_rows(database: sqlite3.Connection, keys: Keys) -> str:
+    blob = to_blob(keys[np.lexsort(keys.T)])
+    digest = hashlib.sha256(blob).hexdigest()
+    insert = "INSERT OR IGNORE INTO row_sets VALUES (?, ?, ?)"
+    database.execute(insert, (digest, keys.shape[1], blob))
+    return digest
 
 
 def _row_set(database: sqlite3.Connection, digest: str) -> Keys:
@@ -239,29 +269,34 @@ def _uses(database: sqlite3.Connection, table: int) -> list[Use]:
     """Every use of this table's lineage, oldest first."""
     found = database.execute(
         "SELECT entry, kind, signature, predictions, "
-        "CASE WHEN used.family = ours.family THEN row_set END "
+        "CASE WHEN used.family = ours.family THEN coalesce(counted, row_set) END "
         "FROM uses JOIN tables AS used ON used.id = table_id "
-        "JOIN tables AS ours ON ours.lineage = used.lineage WHERE ours.id = ? ORDER BY entry",
-        (table,),
+        "JOIN tables AS ours ON ours.lineage = used.lineage "
+        "WHERE ours.id = ? AND counted IS NOT ? ORDER BY entry",
+        (table, _NO_ROWS),
     ).fetchall()
     row_sets = {digest: _row_set(database, digest) for digest in {f[-1] for f in found} if digest}
     return [Use._make([*fields, row_sets.get(digest)]) for *fields, digest in found]
 
 
 def _opening(database: sqlite3.Connection, entry: int) -> Opening:
-    time, table, row_set, models, signature, predictions = database.execute(
-        "SELECT time, table_id, row_set, models, signature, predictions FROM uses WHERE entry = ?",
+    time, table, row_set, models, signature, predictions, counted = database.execute(
+        "SELECT time, table_id, row_set, models, signature, predictions, counted "
+        "FROM uses WHERE entry = ?",
         (entry,),
     ).fetchone()
     uses = _uses(database, table)
-    first = next(u.entry for u in uses if (u.signature, u.predictions) == (signature, predictions))
+    alike = (
+        use.entry for use in uses if (use.signature, use.predictions) == (signature, predictions)
+    )
+    first = next(alike, entry)
     return Opening(
         entry=entry,
         time=time,
         models=json.loads(models),
         signature=signature,
         predictions=predictions,
-        replay=first < entry and predictions is not None,
+        replay=(first < entry or counted == _NO_ROWS) and predictions is not None,
         looks=history_of(_row_set(database, row_set), uses, as_of=first).looks(),
     )
 

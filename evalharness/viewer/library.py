@@ -142,7 +142,8 @@ def _entry(run: Run, stamp: Stamp) -> ListedRun:
     entry.kind, entry.noun = account.label, account.noun
     entry.rows, entry.positive = run.data.rows, run.problem.positive
     entry.seal = _seal(run) if account.has_items else ""
-    entry.test_rows = (run.ledger.id, run.split.test_digest) if run.ledger and run.split else None
+    rows = run.split.test_digest if run.split else run.data.fingerprint
+    entry.test_rows = (run.ledger.id, rows) if run.ledger else None
     try:
         if verdict := stored_verdict(run):
             entry.verdict = "stale" if entry.fault or outdated(run, verdict) else verdict.verdict
@@ -160,7 +161,7 @@ def _entry(run: Run, stamp: Stamp) -> ListedRun:
 
 
 def _seal(run: Run) -> str:
-    if run.ledger is None:
+    if run.ledger is None or (run.split is None and run.test_looks < 2):
         return "unverified"
     if not run.openings:
         return "sealed" if run.splits.get("test") else "no test set"

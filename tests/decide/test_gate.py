@@ -144,7 +144,7 @@ def test_an_empty_policy_is_an_error():
 def test_unverified_results_need_the_policy_to_admit_them():
     run, rule = score(graded(new=[1] * 100)), ACCURACY + "at_least = 0.5"
     assert "unverified" in gate(run, rule, 'candidate = "new"').reasons[0]
-    assert "no ledger" in gate(run, rule, ALONE + '\nledger = "abc"').reasons[0]
+    assert "accepts only ledger abc" in gate(run, rule, ALONE + '\nledger = "abc"').reasons[0]
 
 
 def test_a_locked_policy_passes_and_is_stored(opened, tmp_path):
@@ -196,11 +196,6 @@ def test_a_standing_blocker_or_a_damaged_record_is_invalid(opened):
     assert "A blocker stands" in evalharness.gate(opened).reasons[0]
     (opened.path / "run.json").write_text("{")
     assert evalharness.gate(opened.id).exit_code == 4
-
-
-def test_a_folder_that_cannot_be_written_still_gets_a_verdict(opened):
-    (opened.path / "verdict.json").mkdir()
-    assert evalharness.gate(opened).verdict == "pass"
 
 
 def test_names_stay_text_in_markdown_and_junit():

@@ -12,12 +12,16 @@ from evalharness.core.run import Run
 from evalharness.data.keys import digest_keys
 from evalharness.data.split import PARTS, TEST, VALIDATION
 from evalharness.decide.verification.results import Check
+from evalharness.scoring.predictions import Predictions
 from evalharness.store.ledger import ledger_of
 from evalharness.store.predictions import SPLIT_FILE, intact, read_predictions
 from evalharness.store.signature import opening_signature
 
 
 def check_seal(run: Run) -> Check:
+    if {model.kind for model in run.models} == {"imported"} and run.ledger:
+        faults = list(_answer_faults(run, read_predictions(run)))
+        return Check.of("look", faults, "The predictions are those whose look was recorded.")
     if run.ledger is None and not run.openings and SPLIT_FILE not in run.files:
         return Check.skipped("seal", "These results were made elsewhere, so they have no seal.")
     faults = [*_policy_faults(run), *_opening_faults(run)]
@@ -71,6 +75,13 @@ def _opening_faults(run: Run) -> Iterator[str]:
     frame = predictions.frame
     if (frame["item"].isin(test) != (frame["split"] == "test")).any():
         yield "some predictions are on the wrong side of the split"
+    yield from _answer_faults(run, predictions)
+    for opening in run.openings:
+        if opening_signature(run, opening.models, training) != opening.signature:
+            yield "the settings, models or policy are not those under which the test was opened"
+
+
+def _answer_faults(run: Run, predictions: Predictions) -> Iterator[str]:
     opened = {name for opening in run.openings for name in opening.models}
     tested = [name for name, part in predictions.blocks if part == "test"]
     if unrecorded := [name for name in tested if name not in opened]:
@@ -78,5 +89,3 @@ def _opening_faults(run: Run) -> Iterator[str]:
     for opening in run.openings:
         if predictions.digest(opening.models, "test") != opening.predictions:
             yield f"the test predictions of {listed(opening.models)} are not those first made"
-        if opening_signature(run, opening.models, training) != opening.signature:
-            yield "the settings, models or policy are not those under which the test was opened"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from evalharness.core import listed
 from evalharness.core.errors import counted
 from evalharness.core.policy import Policy
+from evalharness.core.wording import MADE_ELSEWHERE
 from evalharness.layout import decisions, runs
 from evalharness.layout.table import table
 from evalharness.reports.document import Block, Bullets, Code, Facts, Note, Text
@@ -45,6 +46,8 @@ def data(dossier: Dossier) -> Iterator[Block]:
 def isolation(dossier: Dossier) -> Iterator[Block]:
     run, account = dossier.run, dossier.account
     seal = phrases.looks(dossier) or account.seal
+    if run.openings and run.split is None:
+        seal = f"{MADE_ELSEWHERE} {seal}"
     yield Text(f"{account.basis(dossier.split)} {seal}" if account.has_items else seal)
     ledger = run.ledger
     facts = (

@@ -24,6 +24,7 @@ from evalharness.runner.experiment import Attempt
 from evalharness.runner.importing.cells import as_slice, as_text
 from evalharness.runner.importing.classes import pair_labelled
 from evalharness.runner.importing.kinds import settle
+from evalharness.runner.importing.looks import record_look
 from evalharness.runner.importing.pairing import Answers, stack
 from evalharness.runner.importing.sources import SOURCES, Imported, model_names
 from evalharness.runner.importing.tables import read_predictions_table
@@ -33,10 +34,13 @@ from evalharness.runner.tasks import scorers_of
 from evalharness.scoring.predictions import SLICE, Predictions
 from evalharness.scoring.results import describe_scorers
 from evalharness.store import log_folder, new_run_folder, save_run
+from evalharness.store.attempts import makes_a_run
+from evalharness.store.ledger import ledger_for
 
 Given: TypeAlias = str | Path | pd.DataFrame
 
 
+@makes_a_run
 @takes(ScoreOptions, "*sources")
 def score(options: ScoreOptions) -> Run:
     """Score predictions made anywhere, and store them as a run whose isolation is unverified.
@@ -54,6 +58,7 @@ def score(options: ScoreOptions) -> Run:
             return made
     if options.calibration is not None:
         raise InputError("--calibration is for logs of the persuasion task. Leave it out.")
+    ledger = ledger_for(options.ledger, logs)
     timings: dict[str, float] = {}
     with timed(timings, "read"):
         imported = _read(named, options)
@@ -99,6 +104,7 @@ def score(options: ScoreOptions) -> Run:
         )
         with timed(run.timings, "score"):
             files = record_entries(run, [Attempt(run.models[0], predictions)], scorers)
+        record_look(run, predictions, ledger, options.name)
         save_run(run, files)
     except BaseException:
         shutil.rmtree(folder)

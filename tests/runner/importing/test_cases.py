@@ -31,7 +31,7 @@ def test_unscored_items_stay_in_the_denominator(shared):
     assert [accuracy[key] for key in ("value", "low", "high")] == expected
     assert list(model["metrics"]) == ["test"]
     assert document["isolation"] == "unverified"
-    assert document["selected"] is document["ledger"] is None
+    assert (document["selected"], document["test_looks"]) == (None, 1)
     assert "2 unscored" in CliRunner().invoke(app, ["score", file]).stdout
 
 

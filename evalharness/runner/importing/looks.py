@@ -1,0 +1,45 @@
+"""Counts the look that scoring takes at its items."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from evalharness.core import InputError
+from evalharness.core.run import Run
+from evalharness.core.seal import Opening
+from evalharness.data.keys import cell_hashes
+from evalharness.scoring.predictions import FILE, Predictions
+from evalharness.store import read_run
+from evalharness.store.ledger import Ledger
+from evalharness.store.logs import run_folders
+from evalharness.store.predictions import read_predictions
+from evalharness.store.sheets import Sheet
+
+
+def record_look(run: Run, predictions: Predictions, ledger: Ledger, name: str | None) -> None:
+    """Call it once the figures stand and before they are shown, so that a mistake is free."""
+    if not ledger.has_scored():
+        _record_earlier(run.path.parent, ledger)
+    run.openings.append(_record(run, predictions, ledger, name))
+    run.ledger = ledger.reference()
+
+
+def _record_earlier(logs: Path, ledger: Ledger) -> None:
+    """Format 1 kept no ledger for `score`, and its looks were taken all the same."""
+    for folder in reversed(run_folders(logs)):
+        with suppress(InputError):
+            run = read_run(folder)
+            if run.ledger is None and run.account.has_items and FILE in run.files:
+                _record(run, read_predictions(run), ledger, None)
+
+
+def _record(run: Run, predictions: Predictions, ledger: Ledger, name: str | None) -> Opening:
+    labels = [*run.source.overrides.get("files", []), *([name] if name else [])]
+    sheet, models = Sheet.of_predictions(predictions, labels), [one.name for one in run.models]
+    targets = np.zeros(len(sheet.ids), np.uint64)
+    if "target" in predictions.frame:
+        targets = cell_hashes(
+            predictions.frame["target"].take(predictions.blocks[models[0], "test"])
+        )
+    return ledger.score(run.id, sheet, targets, models, predictions.digest(models, "test"))

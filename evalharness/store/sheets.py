@@ -1,0 +1,226 @@
+"""What the ledger keeps of answers, to tell known items from new ones, and answers likewise."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from evalharness.data import Dataset
+from evalharness.data.keys import Keys, mix, numbered, row_keys, salt
+from evalharness.scoring.predictions import Predictions
+from evalharness.store.likeness import Pairs
+from evalharness.store.sketch import packed, rough_hashes, unpacked
+
+_COUNTER = r"\D*\d{1,6}(?:\.0)?"
+_HEAD = 2000
+_NONE = np.zeros(0, np.uint64)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Hashes, one for each item."""
+
+    ids: Keys
+    """Of each item's id, or else of its row."""
+    contents: Keys
+    """Of the item's own text or cells; empty where its source had none."""
+    rows: np.ndarray
+    targets: np.ndarray
+    """Empty if there are none."""
+    answers: np.ndarray
+    """Models by items; 0 is no answer. The last bit says whether it was good, or high."""
+    naming: str
+    """`position`, `counter` (1, 2, 3 or q1, q2, q3, as unrelated files have) or `name`."""
+    variety: float
+    """The share of targets that no sorting or cycle would foretell."""
+    labels: Keys
+    """Of the files' paths and the data's given name."""
+
+    def to_bytes(self) -> bytes:
+        return packed(vars(self))
+
+    @classmethod
+    def from_bytes(cls, blob: bytes) -> Self:
+        return cls(**unpacked(blob))
+
+    @classmethod
+    def of_predictions(cls, predictions: Predictions, labels: list[str]) -> Self:
+        """Every block must have the same items."""
+        kind, frame = predictions.problem.type, predictions.frame
+        blocks = list(predictions.blocks.values())
+        items = frame[[name for name in ("item", "row", "id", kind.truth) if name in frame]]
+        items = items.take(blocks[0]).rename(columns={kind.truth: "target"})
+        answers = _answers(predictions)
+        return cls._of(items, np.array([answers[rows] for rows in blocks]), labels)
+
+    @classmethod
+    def of_dataset(cls, dataset: Dataset) -> Self:
+        named = {"id": dataset.id, "target": dataset.target}
+        columns = {role: dataset.frame[name].array for role, name in named.items() if name}
+        items = pd.DataFrame({"item": dataset.items, "row": dataset.frame.index, **columns})
+        return cls._of(items, np.zeros((0, len(items)), np.uint16), [])
+
+    @classmethod
+    def _of(cls, items: pd.DataFrame, answers: np.ndarray, labels: list[str]) -> Self:
+        keys, rows = items["item"].to_numpy(), items["row"].to_numpy(np.int64)
+        has_ids = "id" in items and items["id"].notna().any()
+        names = items["id"] if has_ids else items["row"].astype(float)
+        ids, contents = keys, _NONE
+        if not (_id_keys(names[:200]) == keys[:200]).any():
+            ids, contents = numbered(_id_keys(names), rows), keys
+        is_counter = names[:200].astype("str").str.fullmatch(_COUNTER).mean() > 0.5
+        has_targets = "target" in items and items["target"].notna().any()
+        targets = rough_hashes(items["target"]).astype(np.uint32) if has_targets else _NONE
+        return cls(
+            ids,
+            contents,
+            rows.astype(np.uint32),
+            targets,
+            answers,
+            naming="position" if not has_ids else "counter" if is_counter else "name",
+            variety=_variety(targets[_first_in_order(names)]) if has_targets else 0.0,
+            labels=np.array([salt(label) for label in labels], np.uint64),
+        )
+
+    def pair(self, known: "Sheet") -> Pairs | None:
+        """The items that both hold, if they are the same items."""
+        if len((found := _common(self.contents, known.contents)).ours):
+            return found
+        if len((found := _common(self.ids, known.ids)).ours) and self._are_same(known, found):
+            return found
+        return self._without_ids(known) if "position" in (self.naming, known.naming) else None
+
+    def repeats(self, known: "Sheet", pairs: Pairs) -> np.ndarray:
+        """Models by items: the answers that are, as a whole, some known model's again."""
+        found = np.zeros(self.answers.shape, bool)
+        earlier = known.answers[:, pairs.theirs] >> 1
+        for model, ours in enumerate(self.answers[:, pairs.ours] >> 1):
+            for theirs in earlier:
+                both = (ours > 0) & (theirs > 0)
+                if not (both & (ours != theirs)).any():
+                    found[model, pairs.ours[both]] = True
+        return found
+
+    def _are_same(self, known: "Sheet", pairs: Pairs) -> bool:
+        if len(self.targets) and len(known.targets):
+            ours, theirs = self.targets[pairs.ours], known.targets[pairs.theirs]
+            misses = _misses(ours, theirs)
+            if is_telling(misses, min(self.variety, known.variety) * len(ours)):
+                return True
+            if misses > 0.05 * len(ours) or misses > 0.4 * len(ours) * _spread(ours):
+                return False
+        if self.naming == known.naming == "name" or np.isin(self.labels, known.labels).any():
+            return True
+        return self._answers_agree(known, Pairs(pairs.ours[:_HEAD], pairs.theirs[:_HEAD]))
+
+    def _answers_agree(self, known: "Sheet", pairs: Pairs) -> bool:
+        """Whether some model's answers recur, or the same items are hard, within each class."""
+        classes = self.targets[pairs.ours] if len(self.targets) else np.zeros(len(pairs.ours))
+        for ours in self.answers[:, pairs.ours]:
+            good = pd.Series(ours & 1, dtype=float)
+            good = (good - good.groupby(classes).transform("mean")).to_numpy()
+            for theirs in known.answers[:, pairs.theirs]:
+                is_varied = np.count_nonzero(good) >= 10 and np.square(good).sum() >= 2
+                if is_varied and np.array_equal(ours >> 1, theirs >> 1):
+                    return True
+                other = pd.Series(theirs & 1, dtype=float)
+                products = good * (other - other.groupby(classes).transform("mean")).to_numpy()
+                if products.sum() > 4.2 * np.sqrt(np.square(products).sum()) + 1e-9:
+                    return True
+        return False
+
+    def _without_ids(self, known: "Sheet") -> Pairs | None:
+        """By targets that are nearly all different, by position, or as the same rows shuffled."""
+        if all(len(pd.unique(one.targets)) >= 0.9 * len(one.ids) for one in (self, known)):
+            found = _common(*(numbered(one.targets.astype(np.uint64)) for one in (self, known)))
+            return found if 2 * len(found.ours) > min(len(self.ids), len(known.ids)) else None
+        if (len(self.ids), len(self.targets)) != (len(known.ids), len(known.targets)):
+            return None
+        found = Pairs(np.argsort(self.rows), np.argsort(known.rows))
+        if self._are_same(known, found):
+            return found
+        for ours in self._sorted():
+            for theirs in known._sorted():
+                if np.array_equal(ours[0], theirs[0]) and len(pd.unique(ours[0])) >= 4:
+                    return Pairs(ours[1], theirs[1])
+        found = Pairs(np.argsort(self.targets), np.argsort(known.targets))
+        is_alike = np.array_equal(self.targets[found.ours], known.targets[found.theirs])
+        is_uneven = len(np.unique(np.unique(self.targets, return_counts=True)[1])) >= 4
+        is_named = np.isin(self.labels, known.labels).any()
+        return found if len(self.targets) and is_alike and (is_uneven or is_named) else None
+
+    def _sorted(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each model's rows in an order that no shuffle changes, with that order."""
+        targets = self.targets.astype(np.uint64) if len(self.targets) else np.zeros(1, np.uint64)
+        every = mix(self.answers.astype(np.uint64)).sum(axis=0)
+        found = []
+        for answers in self.answers:
+            rows = mix(targets) + (answers >> 1)
+            order = np.lexsort([every, rows])
+            found.append((rows[order], order))
+        return found
+
+
+def is_telling(misses: int, unforetold: float) -> bool:
+    """Whether targets agree far better than those of unrelated items could."""
+    return misses <= 0.4 * (unforetold - 4)
+
+
+def _id_keys(names: pd.Series) -> Keys:
+    return row_keys(names.to_frame("id"), {"id": "id"})
+
+
+def _common(ours: Keys, theirs: Keys) -> Pairs:
+    if np.array_equal(ours, theirs):
+        return Pairs(*[np.arange(len(ours))] * 2)
+    places = pd.Index(theirs).get_indexer(ours)
+    return Pairs(np.flatnonzero(places >= 0), places[places >= 0])
+
+
+def _misses(ours: np.ndarray, theirs: np.ndarray) -> int:
+    """Classes that were only renamed do not miss."""
+    if misses := int((ours != theirs).sum()):
+        both = len(pd.unique(mix(ours.astype(np.uint64)) + theirs))
+        if both == len(pd.unique(ours)) == len(pd.unique(theirs)) and 1 < both <= len(ours) / 10:
+            return 0
+    return misses
+
+
+def _spread(targets: np.ndarray) -> float:
+    return float(1 - np.square(pd.Series(targets).value_counts(normalize=True)).sum())
+
+
+def _first_in_order(names: pd.Series) -> np.ndarray:
+    """Positions of the lowest ids, where 9 comes before 10."""
+    names = names.reset_index(drop=True)
+    if names.dtype.kind in "fiu":
+        return names.nsmallest(_HEAD).index.to_numpy()
+    names = names.astype("str").dropna()
+    lengths = names.str.len()
+    short = names[lengths <= lengths.nsmallest(_HEAD).max()].sort_values()
+    return lengths[short.index].sort_values(kind="stable").index.to_numpy()[:_HEAD]
+
+
+def _variety(targets: np.ndarray) -> float:
+    classes = len(pd.unique(targets))
+    if 2 * classes > len(targets):
+        return classes / len(targets) * (classes > 20)
+    lags = [lag for lag in {*range(1, 21), classes} if lag <= max(1, len(targets) / 8)]
+    changes = min(np.mean(targets[lag:] != targets[:-lag]) for lag in lags)
+    return float(max(0, changes - classes / len(targets)))
+
+
+def _answers(predictions: Predictions) -> np.ndarray:
+    kind, frame = predictions.problem.type, predictions.frame
+    answer, hashes = frame[kind.answer], np.zeros(len(frame), np.uint64)
+    for name in [kind.answer, *(name for name in frame if name.startswith(("p_", "d_")))]:
+        hashes += mix(rough_hashes(frame[name]) ^ salt(name)) * frame[name].notna().to_numpy()
+    good = np.zeros(len(frame), bool)
+    if kind.predicts_classes:
+        good = rough_hashes(answer) == rough_hashes(frame[kind.truth])
+    elif answer.dtype.kind == "f":
+        value = answer - frame[kind.truth] if kind.is_quantity else answer
+        good = (value > value.groupby(frame["model"], observed=True).transform("mean")).to_numpy()
+    marks = (hashes.astype(np.uint16) & np.uint16(0xFFFC)) | np.uint16(2) | good
+    return np.where(frame["status"] == "missing", 0, marks).astype(np.uint16)

@@ -1,0 +1,140 @@
+"""`score` counts a look for new predictions on known items, and for nothing else."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import evalharness
+from evalharness import InputError
+from evalharness.store.predictions import read_predictions
+from tests.tables import table
+
+ITEMS = 200
+
+
+def answers(model, items=0, targets=None):
+    """A model that is right four times in five, with errors of its own."""
+    if targets is None:
+        targets = np.random.default_rng([items, 0]).permutation(np.arange(ITEMS) % 2)
+    is_wrong = np.random.default_rng([items, 1, model]).random(ITEMS) < 0.2
+    ids = np.arange(1, ITEMS + 1)
+    return pd.DataFrame({"id": ids, "target": targets, "prediction": targets ^ is_wrong})
+
+
+def marks(model, items=0):
+    hardness = np.random.default_rng([items, 0]).normal(size=ITEMS)
+    noise = np.random.default_rng([items, 1, model]).normal(size=ITEMS)
+    return pd.DataFrame({"id": np.arange(1, ITEMS + 1), "score": hardness + noise / 2})
+
+
+def looks(*frames, **options):
+    options |= {"higher_is_better": True} if "score" in frames[0] else {}
+    return evalharness.score(*frames, **options).test_looks
+
+
+def shuffled(frame, seed=0):
+    return frame.sample(frac=1, random_state=seed).reset_index(drop=True)
+
+
+def test_a_later_candidate_spends_the_budget_and_undoes_the_pass(tmp_path):
+    policy = tmp_path / "policy.toml"
+    rule = '[[rules]]\nmetric = "accuracy"\nat_least = 0.6\n'
+    policy.write_text(f'candidate = "new"\nallow_unverified = true\n{rule}')
+    first = evalharness.score({"old": answers(0), "new": answers(1)})
+    assert evalharness.gate(first, policy).verdict == "pass"
+    second = evalharness.score({"old": answers(0), "new": answers(2)})
+    for run in (first, second):
+        assert [one.code for one in evalharness.gate(run, policy).objections] == ["looks_spent"]
+        assert evalharness.verify(run).ok
+
+
+def test_the_same_predictions_again_are_no_look():
+    assert looks(answers(0), answers(1)) == 1
+    assert looks(answers(1), metric="accuracy") == 1
+    assert looks(shuffled(answers(1)), answers(0), name="renamed") == 1
+    assert looks(answers(0)[50:120]) == 1
+
+
+def test_the_count_follows_subsets_and_supersets():
+    assert looks(answers(0)[:100]) == 1
+    assert looks(answers(0)) == 1
+    assert looks(answers(1)[:60]) == 2
+    assert looks(answers(2)[100:]) == 2
+    assert looks(shuffled(answers(3))) == 3
+
+
+def test_a_mistake_costs_nothing():
+    for mistake in ({"metric": "acuracy"}, {"baseline": "nobody"}):
+        with pytest.raises(InputError):
+            looks(answers(0), **mistake)
+    assert looks(answers(1)) == 1
+
+
+def test_without_ids_items_are_known_by_their_order_or_a_known_model():
+    old, new, newer = (answers(model).drop(columns="id") for model in range(3))
+    assert [looks(old), looks(new), looks(shuffled(old))] == [1, 2, 2]
+    assert looks(shuffled(old, 1), shuffled(newer, 1)) == 3
+    assert looks(answers(3)) == 4
+    assert looks(answers(0, items=1).drop(columns="id")) == 1
+
+
+def test_without_ids_a_quantity_names_its_item():
+    target = np.random.default_rng(0).normal(size=ITEMS)
+    one, other = (pd.DataFrame({"target": target, "prediction": target + n}) for n in (0.1, 0.2))
+    assert [looks(one), looks(shuffled(other)[:150].astype(np.float32))] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        answers,
+        marks,
+        lambda *seeds: answers(*seeds, np.arange(ITEMS) % 2),
+        lambda *seeds: shuffled(answers(*seeds, np.arange(ITEMS) // 100)),
+    ],
+    ids=["balanced", "scores", "alternating", "sorted"],
+)
+def test_unrelated_files_with_ids_from_1_are_not_the_same_items(make):
+    assert [looks(make(0, items), make(1, items)) for items in range(8)] == [1] * 8
+    assert looks(make(0, 0), make(2, 0)) == 2
+
+
+def test_scores_alone_are_known_by_which_items_are_hard():
+    assert [looks(marks(model)) for model in range(3)] == [1, 2, 3]
+
+
+def test_a_name_or_a_path_settles_what_nothing_else_can(tmp_path):
+    assert [looks(marks(0, items), name="exam") for items in range(2)] == [1, 2]
+    for items in (2, 3):
+        marks(0, items).to_csv(tmp_path / "new.csv", index=False)
+        assert (
+            evalharness.score(tmp_path / "new.csv", higher_is_better=True).test_looks == items - 1
+        )
+
+
+@pytest.mark.parametrize("options", [{}, {"id": "id"}])
+def test_run_and_score_keep_one_count(tmp_path, options):
+    data = table(400).assign(id=np.arange(400))
+    run = evalharness.run(data, learners=["logistic"], test=True, jobs=1, **options)
+    exported = evalharness.export(run, tmp_path / "tested.csv", split="test")
+    assert evalharness.score(exported).test_looks == 1
+    tested = data.loc[read_predictions(run).block("logistic", "test").row]
+    assert looks(tested[["id", "target"]].assign(prediction="yes")) == 2
+    assert evalharness.run(data, learners=["tree"], test=True, jobs=1, **options).test_looks == 3
+
+
+def test_scoring_sealed_rows_is_a_look_at_them():
+    data = table(400).assign(id=np.arange(400))
+    looks(data[["id", "target"]].assign(prediction="yes"))
+    assert evalharness.run(data, learners=["dummy"], test=True, jobs=1, id="id").test_looks == 2
+
+
+def test_the_look_of_a_format_1_run_counts(log_dir):
+    shutil.copytree(Path(__file__).parents[1] / "stored/v1", log_dir)
+    old = evalharness.load_run("20270102-131046-179-imported")
+    again = read_predictions(old).block(old.models[0].name, "test")[["id", "target", "prediction"]]
+    assert looks(again.assign(prediction=again.target)) == 2
+    assert evalharness.verify(old).ok
