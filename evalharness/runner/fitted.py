@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from evalharness.core import Finding, InputError, describe, listed
 from evalharness.core.digests import file_digest
 from evalharness.core.finding import option
-from evalharness.core.run import ModelResult
+from evalharness.core.run import ModelResult, Run
 from evalharness.data.labels import label_of, same_meaning
 from evalharness.learners.output import Answer, Output
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
@@ -47,7 +47,12 @@ class FittedModels:
         self.inputs = Inputs(experiment)
         self.loaded: dict[str, Any] = {}
         self.models = [
-            ModelResult(name=name, kind="fitted", isolation="unverified", identity=_identity(one))
+            ModelResult(
+                name=name,
+                kind="fitted",
+                isolation="unverified",
+                identity=_identity(one, name, experiment.run),
+            )
             for name, one in self.given.items()
         ]
         if self.given and not experiment.run.models:
@@ -214,9 +219,9 @@ def _same(one: Output, other: Output) -> bool:
     return all(ours is None or np.allclose(ours, theirs) for ours, theirs in pairs)
 
 
-def _identity(given: Any) -> dict[str, Any]:
+def _identity(given: Any, name: str, run: Run) -> dict[str, Any]:
     if isinstance(given, RecordedFile):
-        return {}
+        return run.model(name).identity
     if not isinstance(given, str | Path):
         return {"sha256": hashlib.sha256(cloudpickle.dumps(given)).hexdigest()}
     if not Path(given).is_file():

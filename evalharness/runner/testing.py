@@ -14,6 +14,7 @@ from evalharness.core.run import ModelResult, Run
 from evalharness.runner.entrants import enter
 from evalharness.runner.experiment import Entrants, Experiment
 from evalharness.runner.locking import DEFEATED, UNDECIDABLE, policy_models, require_settled
+from evalharness.runner.named_code import is_own
 from evalharness.runner.recording import record_entries, require_answers, timed
 from evalharness.runner.reopening import reopen
 from evalharness.scoring.predictions import Predictions
@@ -50,9 +51,8 @@ def test(options: TestOptions) -> Run:
                 f"Run {record.id} was recorded in ledger {record.ledger and record.ledger.id}, "
                 "which is not at hand. Name it with --ledger."
             )
-        # With its ledger at hand the run is the user's own, and so are the paths that it records.
         named = options.given(ModelInputs)
-        if recorded := record.source.overrides.get("fitted"):
+        if is_own(record) and (recorded := record.source.overrides.get("fitted")):
             named["fitted"] = recorded | options.fitted
         with reopen(record, options, named) as experiment:
             field = enter(experiment)

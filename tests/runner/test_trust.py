@@ -2,7 +2,10 @@
 
 import shutil
 
+import joblib
 import pytest
+from sklearn.datasets import load_wine
+from sklearn.naive_bayes import GaussianNB
 
 import evalharness
 from evalharness import InputError
@@ -40,6 +43,17 @@ def test_a_run_from_elsewhere_runs_no_code_unasked_even_with_its_ledger(part, tm
     assert not mark.exists()
     assert evalharness.test(run.id, **named, **sent).test_looks == 1
     assert evalharness.test(run.id, jobs=1).test_looks == 1
+
+
+def test_a_fitted_model_that_a_run_from_elsewhere_names_is_not_loaded(tmp_path, log_dir):
+    wine = load_wine(as_frame=True)
+    wine.frame.to_csv(tmp_path / "wine.csv", index=False)
+    joblib.dump(GaussianNB().fit(wine.data, wine.target), file := tmp_path / "m.joblib")
+    run = evalharness.run(tmp_path / "wine.csv", fitted={"m": file}, kind="classification", jobs=1)
+    sent = {"log_dir": shutil.copytree(log_dir, tmp_path / "sent"), "jobs": 1}
+    with pytest.raises(InputError, match="name it again: --fitted"):
+        evalharness.test(run.id, **sent)
+    assert evalharness.test(run.id, fitted={"m": file}, **sent).test_looks == 1
 
 
 def test_a_record_that_now_names_other_code_is_no_longer_ours(tmp_path):
