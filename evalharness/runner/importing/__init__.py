@@ -5,6 +5,6 @@ from evalharness.runner.importing.flow import score
 from evalharness.runner.importing.sources import Imported, source
 
 # isort: split
-from evalharness.runner.importing import coco, inspect_logs  # noqa: F401 (each registers its source)
+from evalharness.runner.importing import coco, harnesses, inspect_logs  # noqa: F401 (they register)
 
 __all__ = ["Imported", "ScoreOptions", "score", "source"]
