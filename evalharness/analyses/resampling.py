@@ -1,4 +1,5 @@
 """Other estimates of the score on new rows: repeated and nested folds, and the bootstrap."""
+from typing import Any
 
 import numpy as np
 
@@ -62,7 +63,7 @@ def nested_cv(subject: Subject) -> Analysis:
 
 
 def _pooled(parts: list[Outcomes]) -> Outcomes:
-    arrays = {
+    arrays: dict[str, Any] = {
         name: np.concatenate([getattr(part, name) for part in parts])
         for name in ("target", "prediction", "probabilities", "decisions")
         if all(getattr(part, name) is not None for part in parts)

@@ -9,7 +9,13 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 from evalharness.core import Estimate, listed
 from evalharness.core.errors import counted
 from evalharness.core.run import ModelResult, Run
-from evalharness.core.wording import SPLIT_TITLES, data_sentence, seal_sentence, split_sizes
+from evalharness.core.wording import (
+    DIRECTIONS,
+    SPLIT_TITLES,
+    data_sentence,
+    seal_sentence,
+    split_sizes,
+)
 from evalharness.layout import runs
 from evalharness.layout.charts.ranges import intervals
 from evalharness.layout.charts.style import Spec
@@ -99,6 +105,8 @@ class Account:
     def introduction(self) -> Iterator[str]:
         run = self.run
         yield data_sentence(run.data, run.problem)
+        if score := run.problem.scores.get(run.metric):
+            yield f"Figure: {run.metric}. {score.summary}; {DIRECTIONS[score.higher_is_better]}."
         if run.split:
             yield f"Split: {split_sizes(run)} ({run.split.rule})"
 
@@ -116,7 +124,8 @@ class Account:
     def tables(self, metric: str | None = None) -> list[Table]:
         run = self.run
         rankings = [runs.ranking(run, split, metric or run.metric) for split in run.scored_splits]
-        return [*rankings, runs.usage(run.models)]
+        has_more = rankings and run.problem.headline and len(runs.distinct(run)) > 2
+        return [*rankings, *([runs.named_scores(run)] if has_more else []), runs.usage(run.models)]
 
     def plots(self, marked: str | None, metric: str | None = None) -> Iterator[Plot]:
         metric = metric or self.run.metric
@@ -151,7 +160,7 @@ class Account:
         if run.problem.positive:
             yield f"An item is called positive if it is “{run.problem.positive}”."
         right = subject.metrics.get(split, {}).get("accuracy")
-        if right and right.value is not None:
+        if right and right.value is not None and run.problem.type.is_right_or_wrong:
             yield f"Of those {part} items, {subject.name} got {right.value:.1%} right."
 
     def basis(self, split: str) -> str:

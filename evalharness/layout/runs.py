@@ -35,7 +35,8 @@ def ranking(run: Run, split: str, metric: str) -> Table:
     is_first = split == run.scored_splits[0]
     every = ranked(run, split, metric)
     models = [one for one in every if split in one.metrics or (is_first and not one.metrics)]
-    others = [name for name in (run.metric, *_BESIDE, *run.metrics) if name in run.metrics]
+    usual = () if run.problem.headline else _BESIDE
+    others = [name for name in (run.metric, *usual, *distinct(run)) if name in run.metrics]
     shown = list(dict.fromkeys([metric, *others]))[:2]
     rows = (
         [one.name, *map(one.metrics.get(split, {}).get, shown), marks(run, one, split)]
@@ -44,6 +45,26 @@ def ranking(run: Run, split: str, metric: str) -> Table:
     items = counted(next(one.details[split].n for one in models if one.metrics), "item")
     title = f"{SPLIT_TITLES[split].capitalize()}, {items}, 95% intervals"
     return table(["Model", *shown, NOTES], rows, split, title, absences(run) if is_first else [])
+
+
+def distinct(run: Run) -> list[str]:
+    """Its metrics, less those that are only another name for one."""
+    aliases = {name for name, score in run.problem.scores.items() if score.same_as}
+    return [name for name in run.metrics if name not in aliases]
+
+
+def named_scores(run: Run) -> Table:
+    """Every figure of a task that has more than its ranking shows, on the last split scored."""
+    split = run.scored_splits[-1]
+    figures = {one.name: one.metrics[split] for one in run.models if split in one.metrics}
+    words = {True: "higher", False: "lower", None: "not declared"}
+    rows = [
+        [name, *(one.get(name) for one in figures.values()), words[info.higher_is_better]]
+        for name, info in run.metrics.items()
+        if name in distinct(run) and any(name in one for one in figures.values())
+    ]
+    title = f"The task's figures on {split}, 95% intervals"
+    return table(["Figure", *figures, "Better"], rows, "scores", title)
 
 
 def absences(run: Run) -> list[str]:

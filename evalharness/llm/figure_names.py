@@ -1,5 +1,6 @@
 """A log's figures as named scores: what each is called, which comes first, which way it runs."""
 
+import json
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -10,7 +11,7 @@ import pandas as pd
 from evalharness.core import Finding, InputError, Problem, listed, unknown
 from evalharness.core.problem import NamedScore
 from evalharness.core.settings import Targets
-from evalharness.llm.figures import NO_CODE, Figure, Figures, as_text
+from evalharness.llm.figures import NO_CODE, Figure, Figures
 from evalharness.scoring.named import Marks, names_for
 from evalharness.scoring.numeric import check_bounds
 
@@ -56,16 +57,18 @@ def name_figures(found: Figures, wanted: Wanted) -> Scored:
             _declare(Wanted(higher_is_better=higher_is_better), figures[meant], figures, scores)
     _declare(wanted, head, figures, scores)
     top = scores[first[0]]
-    kind = "graded" if top.is_grade and wanted.higher_is_better is None else "score"
-    if head.averages and (kind == "graded" or wanted.higher_is_better is not None):
+    is_overlap = head.key.scorer == "f1"  # of tokens, so it must not be called accuracy
+    is_graded = top.is_grade and not is_overlap and wanted.higher_is_better is None
+    kind = "graded" if is_graded else "score"
+    if head.averages and (is_graded or wanted.higher_is_better is not None):
         alias = top.model_copy(update={"same_as": first[0], "words": []})
-        scores.setdefault("accuracy" if kind == "graded" else "score", alias)
+        scores.setdefault("accuracy" if is_graded else "score", alias)
     columns: dict[str, Any] = {"score": _own_score(head, found)}
     for name, one in figures.items():
         columns |= {f"{field}:{name}": values for field, values in one.columns.items()}
     for source, epochs in found.epochs.items():
         if epochs.shape[1] > 1:
-            columns[f"epochs:{source}"] = pd.array(as_text(epochs), "str")
+            columns[f"epochs:{source}"] = pd.array(list(map(_as_json, epochs.tolist())), "str")
     repeats = max((epochs.shape[1] for epochs in found.epochs.values()), default=1)
     problem = Problem(kind=kind, scores=scores, headline=first[0], epochs=repeats)
     return Scored(problem, head.key.scorer, pd.DataFrame(columns))
@@ -86,6 +89,10 @@ def missing_note(problem: Problem) -> list[Finding]:
         for why, names in reasons.items()
         if why
     ]
+
+
+def _as_json(values: list[float]) -> str:
+    return json.dumps([None if np.isnan(one) else one for one in values])
 
 
 def _named(figures: list[Figure]) -> dict[str, Figure]:

@@ -74,11 +74,16 @@ class Metric:
             found = {stem: value}
         return {key: float(one) for key, one in found.items() if one is not None}
 
+    def on_all(self, scores: list[SampleScore]) -> dict[str, float] | None:
+        """None if it cannot be called: rebuilt from a log, it may have lost some options."""
+        with suppress(Exception):
+            return self(scores) if scores and self.function else None
+        return None
+
     def on_some(self, scores: list[SampleScore]) -> dict[str, float]:
         """A function that suits all the items may still refuse a few of them."""
-        with suppress(Exception):
-            return {key: one for key, one in self(scores).items() if math.isfinite(one)}
-        return {}
+        found = self.on_all(scores) or {}
+        return {key: one for key, one in found.items() if math.isfinite(one)}
 
     def parts(self, known: list[str]) -> list[str | None]:
         return [None] if self.part is None else [*fnmatch.filter(known, self.part)]

@@ -263,3 +263,22 @@ def test_a_figure_that_is_no_mean_is_not_given_for_a_slice():
     assert even.estimate("mockllm/m", "all").value is None
     assert even.estimate("mockllm/m", "even").value == 0.5
     assert block(run, "mockllm/m", "test")["score:all"].mean() == pytest.approx(figure(run).value)
+
+
+def test_runs_are_paired_only_on_the_same_figure():
+    def run(**options):
+        return whole(doubling(6, **options), thirds())
+
+    plain, best = run(), run(epochs=Epochs(2, "max"))
+    assert not evalharness.compare(plain, best).paired
+    assert evalharness.compare(best, run(epochs=Epochs(2, "max"))).differences[0].value == 0
+    # Two graders both say right or wrong.
+    assert evalharness.compare(plain, run(scorer=includes())).differences[0].value == 0
+
+
+def test_a_lost_epoch_does_not_undo_a_pass():
+    def grade(state):
+        return math.nan if state.epoch == 1 else "C"
+
+    task = doubling(3, scorer=marking(grade, [accuracy()]), epochs=Epochs(3, "pass_at_3"))
+    assert figure(whole(task, thirds(), kind="graded")).value == 1

@@ -3,11 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evalharness.core import InputError, listed
+from evalharness.core import InputError, Problem, listed
+from evalharness.core.problem import NamedScore
 from evalharness.decide.evidence import Evidence
 from evalharness.decide.prediction_evidence import PredictionEvidence
 from evalharness.scoring.predictions import Predictions
@@ -19,7 +22,7 @@ def mismatch(one: Evidence, other: Evidence) -> str | None:
         return "A study has no items to pair with another run's."
     both = f"Runs {one.run.id} and {other.run.id}"
     ours, theirs = one.run.problem, other.run.problem
-    if (ours.kind, ours.higher_is_better) != (theirs.kind, theirs.higher_is_better):
+    if _measure(one) != _measure(other):
         return f"{both} measure different things."
     if not ours.type.is_poolable:
         return f"{both} are {ours.kind} runs, which are paired only within a run."
@@ -44,6 +47,34 @@ def mismatch(one: Evidence, other: Evidence) -> str | None:
     return None
 
 
+def _measure(evidence: PredictionEvidence) -> tuple:
+    """What a run's first figure is. A plain grade or score is the same whoever gave it."""
+    problem = evidence.run.problem
+    if problem.headline is None:
+        return problem.kind, problem.higher_is_better
+    score = problem.scores[problem.headline]
+    is_mean = problem.epochs == 1 and problem.type.scorers()[0].name in problem.scores
+    if is_mean and problem.type.is_right_or_wrong:
+        values = evidence.predictions.frame[problem.type.answer].dropna()
+        return (problem.kind, None) if values.isin((0, 1)).all() else (score.summary,)
+    return (problem.kind, score.higher_is_better) if is_mean else (score.summary,)
+
+
+def _shared_scores(problems: list[Problem]) -> dict[str, Any]:
+    """The fields of `Problem` for the named scores that mean the same in every run."""
+    first = problems[0]
+    scores = {
+        name: reduce(NamedScore.joined, [one.scores[name] for one in problems])
+        for name, score in first.scores.items()
+        if all(name in one.scores and one.scores[name].summary == score.summary for one in problems)
+    }
+    if first.headline is None or first.headline in scores:
+        return {"scores": scores}
+    top = first.scores[first.headline]
+    scale = {"higher_is_better": top.higher_is_better, "bounds": top.bounds}
+    return {"scores": scores, "headline": None, **scale}
+
+
 def same_data(one: Evidence, other: Evidence) -> bool:
     """Whether two runs would be one data set counted twice."""
     if not (isinstance(one, PredictionEvidence) and isinstance(other, PredictionEvidence)):
@@ -64,7 +95,8 @@ class Joined(PredictionEvidence):
         self.parts = parts = [one for one in evidence if isinstance(one, PredictionEvidence)]
         first = parts[0].run
         classes = list(dict.fromkeys(name for one in parts for name in one.run.problem.classes))
-        problem = first.problem.model_copy(update={"classes": classes})
+        shared = _shared_scores([one.run.problem for one in parts])
+        problem = first.problem.model_copy(update={"classes": classes, **shared})
         metrics = {name: info for one in parts for name, info in one.run.metrics.items()}
         run = first.model_copy(update={"problem": problem, "metrics": metrics})
         super().__init__(run, parts[0].split)

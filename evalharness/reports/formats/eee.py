@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evalharness.core import ALPHA
+from evalharness.core import ALPHA, InputError
 from evalharness.reports.dossier import Dossier
 from evalharness.reports.formats import records
 from evalharness.reports.formats.registry import report_format
@@ -19,6 +19,13 @@ def eee(dossier: Dossier) -> str:
     identifier = f"{about.developer or maker.rpartition('/')[2] or 'unknown'}/{name}"
     timestamp = str(int(run.created.timestamp()))
     results = [one for one in records.measured(model) if one.split == dossier.subject_split]
+    # The format has no way to say that a figure has no direction.
+    results = [one for one in results if run.metrics[one.metric].higher_is_better is not None]
+    if not results and run.problem.headline:
+        raise InputError(
+            f"This format needs a direction for {run.metric}. Make the run with "
+            "--higher-is-better or --lower-is-better, or choose another format."
+        )
     record = {
         "schema_version": "0.3.0",
         "evaluation_id": f"{run.data.name}/{identifier}/{timestamp}",

@@ -131,6 +131,8 @@ def _held(
     """The gate's own test, so that the page and a policy read an interval alike."""
     key = "increase_at_most" if metric in runs[0].run.account.neutral else "not_worse_by"
     rule, evidence = Rule.model_validate({"metric": metric, key: margin}), _evidence(runs, split)
+    if evidence.scale(metric).higher_is_better is None:
+        raise InputError(f"A margin needs a direction, and none is declared for {metric}.")
     rivals = (model for model in evidence.models if model != baseline)
     return {model: next(Trial(model, baseline, ALPHA).judge(evidence, rule)) for model in rivals}
 
