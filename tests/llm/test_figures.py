@@ -278,7 +278,7 @@ def test_runs_are_paired_only_on_the_same_figure():
 
 def test_a_lost_epoch_does_not_undo_a_pass():
     def grade(state):
-        return math.nan if state.epoch == 1 else "C"
+        return math.nan if (number(state), state.epoch) == (0, 1) else "C"
 
     task = doubling(3, scorer=marking(grade, [accuracy()]), epochs=Epochs(3, "pass_at_3"))
     assert figure(whole(task, thirds(), kind="graded")).value == 1
