@@ -1,4 +1,5 @@
 """Other estimates of the score on new rows: repeated and nested folds, and the bootstrap."""
+
 from typing import Any
 
 import numpy as np
