@@ -1,6 +1,7 @@
 """What the ledger keeps of answers, to tell known items from new ones, and answers likewise."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -34,8 +35,9 @@ class Sheet:
     """`position`, `counter` (1, 2, 3 or q1, q2, q3, as unrelated files have) or `name`."""
     variety: float
     """The share of targets that no sorting or cycle would foretell."""
-    labels: Keys
-    """Of the files' paths and the data's given name."""
+    paths: Keys
+    name: Keys
+    """Of what the user called the items, if anything."""
 
     def to_bytes(self) -> bytes:
         return packed(vars(self))
@@ -45,24 +47,27 @@ class Sheet:
         return cls(**unpacked(blob))
 
     @classmethod
-    def of_predictions(cls, predictions: Predictions, labels: list[str]) -> Self:
+    def of_predictions(
+        cls, predictions: Predictions, paths: Sequence[str] = (), name: str | None = None
+    ) -> Self:
         """Every block must have the same items."""
         kind, frame = predictions.problem.type, predictions.frame
         blocks = list(predictions.blocks.values())
         items = frame[[name for name in ("item", "row", "id", kind.truth) if name in frame]]
         items = items.take(blocks[0]).rename(columns={kind.truth: "target"})
         answers = _answers(predictions)
-        return cls._of(items, np.array([answers[rows] for rows in blocks]), labels)
+        sheet = cls._of(items, np.array([answers[rows] for rows in blocks]))
+        return replace(sheet, paths=_salts(paths), name=_salts([name] if name else []))
 
     @classmethod
     def of_dataset(cls, dataset: Dataset) -> Self:
         named = {"id": dataset.id, "target": dataset.target}
         columns = {role: dataset.frame[name].array for role, name in named.items() if name}
         items = pd.DataFrame({"item": dataset.items, "row": dataset.frame.index, **columns})
-        return cls._of(items, np.zeros((0, len(items)), np.uint16), [])
+        return cls._of(items, np.zeros((0, len(items)), np.uint16))
 
     @classmethod
-    def _of(cls, items: pd.DataFrame, answers: np.ndarray, labels: list[str]) -> Self:
+    def _of(cls, items: pd.DataFrame, answers: np.ndarray) -> Self:
         keys, rows = items["item"].to_numpy(), items["row"].to_numpy(np.int64)
         has_ids = "id" in items and items["id"].notna().any()
         names = items["id"] if has_ids else items["row"].astype(float)
@@ -80,7 +85,8 @@ class Sheet:
             answers,
             naming="position" if not has_ids else "counter" if is_counter else "name",
             variety=_variety(targets[_first_in_order(names)]) if has_targets else 0.0,
-            labels=np.array([salt(label) for label in labels], np.uint64),
+            paths=_NONE,
+            name=_NONE,
         )
 
     def pair(self, known: "Sheet") -> Pairs | None:
@@ -103,6 +109,8 @@ class Sheet:
         return found
 
     def _are_same(self, known: "Sheet", pairs: Pairs) -> bool:
+        """Where the files could be either, it is safer to count a look than to miss one."""
+        is_identical = False
         if len(self.targets) and len(known.targets):
             ours, theirs = self.targets[pairs.ours], known.targets[pairs.theirs]
             misses = _misses(ours, theirs)
@@ -110,9 +118,16 @@ class Sheet:
                 return True
             if misses > 0.05 * len(ours) or misses > 0.4 * len(ours) * _spread(ours):
                 return False
-        if self.naming == known.naming == "name" or np.isin(self.labels, known.labels).any():
+            is_identical = not misses and len(ours) == len(self.ids) == len(known.ids)
+        if self.naming == known.naming == "name" or self._goes_by(known, is_identical):
             return True
         return self._answers_agree(known, Pairs(pairs.ours[:_HEAD], pairs.theirs[:_HEAD]))
+
+    def _goes_by(self, known: "Sheet", otherwise: bool = False) -> bool:
+        """Whether they have one name or, failing names, one path."""
+        if len(self.name) and len(known.name):
+            return bool(self.name == known.name)
+        return otherwise or bool(np.isin(self.paths, known.paths).any())
 
     def _answers_agree(self, known: "Sheet", pairs: Pairs) -> bool:
         """Whether some model's answers recur, or the same items are hard, within each class."""
@@ -147,8 +162,11 @@ class Sheet:
         found = Pairs(np.argsort(self.targets), np.argsort(known.targets))
         is_alike = np.array_equal(self.targets[found.ours], known.targets[found.theirs])
         is_uneven = len(np.unique(np.unique(self.targets, return_counts=True)[1])) >= 4
-        is_named = np.isin(self.labels, known.labels).any()
-        return found if len(self.targets) and is_alike and (is_uneven or is_named) else None
+        return (
+            found
+            if len(self.targets) and is_alike and (is_uneven or self._goes_by(known))
+            else None
+        )
 
     def _sorted(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """Each model's rows in an order that no shuffle changes, with that order."""
@@ -165,6 +183,10 @@ class Sheet:
 def is_telling(misses: int, unforetold: float) -> bool:
     """Whether targets agree far better than those of unrelated items could."""
     return misses <= 0.4 * (unforetold - 4)
+
+
+def _salts(texts: Sequence[str]) -> Keys:
+    return np.array([salt(text) for text in texts], np.uint64)
 
 
 def _id_keys(names: pd.Series) -> Keys:

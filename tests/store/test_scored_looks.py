@@ -87,19 +87,18 @@ def test_without_ids_a_quantity_names_its_item():
     assert [looks(one), looks(shuffled(other)[:150].astype(np.float32))] == [1, 2]
 
 
-@pytest.mark.parametrize(
-    "make",
-    [
-        answers,
-        marks,
-        lambda *seeds: answers(*seeds, np.arange(ITEMS) % 2),
-        lambda *seeds: shuffled(answers(*seeds, np.arange(ITEMS) // 100)),
-    ],
-    ids=["balanced", "scores", "alternating", "sorted"],
-)
+@pytest.mark.parametrize("make", [answers, marks])
 def test_unrelated_files_with_ids_from_1_are_not_the_same_items(make):
     assert [looks(make(0, items), make(1, items)) for items in range(8)] == [1] * 8
-    assert looks(make(0, 0), make(2, 0)) == 2
+    assert looks(make(2, 0)) == 2
+
+
+@pytest.mark.parametrize("targets", [np.arange(ITEMS) % 2, np.arange(ITEMS) // 100])
+def test_targets_in_a_pattern_are_the_same_items_unless_named_apart(targets):
+    assert [looks(answers(0, n, targets), name=f"exam {n}") for n in range(4)] == [1] * 4
+    assert looks(answers(0, 4, targets)[:150]) == 1
+    assert looks(answers(1, 0, targets), name="exam 0") == 2
+    assert looks(answers(2, 0, targets)) > 2
 
 
 def test_scores_alone_are_known_by_which_items_are_hard():
@@ -124,6 +123,25 @@ def test_run_and_score_keep_one_count(tmp_path, options):
     tested = data.loc[read_predictions(run).block("logistic", "test").row]
     assert looks(tested[["id", "target"]].assign(prediction="yes")) == 2
     assert evalharness.run(data, learners=["tree"], test=True, jobs=1, **options).test_looks == 3
+
+
+@pytest.mark.slow
+def test_inspect_logs_are_known_by_their_questions(tmp_path, monkeypatch):
+    from inspect_ai.dataset import Sample
+
+    from tests.llm.support import doubler, doubling, evaluated, scripted
+
+    monkeypatch.chdir(tmp_path)
+
+    def scored(name, wrong, task):
+        return evalharness.score(evaluated(task, scripted(name, doubler(wrong)))).test_looks
+
+    model = scripted("old", doubler(lambda n: n % 2))
+    run = evalharness.run(doubling(12), model=[model], all_items=True)
+    assert evalharness.score(run.path / "inspect").test_looks == 1
+    assert scored("new", lambda n: n % 3, doubling(12)) == 2
+    others = [Sample(f"Double {n}", target=str(2 * n)) for n in range(100, 112)]
+    assert scored("new", lambda n: n % 3, doubling(dataset=others)) == 1
 
 
 def test_scoring_sealed_rows_is_a_look_at_them():

@@ -35,8 +35,8 @@ def _record_earlier(logs: Path, ledger: Ledger) -> None:
 
 
 def _record(run: Run, predictions: Predictions, ledger: Ledger, name: str | None) -> Opening:
-    labels = [*run.source.overrides.get("files", []), *([name] if name else [])]
-    sheet, models = Sheet.of_predictions(predictions, labels), [one.name for one in run.models]
+    sheet = Sheet.of_predictions(predictions, run.source.overrides.get("files", []), name)
+    models = [one.name for one in run.models]
     targets = np.zeros(len(sheet.ids), np.uint64)
     if "target" in predictions.frame:
         targets = cell_hashes(
