@@ -110,7 +110,7 @@ def _keep_answers(
     rows = predictions.frame["item"].to_numpy()[next(iter(predictions.blocks.values()))]
     places = pd.Index(experiment.dataset.items).get_indexer(rows)
     first = np.where(places < 0, rows, identity.keys[places, 0])
-    ledger.keep(experiment.run.openings[-1], Sheet.of_predictions(predictions, []), first)
+    ledger.keep(experiment.run.openings[-1], Sheet.of_predictions(predictions), first)
 
 
 def require_unchanged(run: Run, recorded: list[ModelResult], rebuilt: list[ModelResult]) -> None:

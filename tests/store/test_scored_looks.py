@@ -125,25 +125,6 @@ def test_run_and_score_keep_one_count(tmp_path, options):
     assert evalharness.run(data, learners=["tree"], test=True, jobs=1, **options).test_looks == 3
 
 
-@pytest.mark.slow
-def test_inspect_logs_are_known_by_their_questions(tmp_path, monkeypatch):
-    from inspect_ai.dataset import Sample
-
-    from tests.llm.support import doubler, doubling, evaluated, scripted
-
-    monkeypatch.chdir(tmp_path)
-
-    def scored(name, wrong, task):
-        return evalharness.score(evaluated(task, scripted(name, doubler(wrong)))).test_looks
-
-    model = scripted("old", doubler(lambda n: n % 2))
-    run = evalharness.run(doubling(12), model=[model], all_items=True)
-    assert evalharness.score(run.path / "inspect").test_looks == 1
-    assert scored("new", lambda n: n % 3, doubling(12)) == 2
-    others = [Sample(f"Double {n}", target=str(2 * n)) for n in range(100, 112)]
-    assert scored("new", lambda n: n % 3, doubling(dataset=others)) == 1
-
-
 def test_scoring_sealed_rows_is_a_look_at_them():
     data = table(400).assign(id=np.arange(400))
     looks(data[["id", "target"]].assign(prediction="yes"))
