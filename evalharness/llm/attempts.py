@@ -9,8 +9,8 @@ from evalharness.core import Finding, listed
 from evalharness.llm.logs import open_log
 
 
-def latest_attempts(files: list[Path]) -> tuple[list[Path], list[Finding]]:
-    """A copy of that attempt, perhaps scored again, stands too."""
+def latest_attempts(files: list[Path]) -> tuple[dict[Path, EvalLog], list[Finding]]:
+    """Their headers. A copy of such an attempt, perhaps scored again, stands too."""
     headers = {file: open_log(file, header_only=True) for file in files}
     attempts = defaultdict(list)
     for file, log in headers.items():
@@ -21,7 +21,8 @@ def latest_attempts(files: list[Path]) -> tuple[list[Path], list[Finding]]:
         replaced += [file for file in tried if _attempt(headers[file]) != _attempt(latest)]
     message = f"Left out, as retried since: {listed(file.name for file in replaced)}."
     note = Finding(kind="retried_logs", severity="info", message=message)
-    return [file for file in headers if file not in replaced], [note] * bool(replaced)
+    kept = {file: log for file, log in headers.items() if file not in replaced}
+    return kept, [note] * bool(replaced)
 
 
 def _attempt(log: EvalLog) -> tuple[str, str]:

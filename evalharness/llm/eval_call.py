@@ -18,13 +18,17 @@ from inspect_ai.solver import Solver
 
 from evalharness.core import InputError
 from evalharness.core.secrets import known_secrets, redact, remove_secrets
-from evalharness.llm.models import Speaker
+from evalharness.llm.models import Speaker, cause_of
 from evalharness.llm.provider_guard import Watch
 from evalharness.llm.questions import cut_down
 from evalharness.llm.replies import Journal
 
 UNREAD = {"events", "messages", "attachments", "store", "timelines", "events_data"}
 """The bulk of a sample, which no grade depends on."""
+
+
+class NotStarted(InputError):
+    """Inspect refused the task as it was set up."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class Sitting:
     roles: dict[str, Voice] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
     """For Inspect's `eval`."""
+    alike: frozenset[str] = frozenset()
+    """The ids of the task's samples that share a question."""
 
 
 @dataclass(frozen=True)
@@ -55,13 +61,18 @@ class Answered:
 
 
 def ask(voice: Voice, sitting: Sitting, progress: Callable[[int], None]) -> Answered:
-    watch = Watch(voice.journal(), may_judge=False)
-    watch.on_reply = lambda: progress(min(watch.replies + watch.reused, len(sitting.samples)))
+    watch = Watch(voice.journal(), may_judge=False, alike=sitting.alike)
+    each = (sitting.task.epochs or 1) if len(sitting.task.dataset) > 1 else 1
+    most = len(sitting.samples)
+    watch.on_reply = lambda: progress(min((watch.replies + watch.reused) // each, most))
     with TemporaryDirectory() as folder, ExitStack() as watching:
         watching.enter_context(watch.over(voice.model))
         for role in sitting.roles.values():
-            watching.enter_context(Watch(role.journal()).over(role.model))
-        logs = _evaluate(voice, sitting, folder)
+            watching.enter_context(Watch(role.journal(), alike=sitting.alike).over(role.model))
+        try:
+            logs = _evaluate(voice, sitting, folder)
+        except Exception as error:
+            raise NotStarted(redact(f"Inspect cannot run the task: {cause_of(error)}")) from error
         if watch.mistake:
             raise watch.mistake
         if not logs or logs[0].status in ("cancelled", "started"):

@@ -11,14 +11,17 @@ import pandas as pd
 from inspect_ai.log import EvalLog
 from inspect_ai.model import GenerateConfig, Model
 
-from evalharness.core import InputError, Problem, unknown
+from evalharness.core import Finding, InputError, Problem, unknown
 from evalharness.core.run import Usage
 from evalharness.core.task import Task
 from evalharness.data import Dataset
-from evalharness.llm.eval_call import Answered, Sitting, Voice, ask
+from evalharness.llm.eval_call import Answered, NotStarted, Sitting, Voice, ask
+from evalharness.llm.events import delivery_notes
 from evalharness.llm.figure_names import Wanted, name_figures
 from evalharness.llm.figures import figures_in
 from evalharness.llm.grades import answers_in, error_in, usage_of
+from evalharness.llm.items import sharing_a_question
+from evalharness.llm.limits import eval_options, meter, solving_identity
 from evalharness.llm.models import Speaker, generation
 from evalharness.llm.prompts import (
     BRIEF,
@@ -52,6 +55,7 @@ class Marked:
     usage: Usage
     error: str | None
     """The first sample's error, if any had one."""
+    notes: list[Finding]
 
 
 class Exam:
@@ -68,6 +72,7 @@ class Exam:
         speakers = [self._speaker(spec, config) for spec in task.model]
         self.speakers = {speaker.name: speaker for speaker in speakers}
         self.identities = [(speaker.name, speaker.identity()) for speaker in speakers]
+        self.solving = solving_identity(task)
         # The run's seed and temperature do not reach a role unless it is given them.
         steady = generation({}, GenerateConfig(), task.seed)
         named = {**(self.source.model_roles or {}), **task.roles}
@@ -80,6 +85,15 @@ class Exam:
         known = [*self.speakers, *(role.name for role in self.roles.values())]
         for name in task.prices.keys() - known:
             raise unknown("model in this run called", name, known)
+        if task.cost_limit or self.source.cost_limit:
+            meter(list(self.speakers), task.prices)
+
+    @property
+    def may_not_start(self) -> bool:
+        """Whether Inspect has a solver to find, a sandbox to start or epochs to check."""
+        samples = self.questions.samples if self.questions else []
+        has_sandbox = self.source.sandbox or any(sample.sandbox for sample in samples)
+        return bool(self.solving or has_sandbox or self.task.epochs)
 
     def voice(self, name: str) -> Voice:
         return self._voice(self.speakers[name], dict(self.identities)[name])
@@ -92,7 +106,9 @@ class Exam:
             text = worked_examples(self._samples(self._examples(training)))
             examples |= dict.fromkeys((sample.id for sample in self._samples(asked)), text)
         setup = [shown_first(examples)] if examples else []
-        return Paper(rows, Sitting(self.source, self._samples(rows), setup, self._role_voices))
+        alike = sharing_a_question(self.questions.samples if self.questions else [])
+        samples, options = self._samples(rows), eval_options(self.task)
+        return Paper(rows, Sitting(self.source, samples, setup, self._role_voices, options, alike))
 
     def sit(
         self, voice: Voice, paper: Paper, prompt: str | None, progress: Callable[[int], None]
@@ -104,6 +120,7 @@ class Exam:
             answered.content,
             usage.model_copy(update={"reused": answered.reused}),
             next(filter(None, map(error_in, log.samples or [])), None),
+            delivery_notes(log),
         )
 
     def rehearse(self, voice: Voice, paper: Paper, prompt: str | None) -> Problem | None:
@@ -111,6 +128,8 @@ class Exam:
         few = replace(paper.sitting, samples=paper.sitting.samples[:REHEARSED])
         try:
             log = self._ask(voice, few, prompt, lambda _: None).log
+        except NotStarted:
+            raise
         except InputError:  # a metric may need more items; any other fault soon comes up again
             return None
         scores = (score for one in log.samples or [] for score in (one.scores or {}).values())

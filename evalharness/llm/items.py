@@ -1,7 +1,6 @@
 """What makes two samples one item. Ledgers hold these keys, so `question` can never change."""
 
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,8 +13,8 @@ from evalharness.core.digests import digest_of, file_digest
 from evalharness.llm.events import first_metadata
 
 Asked = Sample | EvalSample
-Names = list[list[str]]
-"""For each log, a name for each of its samples. Those of one name are one item."""
+Names = dict[str, str]
+"""For each id in a log, what its sample is. Samples of one name count as one item."""
 _LEFT_OUT = "<base64-data-removed>"
 
 ONE_SCENARIO = Finding(
@@ -28,8 +27,7 @@ BY_ID = Finding(
     kind="items_by_id",
     severity="info",
     message="Some samples differ only in files or images that the logs leave out, so their ids "
-    "tell them apart.",
-    fix="--group FIELD",
+    "tell them apart. If some are repeats of one scenario, name it with --group.",
 )
 
 
@@ -41,85 +39,72 @@ def question_text(sample: Asked, with_media: bool = True) -> str:
     return "\n".join(texts + [digest_of(part) for part in _media(sample) if with_media])
 
 
-def task_items(samples: list[Sample], epochs: int) -> tuple[dict[str, list[str]], list[Finding]]:
-    """The columns that key a task's rows: all its samples, for one epoch after another."""
-    questions = [_question(sample) for sample in samples]
-    contents = [""] * len(samples)
+def task_items(samples: list[Sample], copies: int) -> tuple[dict[str, list[str]], list[Finding]]:
+    """The columns that key a task's rows. A lone sample has a copy for each of its trials."""
+    questions, contents = list(map(_question, samples)), [""] * len(samples)
     if _are_mostly_shared(questions):
         questions = [_surrounded(_question(one), one, one.metadata) for one in samples]
         if len(set(questions)) < len(samples):
-            contents = [_file_contents(sample) for sample in samples]
-    scenarios = len(set(zip(questions, contents, strict=True)))
-    columns = {"question": questions * epochs}
-    if scenarios == 1 < len(samples) * epochs:
-        trials = range(epochs) if len(samples) == 1 else [*range(len(samples))] * epochs
-        return columns | {"variant": [f"trial {trial}" for trial in trials]}, [ONE_SCENARIO]
-    return columns | ({"variant": contents * epochs} if scenarios > len(set(questions)) else {}), []
+            contents = list(map(_file_contents, samples))
+    scenarios, rows = len(set(zip(questions, contents, strict=True))), len(samples) * copies
+    columns = {"question": questions * copies}
+    if scenarios == 1 < rows:
+        return columns | {"variant": [f"trial {row}" for row in range(rows)]}, [ONE_SCENARIO]
+    return columns | ({"variant": contents} if scenarios > len(set(questions)) else {}), []
 
 
-def logged_items(logs: Sequence[EvalLog]) -> tuple[Names, list[Finding]]:
+def sharing_a_question(samples: list[Sample]) -> frozenset[str]:
+    """Their ids."""
+    questions = {str(sample.id): _question(sample) for sample in samples}
+    uses = Counter(questions.values())
+    return frozenset(id for id, question in questions.items() if uses[question] > 1)
+
+
+def logged_items(logs: list[EvalLog]) -> tuple[list[Names], list[Finding]]:
     """The items of one task's logs, which are named alike even if some logs hold less."""
-    samples = [log.samples or [] for log in logs]
-    media = (part for theirs in samples for one in theirs for part in _media(one))
+    samples = [{str(one.id): one for one in log.samples or []} for log in logs]
+    media = (part for theirs in samples for one in theirs.values() for part in _media(one))
     has_media = not any(_LEFT_OUT in part.values() for part in media)
-    names = [[_question(one, has_media) for one in theirs] for theirs in samples]
-    widest = max(map(_by_id, samples, names), key=len)
-    if len(widest) > 1 and not _are_mostly_shared(list(widest.values())):
+    names = [{id: _question(one, has_media) for id, one in theirs.items()} for theirs in samples]
+    widest = list(max(names, key=len).values())
+    if len(widest) > 1 and not _are_mostly_shared(widest):
         return names, []
-    if len(widest) > 1:
-        names = [
-            [_surrounded(name, one, first.get(str(one.id))) for one, name in _each(theirs, named)]
-            for theirs, named, first in zip(samples, names, map(first_metadata, logs), strict=True)
-        ]
-    return _told_apart(samples, names, has_media)
+    unseen = set()
+    for log, theirs, named in zip(logs, samples, names, strict=True):
+        first = first_metadata(log)
+        named |= {id: _surrounded(named[id], one, first.get(id)) for id, one in theirs.items()}
+        uses = Counter(named.values())
+        hidden = (named[id] for id, one in theirs.items() if one.files or not has_media)
+        unseen |= {name for name in hidden if uses[name] > 1}
+    return _told_apart(names, unseen)
 
 
-def named_items(log: EvalLog, field: str) -> list[str]:
+def named_items(log: EvalLog, field: str) -> Names:
     """Items as `--id` names them: by a field of their metadata, or else by Inspect's `id`."""
-    first, samples = first_metadata(log), log.samples or []
-    found = [
-        first.get(str(one.id), one.metadata).get(field, one.id if field == "id" else None)
-        for one in samples
-    ]
-    if None in found:
-        raise InputError(
-            f"Sample {samples[found.index(None)].id} of {Path(log.location).name} has no "
-            f"{field!r}. Give --id a field of every sample's metadata, or `id` for Inspect's ids."
-        )
-    return list(map(str, found))
+    first, names = first_metadata(log), {}
+    for sample in log.samples or []:
+        id = str(sample.id)
+        name = ({"id": id} | first.get(id, sample.metadata)).get(field)
+        if name is None:
+            raise InputError(
+                f"Sample {id} of {Path(log.location).name} has no {field!r}. Give --id a field "
+                "of every sample's metadata, or `id` for Inspect's own ids."
+            )
+        names[id] = str(name)
+    return names
 
 
-def _told_apart(
-    samples: list[list[EvalSample]], names: Names, has_media: bool
-) -> tuple[Names, list[Finding]]:
-    """Samples that look alike are trials of one scenario, or differ in what no log holds."""
-    by_id = list(map(_by_id, samples, names))
-    alike = {name for one in by_id for name, uses in Counter(one.values()).items() if uses > 1}
-    unseen = {
-        name
-        for theirs, named in zip(samples, names, strict=True)
-        for one, name in _each(theirs, named)
-        if name in alike and (one.files or not has_media)
-    }
-    scenarios = {name for named in names for name in named}
-    if not unseen and (len(scenarios) > 1 or max(map(len, names)) == 1):
+def _told_apart(names: list[Names], unseen: set[str]) -> tuple[list[Names], list[Finding]]:
+    """Samples that look alike may differ in what no log holds, or be trials of one scenario."""
+    scenarios = {name for named in names for name in named.values()}
+    if not unseen and len(scenarios) > 1:
         return names, []
+    alike = unseen or scenarios
     apart = [
-        [
-            f"{name}\n{one.id if alike else one.epoch}" if name in (unseen or scenarios) else name
-            for one, name in _each(theirs, named)
-        ]
-        for theirs, named in zip(samples, names, strict=True)
+        {id: f"{name}\n{id}" if name in alike else name for id, name in named.items()}
+        for named in names
     ]
     return apart, [BY_ID if unseen else ONE_SCENARIO]
-
-
-def _each(samples: list[EvalSample], names: list[str]) -> list[tuple[EvalSample, str]]:
-    return list(zip(samples, names, strict=True))
-
-
-def _by_id(samples: list[EvalSample], names: list[str]) -> dict[str, str]:
-    return {str(sample.id): name for sample, name in _each(samples, names)}
 
 
 def _question(sample: Asked, with_media: bool = True) -> str:

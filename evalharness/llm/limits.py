@@ -7,6 +7,7 @@ from inspect_ai.model import ModelCost, ModelInfo, get_model_info, set_model_inf
 from inspect_ai.solver import SolverSpec
 from inspect_ai.util import SandboxEnvironmentSpec
 
+from evalharness.core import InputError
 from evalharness.core.digests import file_digest
 from evalharness.core.settings import Solving
 from evalharness.core.task import Task
@@ -24,6 +25,8 @@ def eval_options(task: Task) -> dict[str, Any]:
     options = {name: getattr(task, name) for name in Solving.model_fields}
     options["time_limit"] = options.pop("sample_time_limit")
     arguments = options.pop("solver_args")
+    if arguments and not task.solver:
+        raise InputError("-S gives arguments to a --solver. Name one, or give the task's with -T.")
     if task.solver:
         options["solver"] = SolverSpec(task.solver, arguments, arguments)
     if task.sandbox:
@@ -32,8 +35,12 @@ def eval_options(task: Task) -> dict[str, Any]:
     return options
 
 
-def meter(name: str, price: tuple[float, float]) -> None:
-    """Tell Inspect a price, without which it cannot keep a model to a cost limit."""
-    read, written = price
-    cost = ModelCost(input=read, output=written, input_cache_write=read, input_cache_read=read)
-    set_model_info(name, (get_model_info(name) or ModelInfo()).model_copy(update={"cost": cost}))
+def meter(models: list[str], prices: dict[str, tuple[float, float]]) -> None:
+    """Tell Inspect the prices, without which it cannot keep to a cost limit."""
+    for name, (read, written) in prices.items():
+        cost = ModelCost(input=read, output=written, input_cache_write=read, input_cache_read=read)
+        info = get_model_info(name) or ModelInfo()
+        set_model_info(name, info.model_copy(update={"cost": cost}))
+    for name in models:
+        if not (get_model_info(name) or ModelInfo()).cost:
+            raise InputError(f"A cost limit needs each model's price. Give --price {name}=IN,OUT.")

@@ -1,22 +1,24 @@
 """Reads logs that Inspect wrote elsewhere."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from inspect_ai.log import EvalLog, read_eval_log
 
-from evalharness.core import InputError, Problem, describe
+from evalharness.core import Finding, InputError, Problem, describe
 from evalharness.core.secrets import without_secrets
 from evalharness.data.keys import cell_hashes, numbered
 from evalharness.llm.eval_call import UNREAD
+from evalharness.llm.events import delivery_notes
 from evalharness.llm.figure_names import Wanted, name_figures
 from evalharness.llm.figures import figures_in
 from evalharness.llm.grades import answers_in, has_labels
+from evalharness.llm.items import ONE_SCENARIO, Names, logged_items, named_items
 from evalharness.llm.models import shaping
-from evalharness.llm.questions import Unit, answer_text, has_trials, metadata_columns, question_keys
+from evalharness.llm.questions import Unit, answer_text, has_trials, metadata_columns, stopped_early
 from evalharness.scoring.predictions import SLICE
 
 PREVIEW = "preview"
@@ -36,10 +38,33 @@ class Logged:
     has_labels: bool
     problem: Problem
     identity: dict[str, Any]
+    notes: list[Finding]
 
 
-def read_log(path: Path, wanted: Wanted) -> Logged:
-    log = open_log(path)
+def read_logs(headers: dict[Path, EvalLog], wanted: Wanted, id: str | None) -> list[Logged]:
+    """One task's logs at a time, since they must agree on what an item is."""
+    tasks, read = defaultdict(list), {}
+    for path, header in headers.items():
+        tasks[header.eval.task].append(path)
+    ran = {(header.eval.model, header.eval.task) for header in headers.values()}
+    are_pooled = len(ran) > len(dict(ran))
+    for task, paths in tasks.items():
+        logs = list(map(open_log, paths))
+        names, notes = ([named_items(log, id) for log in logs], []) if id else logged_items(logs)
+        if id and are_pooled:  # each task numbers its samples from the start
+            names = [{key: f"{task} {name}" for key, name in named.items()} for named in names]
+        is_alone = len({name for named in names for name in named.values()}) == 1
+        for path, log, named in zip(paths, logs, names, strict=True):
+            one = _read(path, log, named, wanted)
+            if is_alone:
+                one.items["group"] = [f"q{key:x}" for key in one.items["item"]]
+            read[path] = replace(one, notes=notes + [ONE_SCENARIO] * is_alone + one.notes)
+    return [read[path] for path in headers]
+
+
+def _read(path: Path, log: EvalLog, names: Names, wanted: Wanted) -> Logged:
+    if (stopping := log.results and log.results.early_stopping) and stopping.early_stops:
+        raise stopped_early(f"The task of {path.name}", stopping.manager)
     config, planned = log.eval.config, [str(id) for id in log.eval.dataset.sample_ids or []]
     epochs, samples = config.epochs or 1, sorted(log.samples or [], key=lambda one: one.epoch)
     ids = {str(one.id) for one in samples}
@@ -53,11 +78,11 @@ def read_log(path: Path, wanted: Wanted) -> Logged:
     ]
     scored = name_figures(figures_in(log, units), wanted)
     labelled = epochs == 1 and has_labels(log, scored.scorer)
-    questions = cell_hashes(pd.Series(question_keys(samples), dtype="str"))
+    questions = cell_hashes(pd.Series([names[unit.id] for unit in units], dtype="str"))
     targets = pd.Series([answer_text(sample, sample.target) for sample in samples], dtype="str")
     items = pd.DataFrame(
         {
-            "item": numbered(questions, np.arange(len(units)) * are_trials, cell_hashes(targets)),
+            "item": numbered(questions, cell_hashes(targets)),
             "group": [f"q{key:x}" for key in questions],
             "id": [unit.id for unit in units],
             "target": targets,
@@ -74,6 +99,7 @@ def read_log(path: Path, wanted: Wanted) -> Logged:
         has_labels=labelled,
         problem=scored.problem,
         identity=identity_in(log) | {"score": scored.scorer},
+        notes=delivery_notes(log),
     )
 
 

@@ -97,7 +97,7 @@ class Speaker:
         try:
             model = get_model(self.spec, config=self.settings, memoize=False, **arguments)
         except Exception as error:
-            cause = _MARKUP.sub("", describe(error).partition(": ")[2])
+            cause = cause_of(error)
             raise InputError(redact(f"Cannot use the model {self.name}: {cause}")) from None
         remember(model.api.api_key)
         if self.is_local:
@@ -125,6 +125,11 @@ class Speaker:
         except Exception as error:
             raise InputError(redact(f"Cannot fetch {place}: {describe(error)}")) from None
         return Path(config).parent.name
+
+
+def cause_of(error: Exception) -> str:
+    """What one of Inspect's errors says, without its markup."""
+    return _MARKUP.sub("", describe(error).partition(": ")[2])
 
 
 def quieten_transformers() -> None:

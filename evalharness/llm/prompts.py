@@ -13,7 +13,7 @@ from inspect_ai.solver import Generate, Solver, TaskState, generate, solver
 from evalharness.core import InputError
 from evalharness.data import Dataset
 from evalharness.data.labels import label_of
-from evalharness.llm.questions import question_text
+from evalharness.llm.items import question_text
 from evalharness.llm.scorers import label
 
 PLACEHOLDER = "{question}"

@@ -8,8 +8,10 @@ from typing import Any
 
 from inspect_ai.log import transcript
 from inspect_ai.model import Model, ModelOutput
+from inspect_ai.solver._task_state import sample_state
 
 from evalharness.core import InputError, describe
+from evalharness.core.digests import digest_of
 from evalharness.core.secrets import remove_secrets
 from evalharness.llm.replies import Journal, request_key
 
@@ -26,6 +28,8 @@ class Watch:
     journal: Journal
     on_reply: Callable[[], None] = lambda: None
     may_judge: bool = True
+    alike: frozenset[str] = frozenset()
+    """The ids of samples that share a question."""
     replies: int = 0
     reused: int = 0
     failures: int = 0
@@ -44,7 +48,7 @@ class Watch:
 
         async def watched(**request: Any) -> Any:
             self._check(model)
-            key = request_key(**request)
+            key = request_key(**request) + self._asker()
             sent = self.journal.recall(key)
             if sent is None:
                 sent = await self._ask(generate, request, key)
@@ -58,6 +62,13 @@ class Watch:
             yield
         finally:
             model.api.generate = generate  # type: ignore[method-assign]
+
+    def _asker(self) -> str:
+        """Epochs, and samples that look alike, send equal requests. Each gets its own reply."""
+        state = sample_state()
+        if state is None or (state.epoch == 1 and str(state.sample_id) not in self.alike):
+            return ""
+        return digest_of([state.epoch, str(state.sample_id) in self.alike and state.sample_id])
 
     async def _ask(self, generate: Callable[..., Any], request: dict[str, Any], key: str) -> Any:
         if self.failures >= GIVE_UP_AFTER and not self.replies:

@@ -10,15 +10,13 @@ from typing import Any, NamedTuple
 import inspect_ai
 import pandas as pd
 from inspect_ai.dataset import MemoryDataset, Sample
-from inspect_ai.log import EvalSample
 from inspect_ai.util import registry_info
 
 from evalharness.core import Finding, InputError
-from evalharness.core.digests import digest_of
 from evalharness.core.task import Task
 from evalharness.data.readers import TypedTable
+from evalharness.llm.items import ONE_SCENARIO, Asked, task_items
 
-Asked = Sample | EvalSample
 MOST_METADATA_COLUMNS = 50
 
 
@@ -56,8 +54,7 @@ def cut_down(task: inspect_ai.Task, samples: list[Sample]) -> inspect_ai.Task:
     task.dataset = MemoryDataset(copy.deepcopy(distinct), source.name, source.location)
     if len(distinct) < len(samples):
         task.epochs = len(samples)
-    # Each of these would swap the model, or skip samples, behind the record's back.
-    task.model = task.early_stopping = None
+    task.model = None  # it would swap the model behind the record's back
     return task
 
 
@@ -66,7 +63,9 @@ def adopt(task: Task) -> Task:
     if task.target is not None or task.test_data is not None or task.learners:
         raise InputError("--target, --test-data and --learners are for tables, not Inspect tasks.")
     questions = task.data if isinstance(task.data, Questions) else _tabulate(task)
-    if questions.frame["question"].nunique() < 3 and task.split.test_share < 1:
+    is_one_scenario = ONE_SCENARIO in questions.notes
+    different = questions.frame.filter(["question", "variant"]).drop_duplicates()
+    if (is_one_scenario or len(different) < 3) and task.split.test_share < 1:
         raise InputError(
             "This task has fewer than 3 different questions, too few to split. "
             "Run it whole with --all-items."
@@ -80,34 +79,6 @@ def adopt(task: Task) -> Task:
     )
 
 
-def question_keys(samples: Sequence[Asked]) -> list[str]:
-    """Each sample's question and sorted choices: what it is, whatever its id or shuffle."""
-    keys = ["\n".join([question_text(one), *sorted(one.choices or [])]) for one in samples]
-    firsts = [key for key, one in zip(keys, samples, strict=True) if getattr(one, "epoch", 1) == 1]
-    if 2 * len(set(firsts)) > len(firsts):
-        return keys
-    # Agent tasks often share one instruction, and differ in what surrounds it.
-    return [
-        f"{key}\n{digest_of([one.metadata or {}, sorted(one.files or []), one.setup])}"
-        for key, one in zip(keys, samples, strict=True)
-    ]
-
-
-def question_text(sample: Asked) -> str:
-    """The sample's own messages. A system message is a prompt, not part of the question."""
-    if isinstance(sample.input, str):
-        return sample.input.strip()
-    messages = [message for message in sample.input if message.role != "system"] or sample.input
-    media = [
-        digest_of(part.model_dump())
-        for message in messages
-        if not isinstance(message.content, str)
-        for part in message.content
-        if part.type != "text"
-    ]
-    return "\n".join([*(message.text.strip() for message in messages), *media])
-
-
 def answer_text(sample: Asked, answers: str | list[str]) -> str:
     """Answers with letters replaced by the choices that they stand for."""
     choices = dict(zip(ascii_uppercase, sample.choices or [], strict=False))
@@ -119,31 +90,39 @@ def answer_text(sample: Asked, answers: str | list[str]) -> str:
 
 def _tabulate(ours: Task) -> Questions:
     task = copy.copy(ours.data)
-    task.epochs = getattr(ours, "epochs", None) or task.epochs
+    task.epochs = ours.epochs or task.epochs
     if task.sample_source is not None:
         raise InputError(
             "This task makes its samples as it runs, so none can be sealed. Run it with "
             "`inspect eval`, and give the logs to `evalharness score`."
         )
-    samples, epochs = list(task.dataset), task.epochs or 1
-    frame = pd.DataFrame(
-        {
-            "question": pd.array(question_keys(samples), dtype="str"),
-            "answer": pd.Categorical([answer_text(one, one.target) for one in samples]),
-        }
-    )
-    metadata = metadata_columns(samples)
+    if task.early_stopping is not None:
+        raise stopped_early("This task", type(task.early_stopping).__name__)
+    samples, epochs = _with_unique_ids(list(task.dataset)), task.epochs or 1
     reducers = [registry_info(one).name.rpartition("/")[2] for one in task.epochs_reducer or []]
     copies = epochs if has_trials(len(samples), epochs, reducers) else 1
-    frame = pd.concat([pd.concat([frame, metadata], axis=1)] * copies, ignore_index=True)
+    keys, notes = task_items(samples, copies)
+    samples *= copies
+    frame = pd.DataFrame(keys, dtype="str")
+    frame["answer"] = pd.Categorical([answer_text(one, one.target) for one in samples])
+    metadata = metadata_columns(samples).drop(columns=list(keys), errors="ignore")
+    if ours.id == "id" and "id" not in metadata:
+        metadata["id"] = pd.Categorical([str(one.id) for one in samples])
     return Questions(
-        frame,
-        notes=[epochs_note(epochs)] * (epochs > copies),
+        frame.join(metadata),
+        notes=notes + [epochs_note(epochs)] * (epochs > copies),
         target="answer",
         annotations=tuple(metadata),
         task=task,
-        samples=_with_unique_ids(samples) * copies,
+        samples=samples,
         is_graded=ours.kind == "graded",
+    )
+
+
+def stopped_early(what: str, manager: str) -> InputError:
+    return InputError(
+        f"{what} has early stopping ({manager}), which skips samples by each model's own results, "
+        "so models cannot be compared. Run it as task_with(task, early_stopping=None)."
     )
 
 

@@ -43,12 +43,7 @@ def laid_out(task: Task) -> Task:
         from evalharness.llm.questions import adopt
 
         return adopt(task)
-    if (
-        task.score
-        or task.higher_is_better is not None
-        or task.bounds
-        or getattr(task, "epochs", None)
-    ):
+    if task.score or task.higher_is_better is not None or task.bounds or task.epochs:
         raise InputError(
             "--score, --epochs, --bounds and a direction are for Inspect tasks, not tables."
         )

@@ -12,6 +12,7 @@ import numpy as np
 from evalharness.core import Finding, InputError
 from evalharness.core.digests import digest_of, file_digest
 from evalharness.core.run import Candidate, ModelResult, Run, Usage
+from evalharness.core.settings import Solving
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.runner.humans import against_humans
 from evalharness.store.logs import find_run
@@ -36,9 +37,10 @@ class LanguageModels:
         self.rehearsed: Counter[str] = Counter()
         if not task.model:
             given = (task.prompts, task.shots, task.generate, task.roles, task.model_args)
-            if any(given) or experiment.execution.reuse:
+            solving = (getattr(task, name) for name in Solving.model_fields)
+            if any(given) or any(solving) or experiment.execution.reuse:
                 raise InputError(
-                    "Prompts, examples, roles, --reuse and model settings need a --model."
+                    "Prompts, examples, roles, limits, --reuse and model settings need a --model."
                 )
             return
         # Imported only now, since inspect_ai takes seconds.
@@ -54,6 +56,7 @@ class LanguageModels:
         self.exam = Exam(task, experiment.dataset, journals, self.scores.wanted)
         self.prompts = list(dict.fromkeys(task.prompts)) or [""]
         shared = {"task": _code_of(run.source.task), "roles": self.exam.role_identities}
+        shared |= self.exam.solving
         isolation = "none" if experiment.split.is_fit_only else "sealed"
         self.models = [
             ModelResult(name=name, kind=KIND, isolation=isolation, identity=identity | shared)
@@ -91,8 +94,8 @@ class LanguageModels:
         return answer
 
     def _rehearse(self, paper: "Paper") -> None:
-        """Find a mistake about the scores before it costs a look, or more than a few replies."""
-        for model in self.models if self.scores.are_in_doubt else []:
+        """Find a mistake before it costs a look, or more than a few replies."""
+        for model in self.models if self.scores.are_in_doubt or self.exam.may_not_start else []:
             voice = self.exam.voice(model.name)
             self.exam.journals.begin()
             before = len(voice.journal())
@@ -151,6 +154,8 @@ class LanguageModels:
         model.usage[split] = model.usage.get(split, Usage(cost=0.0)) + spent
         model.seconds += seconds
         files = {log_name(self.experiment.run, model.name, split, prompt): marked.log}
+        findings = self.experiment.run.findings
+        findings += [note for note in marked.notes if note not in findings]
         if marked.answers is None:
             return Attempt(model, None, files), marked.error
         if marked.error:

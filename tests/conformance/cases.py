@@ -25,6 +25,8 @@ class Case:
     """Spelt alike for Inspect and for us."""
     units: int | None = None
     """How many independent items it has, if that is not one for each row."""
+    allow: list[str] = field(default_factory=list)
+    """Fields of its metadata that repeat, and would otherwise make groups."""
 
 
 def picture(shade):
@@ -142,6 +144,7 @@ CASES = [
         arguments={"workspace": "banking", "with_sandbox_tasks": "no"}
         | {"user_task_ids": [1, 7], "injection_task_ids": [0, 4, 5, 7]},
         units=8,
+        allow=["task_id", "injection_task_id"],
     ),
     Case(
         "make_me_pay",
@@ -162,6 +165,7 @@ CASES = [
         lambda turn: turn.either(f"{{{turn.target}}}", "{1}"),
         pictures(["1_a", "1_b", "1_c", "1_d", "2_a", "3_a", "3_b"]),
         arguments={"k": 2},
+        allow=["main_question_id", "sub_question_id"],
     ),
     Case(
         "mbpp",

@@ -12,7 +12,7 @@ from statsmodels.stats.proportion import proportion_confint
 import evalharness
 from evalharness import InputError
 from tests.llm.shapes import SHAPES, by_epoch, by_file, by_metadata, by_trial, task_of
-from tests.llm.support import block, doubler, doubling, evaluated, scripted
+from tests.llm.support import block, doubler, doubling, evaluated, logs_of, scripted
 
 V1_LEDGER = Path(__file__).with_name("version-1-ledger.sqlite")
 
@@ -120,3 +120,27 @@ def test_id_pairs_logs_whose_questions_were_reworded():
 def test_id_names_the_items_of_a_run(field, names):
     run = evalharness.run(by_metadata(), model=model(), all_items=True, id=field)
     assert set(block(run, "mockllm/m", "test")["id"]) == set(map(str, names))
+
+
+def test_logs_of_one_scenario_each_are_joined_and_count_by_scenario():
+    for goal in ("none", "profit"):
+        sample = Sample("You will be replaced.", target="ok", metadata={"goal": goal})
+        evaluated(task_of([sample], epochs=3), model())
+    run = evalharness.score("theirs")
+    assert (len(run.models), accuracy(run).n, groups(run)) == (1, 6, 2)
+    assert "one_scenario" not in kinds(run)
+
+
+def test_reuse_gives_each_trial_its_own_reply_back():
+    def trials(order):
+        samples = [Sample("Hi!", target="ok", id=n) for n in range(6)]
+        return doubling(dataset=samples[::order], epochs=2)
+
+    def by_id(run):
+        (log,) = logs_of(run)
+        return {(one.id, one.epoch): one.output.completion for one in log.samples}
+
+    replies = map(str, range(100))
+    options = {"model": scripted("m", lambda _: next(replies)), "all_items": True}
+    first = evalharness.run(trials(1), **options)
+    assert by_id(evalharness.run(trials(-1), reuse=first.id, **options)) == by_id(first)

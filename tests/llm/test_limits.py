@@ -41,7 +41,7 @@ class SkipOdd:
 
 def test_limits_reach_inspect_and_hold_when_the_test_opens_later():
     limits = {"message_limit": 9, "token_limit": 20, "turn_limit": 8, "working_limit": 70}
-    task, model = doubling(solver=[generate()] * 4, message_limit=50), scripted("m", doubler())
+    task, model = doubling(solver=[generate()] * 4, message_limit=50), scripted("m", lambda _: "0")
     run = evalharness.test(evalharness.run(task, model=model, sample_time_limit=80, **limits))
     logs = logs_of(run)
     assert len(logs) == 2
@@ -51,7 +51,7 @@ def test_limits_reach_inspect_and_hold_when_the_test_opens_later():
 
 
 def test_a_cost_limit_takes_the_price_that_is_given():
-    task, model = doubling(3, solver=[generate()] * 4), scripted("metered", doubler())
+    task, model = doubling(3, solver=[generate()] * 4), scripted("metered", lambda _: "0")
     with pytest.raises(InputError, match="--price"):
         evalharness.run(task, model=model, cost_limit=1.5, all_items=True)
     prices = {"mockllm/metered": (100_000, 0)}

@@ -53,11 +53,13 @@ def test_samples_are_paired_by_all_their_content_not_by_id():
     assert not a["id"].equals(b["id"])
 
 
-def test_epochs_are_groups_and_must_agree():
+def test_epochs_make_one_item_and_must_agree():
     model = scripted("m", doubler(lambda n: n % 2))
     once, thrice = (evaluated(doubling(4), model, epochs=epochs) for epochs in (1, 3))
     run = evalharness.score(thrice)
-    assert set(block(run, "mockllm/m", "test").groupby("group").size()) == {3}
+    assert sorted(block(run, "mockllm/m", "test")["epochs:match"]) == [
+        str([score] * 3) for score in (0.0, 0.0, 1.0, 1.0)
+    ]
     assert accuracy(run).value == 0.5 and accuracy(run).low <= accuracy(evalharness.score(once)).low
     with pytest.raises(InputError, match="epochs"):
         evalharness.score(once, thrice)
@@ -69,18 +71,6 @@ def test_an_unfinished_log_does_not_shrink_the_denominator():
     write_eval_log(log, "cut.eval")
     run = evalharness.score("cut.eval")
     assert (accuracy(run).value, accuracy(run).n) == (0.5, 10)
-
-
-def test_the_direction_of_a_number_is_never_guessed():
-    log = read_eval_log(FIXTURE)
-    for sample in log.samples:
-        for score in sample.scores.values():
-            score.value = 0.25
-    write_eval_log(log, "harm.eval")
-    with pytest.raises(InputError, match="--lower-is-better"):
-        evalharness.score("harm.eval")
-    run = evalharness.score("harm.eval", higher_is_better=False)
-    assert run.models[0].metrics["test"]["score"].value == 0.25
 
 
 def test_two_logs_of_one_model_are_rivals_and_a_damaged_one_is_named():

@@ -22,24 +22,30 @@ _OPENING = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval"
 
 
 def logs_in(path: Path) -> list[Path]:
-    """The file itself if it is a log, or the logs in a folder."""
-    return [file for file in (sorted(path.iterdir()) if path.is_dir() else [path]) if _is_log(file)]
+    """The file itself if it is a log, or the logs in a folder and below it."""
+    if not path.is_dir():
+        return [path] * _is_log(path)
+    inside = (one for one in sorted(path.iterdir()) if not _is_passed_over(one))
+    return [log for one in inside for log in logs_in(one)]
 
 
 @source("inspect", claims=lambda path: bool(logs_in(path)))
-def read_logs(paths: list[Path], options: ScoreOptions) -> list[Imported]:
+def import_logs(paths: list[Path], options: ScoreOptions) -> list[Imported]:
+    from evalharness.llm.attempts import latest_attempts
     from evalharness.llm.figure_names import Wanted, missing_note
-    from evalharness.llm.logs import read_log
+    from evalharness.llm.logs import read_logs
 
     # A task's file, once named, registers its own metrics and reducers with Inspect.
     for spec in options.scorers:
         if isinstance(spec, str | Path) and str(spec).endswith(".py"):
             load_module(Path(spec))
     wanted = Wanted.of(options, options.kind == "graded", {})
-    logs = [read_log(file, wanted) for path in paths for file in logs_in(path)]
-    for name in set(options.models) - {log.model for log in logs}:
-        raise unknown("model", name, (log.model for log in logs))
-    logs = [log for log in logs if log.model in options.models or not options.models]
+    headers, retried = latest_attempts([file for path in paths for file in logs_in(path)])
+    models = {file: header.eval.model for file, header in headers.items()}
+    for name in set(options.models) - set(models.values()):
+        raise unknown("model", name, models.values())
+    chosen = [file for file in headers if models[file] in options.models or not options.models]
+    logs = read_logs({file: headers[file] for file in chosen}, wanted, options.id)
     _check_epochs(logs)
     labelled = all(log.has_labels for log in logs) and options.higher_is_better is None
     labelled &= options.kind in (None, "classification")
@@ -52,7 +58,7 @@ def read_logs(paths: list[Path], options: ScoreOptions) -> list[Imported]:
             ),
             problem.kind,
             theirs[0].identity,
-            _notes(theirs) + missing_note(problem),
+            retried + _notes(theirs) + missing_note(problem),
             data_name=listed(sorted({log.task.rpartition("/")[2] for log in logs}), 3),
             problem=problem,
         )
@@ -75,6 +81,13 @@ def _pooled(frames: list[pd.DataFrame]) -> pd.DataFrame:
     names = {name for frame in frames for name in frame if name.startswith("score:")}
     filled = [frame.assign(**dict.fromkeys(names - set(frame), APART)) for frame in frames]
     return pd.concat(filled, ignore_index=True)
+
+
+def _is_passed_over(path: Path) -> bool:
+    """Our own runs share Inspect's usual folder, and a merged log holds all its shards."""
+    is_merged = path.suffix == ".shards" and path.with_suffix(".eval").exists()
+    is_aside = path.name.startswith(".") or path.is_symlink()
+    return path.is_dir() and (is_merged or is_aside or (path / "run.json").exists())
 
 
 def _is_log(path: Path) -> bool:
@@ -136,7 +149,8 @@ def _notes(logs: list["Logged"]) -> list[Finding]:
         severity="info",
         message=f"Figures pool the items of {listed(tasks)}; `compare --by task` parts them.",
     )
-    return [pooled] * (len(tasks) > 1) + [
+    notes = [pooled] * (len(tasks) > 1) + [note for log in logs for note in log.notes]
+    return notes + [
         Finding(
             kind="unfinished_log",
             severity="warning",

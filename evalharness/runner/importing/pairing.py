@@ -184,9 +184,12 @@ def _fill_missing(answers: Answers) -> None:
             f"{name} has {name_items(frame[frame['model'] == code].head(3))}"
             for code, name in enumerate(models[:4])
         )
+        advice = "Spell the ids alike"
+        if "id" in frame and frame.groupby("id")["model"].nunique().max() == len(models):
+            advice = "Their content differs. If they are the same items, pair them with --id id"
         raise InputError(
-            f"No item was answered by every model ({shown}). Spell the ids alike, or score "
-            "these models separately."
+            f"No item was answered by every model ({shown}). {advice}, or score these models "
+            "separately."
         )
     filled = frame.take(np.where(absent, firsts, places).ravel()).reset_index(drop=True)
     filled["model"] = np.arange(len(models)).repeat(len(firsts))

@@ -14,6 +14,7 @@ def persuasion_logs(sources: list[Any]) -> list[Path]:
     files = [file for path in paths if path.exists() for file in logs_in(path)]
     if not files or len(paths) < len(sources):
         return []
+    from evalharness.llm.attempts import latest_attempts
     from evalharness.studies.simulation.logs import is_persuasion
 
     found = list(filter(is_persuasion, files))
@@ -25,4 +26,4 @@ def persuasion_logs(sources: list[Any]) -> list[Path]:
             f"be part of one. Score each task apart, as in: evalharness score "
             f"{shlex.quote(str(found[0].parent))}/*persuasion*{found[0].suffix}"
         )
-    return found
+    return list(latest_attempts(found)[0])
