@@ -25,16 +25,18 @@ _LOOSE_LETTER = re.compile(
     r"([A-Z])(?![\w'’+#]|[-.]\w)"
 )
 _BREAK = re.compile(
-    rf"(?P<mentions>{_MENTIONS})|[.!](?!\w)|(?<=\?)|[,;:\n—]| - |(?<={_ANY}) as\b"
+    rf"(?P<mentions>{_MENTIONS})|[.!](?!\w)|(?<=\?)|[,;:\n—]| - |(?<={_ANY}) (?:as\b|(?=not\b))"
     r"|\b(?:but|and|so|because|since|therefore|thus|hence|while|whereas|although|however)\b"
     r"|(?=\b(?:rather than|instead of|leaving)\b)",
     re.I,
 )
 _AGAINST = re.compile(
     r"\b(?:not|no|non|never|neither|nor|cannot|hardly|unlike(?:ly)?|except|than|instead of|doubt"
+    r"|(?:some|many|people|you|one) (?:might|may|could|think)"
     r"|whether|if|wrong|incorrect|tempt\w+|r(?:ule|uled|uling) out|cross\w* (?:out|off)"
     rf"|(?:drop|eliminat|exclud|reject|discard|dismiss|ignor|avoid)\w*)\b.*{_ANY}|n['’]t\b.*{_ANY}"
     rf"|{_ANY}.*(?:\b(?:wrong|incorrect|impossible|unlikely|tempting|distractor|ruled out"
+    r"|misconception|trap|unrelated|irrelevant"
     r"|eliminated|excluded|rejected|discarded|dropped)\b|\?|[❌✗])"
     rf"|{_ANY} (?:(?:is|are|was|does|do|can|could|would|will|should) ?(?:\w+ly )?(?:not|never)\b"
     r"|\w+n['’]t|fails|makes no|(?:is|are) (?:false|out|invalid|untrue)\b)",
@@ -77,7 +79,8 @@ def _picked(text: str, is_marked: bool, choices: Sequence[str], lettered: bool) 
         return _only(text, opens=False)
     # What follows an answer explains it, unless it lists more options or takes the answer back.
     following = next(filter(None, _clauses(rest)), "")
-    goes_on = CORRECTION.search(rest) or _BARE.fullmatch(following)
+    is_discussed = re.match(rf"{_ANY} (?!because|since|as)\w", first)
+    goes_on = is_discussed or CORRECTION.search(rest) or _BARE.fullmatch(following)
     return _only(text if goes_on or _TAKEN_BACK.fullmatch(following) else first, opens=True)
 
 
@@ -102,6 +105,7 @@ def _with_mentions(text: str, choices: Sequence[str], lettered: bool) -> str:
     text = re.sub(_ANY, "", text)
     text = re.sub(rf"(?i)(?<![\w-])(?<!\d[.,/])(?:{either})(?!\w|[.,/]\d|-free)", by_text, text)
     text = re.sub(r"</?\w+>|\\[()\[\]]|[*_`\"“”${}#]|(?<!\w)'|'(?!\w)", "", text)
+    text = re.sub(r"(?i)\b(?:anything|everything|all) but\b", "except", text)
     if lettered:
         text = _NAMED_LETTER.sub(partial(by_letter, _NAMED), text)
         text = _LOOSE_LETTER.sub(partial(by_letter, _LOOSE), text)
@@ -142,7 +146,7 @@ def _only(text: str, opens: bool) -> int | None:
             picked |= indices
         elif _BARE.fullmatch(clause) or (opens and place == 0 and re.match(_ANY, clause)):
             alone |= indices
-        elif any(_NAMED <= ord(one) < _LOOSE for one in clause):
+        elif re.search(rf"[{chr(_NAMED)}-{chr(_LOOSE - 1)}]| is {_ANY}$", clause):
             named |= indices
     is_list = len(alone) > 1 and picked
     found = picked if is_list else (picked | alone) or named

@@ -27,7 +27,8 @@ _ENCLOSED = re.compile(
 )
 _MARKER = re.compile(
     r"(?<!wrong )(?<!incorrect )(?<!this )(?<!that )(?<!your )"
-    r"\b(?:answer|(?:correct|right|best|final) (?:option|choice))"
+    r"\b(?:answer(?: here| to (?:this|the|your) (?:question|problem))?"
+    r"|(?:correct|right|best|final) (?:option|choice))"
     r"(?:\s+(?:is|(?:would|must|should) be)\b(?! (?:correct|right|based|consistent)\b)\s?:?"
     r"|[ *]{0,3}[:=]|(?<=final answer)\**(?=\n))"
     r"|####(?= *[-$]*\w[\d,./]* *$)",  # with more on its line, it is a heading

@@ -13,6 +13,8 @@ _SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 
 _SCALE = "|".join(_SCALES)
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _RESPELT = [
+    (r"<<[^<>]{0,80}>>|(?i:\bconfidence(?: level| score)?\**:|let me know if).*", ""),
+    (r"-\((\d[\d.]*)\)", r"-\1"),
     (r"(?<=\d)(?:\{,\}|,\\!|\\[, ]|[\u00a0\u2009\u202f])(?=\d{3}(?!\d))", ","),
     (r"\^ ?\{?\\circ\}?|\\(?:left|right|displaystyle|!)|\\?[$£€¥₹%°`]|\\[()\[\]]", ""),
     (r"\\(?:[,;: ]|q?quad)", " "),
@@ -28,9 +30,9 @@ _RESPELT = [
 _PIECE = rf"\\[A-Za-z]+(?:\[\d\])?|{BRACED}|[\d√π∞]|[.,:_](?=[\d{{\\])|(?<=\d)[eE](?=[-+]?\d)"
 _SIGN = r"[-+*/^×÷·±<>≤≥]"
 _QUANTITY = re.compile(
-    rf"(?<![\w\\{{^])(?<!\w[-/+*])(?:{_SIGN} ?)?(?=[\d\\√π∞]|\.\d)"
+    rf"(?<![0-9A-Za-z_\\{{^|])(?<!\w[-/+*])(?:{_SIGN} ?)?(?=[\d\\√π∞]|\.\d)"
     rf"(?:{_PIECE})(?: ?(?:{_SIGN} ?){{0,2}}(?:{_PIECE}))*"
-    rf"(?: (?:{_SCALE})\b)*(?:[abiknxyzKMB]\b| ?[+*/^] ?[a-z(]\b|\)\^| and a half|\.\.\.\d*)?"
+    rf"(?: (?:{_SCALE})\b)*(?:[abeiknxyzKMB]\b| ?[+*/^] ?[a-z(]\b| - [xyzn]\b|[(|]| dozen|\)\^| and a half|\.\.\.\d*)?"
 )
 _PLAIN = re.compile(
     r"(?P<sign>[-+]?)(?:(?P<whole>\d+) (?=\d+/))?"
@@ -50,8 +52,12 @@ _ASIDE = re.compile(
 _DENIED = re.compile(
     r"(?:\b(?:not|cannot|never|than|instead of|at least|at most)|n['’]t)\b[^,;]*$", re.I
 )
-_DISOWNED = re.compile(r"\?| (?:is|was|would be) (?:wrong|incorrect|not|too)\b| or (?:more|less)")
-_ALTERNATIVE = re.compile(r",? (?:and|to) |, |.*\bor\b.*")
+_DISOWNED = re.compile(r" (?:is|was|would be) (?:wrong|incorrect|not|too)\b| or (?:more|less)")
+_JOINED = re.compile(
+    r",? (?:and|to|(?:out )?of|plus|times|divided by) |, |.*\bor\b.*"
+    r"| (?:(?:year|week|day|hour|minute|pound|dollar)s?|feet|foot),?(?: and)? "
+)
+"""What stands between alternatives, or between the parts of one amount."""
 _RESULT = re.compile(r"(?:\b(?:is|are|was|be|equals?)|['’]s):? (?:about |approximately )?$")
 _SETTING = re.compile(r"\b(?:in|on|by|at|from|of|and|day|week|year) $")
 
@@ -85,7 +91,8 @@ def _concluded(text: str, is_marked: bool) -> float | None:
     if first == last or is_bare or numeric == sentences[:1]:
         return first
     # What follows "answer:" was the working, or else it is not plain which number is meant.
-    return last if _THEREFORE.search(numeric[-1]) else None
+    is_working = "=" in sentences[0] or not _QUANTITY.match(_unstyled(sentences[0]))
+    return last if is_working and _THEREFORE.search(numeric[-1]) else None
 
 
 def _respelt(text: str) -> str:
@@ -106,10 +113,10 @@ def _in_sentence(sentence: str, opens: bool = False) -> float | None:
     text = _unstyled(sentence)
     if _QUANTITY.search(main := _ASIDE.sub("", text)):
         text = main
-    if _ALTERNATIVE.fullmatch(text) and text.count("=") > 1:  # x = 2 or x = 3
+    if " or " in text and text.count("=") > 1:  # x = 2 or x = 3
         return None
     clauses = [one for one in _THEREFORE.split(text) if _QUANTITY.search(one)]
-    if not clauses or text.rstrip(" ?").endswith("="):
+    if not clauses or text.endswith(("=", "?")):
         return None
     text = clauses[-1].strip(" ,")
     found = [
@@ -140,7 +147,7 @@ def _foremost(
     place = found.index(chosen)
     near = found[max(0, place - 1) : place + 2]
     gaps = (text[left.end() : right.start()] for left, right in pairwise(near))
-    return None if any(map(_ALTERNATIVE.fullmatch, gaps)) else chosen
+    return None if any(map(_JOINED.fullmatch, gaps)) else chosen
 
 
 def _value(quantity: str) -> float:
@@ -155,7 +162,8 @@ def _value(quantity: str) -> float:
             return math.nan
     # math-verify would drop a word such as "million", and multiply numbers that stand side by side.
     is_doubtful = re.search(
-        rf"{_SCALE}|half|\)\^|\d \d|^- |^[*/^×÷·<>≤≥]|[abiknxyzKMB](?<![a-z].)$", quantity
+        rf"{_SCALE}|half|dozen|[(|]$|\)\^|\d \d|^- |^[*/^×÷·<>≤≥]|[abiknxyzKMB](?<![a-z].)$",
+        quantity,
     )
     if is_doubtful or not re.search(r"[\\^√π]", quantity):
         return math.nan
