@@ -32,7 +32,8 @@ _SIGN = r"[-+*/^×÷·±<>≤≥]"
 _QUANTITY = re.compile(
     rf"(?<![0-9A-Za-z_\\{{^|])(?<!\w[-/+*])(?:{_SIGN} ?)?(?=[\d\\√π∞]|\.\d)"
     rf"(?:{_PIECE})(?: ?(?:{_SIGN} ?){{0,2}}(?:{_PIECE}))*"
-    rf"(?: (?:{_SCALE})\b)*(?:[abeiknxyzKMB]\b| ?[+*/^] ?[a-z(]\b| - [xyzn]\b|[(|]| dozen|\)\^| and a half|\.\.\.\d*)?"
+    rf"(?: (?:{_SCALE})\b)*(?:[abeiknxyzKMB]\b| ?[+*/^] ?[a-z(]\b"
+    r"| - [xyzn]\b|[(|]| dozen|\)\^| and a half|\.\.\.\d*)?"
 )
 _PLAIN = re.compile(
     r"(?P<sign>[-+]?)(?:(?P<whole>\d+) (?=\d+/))?"
