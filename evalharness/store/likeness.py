@@ -5,7 +5,6 @@ Each test has a control, so that two samples of one population are not taken for
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -58,18 +57,15 @@ def pair_rows(ours: Sketcher, theirs: Sketch, open_rows: Pairs) -> Pairs | None:
     for columns in _pairings(ours, theirs):
         if columns and columns not in tried:
             tried.append(columns)
-    # A quantity to predict tells rows apart where a few coarse columns cannot.
-    is_quantity = len(pd.unique(theirs.target)) > _CLASSES
-    for with_target, columns in product([False, True][: 1 + is_quantity], tried):
-        ranks = np.array([*map(ours.ranks, columns.values()), *[ours.target] * with_target])
-        known = np.array([*theirs.ranks[list(columns)], *[theirs.target] * with_target])
-        kept = _unlike(known)
-        new = _Side.of(ranks[kept], ours.target, open_rows.ours)
-        old = _Side.of(known[kept], theirs.target, open_rows.theirs)
-        if len(kept) > 1 and _lie_together(new, old, 0.35 if with_target else 0.1):
-            return _paired(new, old)
-        if not with_target and _counts_agree(new, old):
-            return _UNPAIRED
+            ranks = np.array([ours.ranks(name) for name in columns.values()])
+            known = theirs.ranks[list(columns)]
+            kept = _unlike(known)
+            new = _Side.of(ranks[kept], ours.target, open_rows.ours)
+            old = _Side.of(known[kept], theirs.target, open_rows.theirs)
+            if len(kept) > 1 and _lie_together(new, old):
+                return _paired(new, old)
+            if _counts_agree(new, old):
+                return _UNPAIRED
     return None
 
 
@@ -110,7 +106,7 @@ def _unlike(ranks: np.ndarray) -> list[int]:
     return [at for at in range(len(ranks)) if not alike[at, :at].any()]
 
 
-def _lie_together(new: _Side, old: _Side, excess: float) -> bool:
+def _lie_together(new: _Side, old: _Side) -> bool:
     """Whether more rows have a clear partner in the other table than they would in their own."""
     if 2 * len(new.distinct().rows) < len(new.rows):
         return False
@@ -122,7 +118,7 @@ def _lie_together(new: _Side, old: _Side, excess: float) -> bool:
     clear, usual = (far[:, 0] + step < _CLEAR * far[:, 1] for far in (across, within))
     pooled = np.concatenate([clear, usual]).mean()
     error = np.sqrt(pooled * (1 - pooled) * (1 / len(clear) + 1 / len(usual)))
-    if clear.sum() < FEWEST or clear.mean() - usual.mean() < max(excess, 5 * error):
+    if clear.sum() < FEWEST or clear.mean() - usual.mean() < max(0.1, 5 * error):
         return False
     # A grid or a calendar has partners in any other, but their targets agree no more than
     # neighbours' do.

@@ -154,13 +154,6 @@ def test_a_coarse_table_keeps_its_count_when_rescaled_with_a_row_removed(tmp_pat
     assert used_after(ratings(1000, 0), second, tmp_path / "ledger").all()
 
 
-def test_a_designed_experiment_is_known_by_its_responses(shared, tmp_path):
-    frame = load_dataset(Task(data=shared / "data/other/ENB2012_data.xlsx", target="Y1")).frame
-    frame = frame.drop(columns="Y2").rename(columns={"Y1": "target"})
-    second = EDITS["standardised"](frame[1:].drop(columns="X6"), None)
-    assert used_after(frame, second, tmp_path / "ledger").mean() > 0.95
-
-
 def test_the_ledger_holds_no_cell(log_dir):
     frame = measurements(200, 0)
     look(frame)
