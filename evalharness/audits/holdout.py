@@ -78,11 +78,15 @@ def small_test(split: Split) -> Iterator[Finding]:
     if not units or detectable <= SMALL or not dataset.problem.type.is_poolable:
         return
     if dataset.problem.type.is_right_or_wrong:
-        size = f"{100 * detectable:.0f} points of accuracy"
+        of = "a rate" if dataset.problem.awaits_scores else "accuracy"
+        size = f"{100 * detectable:.0f} points of {of}"
     else:
         detectable = 2.8 / math.sqrt(units)  # 1.96 + 0.84: a 5% test with 80% power
         size = f"{detectable:.2f} standard deviations of the difference per item"
-    noun = "groups" if dataset.group else "rows" if units == split.sealed.sum() else "cases"
+    kind = dataset.problem.type
+    noun = (
+        "groups" if dataset.group else f"{kind.unit}s" if units == split.sealed.sum() else "cases"
+    )
     is_drawn = dataset.parts is None and split.rule.test_share < 1
     yield Finding(
         kind="small_test",
@@ -90,5 +94,5 @@ def small_test(split: Split) -> Iterator[Finding]:
         message=f"With {units:,} test {noun}, the smallest "
         f"difference likely to be detected is about {size}. Smaller ones need more test data.",
         evidence={"units": units, "detectable": detectable},
-        fix="--test-data FILE" if is_drawn else None,
+        fix=("--all-items" if kind.is_marked else "--test-data FILE") if is_drawn else None,
     )

@@ -50,13 +50,13 @@ SENTENCES = {
     "other_ledger": "The policy accepts only ledger {wanted}, and this run used {used}.",
     "ledger_absent": "Ledger {ledger}, which counts the looks at this test set, is not at hand. "
     "Name it with --ledger.",
-    "looks_spent": "The test rows have been looked at {looks} times, and the policy allows "
-    "{allowed}. Test on new rows with --fresh-test.",
+    "looks_spent": "The test set has been looked at {looks} times, and the policy allows "
+    "{allowed}. Test on new data with --fresh-test.",
     # What a verdict rests on.
     "lock_none": "The policy was not locked beforehand, so it may have been fitted to the results.",
     "lock_late": "The policy was locked before this run's look, but after earlier runs' looks.",
     "lock_early": "The policy was locked before the test set was opened.",
-    "looks": "Looks at the test rows: {looks} of {allowed} allowed, by ledger {ledger}, "
+    "looks": "Looks at the test set: {looks} of {allowed} allowed, by ledger {ledger}, "
     "kept since {since} UTC.",
     "positive": "The positive class is {name}.",
     "level": "Intervals are two-sided at {percent:.4g}%.",

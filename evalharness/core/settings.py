@@ -2,7 +2,15 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    JsonValue,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+)
 
 from evalharness.core.options import Flag, Options, column, columns, several
 from evalharness.core.problem import KindName
@@ -42,7 +50,13 @@ class Targets(Options):
         str | None, Flag("The positive class. [default: 1, yes or the like]", "CLASS")
     ] = None
     id: Annotated[str | None, column("Names each item.")] = None
-    score: Annotated[str | None, Flag("Which of Inspect's scores to read.", "NAME")] = None
+    score: Annotated[
+        str | None,
+        BeforeValidator(
+            lambda given: ",".join(map(str, given)) if isinstance(given, list) else given
+        ),
+        Flag("A task's scores to put first; the first ranks.", "NAMES"),
+    ] = None
     higher_is_better: Annotated[
         bool | None,
         Flag("For a score that is not a grade.", spelling="--higher-is-better/--lower-is-better"),

@@ -2,12 +2,13 @@
 
 import re
 
+from evalharness.core.errors import counted
 from evalharness.core.problem import Problem
 from evalharness.core.run import DataSummary, Run
 
 SPLIT_TITLES = {
     "test": "test",
-    "validation": "validation (optimistic: tuning used these rows)",
+    "validation": "validation (optimistic: tuning used these items)",
     "train": "training rows (a fit, not an evaluation)",
 }
 DIRECTIONS = {True: "higher is better", False: "lower is better", None: "no direction is declared"}
@@ -22,6 +23,8 @@ def printable(text: str) -> str:
 
 
 def data_sentence(data: DataSummary, problem: Problem) -> str:
+    if problem.type.is_marked:
+        return f"Data: {data.name}, {counted(data.rows, 'item')}"
     facts = [f"{data.rows:,} rows"] + [f"{data.features:,} features"] * bool(data.features)
     facts += [f"{data.missing_cells:,} missing cells"] * bool(data.missing_cells)
     facts += [f"target {data.target}"] * bool(data.target)
@@ -46,10 +49,12 @@ def seal_sentence(run: Run) -> str:
     if not run.splits.get("test"):
         return "This run has no test set."
     if not run.openings:
-        return f"The test set ({run.splits['test']:,} rows) is sealed."
+        return f"The test set ({counted(run.splits['test'], run.problem.type.unit)}) is sealed."
     looks = run.test_looks
     count = "once" if looks == 1 else f"{looks} times"
     replay = " This was an exact replay, which is not counted." * run.openings[-1].replay
     if run.split is None:
         return f"{MADE_ELSEWHERE} Their items have been looked at {count}.{replay}"
-    return f"The test set is open; its rows have been looked at {count}.{replay}"
+    return (
+        f"The test set is open; its {run.problem.type.unit}s have been looked at {count}.{replay}"
+    )

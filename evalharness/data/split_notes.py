@@ -41,7 +41,8 @@ def _in_words(split: Split) -> str:
     elif split.rule.test_share == 1:
         rule = "every item is a test item"
     else:
-        by_content = "stratified, " * dataset.problem.type.is_supervised + "by row content"
+        unit = dataset.problem.type.unit
+        by_content = "stratified, " * dataset.problem.type.is_supervised + f"by {unit} content"
         rule = f"in order of {dataset.time}" if dataset.time else by_content
     together = f", whole groups of {dataset.group}" if dataset.group else ""
     together += f", first {split.rule.limit:,} by hash" if split.rule.limit else ""

@@ -56,6 +56,8 @@ class Kind:
     account = "evalharness.layout.account:Account"
     """The `Account` that gives its runs' tables, charts and sentences."""
     answer_title = "Prediction"
+    unit = "row"
+    """What its data is counted in."""
 
     def tasks(self) -> list[Callable[..., Task]]:
         """Built-in tasks that it brings."""

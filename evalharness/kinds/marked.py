@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Marked(Kind):
-    answer = "score"
+    answer, unit = "score", "item"
     is_marked = True
 
     def read_target(self, column: pd.Series, settings: Settings) -> tuple[Problem, pd.Series]:

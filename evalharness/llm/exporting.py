@@ -68,8 +68,10 @@ def with_our_figures(path: Path, run: Run, model: ModelResult, split: str) -> by
     log = read_eval_log(path, format="eval")
     log.results = log.results or EvalResults()
     log.results.scores.insert(0, _figures(run, model, split))
+    own = log.results.headline and log.results.headline.model_dump()
     log.results.headline = log.eval.headline_metric = None
-    log.eval.metadata = (log.eval.metadata or {}) | {"evalharness": _about(run, model, split)}
+    about = _about(run, model, split) | {"headline": own}
+    log.eval.metadata = (log.eval.metadata or {}) | {"evalharness": about}
     log.eval.task_display_name = f"{run.data.name} ({split})"
     return _written(log)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import inspect_ai
 import numpy as np
-from inspect_ai.log import EvalLog, EvalScore, headline_metric
+from inspect_ai.log import EvalLog, EvalScore, HeadlineMetric, headline_metric
 from inspect_ai.scorer import ScoreReducer, mean
 
 from evalharness.core import InputError
@@ -80,8 +80,17 @@ def figures_in(log: EvalLog, units: list[Unit], task: inspect_ai.Task | None = N
         for sheet in sheets
         for part, values in sheet.numbers.items()
     }
+    return Figures(found, _headline(log), len(units), epochs)
+
+
+def _headline(log: EvalLog) -> Key | None:
+    """A log that we exported is headed by our figures, and keeps the task's choice aside."""
+    ours = (log.eval.metadata or {}).get("evalharness")
+    if isinstance(ours, dict) and ours.get("headline") and log.results:
+        results = log.results.model_copy(update={"headline": HeadlineMetric(**ours["headline"])})
+        log = log.model_copy(update={"results": results})
     top = headline_metric(log)
-    return Figures(found, top and _logged_key(top.score, top.name), len(units), epochs)
+    return top and _logged_key(top.score, top.name)
 
 
 def _reported(log: EvalLog) -> Reported:

@@ -1,11 +1,13 @@
 """A task's own figures. Every expected value is Inspect's, from running the same task."""
 
 import math
+import re
 import statistics
 from collections import Counter
 from pathlib import Path
 
 import inspect_ai
+import pandas as pd
 import pytest
 from inspect_ai import Epochs
 from inspect_ai.log import HeadlineMetric, read_eval_log, write_eval_log
@@ -225,7 +227,7 @@ def test_a_mistake_costs_neither_a_look_nor_a_pass(options, message):
     with pytest.raises(InputError, match=message):
         whole(task, models, **options)
     assert len(seen) == 3
-    run = whole(task, models, score="security,utility", higher_is_better=False)
+    run = whole(task, models, score=["security", "utility"], higher_is_better=False)
     assert (len(seen), run.test_looks, run.metric) == (24, 1, "security")
     assert run.metrics["utility"].higher_is_better is None
 
@@ -282,3 +284,20 @@ def test_a_lost_epoch_does_not_undo_a_pass():
 
     task = doubling(3, scorer=marking(grade, [accuracy()]), epochs=Epochs(3, "pass_at_3"))
     assert figure(whole(task, thirds(), kind="graded")).value == 1
+
+
+def test_exports_keep_the_headline_and_each_items_scores():
+    run = whole(TASKS["second scorer"](), thirds())
+    assert evalharness.score(evalharness.export(run, "out", "inspect")).metric == "match"
+    assert pd.read_csv(evalharness.export(run, "items.csv"))["score:marking"].mean() == 1
+
+
+def test_a_task_is_run_with_more_epochs_and_is_not_spoken_of_as_a_table(cli, task_file):
+    made = cli("run", task_file, "--model", "mockllm/a", "--epochs", 3, "--metric", "pass_at_2")
+    assert made.exit_code == 0 and "pass_at_2" in made.output, made.output
+    told = made.output + cli("test", "latest").output
+    told += evalharness.report("latest", "report.md").read_text().partition("No clause")[0]
+    assert not re.findall(r".*\b(?:rows?|features?)\b.*", told)
+    run = evalharness.load_run()
+    assert set(block(run, "mockllm/a", "test")["epochs:match"]) == {"[0.0, 0.0, 0.0]"}
+    assert cli("verify", "latest").exit_code == 0

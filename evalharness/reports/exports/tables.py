@@ -10,6 +10,7 @@ from pyarrow import csv
 from evalharness.core.run import Run
 from evalharness.data.exchange import guarded, keys_as_text
 from evalharness.reports.exports.formats import export_format
+from evalharness.scoring.named import APART
 from evalharness.scoring.predictions import SLICE, Predictions
 
 CONTRACT = ("row", "split", "model", "target", "prediction")
@@ -39,6 +40,8 @@ def export_frame(predictions: Predictions) -> pd.DataFrame:
     columns |= dict(pd.concat(grades).sort_index().items()) if grades else {}
     columns |= {name: frame[name] for name in ("score", "id", "status") if name in frame}
     columns |= {name: frame[name] for name in frame if name.startswith(("p_", "d_"))}
+    scores = (name for name in frame if name.startswith(("score:", "epochs:")))
+    columns |= {name: frame[name].replace(APART, np.nan) for name in scores}
     if "group" in frame and frame["group"].nunique() < frame["item"].nunique():
         named = _names_of_groups(frame)
         columns["group"] = keys_as_text(frame["group"].to_numpy()) if named is None else named

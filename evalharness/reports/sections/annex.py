@@ -106,8 +106,8 @@ def _evidence(dossier: Dossier) -> dict[str, str]:
     figure = dossier.figure(dossier.subject, split)
     is_listed = bool(run.data.columns)
     return {
-        "data": f"{run.data.name}, {run.data.rows:,} rows, with a fingerprint.",
-        "split": f"Rows: {sizes}." if run.split else "No record of training data.",
+        "data": f"{run.data.name}, {run.data.rows:,} {run.problem.type.unit}s, with a fingerprint.",
+        "split": f"Split: {sizes}." if run.split else "No record of training data.",
         "scores": f"{run.metric} of {dossier.subject.name}: {figure} ({basis}).",
         "slices": f"Results by {columns}." if columns else "No results by group.",
         "audit": f"Audit: {counted(len(run.findings), 'finding')}." if run.split else "No audit.",

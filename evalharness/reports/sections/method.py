@@ -18,23 +18,27 @@ MOST_COLUMNS, MOST_CLASSES = 40, 12
 
 def data(dossier: Dossier) -> Iterator[Block]:
     run, found = dossier.run, dossier.run.data
-    classes = found.classes or {}
+    classes, kind = found.classes or {}, run.problem.type
+    is_table = not kind.is_marked
     total = max(sum(classes.values()), 1)
     facts = {
-        "Data": f"{found.name}, {found.rows:,} rows"
-        + f", {counted(found.features, 'feature')}" * bool(found.features)
-        + f", {counted(found.missing_cells, 'missing cell')}" * bool(found.missing_cells),
-        "Problem": run.problem.kind + f", with target {found.target}" * bool(found.target),
+        "Data": f"{found.name}, {counted(found.rows, kind.unit)}"
+        + f", {counted(found.features, 'feature')}" * bool(is_table and found.features)
+        + f", {counted(found.missing_cells, 'missing cell')}"
+        * bool(is_table and found.missing_cells),
+        "Problem": kind.name + f", with target {found.target}" * bool(is_table and found.target),
         "Classes": listed(
             (f"{name}: {n:,} ({n / total:.1%})" for name, n in classes.items()), MOST_CLASSES
         ),
         **dossier.account.facts,
         "Data fingerprint": found.fingerprint,
-        "Test rows' digest": run.split and run.splits.get("test") and run.split.test_digest,
+        f"Test {kind.unit}s' digest": run.split
+        and run.splits.get("test")
+        and run.split.test_digest,
     }
     yield Facts([(name, value) for name, value in facts.items() if value])
     groups: dict[str, list[str]] = {}
-    for column in found.columns:
+    for column in found.columns if is_table else []:
         role = f"{column.type} feature" if column.role == "feature" else column.role
         missing = f" ({column.missing:,} missing)" * bool(column.missing)
         groups.setdefault(role, []).append(column.name + missing)
