@@ -80,7 +80,9 @@ def reload_task(run: Run, named: dict[str, Any]) -> Task:
             f"again: {option('-T', *(f'{name}=VALUE' for name in lacking))}"
         )
     else:
-        task = load_task(named.pop("task", source.task), arguments, {})[0]
+        # An Inspect task's epochs are fixed as its samples are laid out.
+        epochs = run.settings.model_dump(include={"epochs"}, exclude_none=True)
+        task = load_task(named.pop("task", source.task), arguments, epochs)[0]
     if "model_args" in named:
         named["model_args"] = source.overrides.get("model_args", {}) | named["model_args"]
     if "fitted" in source.overrides:

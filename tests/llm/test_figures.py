@@ -31,7 +31,7 @@ from statsmodels.stats.proportion import proportion_confint
 import evalharness
 from evalharness import InputError
 from evalharness.decide.evidence import evidence_of
-from tests.llm.support import block, doubler, doubling, number_in, scripted
+from tests.llm.support import DOUBLING_FILE, block, doubler, doubling, number_in, scripted
 
 
 def marking(value, metrics, name="marking", **fields):
@@ -295,9 +295,23 @@ def test_exports_keep_the_headline_and_each_items_scores():
 def test_a_task_is_run_with_more_epochs_and_is_not_spoken_of_as_a_table(cli, task_file):
     made = cli("run", task_file, "--model", "mockllm/a", "--epochs", 3, "--metric", "pass_at_2")
     assert made.exit_code == 0 and "pass_at_2" in made.output, made.output
-    told = made.output + cli("test", "latest").output
+    tested = cli("test", "latest")
+    assert tested.exit_code == 0, tested.output
+    told = made.output + tested.output
     told += evalharness.report("latest", "report.md").read_text().partition("No clause")[0]
     assert not re.findall(r".*\b(?:rows?|features?)\b.*", told)
     run = evalharness.load_run()
     assert set(block(run, "mockllm/a", "test")["epochs:match"]) == {"[0.0, 0.0, 0.0]"}
     assert cli("verify", "latest").exit_code == 0
+
+
+def test_another_process_tests_on_the_figure_and_direction_that_were_validated(cli, task_file):
+    own = "scorer=match('exact'), metrics=[inspect_ai.scorer.var()], epochs=2"
+    task_file.write_text("import inspect_ai" + DOUBLING_FILE.replace('scorer=match("exact")', own))
+    models = ["--model", "mockllm/a", "--model", "mockllm/b"]
+    assert cli("run", task_file, *models, "--lower-is-better").exit_code == 0
+    tested = cli("test", "latest", "--all")
+    assert tested.exit_code == 0, tested.output
+    run = evalharness.load_run()
+    assert (run.metric, run.metrics["var"].higher_is_better) == ("var", False)
+    assert "score" not in run.metrics and cli("verify", "latest").exit_code == 0
