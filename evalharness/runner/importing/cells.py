@@ -10,6 +10,7 @@ from evalharness.data.readers.columnar import arrow_column
 from evalharness.data.readers.limits import MAX_CLASSES
 from evalharness.data.readers.numbers import PLAIN
 
+_ASCII_NUMBER = PLAIN.replace(r"\d", "[0-9]")  # pandas also takes ０ for a digit; Arrow does not
 _UNSPOILT_BY_A_FLOAT = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][+-]?\d+)?"
 
 
@@ -25,7 +26,7 @@ def numbers_in(column: pd.Series) -> np.ndarray:
     if column.dtype.kind in "fiub":
         return column.to_numpy(float, na_value=np.nan)
     text = as_text(column)
-    plain = pa.array(text.where(text.str.fullmatch(PLAIN)))
+    plain = pa.array(text.where(text.str.fullmatch(_ASCII_NUMBER)))
     return np.asarray(plain.cast(pa.float64()))
 
 

@@ -47,6 +47,8 @@ def _align_targets(answers: Answers) -> None:
     for spellings in lookalikes(pa.array(list(known), STRING)):
         if is_casual(spellings):
             known -= set(spellings) - {counts[spellings].idxmax()}
+    wide = {label for label in known if label.isdecimal() and not label.isascii()}  # such as ０
+    known -= {label for label in wide if str(int(label)) in known}
     frame["target"] = respelt(labels, known, answers.notes)
 
 

@@ -116,3 +116,8 @@ def test_a_reply_with_no_clear_number_is_wrong_and_counted():
     run = score(frame, numeric=True)
     assert value(run) == pytest.approx(1 / 3)
     assert run.models[0].details["test"].statuses["unparsable"] == 1
+
+
+def test_a_full_width_digit_is_the_class_of_that_number():
+    run = score(table("target,prediction ０,0 0,0 1,1 1,0"))
+    assert (value(run), run.problem.classes) == (0.75, ["0", "1"])
