@@ -48,7 +48,9 @@ def recognise(database: sqlite3.Connection, dataset: Dataset, sketch: bool = Tru
         if keying and shared:
             kin[table] = keys[str(keying)] = dataset.ledger_keys(keying)
             read = {dataset.plain[name] for name in keying.columns.values()}
-            if shared == "most" and scheme.kind != "id" and dataset.target not in read:
+            # A task's question alone would make one item of all the samples that share it.
+            may_inherit = scheme.kind != "id" and not dataset.problem.type.is_marked
+            if shared == "most" and may_inherit and dataset.target not in read:
                 inherited = inherited or keying
         elif matcher.shares_columns(scheme):
             relatives.append(table)

@@ -62,10 +62,9 @@ def test_the_interval_of_one_scenario_is_over_its_trials():
 
 
 def test_more_trials_of_a_scenario_are_another_look_at_it():
-    evalharness.run(by_epoch(), model=model(), all_items=True)
-    longer = by_epoch()
-    longer.epochs = 12
-    assert evalharness.run(longer, model=model(), all_items=True).test_looks == 2
+    options = {"model": model(), "all_items": True}
+    runs = [evalharness.run(by_epoch(), epochs=epochs, **options) for epochs in (1, 4, 6)]
+    assert [(run.test_looks, groups(run)) for run in runs] == [(1, 1), (2, 4), (3, 6)]
 
 
 def test_a_file_is_known_by_its_content_wherever_it_is(tmp_path):
