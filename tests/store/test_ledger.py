@@ -141,3 +141,14 @@ def test_a_lost_damaged_or_newer_ledger_is_refused(log_dir):
     path.unlink()
     with pytest.raises(InputError, match="not at hand"):
         evalharness.test(run)
+
+
+def test_an_opening_that_ends_in_a_mistake_is_no_look(monkeypatch):
+    def refuse(*_):
+        raise InputError("There is no such score.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("evalharness.data.split.Split.test_rows", refuse)
+        with pytest.raises(InputError, match="no such score"):
+            look(table())
+    assert look(table()).test_looks == 1
