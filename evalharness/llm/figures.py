@@ -16,7 +16,7 @@ from inspect_ai.scorer import ScoreReducer, mean
 from evalharness.core import InputError
 from evalharness.llm.figure_columns import Columns, columns_of
 from evalharness.llm.grades import number_of
-from evalharness.llm.mark_sheets import Sheet, View, part_of
+from evalharness.llm.mark_sheets import MarkSheet, View, part_of
 from evalharness.llm.metrics import EXPORTED, SPREADS, Metric, markers, reducers
 from evalharness.llm.questions import Unit
 
@@ -70,7 +70,7 @@ Reported = dict[Key, float]
 def figures_in(log: EvalLog, units: list[Unit], task: inspect_ai.Task | None = None) -> Figures:
     """Without the `task`, its metrics and reducers are looked up by the names in the log."""
     theirs, reducing = _reported(log), reducers(log, task)
-    sheets = [Sheet(log, units, marker) for marker in markers(log, task)]
+    sheets = [MarkSheet(log, units, marker) for marker in markers(log, task)]
     found = [figure for sheet in sheets for figure in _of_sheet(sheet, reducing, theirs)]
     found += [Figure(key, missing=NO_CODE) for key in theirs]
     if not found:
@@ -114,7 +114,7 @@ def _key(view: View, metric: str | None = None) -> Key:
 
 
 def _of_sheet(
-    sheet: Sheet, reducing: dict[str, ScoreReducer | None], theirs: Reported
+    sheet: MarkSheet, reducing: dict[str, ScoreReducer | None], theirs: Reported
 ) -> Iterator[Figure]:
     for place, (name, reducer) in enumerate((reducing or {"mean": None}).items()):
         reduced = sheet.reduced(name, reducer) if reducing else None

@@ -14,7 +14,7 @@ from evalharness.llm.metrics import Marker
 from evalharness.llm.questions import Unit
 
 
-class Sheet:
+class MarkSheet:
     """`given` has each sample's scores, by epoch."""
 
     def __init__(self, log: EvalLog, units: list[Unit], marker: Marker) -> None:
@@ -69,7 +69,7 @@ class Sheet:
 class View:
     """A part of a scorer's scores, under one reducer."""
 
-    sheet: Sheet
+    sheet: MarkSheet
     part: str | None
     reducer_name: str = "mean"
     reducer: ScoreReducer | None = None

@@ -74,7 +74,7 @@ def _test_reuse(history: History) -> list[Finding]:
         Finding(
             kind="test_reuse",
             severity="warning" if looks else "info",
-            message=f"Earlier runs {' and '.join(uses)} of these {rows:,} test rows. {effect}",
+            message=f"Earlier runs {' and '.join(uses)} of these {rows:,} test items. {effect}",
             evidence={"opened": opened, "trained": trained, "looks": looks},
             fix="--fresh-test",
         )

@@ -175,7 +175,10 @@ def _board_names(run: Run) -> dict[str, str]:
 
 def _scores(run: Run) -> list[Scores]:
     rule = run.settings.split
-    same: list = [run.data.fingerprint, run.problem.model_dump(), run.settings.score, rule.limit]
+    problem = run.problem.model_dump(exclude={"scores", "headline"})
+    same: list = [run.data.fingerprint, problem, run.settings.score, rule.limit]
+    if run.problem.epochs > 1:  # then one name may stand for different reducers
+        same.append([score.summary for score in run.problem.scores.values()][:1])
     same.append(run.split and run.split.test_digest)
     # The test rows have a digest; the others follow from them, the rule and the counts.
     others = [rule.model_dump(exclude={"cv"}), run.splits, run.split and run.split.folds]

@@ -32,6 +32,7 @@ import evalharness
 from evalharness import InputError
 from evalharness.decide.evidence import evidence_of
 from tests.llm.support import DOUBLING_FILE, block, doubler, doubling, number_in, scripted
+from tests.viewer.support import Visitor
 
 
 def marking(value, metrics, name="marking", **fields):
@@ -315,3 +316,14 @@ def test_another_process_tests_on_the_figure_and_direction_that_were_validated(c
     run = evalharness.load_run()
     assert (run.metric, run.metrics["var"].higher_is_better) == ("var", False)
     assert "score" not in run.metrics and cli("verify", "latest").exit_code == 0
+
+
+def test_the_viewer_ranks_nothing_that_has_no_direction(log_dir):
+    run = whole(doubling(9, scorer=marking(harm_and_use, BOTH)), [thirds("old"), thirds("new")])
+    visitor = Visitor(log_dir)
+    first = visitor.page(f"/runs/{run.id}")
+    assert "no direction is declared" in first.text and "is better" not in first.text
+    for link in {one["href"] for one in first.select(f'a[href^="/runs/{run.id}/"]')}:
+        assert "is better" not in visitor.get(link).text
+    board = visitor.csv(f"/data/{run.data.fingerprint}", "leaderboard")
+    assert len(board) == 2 and not any(board.get("Rank", []))

@@ -1,14 +1,20 @@
 """Runs that cannot be paired: one table, mean ranks, and what differs."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from evalharness.core import Estimate, InputError, listed
-from evalharness.core.run import Run
+from evalharness.core.run import Run, SplitSummary
 from evalharness.decide.comparison.pairing import same_data
 from evalharness.decide.comparison.results import Comparison, RunScore
 from evalharness.decide.evidence import Evidence
 from evalharness.stats import friedman
+
+
+def _rule(split: SplitSummary) -> str:
+    """A split by rows' content and one by items' are the same rule."""
+    return re.sub(r"by \w+ content", "by content", split.rule)
 
 
 def table(
@@ -61,7 +67,7 @@ def what_differs(runs: list[Run]) -> list[str]:
     facts: dict[str, Callable[[Run], Any]] = {
         "data": lambda run: f"{run.data.name} ({run.data.fingerprint[:8]})",
         "target": lambda run: run.data.target,
-        "split": lambda run: run.split and f"{run.split.rule} ({run.split.test_digest[:8]})",
+        "split": lambda run: run.split and f"{_rule(run.split)} ({run.split.test_digest[:8]})",
         "split seed": lambda run: run.split and run.settings.split.split_seed,
         "seed": lambda run: run.split and run.settings.seed,
         "dropped columns": lambda run: run.split and (listed(run.settings.drop) or "none"),

@@ -177,7 +177,7 @@ def _cautions(runs: list[Run], parts: list[Evidence], splits: list[str]) -> list
         if unverified := [model.name for model in shown if model.isolation == "unverified"]:
             notes.append(f"Isolation is unverified{where} for {listed(unverified)}.")
         if split == "test" and run.test_looks > 1:
-            notes.append(f"The test rows{where} had been looked at {run.test_looks} times.")
+            notes.append(f"The test set{where} had been looked at {run.test_looks} times.")
     return notes
 
 

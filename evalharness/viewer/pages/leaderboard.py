@@ -51,7 +51,7 @@ def leaderboard(page: Page) -> str:
 
     def rank(placed: Placed) -> tuple[bool, float]:
         value = placed[1].figures[metric][0]
-        return value is None, (value or 0) * (-1 if higher else 1)
+        return value is None, (value or 0) * {True: -1, False: 1, None: 0}[higher]
 
     ranked = sorted(measured, key=rank)
     places: dict[tuple, int] = {}
@@ -62,7 +62,7 @@ def leaderboard(page: Page) -> str:
         entry, scores = placed
         link = run_address(entry.id, "model", model=scores.model, split=scores.split)
         return [
-            None if rank(placed)[0] else places[rank(placed)],
+            None if rank(placed)[0] or higher is None else places[rank(placed)],
             Link(scores.model, link),
             scores.estimate(metric),
             Link(entry.id, run_address(entry.id)),
