@@ -49,7 +49,7 @@ class Subject:
 
     @cached_property
     def tuned(self) -> Learner:
-        best = self.untuned.candidates()[self.model.best]
+        best = self.untuned.winner(self.model.best, self.model.params)
         return replace(self.untuned.fixed_at(best), search=None, explain=None)
 
     @cached_property
@@ -87,7 +87,7 @@ class Subject:
         )
         if found.best is None or found.output is None:
             raise NotApplicable(f"a fit failed ({found.error})")
-        best = learner.candidates()[found.best]
+        best = learner.winner(found.best, found.params)
         return learner.fixed_at(best), outcomes_of(found.output)
 
     def value(self, outcomes: Outcomes) -> float | None:

@@ -13,7 +13,7 @@ from evalharness.core.base import Record
 from evalharness.core.secrets import redact
 from evalharness.core.version import __version__
 
-PACKAGES = ("numpy", "scipy", "pandas", "scikit-learn", "statsmodels", "inspect-ai")
+PACKAGES = ("numpy", "scipy", "pandas", "scikit-learn", "statsmodels", "inspect-ai", "optuna")
 
 
 class Source(Record):

@@ -1,6 +1,6 @@
 """Every choice that can change a result. A run stores them, and a replay starts from them."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     BeforeValidator,
@@ -16,6 +16,7 @@ from evalharness.core.options import Flag, Options, column, columns, several
 from evalharness.core.problem import KindName
 from evalharness.core.reading import ReadOptions
 from evalharness.core.secrets import without_secrets
+from evalharness.core.values import written
 
 By = Annotated[list[str], columns("Slice the results by these.")]
 Allow = Annotated[list[str], columns("Vouch for a column or finding, whatever the audit says.")]
@@ -134,6 +135,16 @@ class Settings(Ranking, Targets, Features, ReadOptions, Prompting, Solving):
         dict[str, dict[str, list[Any]]],
         Flag("Replaces a learner's grid; repeatable.", "L.PARAM=A,B"),
     ] = {}
+    search: Annotated[
+        Literal["grid", "random", "evolution"],
+        Flag("grid, or random or evolution, which take ranges such as 1..50.", "HOW"),
+    ] = "grid"
+    trials: Annotated[
+        int | None,
+        Field(ge=1, le=10_000),
+        Flag("Candidates to draw for each learner. [default: 40]", "N"),
+    ] = None
+    select_features: Annotated[bool, Flag("Search for a subset of the columns too.")] = False
     by: By = []
     seed: Annotated[Seed, Flag("For learners, never the split.", "N")] = 0
 
@@ -154,7 +165,7 @@ def _as_tuple(value: Any) -> tuple:
 
 def _plain(value: Any) -> Any:
     """The value as it will come back from JSON, so that a stored run fits the same models."""
-    value = value.tolist() if hasattr(value, "tolist") else value
+    value = value.tolist() if hasattr(value, "tolist") else written(value)
     if isinstance(value, list | tuple | range):
         return tuple(map(_plain, value))
     if value is None or isinstance(value, str | int | float):

@@ -17,6 +17,16 @@ def parse_values(text: str) -> list[Any]:
     return values
 
 
+def written(value: Any) -> Any:
+    """One of scipy's frozen distributions as it would be typed. Any other value is itself."""
+    if not (hasattr(value, "ppf") and hasattr(value, "dist")):
+        return value
+    names = (value.dist.shapes or "").replace(",", " ").split()
+    defaults = {"loc": 0} if hasattr(value, "pmf") else {"loc": 0, "scale": 1}
+    given = defaults | dict(zip([*names, *defaults], value.args, strict=False)) | value.kwds
+    return f"{value.dist.name}({','.join(str(given[name]) for name in [*names, *defaults])})"
+
+
 def _parse(text: str) -> Any:
     try:
         return ast.literal_eval(text)

@@ -1,6 +1,7 @@
 """Which learners suit a table, by a model of their cost that no clock or core count enters."""
 
 from collections.abc import Iterable, Sized
+from dataclasses import replace
 from math import log2
 
 from evalharness.learners.definition import Learner, Params
@@ -10,6 +11,7 @@ from evalharness.learners.shape import Shape
 EACH, TOGETHER = 60.0, 150.0
 """Estimated seconds on one core that tuning one default learner, and all of them, may take."""
 _ALWAYS = ("dummy", "logistic", "linear")
+_FORETASTE = 10
 
 
 def batch_seconds(learner: Learner, batches: list[list[int]], shape: Shape) -> list[float]:
@@ -32,7 +34,17 @@ def _unknown_cost(shape: Shape, params: Params) -> float:
 def estimate_seconds(learners: Iterable[Learner], shape: Shape, folds: int | Sized) -> float:
     """Rough seconds to tune these learners on one core. Expect to be out by a factor of three."""
     count = max(folds if isinstance(folds, int) else len(folds), 1)
-    return count * sum(sum(batch_seconds(each, each.batches(), shape)) for each in learners)
+    return count * sum(_fold_seconds(each, shape) for each in learners)
+
+
+def _fold_seconds(learner: Learner, shape: Shape) -> float:
+    if not learner.sampling:
+        return sum(batch_seconds(learner, learner.batches(), shape))
+    from evalharness.learners.sampling import Sampler
+
+    few = replace(learner.sampling, trials=min(learner.sampling.trials, _FORETASTE))
+    drawn = Sampler(replace(learner, sampling=few), 0).next([])
+    return _fold_seconds(learner.fixed_at(*drawn), shape) * learner.sampling.trials / len(drawn)
 
 
 def default_learners(shape: Shape, folds: int | Sized) -> tuple[list[str], dict[str, str]]:

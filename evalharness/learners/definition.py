@@ -7,6 +7,8 @@ from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from evalharness.core import Analysis, InputError, unknown
+from evalharness.core.values import written
+from evalharness.learners.ranges import is_range
 from evalharness.learners.shape import Shape
 
 if TYPE_CHECKING:
@@ -20,6 +22,18 @@ PREPARATIONS = (
     *("scaled", "scaled-dense", "unscaled", "unscaled-dense", "counts", "counts-dense"),
     *("frame", "text", "raw"),
 )
+COLUMNS = "kept columns"
+"""Among a candidate's parameters, the only columns of the table that it sees."""
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How candidates are drawn from a grid, in place of trying them all."""
+
+    method: str
+    trials: int
+    columns: tuple[str, ...] = ()
+    """Those of which each candidate keeps a subset, if features are searched too."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +66,9 @@ class Learner:
     """Rough seconds to fit and score one candidate, given all of the estimator's parameters."""
     explain: Callable[[Any, "Training"], list[Analysis]] | None = None
     """Evidence from the fitted estimator and the prepared rows it saw. Never raw rows."""
+    ranges: Grid = field(default_factory=dict)
+    """A wider grid, which takes the place of `grid` when candidates are drawn."""
+    sampling: Sampling | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.estimator, type):
@@ -73,11 +90,11 @@ class Learner:
         object.__setattr__(self, "grid", checked[0] if len(checked) == 1 else checked)
 
     def _checked(self, grid: Mapping[str, Any]) -> dict[str, list[Any]]:
-        known = list(self.estimator.get_params())
+        known = [*self.estimator.get_params(), *grid.keys() & {COLUMNS}]
         checked = {}
         for name, values in grid.items():
             single = isinstance(values, str | Mapping) or not isinstance(values, Iterable)
-            choices = [values] if single else list(values)
+            choices = [written(value) for value in ([values] if single else values)]
             if not choices:
                 raise InputError(f"The grid of {self.name} gives no values for {name}.")
             # A grid that swaps a step in may go on to set that step's own parameters.
@@ -93,18 +110,40 @@ class Learner:
             return nested[0]
         raise unknown(f"{self.name} parameter", name, nested or known)
 
+    @property
+    def grids(self) -> Sequence[Mapping[str, Any]]:
+        return [self.grid] if isinstance(self.grid, Mapping) else self.grid
+
+    def choices(self) -> dict[str, list[Any]]:
+        """Each parameter's values, in any part of the grid."""
+        names = dict.fromkeys(name for grid in self.grids for name in grid)
+        return {name: [one for grid in self.grids for one in grid.get(name, ())] for name in names}
+
+    def written_ranges(self) -> list[tuple[str, str]]:
+        return [(k, one) for k, values in self.choices().items() for one in values if is_range(one)]
+
     def candidates(self) -> list[Params]:
         """Every setting in the grid, in the order written. The earliest wins a tie."""
-        grids = [self.grid] if isinstance(self.grid, Mapping) else self.grid
         return [
             dict(zip(grid, values, strict=True))
-            for grid in grids
+            for grid in self.grids
             for values in product(*grid.values())
         ]
 
-    def fixed_at(self, params: Params) -> "Learner":
-        """The learner with this as its only candidate."""
-        return replace(self, grid={name: [value] for name, value in params.items()})
+    def winner(self, place: int, recorded: Params) -> Params:
+        """The candidate of which a run has recorded the place and the JSON-safe form."""
+        from evalharness.learners.identity import readable
+
+        if not self.sampling:
+            return self.candidates()[place]
+        # `repr` tells 1 from 1.0. What is none of the grid's values was drawn from a range.
+        own = {(k, repr(readable(v))): v for k, values in self.choices().items() for v in values}
+        return {name: own.get((name, repr(value)), value) for name, value in recorded.items()}
+
+    def fixed_at(self, *candidates: Params) -> "Learner":
+        """The learner with these as its only candidates."""
+        grid = [{name: [value] for name, value in params.items()} for params in candidates]
+        return replace(self, grid=grid, ranges={}, sampling=None)
 
     def batches(self, indices: Iterable[int] | None = None) -> list[list[int]]:
         """The candidates' indices, grouped where one job serves several."""
@@ -124,13 +163,14 @@ class Learner:
         """A JSON-safe identity. `digest` also covers the code of classes outside any library."""
         from evalharness.learners.identity import digest, qualified, readable
 
+        tried = [self.grid, self.sampling] if self.sampling else self.candidates()
         return {
             "name": self.name,
             "class": qualified(type(self.estimator)),
             "parameters": readable(self.estimator.get_params(deep=False)),
             "grid": readable(self.grid),
             "prepare": self.prepare,
-            "digest": digest([self.estimator, self.candidates(), self.prepare, self.search]),
+            "digest": digest([self.estimator, tried, self.prepare, self.search]),
         }
 
 
@@ -146,4 +186,4 @@ Learner.__init__ = _init  # type: ignore[method-assign]
 
 def with_grid(learner: Learner, grid: Grid) -> Learner:
     """The learner with this grid in place of its own. A mistyped parameter is refused."""
-    return replace(learner, grid=grid)
+    return replace(learner, grid=grid, ranges={})

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,14 +13,14 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from evalharness.core import Analysis, describe
-from evalharness.learners.definition import Learner, Params
+from evalharness.learners.definition import COLUMNS, Learner, Params
 from evalharness.learners.output import Answer, Output
 from evalharness.learners.workload import Training, Workload
 
 PREPARED_BYTES = 128 * 2**20
 """What a worker keeps of folds that it prepared earlier, beside the one in use."""
 
-_prepared: dict[tuple[str, str], tuple[Training, Any]] = {}
+_prepared: dict[tuple[str, ...], tuple[Training, Any]] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ class Fitted:
 def configured(learner: Learner, params: Params, seed: int) -> Any:
     """An unfitted estimator. The seed goes wherever the user has not fixed one."""
     estimator = clone(learner.estimator)
-    if params:
+    if params := {name: value for name, value in params.items() if name != COLUMNS}:
         estimator.set_params(**clone(params, safe=False))
     unseeded = {
         name: seed % 2**32
@@ -94,13 +94,16 @@ def _size(matrix: Any) -> int:
     return matrix.nnz * 12 if sparse.issparse(matrix) else matrix.nbytes
 
 
-def _prepare(workload: Workload, fold: Fold, preparation: str) -> tuple[Training, Any]:
-    key = (fold.digest, preparation)
+def _prepare(
+    workload: Workload, fold: Fold, preparation: str, columns: Sequence[str]
+) -> tuple[Training, Any]:
+    key = (fold.digest, preparation, *columns)
     found = _prepared.pop(key, None)
     while sum(_size(t.X) + _size(held) for t, held in _prepared.values()) > PREPARED_BYTES:
         del _prepared[next(iter(_prepared))]
     if found is None:
-        training, held_out = workload.training(fold.train, preparation), workload.rows(fold.valid)
+        training = workload.training(fold.train, preparation, columns)
+        held_out = workload.rows(fold.valid, columns)
         found = training, training.prepare.transform(held_out) if training.prepare else held_out
     _prepared[key] = found
     return found
@@ -121,7 +124,8 @@ def _searched(job: Job, training: Training, held_out: Any) -> Iterable[Answer]:
 
 def run_trials(workload: Workload, job: Job) -> list[Trial]:
     started, learner, failure = time.perf_counter(), job.learner, None
-    training, held_out = _prepare(workload, job.fold, str(learner.prepare))
+    columns = job.candidates[0].get(COLUMNS, ())  # which a job's candidates have in common
+    training, held_out = _prepare(workload, job.fold, str(learner.prepare), columns)
 
     def trial_of(answer: Answer) -> Trial:
         trial = Trial(answer.output(workload.problem, len(job.fold.valid)))
@@ -150,7 +154,8 @@ def run_trials(workload: Workload, job: Job) -> list[Trial]:
 def run_refit(workload: Workload, choice: tuple[Learner, Params, int]) -> Fitted:
     started, (learner, params, seed) = time.perf_counter(), choice
     _prepared.clear()
-    training = workload.training(np.arange(len(workload.features)), str(learner.prepare))
+    rows = np.arange(len(workload.features))
+    training = workload.training(rows, str(learner.prepare), params.get(COLUMNS, ()))
     model = _fit(learner, params, seed, training)
     pipeline = Pipeline([("prepare", training.prepare or "passthrough"), ("model", model)])
     analyses = _explained(learner, model, training)

@@ -36,6 +36,8 @@ class Shape:
     classes: int = 0
     text: bool = False
     categorical: bool = False
+    time: str | None = None
+    """The feature by which the split puts rows in order."""
 
     @classmethod
     def of(cls, features: "pd.DataFrame", problem: Problem, rows: int | None = None) -> Self:

@@ -1,7 +1,7 @@
-"""Try every candidate of every learner on every fold, and keep each learner's best."""
+"""Try each learner's candidates on every fold, and keep each learner's best."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -25,7 +25,7 @@ Judge = Callable[[Output], float | None]
 @dataclass
 class Candidate:
     params: Params
-    """JSON-safe. The values themselves are in `learner.candidates()`."""
+    """JSON-safe. `Learner.winner` gives the values themselves."""
     score: float | None = None
     error: str | None = None
 
@@ -35,7 +35,9 @@ class Tuned:
     learner: Learner
     candidates: list[Candidate]
     best: int | None = None
-    """The winner's index in `candidates` and in `learner.candidates()`."""
+    """The winner's index in `candidates`."""
+    generations: list[int] = field(default_factory=list)
+    """How many candidates there were after each round of drawing. A grid has one round."""
     output: Output | None = None
     """The winner's output on the folds' validation rows, one fold after another."""
     analyses: list[Analysis] = field(default_factory=list)
@@ -59,13 +61,32 @@ class _Contest:
 
     def __init__(self, learner: Learner, folds: list[Fold], judge: Judge, seed: int) -> None:
         self.learner, self.folds, self.judge, self.seed = learner, folds, judge, seed
-        self.params = learner.candidates()
-        self.tuned = Tuned(learner, [Candidate(readable(params)) for params in self.params])
-        base = digest([learner.estimator, learner.prepare, learner.search, learner.explain, seed])
-        self.keys = [digest([base, params]) for params in self.params]
+        self.params: list[Params] = []
+        self.keys: list[str] = []
+        self.tuned = Tuned(learner, [])
+        self.base = digest(
+            [learner.estimator, learner.prepare, learner.search, learner.explain, seed]
+        )
         self.waiting: dict[int, dict[int, Trial]] = {}
         self.first_trial = Trial()
-        self.shipped = replace(learner, grid={}, cost=None)
+        self.shipped = replace(learner, grid={}, cost=None, ranges={}, sampling=None)
+        self.sampler = None
+        if learner.sampling:
+            from evalharness.learners.sampling import Sampler  # Optuna is slow to import
+
+            self.sampler = Sampler(learner, seed)
+
+    def advance(self) -> list[Params]:
+        """Enter the next candidates, once all the earlier ones have been judged."""
+        if self.sampler:
+            new = self.sampler.next([_rounded(one.score) for one in self.tuned.candidates])
+        else:
+            new = [] if self.params else self.learner.candidates()
+        self.params += new
+        self.keys += [digest([self.base, params]) for params in new]
+        self.tuned.candidates += [Candidate(readable(params)) for params in new]
+        self.tuned.generations += [len(self.params)] * bool(new)
+        return new
 
     def key(self, candidate: int, fold: int) -> str:
         return f"{self.keys[candidate]} {self.folds[fold].digest}"
@@ -94,8 +115,12 @@ class _Contest:
 
     def _rank(self, index: int) -> tuple[bool, float, int]:
         score = self.tuned.candidates[index].score
-        # Rounded, so that the order of a sum cannot break a tie.
-        return score is not None, float(f"{score or 0:.12g}"), -index
+        return score is not None, _rounded(score) or 0.0, -index
+
+
+def _rounded(score: float | None) -> float | None:
+    """So that the order of a sum cannot break a tie."""
+    return score and float(f"{score:.12g}")
 
 
 _Piece = tuple[_Contest, list[int], int]
@@ -118,11 +143,50 @@ def tune(
     contests = [_Contest(learner, parts, judge, seed) for learner in learners]
     store = FitCache(cache)
     shape = Shape.of(workload.features, workload.problem, rows=len(parts[0].train))
-    pieces = _plan(contests, store, shape)
-    total = len(parts) * sum(len(contest.params) for contest in contests)
-    done = sum(contest.tuned.cached for contest in contests)
-    report = progress or (lambda done, total: None)
-    report(done, total)
+    sizes = (one.sampling.trials if one.sampling else len(one.candidates()) for one in learners)
+    total, fitted = len(parts) * sum(sizes), 0
+
+    def report(more: int) -> None:
+        nonlocal fitted
+        fitted += more
+        if progress:
+            progress(fitted + sum(contest.tuned.cached for contest in contests), total)
+
+    while entered := [(contest, new) for contest in contests if (new := contest.advance())]:
+        pieces = [one for contest, new in entered for one in _plan(contest, new, store, shape)]
+        report(0)
+        longest_first = [piece for _, piece in sorted(pieces, key=lambda pair: -pair[0])]
+        _fit(longest_first, workload, executor, store, report)
+    _explain_winners(contests, workload, executor, store)
+    return [contest.tuned for contest in contests]
+
+
+def _plan(
+    contest: _Contest, new: list[Params], store: FitCache, shape: Shape
+) -> Iterator[tuple[float, _Piece]]:
+    """Take what the cache has of the new candidates, and make jobs of the rest, with their cost."""
+    learner, first = contest.learner.fixed_at(*new), len(contest.params) - len(new)
+    missing: list[list[int]] = [[] for _ in contest.folds]
+    for index in range(len(new)):
+        for fold, absent in enumerate(missing):
+            if trial := store.get(contest.key(first + index, fold)):
+                contest.tuned.cached += 1
+                contest.add(first + index, fold, trial)
+            else:
+                absent.append(index)
+    for fold, absent in enumerate(missing):
+        batches = learner.batches(absent)
+        for seconds, batch in zip(batch_seconds(learner, batches, shape), batches, strict=True):
+            yield seconds, (contest, [first + index for index in batch], fold)
+
+
+def _fit(
+    pieces: list[_Piece],
+    workload: Workload,
+    executor: Executor,
+    store: FitCache,
+    report: Callable[[int], None],
+) -> None:
     while pieces:
         jobs, again = [contest.job(batch, fold) for contest, batch, fold in pieces], []
         with closing(executor.map(run_trials, workload, jobs)) as results:
@@ -136,30 +200,8 @@ def tune(
                 for index, trial in zip(batch, trials, strict=True):
                     store.put(contest.key(index, fold), trial)
                     contest.add(index, fold, trial)
-                done += len(batch)
-                report(done, total)
+                report(len(batch))
         pieces = again
-    _explain_winners(contests, workload, executor, store)
-    return [contest.tuned for contest in contests]
-
-
-def _plan(contests: list[_Contest], store: FitCache, shape: Shape) -> list[_Piece]:
-    """Take what the cache has, and order the rest with the longest first."""
-    planned: list[tuple[float, _Piece]] = []
-    for contest in contests:
-        missing: list[list[int]] = [[] for _ in contest.folds]
-        for index in range(len(contest.params)):
-            for fold, absent in enumerate(missing):
-                if trial := store.get(contest.key(index, fold)):
-                    contest.tuned.cached += 1
-                    contest.add(index, fold, trial)
-                else:
-                    absent.append(index)
-        for fold, absent in enumerate(missing):
-            batches = contest.learner.batches(absent)
-            seconds = batch_seconds(contest.learner, batches, shape)
-            planned += [(s, (contest, b, fold)) for s, b in zip(seconds, batches, strict=True)]
-    return [piece for _, piece in sorted(planned, key=lambda pair: -pair[0])]
 
 
 def _explain_winners(

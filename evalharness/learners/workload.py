@@ -1,6 +1,7 @@
 """The rows that workers may see, and each fold of them prepared for an estimator."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -45,13 +46,15 @@ class Workload:
             return None
         return self.problem.type.labels(self.problem, self.target[rows])
 
-    def rows(self, rows: np.ndarray) -> pd.DataFrame:
-        return own_levels(self.features.take(rows))
+    def rows(self, rows: np.ndarray, columns: Sequence[str] = ()) -> pd.DataFrame:
+        return own_levels((self.features[list(columns)] if columns else self.features).take(rows))
 
-    def training(self, rows: np.ndarray, preparation: str) -> "Training":
+    def training(
+        self, rows: np.ndarray, preparation: str, columns: Sequence[str] = ()
+    ) -> "Training":
         from evalharness.learners.preparation import Prepare
 
-        X, y, prepare = self.rows(rows), self.labels(rows), None
+        X, y, prepare = self.rows(rows, columns), self.labels(rows), None
         if preparation != "raw":
             prepare = Prepare(preparation, self.problem.kind)
             X = prepare.fit_transform(X, y)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 from hashlib import sha256
 
@@ -31,8 +32,10 @@ from evalharness.learners import (
     with_grid,
 )
 from evalharness.learners.costs import duration
+from evalharness.learners.definition import COLUMNS
 from evalharness.learners.saved import with_reading
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
+from evalharness.runner.searching import under_search
 from evalharness.scoring import Outcomes
 from evalharness.store.trust import remember
 
@@ -43,7 +46,7 @@ ANNOUNCE_FROM = 120.0
 class Learners:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
-        self.learners = {one.name: one for one in self._choose()}
+        self.learners = {one.name: one for one in under_search(self._choose(), experiment)}
         isolation = "none" if experiment.split.is_fit_only else "sealed"
         self.models = [
             ModelResult(name=name, isolation=isolation, identity=one.describe())
@@ -59,12 +62,14 @@ class Learners:
     @cached_property
     def shape(self) -> Shape:
         rows = len(self.experiment.split.folds[-1][0])
-        return Shape.of(self.workload.features, self.workload.problem, rows=rows)
+        shape = Shape.of(self.workload.features, self.workload.problem, rows=rows)
+        time = self.experiment.dataset.time
+        return replace(shape, time=time if time in self.workload.features else None)
 
-    @cached_property
-    def reading(self) -> Reading:
+    def reading(self, model: ModelResult) -> Reading:
         dataset = self.experiment.dataset
-        return Reading.of(dataset.frame, self.workload.features, dataset.conventions)
+        learnt = self.workload.features[list(model.params.get(COLUMNS, dataset.features))]
+        return Reading.of(dataset.frame, learnt, dataset.conventions)
 
     def validate(self) -> list[Attempt]:
         if not self.learners:
@@ -110,7 +115,9 @@ class Learners:
     def ready(self, models: list[ModelResult]) -> Answerer:
         experiment = self.experiment
         learners = [self.learners[model.name] for model in models]
-        choices = [(one, one.candidates()[m.best]) for one, m in zip(learners, models, strict=True)]
+        choices = [
+            (one, one.winner(m.best, m.params)) for one, m in zip(learners, models, strict=True)
+        ]
         fits = refit(
             choices, self.workload, seed=experiment.task.seed, executor=experiment.executor
         )
@@ -181,12 +188,17 @@ class Learners:
             return Attempt(model)
         model.best, model.params, model.analyses = tuned.best, tuned.params, tuned.analyses
         experiment = self.experiment
+        if plan := tuned.learner.sampling:
+            from evalharness.learners.sampling import progress
+
+            course = progress(model, plan, tuned.generations, experiment.run.metric, self._sign)
+            model.analyses = [course, *model.analyses]
         split, rows = experiment.validation_name, experiment.split.validated
         return answer_with(experiment, model, lambda: output, split, rows)
 
     def _test(self, model: ModelResult, fitted: Fitted, rows: np.ndarray) -> Attempt:
         experiment = self.experiment
-        saved = with_reading(fitted.model, self.reading)
+        saved = with_reading(fitted.model, self.reading(model))
         ask = partial(predict, saved, experiment.features(rows), experiment.dataset.problem)
         entry = answer_with(experiment, model, ask, "test", rows)
         # Rules and curves now describe the model that would be released.

@@ -29,7 +29,8 @@ def logistic(shape: Shape) -> Learner:
 
     # TF-IDF rows have unit length, so they need a much weaker penalty.
     grid = {"C": [1.0, 10.0, 100.0, 1000.0] if shape.text else [0.01, 0.1, 1.0, 10.0]}
-    return Learner("logistic", LogisticRegression(max_iter=500), grid, "scaled", cost=cost)
+    estimator, ranges = LogisticRegression(max_iter=500), {"C": "loguniform(0.001,1000)"}
+    return Learner("logistic", estimator, grid, "scaled", cost=cost, ranges=ranges)
 
 
 @learner("linear", kinds="regression", default=True)
@@ -45,7 +46,8 @@ def linear(shape: Shape) -> Learner:
         )
 
     grid = {"alpha": [1.0, 0.01, 0.1, 10.0, 100.0, 1000.0]}
-    return Learner("linear", Ridge(), grid, "scaled", RIDGE_PATH, cost)
+    ranges = {"alpha": "loguniform(0.001,10000)"}
+    return Learner("linear", Ridge(), grid, "scaled", RIDGE_PATH, cost, ranges=ranges)
 
 
 @learner("naive-bayes", kinds="classification", default=True)

@@ -16,7 +16,10 @@ def knn(shape: Shape) -> Learner:
     estimator = KNeighborsRegressor if shape.regression else KNeighborsClassifier
     sizes = [k for k in (1, 3, 5, 9, 15, 25) if k == 1 or k < shape.rows]
     grid = {"n_neighbors": sizes, "weights": ["uniform", "distance"]}
-    return Learner("knn", estimator(algorithm="brute"), grid, "scaled", NEIGHBOURS, cost)
+    ranges = grid | {"n_neighbors": f"1..{min(max(shape.rows // 4, 2), 50)}"}
+    return Learner(
+        "knn", estimator(algorithm="brute"), grid, "scaled", NEIGHBOURS, cost, ranges=ranges
+    )
 
 
 @learner("svm", default=True)
@@ -42,4 +45,7 @@ def svm(shape: Shape) -> Learner:
     if not shared:  # each C is now a fit of its own
         for part in grid:
             part["C"] = [1.0, 10.0] if part["kernel"] == ["rbf"] else [1.0]
-    return Learner("svm", ScaledSVR() if shape.regression else SVC(), grid, "scaled", KERNEL, cost)
+    widths = f"loguniform({0.03 / shape.width:.2g},{10 / shape.width:.2g})"
+    ranges = {"C": "loguniform(0.1,100)", "gamma": ["scale", widths]}
+    estimator = ScaledSVR() if shape.regression else SVC()
+    return Learner("svm", estimator, grid, "scaled", KERNEL, cost, ranges=ranges)

@@ -29,7 +29,8 @@ def tree(shape: Shape) -> Learner:
         grid = {"min_samples_leaf": [100, 20, 5]}
     elif shape.regression:  # a pruning penalty would be in the target's units
         grid = {"min_samples_leaf": [20, 10, 5, 2, 1]}
-    return Learner("tree", estimator, grid, "unscaled", PRUNINGS, cost, rules)
+    ranges = {"min_samples_leaf": "1..30", "max_depth": "2..20"}
+    return Learner("tree", estimator, grid, "unscaled", PRUNINGS, cost, rules, ranges)
 
 
 @learner("forest", default=True)
@@ -50,7 +51,9 @@ def forest(shape: Shape) -> Learner:
         estimator = RandomForestRegressor(max_features="sqrt" if shape.text else 0.5)
     else:
         estimator = RandomForestClassifier()
-    return Learner("forest", estimator, grid, "unscaled", FOREST, cost, out_of_bag)
+    shares = "sqrt" if shape.text else "loguniform(0.05,1)"
+    ranges = {"min_samples_leaf": "1..10", "max_features": shares}
+    return Learner("forest", estimator, grid, "unscaled", FOREST, cost, out_of_bag, ranges)
 
 
 @learner("bagging", default=True)
@@ -90,4 +93,11 @@ def gradient_boosting(shape: Shape) -> Learner:
     if shape.outputs > 5:  # every round grows a tree for each class
         grid = {"max_leaf_nodes": [31], "max_iter": [25, 50, 100]}
     search = staged("max_iter") if shape.regression else MARGINS
-    return Learner("gradient-boosting", estimator, grid, "unscaled-dense", search, cost)
+    ranges = {
+        "learning_rate": "loguniform(0.02,0.3)",
+        "max_leaf_nodes": "4..63",
+        "max_iter": "25..200",
+    }
+    return Learner(
+        "gradient-boosting", estimator, grid, "unscaled-dense", search, cost, ranges=ranges
+    )
