@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core import Finding, InputError, Problem, listed, unknown
+from evalharness.core.commands import ScoreOptions
 from evalharness.core.problem import NamedScore
-from evalharness.core.settings import Targets
+from evalharness.core.settings import Settings
 from evalharness.llm.figures import NO_CODE, Figure, Figures
 from evalharness.scoring.named import Marks, names_for
 from evalharness.scoring.numeric import check_bounds
@@ -25,13 +26,18 @@ class Wanted:
     bounds: tuple[float, float] | None = None
     is_grade: bool = False
     directions: dict[str, bool] = field(default_factory=dict)
+    metric: str = ""
+    """The one that ranks. With no `names` it is the first, so that a direction is said of it."""
 
     @classmethod
-    def of(cls, options: Targets, is_grade: bool, directions: dict[str, bool]) -> Self:
+    def of(
+        cls, options: Settings | ScoreOptions, is_grade: bool, directions: dict[str, bool]
+    ) -> Self:
         names = [name.strip() for name in (options.score or "").split(",") if name.strip()]
         if options.bounds and not -np.inf < options.bounds[0] < options.bounds[1] < np.inf:
             raise InputError("--bounds takes the least score and then the greatest, as in 1,5.")
-        return cls(names, options.higher_is_better, options.bounds, is_grade, directions)
+        scale = options.higher_is_better, options.bounds, is_grade
+        return cls(names, *scale, directions, options.metric or "")
 
 
 @dataclass
@@ -47,6 +53,8 @@ def name_figures(found: Figures, wanted: Wanted) -> Scored:
     figures = _named(found.every)
     scores = {name: _described(one, found) for name, one in figures.items()}
     usual = next((name for name, one in figures.items() if one.key == found.headline), None)
+    ranks = names_for(wanted.metric, scores) or names_for(wanted.metric.rpartition(".")[0], scores)
+    usual = ranks[0] if len(ranks) == 1 else usual
     first = [_meant(name, scores) for name in wanted.names] or [usual or next(iter(figures))]
     head = figures[first[0]]
     if head.is_meaningless:

@@ -327,3 +327,10 @@ def test_the_viewer_ranks_nothing_that_has_no_direction(log_dir):
         assert "is better" not in visitor.get(link).text
     board = visitor.csv(f"/data/{run.data.fingerprint}", "leaderboard")
     assert len(board) == 2 and not any(board.get("Rank", []))
+
+
+def test_a_direction_is_said_of_the_metric_that_is_named_beside_it():
+    log = evaluated(TASKS["parts"](), thirds())
+    run = evalharness.score(log.location, metric="security", higher_is_better=False)
+    directions = [run.metrics[name].higher_is_better for name in ("security", "utility")]
+    assert directions == [False, None]
