@@ -209,6 +209,9 @@ class ScoreOptions(Targets, Ranking, ReadOptions, NewLedger):
     split: Annotated[
         str | None, Flag("Rows to score, by a split column. [default: test]", "NAME")
     ] = None
+    where: Annotated[
+        dict[str, Any], Flag("Rows of a table to keep; repeatable.", "COLUMN=A,B")
+    ] = {}
     allow: Allow = []
     numeric: Annotated[bool, Flag("Grade free text by its final number.")] = False
     scorers: Scorers = []

@@ -1,6 +1,7 @@
 """The in-toto statement about a run, and the DSSE envelope that carries its signature."""
 
 import json
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from evalharness.decide.verdict import Verdict, stored_verdict
 from evalharness.decide.verification.integrity import guarded
 from evalharness.decide.verification.results import Check
 from evalharness.store import read_run
-from evalharness.store.folder import RECORD
+from evalharness.store.folder import RECORD, write_atomically
 
 FILE = "attestation.json"
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
@@ -20,37 +21,46 @@ TYPES = {
     "_type": "https://in-toto.io/Statement/v1",
     "predicateType": "https://in-toto.io/attestation/test-result/v0.1",
 }
+StatementCheck = Callable[[Path, dict[str, Any], str], list[Check]]
+"""Given the folder, a statement whose signature holds, and who signed it."""
 
 
 def statement(run: Run, verdict: Verdict | None) -> dict[str, Any]:
     """The verdict is stated, and not bound by digest, so that gating again breaks nothing."""
-    subjects = _own_files(run) | _tested_files(run, verdict)
+    subjects = _own_files(run) | tested_files(run, verdict)
     configuration = {"data": run.data.fingerprint, "test rows": run.split and run.split.test_digest}
     configuration["policy"] = verdict and verdict.policy and verdict.policy.digest  # type: ignore[assignment]
     rules = verdict.rules if verdict else []
     unmet = [one.name for one in rules if one.outcome != "pass"]
     if not rules:
         unmet = ["the evidence is valid" if verdict else "the run has been gated"]
+    passed = [one.name for one in rules if one.outcome == "pass"]
+    return stated_result(subjects, configuration, verdict and verdict.verdict, passed, unmet)
+
+
+def stated_result(
+    subjects: dict, configuration: dict, verdict: object, passed: list[str], unmet: list[str]
+) -> dict[str, Any]:
     predicate = {
-        "result": _result(verdict),
-        "configuration": _described(configuration),
-        "passedTests": [one.name for one in rules if one.outcome == "pass"],
+        "result": result_of(verdict),
+        "configuration": described(configuration),
+        "passedTests": passed,
         "warnedTests": [],
         "failedTests": unmet,
     }
-    return TYPES | {"subject": _described(subjects), "predicate": predicate}
+    return TYPES | {"subject": described(subjects), "predicate": predicate}
 
 
-def _result(verdict: Verdict | None) -> str:
+def result_of(verdict: object) -> str:
     """Never WARNED, which in-toto defines as passed with warnings."""
-    return "PASSED" if verdict and verdict.verdict == "pass" else "FAILED"
+    return "PASSED" if verdict == "pass" else "FAILED"
 
 
 def _own_files(run: Run) -> dict[str, str]:
     return {RECORD: file_digest(run.path / RECORD), **run.files}
 
 
-def _tested_files(run: Run, verdict: Verdict | None) -> dict[str, str | None]:
+def tested_files(run: Run, verdict: Verdict | None) -> dict[str, str | None]:
     """Models fitted elsewhere. A verdict is on its candidate, and on no rival's file."""
     tested = (model for model in run.models if model.kind == "fitted" and "test" in model.metrics)
     return {
@@ -60,15 +70,27 @@ def _tested_files(run: Run, verdict: Verdict | None) -> dict[str, str | None]:
     }
 
 
-def check_signature(folder: Path, key: Path | str | None) -> list[Check]:
+def write_signed(statement: dict[str, Any], private: Any, folder: Path) -> Path:
+    from securesystemslib.dsse import Envelope
+    from securesystemslib.signer import CryptoSigner
+
+    envelope = Envelope(json.dumps(statement).encode(), PAYLOAD_TYPE, {})
+    envelope.sign(CryptoSigner(private))
+    write_atomically(folder / FILE, json.dumps(envelope.to_dict(), indent=2).encode())
+    return folder / FILE
+
+
+def check_signature(
+    folder: Path, key: Path | str | None, check_statement: StatementCheck
+) -> list[Check]:
     is_signed = (folder / FILE).is_file()
     if key is None:
-        reason = "Give the signer's public key with --key." if is_signed else "The run is unsigned."
+        reason = "Give the signer's public key with --key." if is_signed else "It is unsigned."
         return [Check.skipped("signature", reason)]
     public = read_key(key, private=False)
     if not is_signed:
-        return [Check.of("signature", [f"the run is unsigned: it has no {FILE}"], "")]
-    return guarded("signature", lambda: _check_envelope(folder, public))
+        return [Check.of("signature", [f"it is unsigned: it has no {FILE}"], "")]
+    return guarded("signature", lambda: _check_envelope(folder, public, check_statement))
 
 
 def read_key(path: Path | str, private: bool) -> Any:
@@ -102,7 +124,7 @@ def require_signing() -> None:
         raise InputError("Signatures need a library: pip install 'securesystemslib[crypto]'")
 
 
-def _check_envelope(folder: Path, public: Any) -> list[Check]:
+def _check_envelope(folder: Path, public: Any, check_statement: StatementCheck) -> list[Check]:
     from securesystemslib.dsse import Envelope
     from securesystemslib.exceptions import VerificationError
     from securesystemslib.signer import SSlibKey
@@ -113,14 +135,18 @@ def _check_envelope(folder: Path, public: Any) -> list[Check]:
         envelope.verify([key], 1)
     except VerificationError:
         return [Check.of("signature", [f"{FILE} was edited, or signed with another key"], "")]
-    signed, run = json.loads(envelope.payload), read_run(folder)
-    faults = ["what was signed is not a test result"] * (
-        envelope.payload_type != PAYLOAD_TYPE or not TYPES.items() <= signed.items()
-    )
+    signed = json.loads(envelope.payload)
+    if envelope.payload_type != PAYLOAD_TYPE or not TYPES.items() <= signed.items():
+        return [Check.of("signature", ["what was signed is not a test result"], "")]
+    return check_statement(folder, signed, f"Key {key.keyid[:16]}")
+
+
+def check_run_statement(folder: Path, signed: dict[str, Any], signer: str) -> list[Check]:
+    run = read_run(folder)
     verdict = stored_verdict(run)
     own = [one for one in signed["subject"] if not one["name"].startswith("fitted/")]
-    faults += ["the run has changed since it was signed"] * (own != _described(_own_files(run)))
-    check = Check.of("signature", faults, f"Key {key.keyid[:16]} signed this very run.")
+    faults = ["the run has changed since it was signed"] * (own != described(_own_files(run)))
+    check = Check.of("signature", faults, f"{signer} signed this very run.")
     return [check] if faults else [check, _check_result(signed["predicate"], verdict)]
 
 
@@ -135,12 +161,12 @@ def _check_result(signed: dict[str, Any], verdict: Verdict | None) -> Check:
     if verdict and verdict.policy and verdict.policy.digest == digest:
         if (result, verdict.verdict) == ("WARNED", "inconclusive"):
             return Check.of(name, [], f"{told}: the first release's word for inconclusive.")
-        if result == _result(verdict):
+        if result == result_of(verdict.verdict):
             return Check.of(name, [], f"{told}.")
     if verdict and verdict.verdict == "pass" and result != "PASSED":
         return Check.of(name, [f"{told}, and does not vouch for the stored pass"], "")
     return Check.skipped(name, f"{told}. The stored verdict is not that one.")
 
 
-def _described(digests: dict[str, Any]) -> list[dict[str, Any]]:
+def described(digests: dict[str, Any]) -> list[dict[str, Any]]:
     return [{"name": name, "digest": {"sha256": sha}} for name, sha in digests.items() if sha]

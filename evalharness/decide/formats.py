@@ -7,6 +7,9 @@ from evalharness.decide.verdict import Verdict
 from evalharness.layout.decisions import rules
 from evalharness.layout.markdown import escaped, paragraphs
 
+Case = tuple[str, str, str]
+"""A name, an outcome and the reason for it."""
+
 
 def to_markdown(verdict: Verdict) -> str:
     policy = verdict.policy
@@ -21,18 +24,30 @@ def to_markdown(verdict: Verdict) -> str:
 
 
 def to_junit(verdict: Verdict) -> str:
-    """An inconclusive rule is a failure here: CI would show a skipped test as green."""
-    root = Element("testsuites")
-    suite = SubElement(root, "testsuite", name=printable(f"evalharness gate {verdict.run}"))
-    cases = [(rule.name, rule.outcome, rule.reason) for rule in verdict.rules]
+    return junit({f"evalharness gate {verdict.run}": cases_of(verdict)})
+
+
+def cases_of(verdict: Verdict) -> list[Case]:
     validity = "invalid" if verdict.verdict == "invalid" else "pass"
     told = " ".join(verdict.reasons if validity == "invalid" else verdict.notes)
+    cases = [(rule.name, rule.outcome, rule.reason) for rule in verdict.rules]
+    return [("the evidence is valid", validity, told), *cases]
+
+
+def junit(suites: dict[str, list[Case]]) -> str:
+    """An inconclusive rule is a failure here: CI would show a skipped test as green."""
+    root = Element("testsuites")
     tags = {"pass": "system-out", "fail": "failure", "inconclusive": "failure", "invalid": "error"}
-    for name, outcome, reason in [("the evidence is valid", validity, told), *cases]:
-        case = SubElement(suite, "testcase", classname="release gate", name=printable(name))
-        details = {} if outcome == "pass" else {"type": outcome, "message": printable(reason)}
-        SubElement(case, tags[outcome], details).text = printable(reason)
-    for total, tag in {"tests": "testcase", "failures": "failure", "errors": "error"}.items():
-        suite.set(total, str(len(suite.findall(f".//{tag}"))))
+    totals = {"tests": "testcase", "failures": "failure", "errors": "error"}
+    for title, cases in suites.items():
+        suite = SubElement(root, "testsuite", name=printable(title))
+        # CI tells cases apart by class and name, whatever their suite.
+        group = printable(title) if len(suites) > 1 else "release gate"
+        for name, outcome, reason in cases:
+            case = SubElement(suite, "testcase", classname=group, name=printable(name))
+            details = {} if outcome == "pass" else {"type": outcome, "message": printable(reason)}
+            SubElement(case, tags[outcome], details).text = printable(reason)
+        for total, tag in totals.items():
+            suite.set(total, str(len(suite.findall(f".//{tag}"))))
     indent(root)
     return tostring(root, encoding="unicode", xml_declaration=True) + "\n"

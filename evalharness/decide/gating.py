@@ -7,14 +7,14 @@ from pathlib import Path
 
 from evalharness.core import InputError
 from evalharness.core.api import takes
-from evalharness.core.commands import GateOptions
+from evalharness.core.commands import GateOptions, Inputs
 from evalharness.core.policy import VERDICT_FILE, Policy, policy_text
 from evalharness.core.reason import Reason
 from evalharness.core.run import Run
 from evalharness.decide.judging import judge
 from evalharness.decide.named_code import load_scorers
 from evalharness.decide.verdict import Verdict, stored_verdict
-from evalharness.decide.verification.integrity import inspect_run
+from evalharness.decide.verification.integrity import Inspection, inspect_run
 from evalharness.store.folder import DamagedRun, write_atomically
 
 _READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
@@ -32,6 +32,13 @@ def gate(options: GateOptions) -> Verdict:
     if given:
         Policy.parse(given[1])
     found = inspect_run(options.run, options.log_dir, options.ledger)
+    verdict = verdict_on(found, given, options)
+    keep_verdict(verdict, found)
+    return verdict
+
+
+def verdict_on(found: Inspection, given: tuple[str, str] | None, inputs: Inputs) -> Verdict:
+    """`given` is a policy's name and text."""
     faults = [Reason.of("unverifiable", words=one.sentence) for one in found.checks if one.failed]
     record = found.run
     if record and not given and not faults:
@@ -39,13 +46,14 @@ def gate(options: GateOptions) -> Verdict:
             raise InputError(f"Run {record.id} locked no policy. Name one with --policy FILE.")
         given = record.policy.name, record.policy.text
     if record and given:
-        verdict = judge(record, *given, found.looks, faults, options)
-    else:
-        now = datetime.now(UTC)
-        verdict = Verdict(verdict="invalid", objections=faults, run=found.folder.name, time=now)
-    if _is_news(verdict, record, found.looks):
-        _store(verdict, record, found.folder / VERDICT_FILE)
-    return verdict
+        return judge(record, *given, found.looks, faults, inputs)
+    now = datetime.now(UTC)
+    return Verdict(verdict="invalid", objections=faults, run=found.folder.name, time=now)
+
+
+def keep_verdict(verdict: Verdict, found: Inspection) -> None:
+    if _is_news(verdict, found.run, found.looks):
+        _store(verdict, found.run, found.folder / VERDICT_FILE)
 
 
 def _store(verdict: Verdict, run: Run | None, path: Path) -> None:

@@ -1,17 +1,15 @@
 """`sign`, and the keys that it needs."""
 
-import json
 import os
 from pathlib import Path
 
 from evalharness.core import InputError
 from evalharness.core.api import checked, takes
 from evalharness.core.commands import SignOptions
-from evalharness.decide.attestation import FILE, PAYLOAD_TYPE, read_key, require_signing, statement
+from evalharness.decide.attestation import read_key, require_signing, statement, write_signed
 from evalharness.decide.verdict import stored_verdict
 from evalharness.decide.verification.seal import check_ledger
 from evalharness.decide.verification.verify import verify_first
-from evalharness.store.folder import write_atomically
 from evalharness.store.logs import load_run
 
 
@@ -42,9 +40,6 @@ def sign(options: SignOptions) -> Path:
     The run is verified first.
     """
     private = read_key(options.key, private=True)
-    from securesystemslib.dsse import Envelope
-    from securesystemslib.signer import CryptoSigner
-
     record = load_run(options.run, options.log_dir)
     for check in verify_first(options, record).checks:
         unchecked = check.name == "verdict" and check.status != "passed"
@@ -58,7 +53,4 @@ def sign(options: SignOptions) -> Path:
             f"The ledger's count of looks is now {looks}, which the stored verdict did not know. "
             "Gate the run again, then sign it."
         )
-    envelope = Envelope(json.dumps(statement(record, verdict)).encode(), PAYLOAD_TYPE, {})
-    envelope.sign(CryptoSigner(private))
-    write_atomically(record.path / FILE, json.dumps(envelope.to_dict(), indent=2).encode())
-    return record.path / FILE
+    return write_signed(statement(record, verdict), private, record.path)

@@ -12,6 +12,7 @@ from evalharness.scoring import Scorer
 from evalharness.scoring.predictions import FILE, Predictions
 from evalharness.scoring.results import score_block
 from evalharness.store import save_run
+from evalharness.store.attempts import about_to_start
 from evalharness.store.folder import read_run
 from evalharness.store.predictions import read_predictions
 from evalharness.store.trust import code_digest, remember
@@ -64,6 +65,7 @@ class RecordedProgress(Observer):
 @contextmanager
 def in_progress(run: Run) -> Iterator[None]:
     """Show the run as running, and leave it saying why if it stops short."""
+    about_to_start(run)
     save_run(run)
     remember(code_digest(read_run(run.path)))  # as stored, which is without its secrets
     try:

@@ -3,15 +3,25 @@ before it. The mark is made first and removed on success, so it also outlasts a 
 
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from evalharness.core import InputError
+from evalharness.core.run import Run
 from evalharness.store.folder import id_of
 from evalharness.store.logs import ATTEMPT, is_attempting, log_folder, run_folders
 
 Maker = TypeVar("Maker", bound=Callable[..., Any])
+supervisor: ContextVar[Callable[[Run], None] | None] = ContextVar("supervisor", default=None)
+"""Set by a command that makes runs as steps of its own work, and then answers for `latest`."""
+
+
+def about_to_start(run: Run) -> None:
+    """The run's input has passed its checks, and nothing has been spent, stored or shown."""
+    if hear := supervisor.get():
+        hear(run)
 
 
 def mark_attempt(log_dir: Path | str | None) -> None:
@@ -24,6 +34,8 @@ def mark_attempt(log_dir: Path | str | None) -> None:
 def makes_a_run(function: Maker) -> Maker:
     @wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
+        if supervisor.get():
+            return function(*args, **kwargs)
         mark_attempt(kwargs.get("log_dir"))
         token = is_attempting.set(True)
         try:

@@ -52,7 +52,8 @@ CREATE TABLE sketches (
     table_id INTEGER PRIMARY KEY REFERENCES tables, keys BLOB NOT NULL, first BLOB NOT NULL,
     sketch BLOB NOT NULL);
 CREATE TABLE sheets (
-    entry INTEGER PRIMARY KEY REFERENCES uses, first BLOB NOT NULL, sheet BLOB NOT NULL)
+    entry INTEGER PRIMARY KEY REFERENCES uses, first BLOB NOT NULL, sheet BLOB NOT NULL);
+CREATE TABLE releases (id TEXT PRIMARY KEY, record TEXT NOT NULL)
 """
 STEPS = [_SCHEMA, _EDITS_AND_ANSWERS]
 """The statements that lead to each format version in turn. A change of format is one more."""
@@ -162,6 +163,16 @@ class Ledger:
             update = "UPDATE uses SET predictions = ?, counted = ? WHERE entry = ?"
             database.execute(update, (predictions, counted, entry))
             return _opening(database, entry)
+
+    def keep_release(self, id: str, record: str) -> None:
+        """Remember what a release demanded, which then outlasts its folder."""
+        with self._transaction() as database:
+            database.execute("INSERT OR REPLACE INTO releases VALUES (?, ?)", (id, record))
+
+    def releases(self) -> list[str]:
+        """Their records, oldest first."""
+        with self._transaction("read") as database:
+            return [one for (one,) in database.execute("SELECT record FROM releases ORDER BY id")]
 
     def has_scored(self) -> bool:
         with self._transaction() as database:

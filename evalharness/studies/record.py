@@ -21,6 +21,7 @@ from evalharness.core.study import (
     Study,
 )
 from evalharness.store import new_run_folder, save_run
+from evalharness.store.attempts import about_to_start
 from evalharness.store.predictions import intact
 from evalharness.studies.analysis.effects import StudyFit
 from evalharness.studies.doubts import doubts
@@ -55,6 +56,7 @@ def complete(
     # Sorted, so that a row's place says nothing of who it was and changes no figure.
     rows = rows.sort_values(list(rows), ignore_index=True)
     _analyse(run, rows, design)
+    about_to_start(run)
     run.status, run.progress = "complete", None
     save_run(run, {FILE: rows.to_parquet(index=False)} | (files or {}))
     return run

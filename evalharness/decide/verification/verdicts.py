@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
-from evalharness.core import InputError
+from evalharness.core import InputError, Record
 from evalharness.core.commands import Inputs
 from evalharness.core.policy import VERDICT_FILE, Bound, Policy
 from evalharness.core.reason import Reason
@@ -16,6 +17,7 @@ from evalharness.decide.verification.figures import disagreements
 from evalharness.decide.verification.results import OUTDATED, Check
 from evalharness.store.migrations import FIRST, redefined
 
+MISWORDED = "its sentences are not those of its codes and numbers"
 _SUBJECT = {"run", "candidate", "baseline", "policy", "ledger"}
 _MEASURED = {"metric", "bound", "amount", "by", "slice", "threshold", "is_floor", "estimate"}
 _SIDES = {"pass": 1, "fail": -1}
@@ -25,6 +27,19 @@ def check_verdict(run: Run, ledger_looks: int | None = None, inputs: Inputs | No
     stored = stored_verdict(run)
     if stored is None:
         return Check.skipped("verdict", "This run has not been gated.")
+    if not stored.is_earlier and not is_as_worded(stored, run.path / VERDICT_FILE):
+        return Check.of("verdict", [MISWORDED], "")
+    return check_against(run, stored, ledger_looks, inputs)
+
+
+def is_as_worded(stored: Record, path: Path) -> bool:
+    return bool(json.loads(path.read_bytes()) == _json(stored))
+
+
+def check_against(
+    run: Run, stored: Verdict, ledger_looks: int | None, inputs: Inputs | None
+) -> Check:
+    """Of a verdict on this run, wherever it is kept."""
     if stored.verdict == "invalid" and any(why.code == "unverifiable" for why in stored.objections):
         return Check.skipped("verdict", "It is invalid for a fault that is gone. Gate again.")
     if stored.policy is None:
@@ -39,7 +54,7 @@ def check_verdict(run: Run, ledger_looks: int | None = None, inputs: Inputs | No
             return Check.skipped("verdict", str(error))
         raise
     dated: list[str] = []
-    faults = list(_lasting(run, stored, fresh, dated) if stored.is_earlier else _all(run, fresh))
+    faults = list(_lasting(run, stored, fresh, dated) if stored.is_earlier else _all(stored, fresh))
     if not faults and (dated or _outcomes(stored) != _outcomes(fresh)):
         told = f"It says {stored.verdict}, and today's methods give {fresh.verdict}. Gate again."
         return Check.skipped("verdict", f"{OUTDATED} {told}")
@@ -71,11 +86,7 @@ def _needs_more(run: Run, policy: PolicyUsed) -> bool:
     return bool(needs_data) or not all(is_loaded(run, rule.metric) for rule in rules)
 
 
-def _all(run: Run, fresh: Verdict) -> Iterator[str]:
-    document = json.loads((run.path / VERDICT_FILE).read_bytes())
-    stored = Verdict.model_validate(document)
-    if document != _json(stored):
-        yield "its sentences are not those of its codes and numbers"
+def _all(stored: Verdict, fresh: Verdict) -> Iterator[str]:
     yield from disagreements(*(_json(one, exclude={"reasons", "notes"}) for one in (stored, fresh)))
 
 
@@ -103,5 +114,5 @@ def _outcomes(verdict: Verdict) -> list[str]:
     return [verdict.verdict, *(rule.outcome for rule in verdict.rules)]
 
 
-def _json(verdict: Verdict, **parts: Any) -> Any:
+def _json(verdict: Record, **parts: Any) -> Any:
     return json.loads(verdict.model_dump_json(**parts))

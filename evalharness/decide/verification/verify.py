@@ -6,7 +6,7 @@ from evalharness.core import InputError, listed
 from evalharness.core.api import takes
 from evalharness.core.commands import CheckOptions, Inputs, ModelInputs, VerifyOptions, Workers
 from evalharness.core.places import KeptLedger
-from evalharness.decide.attestation import check_signature
+from evalharness.decide.attestation import check_run_statement, check_signature
 from evalharness.decide.named_code import load_scorers
 from evalharness.decide.verification.integrity import guarded, inspect_run
 from evalharness.decide.verification.results import Check, Verification
@@ -26,7 +26,7 @@ def verify(options: VerifyOptions) -> Verification:
     load_scorers(options.scorers)
     found = inspect_run(options.run, options.log_dir, options.ledger)
     checks, record = found.checks, found.run
-    signature = check_signature(found.folder, options.key)
+    signature = check_signature(found.folder, options.key, check_run_statement)
     if record and not any(check.failed for check in checks):
         checks += guarded("verdict", lambda: [check_verdict(record, found.looks, options)])
     checks += signature

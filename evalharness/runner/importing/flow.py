@@ -34,7 +34,7 @@ from evalharness.runner.tasks import scorers_of
 from evalharness.scoring.predictions import SLICE, Predictions
 from evalharness.scoring.results import describe_scorers
 from evalharness.store import log_folder, new_run_folder, save_run
-from evalharness.store.attempts import makes_a_run
+from evalharness.store.attempts import about_to_start, makes_a_run
 from evalharness.store.ledger import ledger_for
 
 Given: TypeAlias = str | Path | pd.DataFrame
@@ -102,6 +102,7 @@ def score(options: ScoreOptions) -> Run:
             provenance=Provenance.current(),
             timings=timings,
         )
+        about_to_start(run)
         with timed(run.timings, "score"):
             files = record_entries(run, [Attempt(run.models[0], predictions)], scorers)
         record_look(run, predictions, ledger, options.name)
@@ -140,6 +141,8 @@ def _read(named: list[tuple[str, Path | pd.DataFrame]], options: ScoreOptions) -
             claimed[owner].append(given)
         else:
             imported += read_predictions_table(given, name, options)
+    if options.where and any(claimed.values()):
+        raise InputError("--where is for tables of predictions. Leave it out.")
     for owner, paths in claimed.items():
         imported += SOURCES[owner].read(paths, options) if paths else []
     uses = Counter(one.model for one in imported)

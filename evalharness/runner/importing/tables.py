@@ -81,6 +81,7 @@ class _Table:
     def models(self, name: str) -> list[tuple[str, pd.DataFrame]]:
         self._find_roles()
         self._keep_one_split()
+        self._keep_chosen_rows()
         if self.options.models and all(name in self.frame for name in self.options.models):
             self.roles.pop("model", None)
         if "model" in self.roles:
@@ -123,6 +124,18 @@ class _Table:
             message = f"Scored the {kept.sum():,} {wanted} rows and left {(~kept).sum():,} others."
             self.notes.append(assumed(message, "--split NAME"))
             self.frame = self.frame[kept]
+
+    def _keep_chosen_rows(self) -> None:
+        for name, given in self.options.where.items():
+            cells = as_text(self.frame[find_column(name, list(self.frame))])
+            values = list(map(str, given if isinstance(given, list | tuple) else [given]))
+            present = list(cells.dropna().unique())
+            for value in values or [""]:
+                if value not in present:
+                    raise unknown(f"value of {name} called", value, present[:1000])
+            self.frame = self.frame[cells.isin(values)]
+            message = f"Only rows whose {name} is {listed(values)} were scored."
+            self.notes.append(Finding(kind="chosen_rows", severity="info", message=message))
 
     def _long(self) -> list[tuple[str, pd.DataFrame]]:
         models = as_text(self.frame[self.roles["model"]])

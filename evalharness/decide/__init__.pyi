@@ -1,0 +1,17 @@
+from .comparison.compare import differences as differences
+from .comparison.compare import slices as slices
+from .comparison.disagreement import err_alike as err_alike
+from .comparison.disagreement import flipped_items as flipped_items
+from .comparison.disagreement import flips as flips
+from .comparison.results import Comparison as Comparison
+from .comparison.results import ModelDifference as ModelDifference
+from .comparison.results import Slice as Slice
+from .evidence import Evidence as Evidence
+from .evidence import evidence_of as evidence_of
+from .formats import to_junit as to_junit
+from .formats import to_markdown as to_markdown
+from .verdict import RuleResult as RuleResult
+from .verdict import Verdict as Verdict
+from .verdict import stored_verdict as stored_verdict
+from .verification.results import Check as Check
+from .verification.results import Verification as Verification
