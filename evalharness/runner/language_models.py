@@ -11,10 +11,13 @@ import numpy as np
 
 from evalharness.core import Finding, InputError
 from evalharness.core.digests import digest_of, file_digest
+from evalharness.core.finding import vouched
 from evalharness.core.run import Candidate, ModelResult, Run, Usage
 from evalharness.core.settings import Solving
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.runner.humans import against_humans
+from evalharness.runner.importing.units import overlooked_units
+from evalharness.scoring.predictions import SLICE
 from evalharness.store.logs import find_run
 
 if TYPE_CHECKING:
@@ -63,7 +66,7 @@ class LanguageModels:
             for name, identity in self.exam.identities
         ]
         if PRETRAINING not in run.findings:
-            run.findings.append(PRETRAINING)
+            run.findings += [PRETRAINING, *self._overlooked_units()]
 
     def validate(self) -> list[Attempt]:
         split = self.experiment.split
@@ -92,6 +95,14 @@ class LanguageModels:
                 return [self._test(model, voice, paper) for model, voice in pairs]
 
         return answer
+
+    def _overlooked_units(self) -> list[Finding]:
+        """No audit reads a task's metadata, where a field may show that samples are related."""
+        if self.exam.questions is None:
+            return []
+        dataset, fields = self.experiment.dataset, list(self.exam.questions.annotations)
+        block = dataset.frame[fields].add_prefix(SLICE).assign(group=dataset.units)
+        return vouched(overlooked_units(block), self.experiment.task.allow)
 
     def _rehearse(self, paper: "Paper") -> None:
         """Find a mistake before it costs a look, or more than a few replies."""

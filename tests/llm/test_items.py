@@ -143,3 +143,22 @@ def test_reuse_gives_each_trial_its_own_reply_back():
     options = {"model": scripted("m", lambda _: next(replies)), "all_items": True}
     first = evalharness.run(trials(1), **options)
     assert by_id(evalharness.run(trials(-1), reuse=first.id, **options)) == by_id(first)
+
+
+def test_samples_that_share_a_task_id_get_no_verdict_until_that_is_settled():
+    samples = [
+        Sample(f"Double {n}", target=str(2 * n), metadata={"task_id": n // 4}) for n in range(12)
+    ]
+    Path("policy.toml").write_text(
+        'candidate = "mockllm/m"\nrules = [{ metric = "accuracy", at_least = 0.05 }]'
+    )
+
+    def locked(**settled):
+        options = {"model": scripted("m", doubler()), "all_items": True, "policy": "policy.toml"}
+        return evalharness.run(doubling(dataset=samples), **options, **settled)
+
+    with pytest.raises(InputError, match="--group task_id"):
+        locked()
+    grouped = locked(group="task_id")
+    assert (groups(grouped), grouped.test_looks) == (3, 1)
+    assert groups(locked(allow="task_id", ledger="another.sqlite")) == 12
