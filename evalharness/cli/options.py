@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from inspect import Parameter
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 from typer import Argument, Option
@@ -64,7 +64,8 @@ def _typed(field: FieldInfo, flag: Flag) -> Any:
     if kind in (list, tuple, dict):
         return list[str]
     if kind is Literal:
-        return get_args(field.annotation)[0]
+        choices = field.annotation
+        return choices if get_origin(choices) is Literal else get_args(choices)[0]
     if flag.metavar in ("FILE", "DIR", "PATH"):
         return Path
     return kind if kind in (bool, int, float) else str
