@@ -9,7 +9,7 @@ import numpy as np
 
 from evalharness.scoring.base import Undefined
 from evalharness.scoring.outcomes import Outcomes
-from evalharness.stats import Jackknife
+from evalharness.stats import Jackknife, among_largest
 
 # What one item adds to a class's (hits, targets, predictions): a right one to its class and to no
 # other, a wrong one to its target's class and to the predicted class.
@@ -59,6 +59,11 @@ def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return top / np.maximum(bottom, 1)
 
 
+def _of_a_rare_class(effects: np.ndarray) -> float:
+    """The greatest of the classes' effects; among many, less, as one is rarest only by chance."""
+    return min(float(effects.max()), 1.25 * among_largest(effects, power=1))
+
+
 @dataclass(frozen=True)
 class TableMetric:
     """A metric written as `combine` of sums, over classes, of `terms(hits, actual, predicted)`.
@@ -83,11 +88,12 @@ class TableMetric:
         with np.errstate(all="ignore"):
             changes = self.combine(*(sums[:, None] + steps[:, first] + steps[:, second])) - value
         changes[~np.isfinite(changes)] = 0
-        added = changes[len(table.counts) :]
-        fall, rise = max(-float(added.min()), 0), max(float(added.max()), 0)
-        if not fall + rise:
-            fall = rise = 1 / len(outcomes)
-        return Jackknife(value, (-changes)[table.cell], fall, rise, flip=fall + rise)
+        added = changes[len(table.counts) :].reshape(-1, np.count_nonzero(table.actual))
+        falls, rises = np.maximum(-added.min(axis=0), 0), np.maximum(added.max(axis=0), 0)
+        fall, rise, flip = map(_of_a_rare_class, (falls, rises, falls + rises))
+        if not flip:
+            fall = rise = flip = 1 / len(outcomes)
+        return Jackknife(value, (-changes)[table.cell], fall, rise, flip)
 
     def _terms(self, outcomes: Outcomes) -> np.ndarray:
         """Terms by steps by classes."""

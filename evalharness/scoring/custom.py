@@ -24,8 +24,8 @@ from evalharness.scoring.shown_labels import labels_for
 from evalharness.stats import (
     UNBOUNDED,
     Jackknife,
-    dirichlet,
-    paired_dirichlet,
+    jackknifed,
+    paired_jackknifed,
     paired_proportions,
     proportion,
 )
@@ -156,7 +156,7 @@ class Custom(Scorer):
                 found = proportion(values[0], groups, alpha)
             else:
                 mean = Jackknife.of_mean(values[0], self.bounds)
-                found = dirichlet(mean, groups, alpha, self.bounds)
+                found = jackknifed(mean, groups, alpha, self.bounds)
         self._count_unscored(found, outcomes)
         return found
 
@@ -169,7 +169,7 @@ class Custom(Scorer):
                 found = paired_proportions(values[0], values[1], groups, alpha)
             else:
                 ours, theirs = (Jackknife.of_mean(one, self.bounds) for one in values)
-                found = paired_dirichlet(ours, theirs, groups, alpha, self.bounds)
+                found = paired_jackknifed(ours, theirs, groups, alpha, self.bounds)
         self._count_unscored(found, candidate, baseline)
         return found
 

@@ -26,8 +26,8 @@ from evalharness.scoring.outcomes import Outcomes
 from evalharness.stats import (
     UNBOUNDED,
     Jackknife,
-    dirichlet,
-    paired_dirichlet,
+    jackknifed,
+    paired_jackknifed,
     paired_proportions,
     proportion,
 )
@@ -99,7 +99,7 @@ class Named(Scorer):
     def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
         if self._is_rate(outcomes):
             return proportion(outcomes.prediction == 1, outcomes.grouping, alpha)
-        found = dirichlet(self._mean(outcomes), outcomes.grouping, alpha, self.bounds)
+        found = jackknifed(self._mean(outcomes), outcomes.grouping, alpha, self.bounds)
         return self._with_slack(found, alpha, self.bounds, outcomes)
 
     def _difference(self, candidate: Outcomes, baseline: Outcomes, alpha: float) -> Difference:
@@ -108,7 +108,7 @@ class Named(Scorer):
             hits = candidate.prediction == 1, baseline.prediction == 1
             return paired_proportions(*hits, groups, alpha)
         means = self._mean(candidate), self._mean(baseline)
-        found = paired_dirichlet(*means, groups, alpha, self.bounds)
+        found = paired_jackknifed(*means, groups, alpha, self.bounds)
         return self._with_slack(found, alpha, (-span, span), candidate, baseline)
 
     def _is_rate(self, outcomes: Outcomes) -> bool:

@@ -5,54 +5,62 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalharness.core import InputError, Problem
+from evalharness.core import Estimate, InputError, Problem
 from evalharness.scoring.base import Scorer, Undefined
 from evalharness.scoring.outcomes import Outcomes
 from evalharness.scoring.shapes import Smooth
-from evalharness.stats import BEYOND, UNBOUNDED, Jackknife
+from evalharness.stats import BEYOND, UNBOUNDED, Jackknife, extrapolated, jackknifed
 
 REGRESSION = ("regression",)
+SPOILT = 2.5
+"""A large error for a prediction meant for another item, in standard deviations of the target."""
 
 
 def _unscored(outcomes: Outcomes) -> np.ndarray:
     return outcomes.unscored
 
 
-def _beyond(errors: np.ndarray) -> float:
-    """How many times the largest error to allow for: more, the heavier Hill's index of the tail."""
-    start = len(errors) - 1 - math.isqrt(len(errors))
-    tail = np.partition(errors, start)[start:]
-    if start < 0 or not tail[0]:
-        return BEYOND
-    return float(np.clip(np.exp(2 * np.log(tail[1:] / tail[0]).mean()), BEYOND, 2 * BEYOND))
-
-
-def _errors(outcomes: Outcomes) -> tuple[np.ndarray, float]:
-    """The absolute errors, and the largest that the next item might plausibly bring."""
+def _errors(outcomes: Outcomes) -> tuple[np.ndarray, float, float]:
+    """The absolute errors, the largest that the next item might plausibly bring, and the error of
+    a spoilt prediction, which is taken to be not far beyond that."""
     errors = np.abs(np.subtract(outcomes.prediction, outcomes.target, dtype=float))
-    worst = _beyond(errors) * float(errors.max())
-    return errors, worst or float(outcomes.target.std()) or 1.0
+    spread = float(outcomes.target.std())
+    worst = max(float(errors.max()), math.sqrt(extrapolated(errors**2, samples=4))) or spread or 1.0
+    return errors, worst, min(SPOILT * spread, BEYOND * worst) or worst
 
 
 def _mae(outcomes: Outcomes) -> Jackknife:
-    errors, worst = outcomes.derived(_errors)
-    return replace(Jackknife.of_mean(errors, (0, worst)), flip=None)
+    errors, worst, spoilt = outcomes.derived(_errors)
+    mean = Jackknife.of_mean(errors, (0, worst))
+    return replace(mean, flip=None, ruin=max(spoilt - mean.value, 0) / len(errors))
 
 
 def _rmse(outcomes: Outcomes) -> Jackknife:
-    errors, worst = outcomes.derived(_errors)
+    errors, worst, spoilt = outcomes.derived(_errors)
     n, squares = len(errors), errors**2
     total = squares.sum()
     value = float(np.sqrt(total / n))
     without = np.sqrt(np.maximum(total - squares, 0) / max(n - 1, 1))
     fall = value - np.sqrt(total / (n + 1))
-    return Jackknife(value, value - without, fall, np.sqrt((total + worst * worst) / n) - value)
+    rise, ruin = np.sqrt((total + np.square([worst, spoilt])) / n) - value
+    return Jackknife(value, value - without, fall, rise, ruin=ruin)
+
+
+class RootMeanSquare(Smooth):
+    def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
+        """The root of the mean square's interval, since several large errors add up as squares."""
+        value, (errors, worst, _) = self._value(outcomes), outcomes.derived(_errors)
+        squares = Jackknife.of_mean((errors / worst) ** 2, (0, 1))
+        found = jackknifed(squares, outcomes.grouping, alpha, self.bounds)
+        low, high = (worst * math.sqrt(end or 0) for end in (found.low, found.high))
+        found.value, found.low, found.high = value, min(low, value), max(high, value)
+        return found
 
 
 def _r2(outcomes: Outcomes) -> Jackknife:
     if outcomes.target.min() == outcomes.target.max():
         raise Undefined("every target has the same value")
-    errors, worst = outcomes.derived(_errors)
+    errors, worst, spoilt = outcomes.derived(_errors)
     n, squares = len(errors), errors**2
     spreads = (outcomes.target - outcomes.target.mean(dtype=float)) ** 2
     error, spread = squares.sum(), spreads.sum()
@@ -60,7 +68,7 @@ def _r2(outcomes: Outcomes) -> Jackknife:
     left = spread - spreads * n / (n - 1)
     influence = np.where(left > 1e-9 * spread, (error - squares) / left - error / spread, 0)
     rise = error / spread - error / (spread + spreads.max())
-    return Jackknife(value, influence, worst * worst / spread, rise)
+    return Jackknife(value, influence, worst * worst / spread, rise, ruin=spoilt * spoilt / spread)
 
 
 def check_bounds(values: np.ndarray, bounds: tuple[float, float], name: str) -> None:
@@ -91,7 +99,7 @@ class Declared(Smooth):
 
 
 REGRESSION_SCORERS: list[Scorer] = [
-    Smooth(
+    RootMeanSquare(
         "rmse",
         "Root mean squared error",
         REGRESSION,

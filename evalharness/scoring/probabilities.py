@@ -9,7 +9,7 @@ from evalharness.scoring.base import Scorer, Undefined
 from evalharness.scoring.labels import CLASSIFICATION, absent_classes
 from evalharness.scoring.outcomes import Outcomes
 from evalharness.scoring.shapes import Rate, Smooth
-from evalharness.stats import BEYOND, Jackknife, Ranking
+from evalharness.stats import BEYOND, Jackknife, Ranking, among_largest, rank_shift
 
 EPSILON = float(np.finfo(float).eps)
 BINS = 10
@@ -55,6 +55,7 @@ def _areas(outcomes: Outcomes) -> list[Jackknife]:
                 max(mean.fall, share * area.fall),
                 max(mean.rise, share * area.rise),
                 max(mean.flip or 0, share * (area.flip or 0)),
+                mean.ruin + share * area.ruin,
             )
             for mean, area in zip(
                 means, (ranking.roc_auc(), ranking.average_precision()), strict=True
@@ -67,6 +68,16 @@ def _areas(outcomes: Outcomes) -> list[Jackknife]:
 class Area(Smooth):
     bounds: tuple[float, float] = (0, 1)
     fewest_in_class: int = 5
+
+    def _pair(self, candidate: Outcomes, baseline: Outcomes) -> list[Jackknife]:
+        """A rare class has few items to show how the models differ, but ranks need no labels.
+        So an unseen item of that class is taken to move as far as the rows of any class do."""
+        pair, codes = super()._pair(candidate, baseline), ranked_classes(candidate)
+        ours, theirs = _ranking(candidate).T, _ranking(baseline).T
+        shifts = [rank_shift(candidate.target == code, ours[code], theirs[code]) for code in codes]
+        rarer = np.minimum(candidate.support, len(candidate) - candidate.support)[codes]
+        shift = float((shifts * (rarer.min() / rarer)).max())
+        return [replace(one, flip=shift * (one.flip or 0)) for one in pair]
 
     def _doubt(self, outcomes: Outcomes) -> str | None:
         if outcomes.support[outcomes.support > 0].min() < self.fewest_in_class:
@@ -90,7 +101,19 @@ def _log_loss(outcomes: Outcomes) -> Jackknife:
     # The next item may be a mistake made with the model's usual confidence.
     mistake = -np.log(max(1 - np.median(outcomes.derived(_top)[0]), EPSILON))
     worst = max(BEYOND * losses.max(), mistake)
-    return replace(Jackknife.of_mean(losses, (0, worst)), flip=None)
+    return replace(
+        Jackknife.of_mean(losses, (0, worst)), flip=None, ruin=BEYOND * mistake / len(losses)
+    )
+
+
+class LogLoss(Smooth):
+    def _pair(self, candidate: Outcomes, baseline: Outcomes) -> list[Jackknife]:
+        """Every row shows what it would have cost with another target, as likely as either model
+        thinks that target is."""
+        pair = super()._pair(candidate, baseline)
+        ours, theirs = (_probabilities(one).clip(EPSILON) for one in (candidate, baseline))
+        gap = among_largest(np.abs(np.log(ours / theirs)), 3, np.maximum(ours, theirs))
+        return [replace(one, ruin=max(one.ruin, gap / len(ours))) for one in pair]
 
 
 def _clipped(outcomes: Outcomes) -> str | None:
@@ -180,7 +203,7 @@ PROBABILITY_SCORERS: list[Scorer] = [
         skips=_unranked,
         remark=absent_classes,
     ),
-    Smooth(
+    LogLoss(
         "log_loss",
         "Mean negative log of the target's probability",
         CLASSIFICATION,

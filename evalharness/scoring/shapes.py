@@ -11,8 +11,8 @@ from evalharness.scoring.outcomes import Outcomes
 from evalharness.stats import (
     Grouping,
     Jackknife,
-    dirichlet,
-    paired_dirichlet,
+    jackknifed,
+    paired_jackknifed,
     paired_proportions,
     proportion,
 )
@@ -24,6 +24,11 @@ def among(outcomes: Outcomes, counted: np.ndarray | None) -> Grouping:
         return outcomes.grouping
     codes = outcomes.grouping.codes
     return Grouping.of(None if codes is None else codes[counted], int(counted.sum()))
+
+
+def _are_whole(hits: np.ndarray) -> bool:
+    """Partial credit, and means over epochs, vary less than a proportion's interval supposes."""
+    return hits.dtype == bool or bool(((hits == 0) | (hits == 1)).all())
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +47,17 @@ class Rate(Scorer):
 
     def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
         hits, counted = self.function(outcomes)
-        return proportion(hits, among(outcomes, counted), alpha)
+        if _are_whole(hits):
+            return proportion(hits, among(outcomes, counted), alpha)
+        mean = Jackknife.of_mean(hits, self.bounds)
+        return jackknifed(mean, among(outcomes, counted), alpha, self.bounds)
 
     def _difference(self, candidate: Outcomes, baseline: Outcomes, alpha: float) -> Difference:
         (ours, counted), (theirs, _) = self.function(candidate), self.function(baseline)
-        return paired_proportions(ours, theirs, among(candidate, counted), alpha)
+        if _are_whole(ours) and _are_whole(theirs):
+            return paired_proportions(ours, theirs, among(candidate, counted), alpha)
+        means = Jackknife.of_mean(ours, self.bounds), Jackknife.of_mean(theirs, self.bounds)
+        return paired_jackknifed(*means, among(candidate, counted), alpha, self.bounds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +79,12 @@ class Smooth(Scorer):
 
     def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
         bounds = self.range(outcomes.problem)
-        return dirichlet(self._jackknife(outcomes), outcomes.grouping, alpha, bounds)
+        return jackknifed(self._jackknife(outcomes), outcomes.grouping, alpha, bounds)
+
+    def _pair(self, candidate: Outcomes, baseline: Outcomes) -> list[Jackknife]:
+        return [self._jackknife(candidate), self._jackknife(baseline)]
 
     def _difference(self, candidate: Outcomes, baseline: Outcomes, alpha: float) -> Difference:
-        ours, theirs = self._jackknife(candidate), self._jackknife(baseline)
+        ours, theirs = self._pair(candidate, baseline)
         bounds = self.range(candidate.problem)
-        return paired_dirichlet(ours, theirs, candidate.grouping, alpha, bounds)
+        return paired_jackknifed(ours, theirs, candidate.grouping, alpha, bounds)

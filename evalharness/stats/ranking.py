@@ -2,7 +2,26 @@
 
 import numpy as np
 
-from evalharness.stats.dirichlet import Jackknife
+from evalharness.stats.jackknife import Jackknife
+from evalharness.stats.tails import among_largest
+
+
+def rank_shift(positive: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> float:
+    """How far an unseen item may move from one model to the other, judged by all the items.
+
+    A place is the share of the commoner class that an item outranks. What counts is how far the
+    largest moves stand out from the usual ones, for which the standard error already allows.
+    """
+    common = positive if positive.mean() > 0.5 else ~positive
+    moves = np.abs(_places(ours, common) - _places(theirs, common))
+    usual = float(np.sqrt(np.mean(moves**2)))
+    return min(max(1.5 * (among_largest(moves, power=3) - usual), usual), 1)
+
+
+def _places(scores: np.ndarray, among: np.ndarray) -> np.ndarray:
+    level = np.unique(scores, return_inverse=True)[1]
+    counts = np.bincount(level, among)
+    return (counts.cumsum() - counts / 2)[level] / counts.sum()
 
 
 class Ranking:
@@ -53,7 +72,8 @@ class Ranking:
             (beaten - value) / max(positives - 1, 1),
         )
         rarer = min(positives, negatives) + 1
-        return Jackknife(value, influence, value / rarer, (1 - value) / rarer, 0.5 / rarer)
+        ruin = 2 * value / len(influence)
+        return Jackknife(value, influence, value / rarer, (1 - value) / rarer, 1 / rarer, ruin)
 
     def average_precision(self) -> Jackknife:
         positives, hits, flagged = self.positives, self.hits, self.flagged
@@ -73,4 +93,5 @@ class Ranking:
         top_alarm = value - float(self.gained @ (hits / (flagged + 1))) / positives
         fall = max(value / (positives + 1), -float(influence.min()))
         rise = (1 + float(self.gained @ ((hits + 1) / (flagged + 1)))) / (positives + 1) - value
-        return Jackknife(value, influence, max(fall, top_alarm / 2), max(rise, 0), max(fall, rise))
+        flip, ruin = max(fall, rise), max(top_alarm / 2, 2 * value / len(influence))
+        return Jackknife(value, influence, max(fall, top_alarm / 2), max(rise, 0), flip, ruin)

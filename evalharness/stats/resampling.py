@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from evalharness.core import ALPHA, Difference, Estimate
-from evalharness.stats.dirichlet import UNBOUNDED
 from evalharness.stats.groups import Grouping, critical_value, upper_tail
+from evalharness.stats.jackknife import UNBOUNDED
 
 Statistic = Callable[[np.ndarray], float | None]
 """Takes the indices of items, with repeats, and gives None where it is undefined."""

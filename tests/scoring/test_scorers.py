@@ -91,7 +91,7 @@ def test_differences_are_symmetric_and_agree_with_their_p(problem, scorer):
     assert forward.value == pytest.approx(scorer.value(better) - scorer.value(worse))
     assert [forward.low, forward.high, forward.p] == pytest.approx([-back.high, -back.low, back.p])
     assert (forward.p < 0.05) == (not forward.low <= 0 <= forward.high)
-    if "Dirichlet" in forward.method and 1e-12 < forward.p < 0.5:
+    if "jackknife" in forward.method and 1e-12 < forward.p < 0.5:
         touching = scorer.difference(better, worse, forward.p)
         assert min(abs(touching.low), abs(touching.high)) < 1e-6
 

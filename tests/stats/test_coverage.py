@@ -10,17 +10,17 @@ from benchmarks.coverage import worlds
 from benchmarks.coverage.trials import misses, simulate
 from evalharness.core import Problem
 from evalharness.scoring import SCORERS, Outcomes, default_metrics
-from evalharness.stats import Jackknife, dirichlet, tango, wilson
+from evalharness.stats import Jackknife, jackknifed, tango, wilson
 
 ACCURACIES = np.linspace(0.6, 0.99, 157)
 
 
-def dirichlet_share(hits, n):
-    found = dirichlet(Jackknife.of_mean(1.0 * (np.arange(n) < hits), (0, 1)), bounds=(0, 1))
+def jackknifed_share(hits, n):
+    found = jackknifed(Jackknife.of_mean(1.0 * (np.arange(n) < hits), (0, 1)), bounds=(0, 1))
     return found.low, found.high
 
 
-@pytest.mark.parametrize("interval", [wilson, dirichlet_share])
+@pytest.mark.parametrize("interval", [wilson, jackknifed_share])
 @pytest.mark.parametrize("n", [15, 30, 55, 100, 300, 1000])
 def test_exact_coverage_of_a_proportion(interval, n):
     low, high = np.array([interval(hits, n) for hits in range(n + 1)]).T[:, :, None]

@@ -11,12 +11,13 @@ from evalharness.core import Difference, InputError
 from evalharness.stats import (
     Jackknife,
     Ranking,
-    dirichlet,
+    extrapolated,
     friedman,
     holm,
     items_needed,
+    jackknifed,
     mcnemar,
-    paired_dirichlet,
+    paired_jackknifed,
     smallest_detectable,
     tango,
     wilson,
@@ -53,20 +54,24 @@ def test_tangos_ends_are_where_the_score_test_rejects(gains, losses, ties, alpha
         assert abs(score) == pytest.approx(stats.norm.isf(alpha / 2), rel=1e-5)
 
 
-@pytest.mark.parametrize("alpha", [0.05, 0.001])
-def test_the_moments_give_the_quantiles_of_real_dirichlet_draws(alpha):
-    random = np.random.default_rng(0)
-    values = random.beta(1, 6, 80)
-    weights = random.dirichlet([*np.ones(80), 0.75], 50_000)
-    low = np.quantile(weights @ [*values, 0], alpha / 2)
-    high = np.quantile(weights @ [*values, 1], 1 - alpha / 2)
-    found = dirichlet(Jackknife.of_mean(values, (0, 1)), alpha=alpha)
-    assert [found.low, found.high] == pytest.approx([low, high], abs=0.08 * (high - low))
+@pytest.mark.parametrize("alpha", [0.05, 0.003])
+@pytest.mark.parametrize("count", [0, 1, 2, 3, 5, 10, 40])
+def test_a_rare_event_is_bounded_as_by_clopper_and_pearson(count, alpha):
+    found = jackknifed(Jackknife.of_mean(1.0 * (np.arange(5000) < count), (0, 1)), alpha=alpha)
+    one_sided, two_sided = (proportion_confint(count, 5000, a, "beta") for a in (2 * alpha, alpha))
+    assert one_sided[1] <= found.high <= 1.1 * two_sided[1]
+    assert found.low <= one_sided[0]
+
+
+def test_a_pareto_tail_is_extrapolated_to_its_quantile():
+    sizes = stats.pareto.ppf((np.arange(250_000) + 0.5) / 250_000, 3)
+    assert extrapolated(sizes, samples=4) == pytest.approx(stats.pareto.isf(1e-6, 3), rel=0.05)
+    assert extrapolated(np.zeros(9), samples=4) == 0
 
 
 def test_a_large_paired_mean_is_close_to_the_t_interval():
     first, second = np.random.default_rng(0).normal(size=(2, 20_000))
-    found = paired_dirichlet(Jackknife.of_mean(first), Jackknife.of_mean(second))
+    found = paired_jackknifed(Jackknife.of_mean(first), Jackknife.of_mean(second))
     low, high = stats.ttest_rel(first, second).confidence_interval()
     assert [found.low, found.high] == pytest.approx([low, high], abs=0.01 * (high - low))
 
@@ -78,7 +83,7 @@ def test_delong_matches_the_pairwise_definition():
     wins = [np.sign(one[positive, None] - one[~positive]) / 2 for one in scores]
     gap = wins[0] - wins[1]
     error = np.hypot(stats.sem(gap.mean(axis=0)), stats.sem(gap.mean(axis=1)))
-    found = paired_dirichlet(*(Ranking(positive, one).roc_auc() for one in scores), bounds=(0, 1))
+    found = paired_jackknifed(*(Ranking(positive, one).roc_auc() for one in scores), bounds=(0, 1))
     assert found.value == pytest.approx(gap.mean())
     assert found.high - found.low == pytest.approx(2 * 1.96 * error, rel=0.025)
 

@@ -1,9 +1,8 @@
 """Intervals for any smooth statistic, from how far each item moves it.
 
-Give the items Dirichlet weights, and add a pseudo-item that pulls the statistic down for the
-lower end and one that pulls it up for the upper. For a proportion, a whole pseudo-item gives the
-Clopper-Pearson interval. The first three moments of the weighted statistic follow from the
-jackknife, so nothing is drawn, and a gamma distribution with those moments gives the quantile.
+An end allows for two things. The items seen give a standard error and a skew. And a sample can
+lack a whole kind of item: one in twenty holds none of a kind of which it should hold three. So a
+few pseudo-items stand for those. Where the items seen already stray that far, they add nothing.
 """
 
 import math
@@ -14,12 +13,14 @@ import numpy as np
 
 from evalharness.core import ALPHA, Difference, Estimate
 from evalharness.stats.groups import Grouping, critical_value, upper_tail
+from evalharness.stats.tails import extrapolated
 
 UNBOUNDED = (-math.inf, math.inf)
-METHOD = "Dirichlet jackknife"
+METHOD = "jackknife"
 GUESSED = "every item has the same value and no range is declared, so the spread is a guess"
-PSEUDO_WEIGHT = 0.75
-"""With less, a model that made no error would pass at its margin over 5% of the time."""
+PSEUDO_WEIGHT = 0.8
+"""Pseudo-items for each unit of the squared quantile: 3.07 at 95%, and 7 at 99.7%.
+With less, a model that made no error would pass at its margin over 5% of the time."""
 BEYOND = 1.5
 """With no bound to stand at, a pseudo-item is this many times the most extreme item seen."""
 
@@ -36,6 +37,8 @@ class Jackknife:
     rise: float
     flip: float | None = None
     """How far changing one prediction could move the value, where that is bounded."""
+    ruin: float = 0.0
+    """How far spoiling the prediction of a random item would. No comparison allows for less."""
     overshoot: float = 0.0
     """A possible upward bias that the jackknife cannot see."""
     guessed: bool = False
@@ -54,6 +57,7 @@ class Jackknife:
             fall=max(mean - low if math.isfinite(low) else reach, 0) / n,
             rise=max(high - mean if math.isfinite(high) else reach, 0) / n,
             flip=(high - low) / n if bounded else None,
+            ruin=0 if bounded else (reach if constant else 2 * float(values.std())) / n,
             guessed=constant and not bounded,
         )
 
@@ -62,32 +66,39 @@ class Jackknife:
         if self.flip is not None and other.flip is not None:
             reach = max(self.flip, other.flip)
         else:
-            reach = PSEUDO_WEIGHT * float(np.abs(influence).max())
-            own = max(self.fall, self.rise, other.fall, other.rise)
-            if reach <= 1e-9 * min(self.fall + self.rise, other.fall + other.rise):
-                reach = own  # the models move as one, so only their own spread gives a scale
+            sizes = np.abs(influence)
+            reach = max(0.75 * float(sizes.max()), extrapolated(sizes, samples=0.5))
+        reach = max(reach, self.ruin, other.ruin)
         guessed = self.guessed and other.guessed
         return Jackknife(self.value - other.value, influence, reach, reach, guessed=guessed)
 
 
 @dataclass(frozen=True)
 class _Side:
-    """The distribution behind one end of an interval, as a distance outwards from the value."""
+    """What lies behind one end of an interval. Distances and skew run outwards from the value."""
 
-    mean: float
+    slack: float
     deviation: float
     skew: float
+    pull: float
+    """What one pseudo-item does."""
 
     def distance(self, quantile: float) -> float:
-        """Wilson and Hilferty's cube, which turns a normal quantile into a gamma quantile."""
-        step = (quantile - self.skew / 6) * self.skew / 6
-        standard = (quantile - self.skew / 6) * (1 + step + step**2 / 3)
-        return max(self.mean + self.deviation * standard, 0.0)
+        """With a share s of the squared quantile spent on pseudo-items, the end lies
+        s * unseen + sqrt(1 - s) * seen away. This is the furthest, over all s."""
+        if self.skew > 0:  # Cornish and Fisher's term for a studentised mean
+            seen = self.deviation * (quantile + self.skew * (2 * quantile**2 + 1) / 6)
+        else:  # which on the short side would turn back at a small alpha
+            seen = self.deviation * quantile / (1 - self.skew * quantile / 3)
+        unseen = PSEUDO_WEIGHT * quantile**2 * self.pull
+        return self.slack + (seen if 2 * unseen <= seen else unseen + seen**2 / (4 * unseen))
 
     def quantile(self, distance: float) -> float:
-        standard = (distance - self.mean) / self.deviation
-        root = math.cbrt(1 + self.skew * standard / 2)
-        return 3 * standard / (1 + root + root**2) + self.skew / 6
+        short, long = 0.0, 1000.0
+        for _ in range(40):
+            middle = (short + long) / 2
+            short, long = (middle, long) if self.distance(middle) < distance else (short, middle)
+        return short
 
 
 def _sides(
@@ -96,17 +107,15 @@ def _sides(
     bias = -float(statistic.influence.sum())
     centred = statistic.influence + bias / grouping.items
     totals = grouping.totals(centred)
-    squares = totals * totals
     effect = grouping.design_effect(centred, max(statistic.fall, statistic.rise))
     variance = effect * float(centred @ centred) * (1 - 1 / grouping.items)
-    third = float(squares @ totals)
+    scaled = totals / (math.sqrt(variance) or 1)
+    skew = min(max(float((scaled * scaled) @ scaled), -1), 1)
 
     def side(sign: int, pull: float, slack: float) -> _Side:
-        pull *= min(effect, grouping.typical_size)
-        deviation = math.sqrt(variance + PSEUDO_WEIGHT * pull**2) or 1e-100
-        skew = 2 * (sign * third + PSEUDO_WEIGHT * pull**3) / deviation**3
-        mean = PSEUDO_WEIGHT * pull + max(-sign * bias, 0) + slack
-        return _Side(mean, deviation, min(max(skew, -1.0), 3.0))
+        # The jackknife's estimate of bias is itself noisy, so it counts as error, not as a shift.
+        deviation = math.sqrt(variance + max(-sign * bias, 0) ** 2)
+        return _Side(slack, deviation, sign * skew, pull * min(effect, grouping.typical_size))
 
     return side(-1, statistic.fall, overshoot), side(1, statistic.rise, undershoot)
 
@@ -118,7 +127,7 @@ def _ends(
     return min(max(value - below, bounds[0]), value), max(min(value + above, bounds[1]), value)
 
 
-def dirichlet(
+def jackknifed(
     statistic: Jackknife,
     groups: np.ndarray | Grouping | None = None,
     alpha: float = ALPHA,
@@ -139,7 +148,7 @@ def dirichlet(
     )
 
 
-def paired_dirichlet(
+def paired_jackknifed(
     candidate: Jackknife,
     baseline: Jackknife,
     groups: np.ndarray | Grouping | None = None,
@@ -153,12 +162,11 @@ def paired_dirichlet(
     span = bounds[1] - bounds[0]
     low, high = _ends(change.value, sides, critical_value(alpha, grouping.freedom), (-span, span))
     towards_zero = sides[0] if change.value > 0 else sides[1]
-    p = 2 * upper_tail(towards_zero.quantile(abs(change.value)), grouping.freedom)
     return Difference(
         value=change.value,
         low=low,
         high=high,
-        p=min(p, 1.0) if change.value else 1.0,
+        p=2 * upper_tail(towards_zero.quantile(abs(change.value)), grouping.freedom),
         n=grouping.items,
         method=grouping.label(f"paired {METHOD}"),
         reason=GUESSED if change.guessed else None,
