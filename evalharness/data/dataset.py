@@ -6,8 +6,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from evalharness.core import Finding, Problem
 from evalharness.core.run import Column, DataSummary
@@ -22,6 +20,14 @@ from evalharness.data.keys import (
     row_keys,
 )
 from evalharness.data.labels import in_natural_order
+from evalharness.data.near_copies import (
+    MOST_IN_TIME,
+    MOST_VERSIONS,
+    NearCopies,
+    equal_pairs,
+    find_near_copies,
+    joined,
+)
 from evalharness.data.readers.table import Convention
 
 
@@ -57,6 +63,10 @@ class Dataset:
     first_keys: Keys | None = None
     """The keys that these rows had before an edit changed them. The split is dealt by these."""
     conventions: dict[str, Convention] = field(default_factory=dict)
+    allowed: frozenset[str] = frozenset()
+    """Columns that the user vouches for. Rows that differ in one are different cases."""
+    stored_units: Keys | None = None
+    """A stored run's units, which stand whatever would be found today."""
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -139,20 +149,38 @@ class Dataset:
         return self._number(self.keys)
 
     @cached_property
-    def units(self) -> Keys:
-        """The rows that must stay together (copies and groups) share a value: their least key."""
+    def near_copies(self) -> NearCopies:
+        """By all that describes a row, and by what the models see of it if that is less."""
+        found = NearCopies()
+        if self.own_keying.coarse:
+            return found
+        described = [name for name in self.frame if name not in self.unkeyed]
+        seen = [name for name in self.features if name not in self.unkeyed]
+        most = MOST_IN_TIME if self.time else MOST_VERSIONS
+        for names in (described, seen)[: 1 + (len(seen) < len(described))]:
+            cells, is_images = self.frame[names], bool(self.image_shape)
+            found |= find_near_copies(cells, self.content, is_images, self.allowed, most)
+        return found
+
+    @cached_property
+    def exact_units(self) -> Keys:
+        """Like `units`, without near copies."""
         links = [self.keys] + [self.content] * (not self.own_keying.coarse)
         if self.group:
             groups = self.frame[self.group]
             links.append(np.where(groups.isna(), self.keys, cell_hashes(groups)))
         if all(np.array_equal(link, self.keys) for link in links):
             return self.keys
-        rows = np.arange(len(self))
-        firsts = [pd.Series(rows).groupby(link, sort=False).transform("first") for link in links]
-        edges = (np.tile(rows, len(links)), np.concatenate(firsts))
-        graph = coo_array((np.ones(len(edges[0]), bool), edges), shape=(len(self),) * 2)
-        component = connected_components(graph, directed=False)[1]
-        return pd.Series(self.keys).groupby(component, sort=False).transform("min").to_numpy()
+        return _least(self.keys, [equal_pairs(link) for link in links])
+
+    @cached_property
+    def units(self) -> Keys:
+        """The rows that must stay together (copies and groups) share a value: their least key."""
+        if self.stored_units is not None:
+            return self.stored_units
+        if not self.near_copies.pairs.size:
+            return self.exact_units
+        return _least(self.exact_units, [equal_pairs(self.exact_units), self.near_copies.pairs])
 
     @cached_property
     def fingerprint(self) -> str:
@@ -185,3 +213,8 @@ class Dataset:
         # Supplied test rows come first, so that their keys do not depend on the training file.
         in_training = self.parts != "test" if self.parts is not None else np.ones(len(self), bool)
         return numbered(keys, in_training, self.y, self.target_hashes, self.content)
+
+
+def _least(keys: Keys, pairs: list[np.ndarray]) -> Keys:
+    sets = joined(np.hstack(pairs), len(keys))
+    return pd.Series(keys).groupby(sets, sort=False).transform("min").to_numpy()

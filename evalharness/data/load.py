@@ -95,6 +95,7 @@ def load_dataset(task: Task) -> Dataset:
         image_shape=task.image_shape or table.image_shape,
         notes=notes,
         conventions=conventions,
+        allowed=frozenset(columns_among(task.allow, list(frame))),
     )
 
 

@@ -194,7 +194,8 @@ def _choose_validation(dataset: Dataset, rule: SplitRule, free: np.ndarray) -> n
     if not free.any():
         raise InputError(
             "Every training row is a copy of a test row or shares its group, so none is left. "
-            "Check the test set, and --group."
+            "Check the test set, and --group. If a column such as the date makes near copies "
+            "different cases, name it with --allow."
         )
     if dataset.parts is not None and (given := free & (dataset.parts == "validation")).any():
         return given

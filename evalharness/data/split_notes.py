@@ -8,6 +8,7 @@ from evalharness.core.errors import counted
 from evalharness.core.run import SplitSummary
 from evalharness.data.folds import rare_classes
 from evalharness.data.keys import among, count_copies, digest_keys
+from evalharness.data.labels import in_natural_order
 from evalharness.data.split import LEFT_OUT, TOO_FEW_TO_SPLIT, Split
 
 FEW_GROUPS = 10
@@ -27,8 +28,8 @@ def summarise_split(split: Split) -> SplitSummary:
 
 
 def split_findings(split: Split) -> list[Finding]:
-    checks = [_fit_only, _duplicate_rows, _hidden_copies, _split_overlap, _validation_overlap]
-    checks += [_later_training, _rare_class, _few_groups, _missing_groups]
+    checks = [_fit_only, _duplicate_rows, _near_copies, _vouched_apart, _split_overlap]
+    checks += [_validation_overlap, _later_training, _rare_class, _few_groups, _missing_groups]
     return [finding for check in checks if (finding := check(split))]
 
 
@@ -88,25 +89,37 @@ def _duplicate_rows(split: Split) -> Finding | None:
     )
 
 
-def _hidden_copies(split: Split) -> Finding | None:
-    """Keys cover dropped columns, so rows that differ only there can fall on both sides."""
+def _near_copies(split: Split) -> Finding | None:
     dataset = split.dataset
-    dropped = [c.name for c in dataset.columns if c.role == "dropped"]
-    if not dropped or dataset.own_keying.coarse:
+    found = dataset.near_copies
+    if not (rows := np.unique(found.pairs)).size:
         return None
-    seen = {short: short for short, name in dataset.plain.items() if name in dataset.features}
-    keys = dataset.hash_rows(seen)
-    hidden = int(among(keys[split.sealed], keys[split.development]).sum())
-    if not hidden or 2 * count_copies(dataset.hash_rows(seen, shuffle=True)) >= count_copies(keys):
+    columns = in_natural_order(found.unlike)
+    advice = (
+        f" Some differ in {listed(columns, 4)}; if that makes them different cases, name the "
+        "column with --allow."
+    )
+    return Finding(
+        kind="near_copies",
+        severity="info",
+        columns=columns[:20],
+        rows=dataset.frame.index[rows[:10]].tolist(),
+        message=f"{len(rows):,} rows are near copies of others. Each set stays on one side of the "
+        f"split and counts once in intervals.{advice * bool(columns)}",
+        evidence={"rows": len(rows)},
+    )
+
+
+def _vouched_apart(split: Split) -> Finding | None:
+    if not (columns := in_natural_order(split.dataset.near_copies.vouched)):
         return None
     return Finding(
-        kind="duplicate_rows",
+        kind="near_copies",
         severity="warning",
-        columns=dropped,
-        message=f"{hidden:,} of {split.sealed.sum():,} test rows differ from a training row only "
-        "in dropped columns. If they are the same cases, remove those columns from the file, and "
-        "the copies will stay together.",
-        evidence={"test_rows": hidden},
+        columns=columns,
+        message=f"Some rows would be near copies but for {listed(columns)}. They count as "
+        "different cases, and may fall on both sides of the split.",
+        resolution="allowed",
     )
 
 

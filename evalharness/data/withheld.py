@@ -12,6 +12,7 @@ from evalharness.data.dataset import Dataset
 from evalharness.data.keys import Keys, among, numbered, row_keys
 from evalharness.data.labels import as_labels, respellings
 from evalharness.data.load import read_source
+from evalharness.data.near_copies import has_near_copy
 from evalharness.data.readers import TypedTable
 from evalharness.data.supplied import align
 
@@ -55,7 +56,11 @@ def _found_in(table: pd.DataFrame, dataset: Dataset) -> np.ndarray:
     if not columns:
         return np.zeros(len(dataset), bool)
     if not (dataset.own_keying.coarse and dataset.target in table):
-        return among(_keys(dataset.frame, columns), _keys(table, columns))
+        found = among(_keys(dataset.frame, columns), _keys(table, columns))
+        if dataset.own_keying.coarse:
+            return found
+        ours, theirs = dataset.frame[columns], table[columns]
+        return found | has_near_copy(ours, theirs, bool(dataset.image_shape), dataset.allowed)
     # Equal rows of a coarse table are separate observations, so each training row takes out one.
     ours, theirs = (_keys(one, [*columns, str(dataset.target)]) for one in (dataset.frame, table))
     return among(numbered(ours, dataset.items), numbered(theirs))

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -37,6 +38,8 @@ def split_file(split: Split) -> dict[str, bytes]:
     frame = pd.DataFrame({"item": split.dataset.items, "part": split.parts})
     if split.seen is not None:
         frame["seen"] = split.seen
+    if (split.dataset.units != split.dataset.exact_units).any():
+        frame["unit"] = split.dataset.units
     frame.sort_values("item").to_parquet(buffer, index=False, use_dictionary=False)
     return {SPLIT_FILE: buffer.getvalue()}
 
@@ -56,4 +59,6 @@ def read_split(run: Run, dataset: Dataset, rule: SplitRule) -> Split:
             "Give the original with --data, or make a new run."
         )
     seen = stored["seen"].to_numpy()[places] if "seen" in stored else None
+    units = stored["unit"].to_numpy()[places] if "unit" in stored else dataset.exact_units
+    dataset = replace(dataset, stored_units=units)
     return Split(dataset, rule, stored["part"].to_numpy()[places], seen)

@@ -93,7 +93,7 @@ def test_copies_are_counted(shared):
 def test_copies_that_a_dropped_column_hides_are_reported():
     frame = pd.concat([table()] * 2).assign(noted=np.arange(240) * 0.1)
     assert found("duplicate_rows", frame) == []
-    assert found("duplicate_rows", frame, drop="noted")[0].evidence["test_rows"] > 20
+    assert found("near_copies", frame, drop="noted")[0].evidence["rows"] == 240
 
 
 def test_the_segment_pair_overlaps(shared):
@@ -102,7 +102,8 @@ def test_the_segment_pair_overlaps(shared):
         folder / "segment-challenge.arff", test_data=folder / "segment-test.arff"
     )
     kinds = {finding.kind: finding for finding in audit.findings}
-    assert (kinds["split_overlap"].evidence["test_rows"], audit.splits["test"]) == (91, 810)
+    # 91 are exact copies. 12 more are blank regions, which differ only in their place.
+    assert (kinds["split_overlap"].evidence["test_rows"], audit.splits["test"]) == (103, 810)
     assert "shift" not in kinds
 
 
