@@ -37,7 +37,9 @@ def catalogue(what: Literal["tasks", "learners", "scorers"]) -> Catalogue:
     if what == "learners":
         from evalharness.learners import LEARNERS as found
     elif what == "scorers":
-        from evalharness.scoring import SCORERS as found
+        from evalharness.scoring.registry import BUILT_IN, SCORERS
+
+        found = BUILT_IN | dict(SCORERS)
     else:
         raise unknown("catalogue", what, ["tasks", "learners", "scorers"])
     entries = [

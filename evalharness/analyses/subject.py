@@ -88,7 +88,9 @@ class Subject:
         if found.best is None or found.output is None:
             raise NotApplicable(f"a fit failed ({found.error})")
         best = learner.winner(found.best, found.params)
-        return learner.fixed_at(best), outcomes_of(found.output)
+        thresholds = self.learners.thresholds(workload, folds)
+        output = thresholds.applied(found.output) if thresholds else found.output
+        return learner.fixed_at(best), outcomes_of(output)
 
     def value(self, outcomes: Outcomes) -> float | None:
         return self.experiment.scorers[0].value(outcomes)

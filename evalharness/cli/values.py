@@ -88,8 +88,10 @@ def _factor(flag: str, text: str) -> tuple[str, dict[str, list[str]]]:
 
 
 _FORMS: dict[str, Callable[[str, list[str]], Any]] = {
+    "costs": lambda flag, given: _pairs(flag, joined(flag, given)),
     "factors": lambda flag, given: dict(_factor(flag, text) for text in given),
     "fitted": lambda flag, given: given,
+    "fitted_classes": lambda flag, given: {k: _commas(v) for k, v in _pairs(flag, given).items()},
     "generate": _settings,
     "grid": _grid,
     "model_args": _settings,

@@ -5,6 +5,7 @@ from types import FunctionType, NoneType
 from typing import Annotated, Any
 
 from evalharness.core.observer import Observer
+from evalharness.core.operating import OperatingPoint
 from evalharness.core.options import (
     ARGUMENT,
     REQUIRED,
@@ -198,7 +199,7 @@ class PredictOptions(OfRun, ReadOptions):
     model_file: Annotated[Location | None, file("Its file, if moved or made elsewhere.")] = None
 
 
-class ScoreOptions(Targets, Ranking, ReadOptions, NewLedger):
+class ScoreOptions(Targets, Ranking, OperatingPoint, ReadOptions, NewLedger):
     sources: Annotated[
         list[Any], Flag("Tables, COCO JSON, or a harness's results.", "FILE...", ARGUMENT)
     ] = []

@@ -2,7 +2,7 @@
 
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, Field
 
@@ -54,6 +54,8 @@ class Problem(Record):
     classes: list[str] = []
     positive: str | None = None
     """The class that precision, sensitivity, specificity, F1 and the binary AUCs speak of."""
+    costs: dict[str, float] = {}
+    """For each class, the cost of getting one of its items wrong."""
     higher_is_better: bool | None = None
     """The declared direction of a `score`."""
     bounds: tuple[float, float] | None = None
@@ -64,6 +66,11 @@ class Problem(Record):
     epochs: int = 1
     awaits_scores: bool = Field(False, exclude=True)
     """Its task will name its scores only once it has marked some answers."""
+
+    def with_costs(self, costs: dict[Any, float]) -> "Problem":
+        """From `fn` and `fp`. Kept by class, they mean the same if a policy turns the classes."""
+        by_class = {c: costs["fn" if c == self.positive else "fp"] for c in self.classes if costs}
+        return self.model_copy(update={"costs": by_class})
 
     def take_scores(self, other: "Problem") -> None:
         """Learn the named scores of further answers. The first headline stays."""

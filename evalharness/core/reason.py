@@ -20,6 +20,8 @@ SENTENCES = {
     "best": "{model} has the best validation {metric} ({score}).",
     "best_defined": "{model} has the best validation {metric} ({score}), "
     "which is undefined for {models}.",
+    "rare_class": "It answers with the likelier class, which is seldom the rare one; "
+    "--threshold or --costs moves that line.",
     "dummy_best": "No learner does better than ignoring the features.",
     "clear_lead": "Its difference from {model}, {lead}, is clear of zero.",
     "chance_lead": "Its difference from {model}, {lead}, could be chance.",

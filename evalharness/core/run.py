@@ -110,6 +110,8 @@ class ModelResult(Record):
     candidates: list[Candidate] = []
     best: int = 0
     """Which candidate `params` is."""
+    threshold: float | None = None
+    """It answers with the positive class wherever that class's probability reaches this."""
     metrics: dict[str, dict[str, Estimate]] = {}
     """Split, then metric. `test` is there only once it has been opened for this model."""
     details: dict[str, Detail] = {}

@@ -12,6 +12,7 @@ from pydantic import (
     field_validator,
 )
 
+from evalharness.core.operating import OperatingPoint, Probability
 from evalharness.core.options import Flag, Options, column, columns, several
 from evalharness.core.problem import KindName
 from evalharness.core.reading import ReadOptions
@@ -129,7 +130,16 @@ class Solving(Options):
         return arguments
 
 
-class Settings(Ranking, Targets, Features, ReadOptions, Prompting, Solving):
+class Probabilities(OperatingPoint):
+    heading = OperatingPoint.heading
+    calibrate: Annotated[bool, Flag("Calibrate each learner's probabilities.")] = False
+    fitted_thresholds: Annotated[
+        dict[str, Probability],
+        Flag("The threshold that a saved model runs at.", "NAME=P", "--fitted-threshold"),
+    ] = {}
+
+
+class Settings(Ranking, Probabilities, Targets, Features, ReadOptions, Prompting, Solving):
     heading = "Models and metrics"
     grid: Annotated[
         dict[str, dict[str, list[Any]]],
@@ -145,6 +155,9 @@ class Settings(Ranking, Targets, Features, ReadOptions, Prompting, Solving):
         Flag("Candidates to draw for each learner. [default: 40]", "N"),
     ] = None
     select_features: Annotated[bool, Flag("Search for a subset of the columns too.")] = False
+    fitted_classes: Annotated[
+        dict[str, list[str]], Flag("What a saved model's 0, 1, ... stand for.", "NAME=A,B")
+    ] = {}
     by: By = []
     seed: Annotated[Seed, Flag("For learners, never the split.", "N")] = 0
 

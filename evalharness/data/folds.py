@@ -108,3 +108,11 @@ def _alone_and_shared(
     typical = np.zeros(len(sizes))
     typical[unit] = y
     return typical, pd.DataFrame({"unit": unit, "y": y})[sizes[unit] > 1]
+
+
+def dealt(units: np.ndarray | None, labels: np.ndarray, count: int) -> np.ndarray:
+    """A part for each row of a fold: whole units, in turn within each class."""
+    _, first, unit = np.unique(
+        np.arange(len(labels)) if units is None else units, return_index=True, return_inverse=True
+    )
+    return labels[first].argsort(kind="stable").argsort()[unit] % count

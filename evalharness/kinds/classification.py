@@ -31,12 +31,14 @@ class Classification(Kind):
 
     def scorers(self) -> list[Scorer]:
         every = scoring.labels.LABEL_SCORERS + scoring.probabilities.PROBABILITY_SCORERS
+        every += [scoring.costs.EXPECTED_COST]
         return sorted(every, key=lambda one: one.name != "macro_f1")
 
     def read_target(self, column: pd.Series, settings: Settings) -> tuple[Problem, pd.Series]:
         from evalharness.data.target import as_classes
 
-        return as_classes(column, self.name, settings.positive)
+        problem, labels = as_classes(column, self.name, settings.positive)
+        return problem.with_costs(settings.costs), labels
 
     def strata(self, unit: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         from evalharness.data.folds import majority_classes
@@ -54,7 +56,7 @@ class Classification(Kind):
     def imported(self, answers: Answers, options: ScoreOptions) -> Problem:
         from evalharness.runner.importing.classes import as_classification
 
-        return as_classification(answers, options)
+        return as_classification(answers, options).with_costs(options.costs)
 
     def outcomes(self, problem: Problem, block: pd.DataFrame) -> Outcomes:
         return scoring.predictions.label_outcomes(problem, block)

@@ -77,7 +77,9 @@ class Account:
     def facts(self) -> dict[str, str | None]:
         """How the figures were made."""
         run = self.run
-        return {"Split": split_sizes(run), "Split rule": run.split.rule} if run.split else {}
+        split = {"Split": split_sizes(run), "Split rule": run.split.rule} if run.split else {}
+        point = runs.operating_point(run)
+        return {**split, **({"Operating point": point} if point else {})}
 
     @property
     def cautions(self) -> list[str]:
@@ -109,6 +111,8 @@ class Account:
             yield f"Figure: {run.metric}. {score.summary}; {DIRECTIONS[score.higher_is_better]}."
         if run.split:
             yield f"Split: {split_sizes(run)} ({run.split.rule})"
+        if point := runs.operating_point(run):
+            yield point
 
     def answer(self) -> Answer:
         run = self.run
@@ -159,6 +163,8 @@ class Account:
         )
         if run.problem.positive:
             yield f"An item is called positive if it is “{run.problem.positive}”."
+        if subject.threshold is not None:
+            yield f"{subject.name} calls it so at a probability of {subject.threshold:.3g} or more."
         right = subject.metrics.get(split, {}).get("accuracy")
         if right and right.value is not None and run.problem.type.is_right_or_wrong:
             yield f"Of those {part} items, {subject.name} got {right.value:.1%} right."

@@ -23,7 +23,22 @@ def marks(run: Run, model: ModelResult, split: str) -> list[Tag]:
         "failed": model.status == "failed",
     }
     statuses = model.details[split].statuses if split in model.details else {}
-    return [*(tag(word) for word in holds if holds[word]), *tally(statuses)]
+    line = [] if model.threshold is None else [Tag(f"threshold {model.threshold:.3g}")]
+    return [*(tag(word) for word in holds if holds[word]), *line, *tally(statuses)]
+
+
+def operating_point(run: Run) -> str | None:
+    settings, told = run.settings, []
+    if costs := run.problem.costs:
+        each = " and ".join(f"{cost:g} on an item of “{name}”" for name, cost in costs.items())
+        told.append(f"A mistake costs {each}.")
+    if any(model.threshold is not None for model in run.models):
+        told.append(f"A model answers “{run.problem.positive}” from its threshold of probability.")
+    is_tuned = any(model.kind == "learner" and model.threshold is not None for model in run.models)
+    if is_tuned and settings.fixed_threshold is None:
+        aim = f", to give {settings.threshold}" * bool(settings.constraint)
+        told.append(f"Learners' thresholds were chosen on validation rows{aim}.")
+    return " ".join(told + ["Learners' probabilities are calibrated."] * settings.calibrate) or None
 
 
 def ranked(run: Run, split: str, metric: str) -> list[ModelResult]:

@@ -69,6 +69,8 @@ class Learner:
     ranges: Grid = field(default_factory=dict)
     """A wider grid, which takes the place of `grid` when candidates are drawn."""
     sampling: Sampling | None = None
+    is_calibrated: bool = False
+    """Set by a run's `calibrate`."""
 
     def __post_init__(self) -> None:
         if isinstance(self.estimator, type):

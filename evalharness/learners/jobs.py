@@ -13,6 +13,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from evalharness.core import Analysis, describe
+from evalharness.learners.calibration import calibrated
 from evalharness.learners.definition import COLUMNS, Learner, Params
 from evalharness.learners.output import Answer, Output
 from evalharness.learners.workload import Training, Workload
@@ -78,7 +79,8 @@ def _fit(learner: Learner, params: Params, seed: int, training: Training) -> Any
     # For estimators that draw from the global generators.
     random.seed(seed)
     np.random.seed(seed % 2**32)
-    return training.fit(configured(learner, params, seed))
+    estimator = configured(learner, params, seed)
+    return training.fit(calibrated(estimator, training) if learner.is_calibrated else estimator)
 
 
 def _explained(learner: Learner, model: Any, training: Training) -> list[Analysis]:

@@ -64,9 +64,8 @@ class _Contest:
         self.params: list[Params] = []
         self.keys: list[str] = []
         self.tuned = Tuned(learner, [])
-        self.base = digest(
-            [learner.estimator, learner.prepare, learner.search, learner.explain, seed]
-        )
+        fitting = [learner.estimator, learner.prepare, learner.search, learner.is_calibrated]
+        self.base = digest([*fitting, learner.explain, seed])
         self.waiting: dict[int, dict[int, Trial]] = {}
         self.first_trial = Trial()
         self.shipped = replace(learner, grid={}, cost=None, ranges={}, sampling=None)

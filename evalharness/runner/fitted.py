@@ -13,17 +13,19 @@ import joblib
 import numpy as np
 import pandas as pd
 from sklearn.exceptions import InconsistentVersionWarning
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from threadpoolctl import threadpool_limits
 
-from evalharness.core import Finding, InputError, describe, listed
+from evalharness.core import Finding, InputError, describe, listed, unknown
 from evalharness.core.digests import file_digest
 from evalharness.core.finding import option
 from evalharness.core.run import ModelResult, Run
 from evalharness.data.labels import label_of, same_meaning
 from evalharness.learners.output import Answer, Output
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
-from evalharness.runner.fitted_inputs import Inputs, has_names, is_ours, with_other_codes
+from evalharness.runner.fitted_inputs import Inputs, has_names, is_ours, parts, with_other_codes
 from evalharness.runner.learners import answer_with
+from evalharness.runner.operating import at_threshold
 from evalharness.runner.tasks import RecordedFile
 
 TRIAL_ROWS = 50
@@ -55,6 +57,10 @@ class FittedModels:
             )
             for name, one in self.given.items()
         ]
+        if not experiment.run.models:
+            task = experiment.task
+            for name in (task.fitted_thresholds | task.fitted_classes).keys() - self.given:
+                raise unknown("model given by --fitted called", name, self.given)
         if self.given and not experiment.run.models:
             self._admit()
 
@@ -88,14 +94,15 @@ class FittedModels:
             try:
                 columns = list(self.inputs.columns(estimator).values())
                 self._spellings(getattr(estimator, "classes_", ()))
-                unknown = self.inputs.unrecognised(estimator)
+                strange = self.inputs.unrecognised(estimator)
             except InputError as error:
                 raise InputError(f"{model.name} does not fit this table: {error}.") from None
+            self._admit_threshold(model, estimator)
             if not has_names(estimator) and len(columns) > 1:
                 message = f"{model.name} does not name its columns, so it is given them in the "
                 self._note("assumption", f"{message}file's order: {listed(columns)}.")
-            if unknown:
-                message = f"{model.name} was trained on none of the values in {listed(unknown)}."
+            if strange:
+                message = f"{model.name} was trained on none of the values in {listed(strange)}."
                 self._note("label_mismatch", f"{message} Check how they are spelt.")
             if used := [name for name in columns if name in dropped]:
                 message = f"{model.name} uses {listed(used)}, which this run drops. If that "
@@ -103,6 +110,20 @@ class FittedModels:
         if not self.experiment.task.trained_on:
             message = f"{listed(self.given)} may have been trained on these very rows."
             self._note("trained_on", message, "--trained-on FILE")
+
+    def _admit_threshold(self, model: ModelResult, estimator: Any) -> None:
+        task, threshold = self.experiment.task, self._threshold(model, estimator)
+        if threshold is not None and not hasattr(estimator, "predict_proba"):
+            raise InputError(f"{model.name} gives no probabilities, so it cannot take a threshold.")
+        if threshold is None and (task.threshold or task.costs) and not _has_threshold(estimator):
+            message = f"No threshold is chosen for {model.name}: it gives its own labels."
+            self._note("own_labels", message, option("--fitted-threshold", f"{model.name}=P"))
+
+    def _threshold(self, model: ModelResult, estimator: Any) -> float | None:
+        """None is chosen for it, since it may have been trained on the validation rows."""
+        task = self.experiment.task
+        takes_one = hasattr(estimator, "predict_proba") and not _has_threshold(estimator)
+        return task.fitted_thresholds.get(model.name, task.fixed_threshold if takes_one else None)
 
     def _load(self, model: ModelResult) -> Any:
         if model.name not in self.loaded:
@@ -174,7 +195,13 @@ class FittedModels:
         if ready.error:
             model.status, model.error = "failed", f"on the {split} rows: {ready.error}"
             return Attempt(model)
-        return answer_with(self.experiment, model, lambda: self._ask(ready, rows), split, rows)
+        threshold = model.threshold = self._threshold(model, ready.estimator)
+
+        def ask() -> Output:
+            said, problem = self._ask(ready, rows), self.experiment.dataset.problem
+            return said if threshold is None else at_threshold(said, threshold, problem)
+
+        return answer_with(self.experiment, model, ask, split, rows)
 
     def _ask(self, ready: Ready, rows: np.ndarray) -> Output:
         table, problem = ready.table.take(rows, axis=0), self.experiment.dataset.problem
@@ -212,6 +239,11 @@ class FittedModels:
         finding = Finding(kind=kind, severity="warning", message=message, fix=fix)
         if finding not in self.experiment.run.findings:
             self.experiment.run.findings.append(finding)
+
+
+def _has_threshold(estimator: Any) -> bool:
+    kinds = (FixedThresholdClassifier, TunedThresholdClassifierCV)
+    return any(isinstance(part, kinds) for part in parts(estimator))
 
 
 def _same(one: Output, other: Output) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 from hashlib import sha256
+from typing import Any
 
 import cloudpickle
 import numpy as np
@@ -33,10 +34,12 @@ from evalharness.learners import (
 )
 from evalharness.learners.costs import duration
 from evalharness.learners.definition import COLUMNS
-from evalharness.learners.saved import with_reading
+from evalharness.learners.saved import with_reading, with_threshold
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
+from evalharness.runner.operating import Thresholds
 from evalharness.runner.searching import under_search
 from evalharness.scoring import Outcomes
+from evalharness.scoring.probing import depends_on_labels
 from evalharness.store.trust import remember
 
 ANNOUNCE_FROM = 120.0
@@ -46,7 +49,8 @@ ANNOUNCE_FROM = 120.0
 class Learners:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
-        self.learners = {one.name: one for one in under_search(self._choose(), experiment)}
+        chosen = under_search(self._with_probabilities(self._choose()), experiment)
+        self.learners = {one.name: one for one in chosen}
         isolation = "none" if experiment.split.is_fit_only else "sealed"
         self.models = [
             ModelResult(name=name, isolation=isolation, identity=one.describe())
@@ -94,9 +98,13 @@ class Learners:
         progress: Callable[[int, int], None] | None = None,
     ) -> list[Tuned]:
         """Search by the run's metric, with its seed, workers and cache."""
-        experiment = self.experiment
+        experiment, thresholds = self.experiment, self.thresholds(workload, folds)
+        if thresholds and not depends_on_labels(experiment.scorers[0], workload.problem):
+            thresholds = None
 
         def judge(output: Output) -> float | None:
+            if thresholds and output.probabilities is not None:
+                output = thresholds.applied(output)
             value = experiment.scorers[0].value(outcomes_of(output))
             return None if value is None else value * self._sign
 
@@ -111,6 +119,9 @@ class Learners:
             cache=cache,
             progress=progress,
         )
+
+    def thresholds(self, workload: Workload, folds: list[Fold]) -> Thresholds | None:
+        return Thresholds.of(self.experiment.task, self.experiment.scorers[0], workload, folds)
 
     def ready(self, models: list[ModelResult]) -> Answerer:
         experiment = self.experiment
@@ -158,6 +169,23 @@ class Learners:
             for one in learners
         ]
 
+    def _with_probabilities(self, learners: list[Learner]) -> list[Learner]:
+        """Calibrated if that was asked for. A threshold has no use for a learner without any."""
+        task, run = self.experiment.task, self.experiment.run
+        if task.calibrate:
+            changes: dict[str, Any] = {"is_calibrated": True, "search": None, "explain": None}
+            return [one if one.name == "dummy" else replace(one, **changes) for one in learners]
+        lacking = [one.name for one in learners if not hasattr(one.estimator, "predict_proba")]
+        if not (lacking and (task.threshold or task.costs)):
+            return learners
+        if task.learners is not None:
+            raise InputError(
+                f"A threshold needs probabilities, and {listed(lacking)} gives none. Add "
+                "--calibrate, which makes them."
+            )
+        run.left_out |= dict.fromkeys(lacking, "needs --calibrate to take a threshold")
+        return [one for one in learners if one.name not in lacking]
+
     def _validated(self, output: Output) -> Outcomes:
         experiment, rows = self.experiment, self.experiment.split.validated
         problem = self.workload.problem
@@ -194,11 +222,22 @@ class Learners:
             course = progress(model, plan, tuned.generations, experiment.run.metric, self._sign)
             model.analyses = [course, *model.analyses]
         split, rows = experiment.validation_name, experiment.split.validated
-        return answer_with(experiment, model, lambda: output, split, rows)
+        return answer_with(experiment, model, partial(self._decided, model, output), split, rows)
+
+    def _decided(self, model: ModelResult, output: Output) -> Output:
+        """Give the model its threshold, if the run has one, and answer for the validation rows."""
+        if not (thresholds := self.thresholds(self.workload, self.experiment.split.folds)):
+            return output
+        threshold, is_met = thresholds.chosen(output)
+        if not is_met and model.name != "dummy":
+            raise InputError(f"no threshold gives {self.experiment.task.threshold}")
+        model.threshold = threshold
+        return thresholds.applied(output)
 
     def _test(self, model: ModelResult, fitted: Fitted, rows: np.ndarray) -> Attempt:
         experiment = self.experiment
         saved = with_reading(fitted.model, self.reading(model))
+        saved = with_threshold(saved, model.threshold, experiment.dataset.problem)
         ask = partial(predict, saved, experiment.features(rows), experiment.dataset.problem)
         entry = answer_with(experiment, model, ask, "test", rows)
         # Rules and curves now describe the model that would be released.

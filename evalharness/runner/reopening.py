@@ -35,4 +35,5 @@ def reopen(run: Run, execution: Execution, named: dict[str, Any]) -> Iterator[Ex
         # A locked policy may have added metrics that the task does not list.
         added = [name for name in run.metrics if name not in {one.name for one in scorers}]
         scorers += [SCORERS[n] for n in added if n in SCORERS or not run.metrics[n].source]
+        scorers.sort(key=lambda one: one.name != run.metric)
         yield Experiment(run, task, split, scorers, execution, executor)

@@ -20,6 +20,7 @@ from evalharness.runner.auditing import examine
 from evalharness.runner.entrants import enter
 from evalharness.runner.experiment import Entrants, Experiment
 from evalharness.runner.locking import Lock
+from evalharness.runner.operating import check_operating_point
 from evalharness.runner.recording import (
     RecordedProgress,
     in_progress,
@@ -27,7 +28,7 @@ from evalharness.runner.recording import (
     require_answers,
     timed,
 )
-from evalharness.runner.selection import select
+from evalharness.runner.selection import rank_by_default, select
 from evalharness.runner.tasks import load_task, scorers_of
 from evalharness.runner.testing import open_test
 from evalharness.scoring import Scorer
@@ -86,6 +87,7 @@ def _set_up(
         scorers = scorers_of(task, dataset.problem)
         if lock:
             task, scorers = lock.applied(task, dataset, scorers)
+        check_operating_point(task, dataset.problem, scorers[0])
     with timed(timings, "audit"):
         split, findings = examine(task, dataset, ledger)
     if any(finding.blocks for finding in findings):
@@ -128,6 +130,7 @@ def _enter(
     record, named = experiment.run, experiment.task.baseline
     try:
         field = enter(experiment)
+        rank_by_default(experiment, field)
         record.models = [model for entrants in field for model in entrants.models]
         if lock:
             lock.attach(record, ledger)

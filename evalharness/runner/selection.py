@@ -1,10 +1,47 @@
 """Chooses the model to release from the validation scores, and says why."""
 
+import numpy as np
+
 from evalharness.core import Estimate, listed
+from evalharness.core.operating import TUNE
 from evalharness.core.reason import Reason
 from evalharness.core.run import Run
+from evalharness.runner.experiment import Entrants, Experiment
 from evalharness.scoring import Scorer
 from evalharness.scoring.predictions import Predictions
+
+RARE = 0.25
+"""Of two classes, one with less than this share of the rows is seldom the likelier."""
+
+
+def rank_by_default(experiment: Experiment, field: list[Entrants]) -> None:
+    """Where no metric was named: by cost if there are costs, or by AUC if one class is rare."""
+    task, run = experiment.task, experiment.run
+    if task.metric or task.scorers:
+        return
+    if task.costs:
+        run.metric = "expected_cost"
+    elif task.threshold != TUNE and _has_rare_class(experiment) and _all_rank(field):
+        run.metric = "roc_auc"
+    experiment.scorers.sort(key=lambda one: one.name != run.metric)
+    run.metrics = dict(sorted(run.metrics.items(), key=lambda pair: pair[0] != run.metric))
+
+
+def _has_rare_class(experiment: Experiment) -> bool:
+    problem, rows = experiment.run.problem, experiment.split.development
+    if not (problem.type.predicts_classes and len(problem.classes) == 2 and len(rows)):
+        return False
+    validated = np.bincount(experiment.dataset.y[experiment.split.validated], minlength=2)
+    return validated.all() and np.bincount(experiment.dataset.y[rows]).min() < RARE * len(rows)
+
+
+def _all_rank(field: list[Entrants]) -> bool:
+    """Whether there are learners to choose from, and each scores the rows that it labels."""
+    learners = [one for each in field for one in getattr(each, "learners", {}).values()]
+    methods = ("predict_proba", "decision_function")
+    return len(learners) > 1 and all(
+        any(hasattr(x.estimator, m) for m in methods) for x in learners
+    )
 
 
 def select(
@@ -32,11 +69,14 @@ def select(
     why = [Reason.of("best_defined" if unranked else "best", **facts, models=unranked)]
     if best == "dummy":
         return best, [*why, Reason.of("dummy_best")]
-    if not others:
-        return best, why
-    ours, theirs = (predictions[name].outcomes(name, "validation") for name in (best, others[0]))
-    lead = scorer.difference(ours, theirs)
+    why += _lead(best, others[0], predictions, scorer) if others else []
+    is_rare = run.metric == "roc_auc" and not (run.settings.metric or run.settings.threshold)
+    return best, why + [Reason.of("rare_class")] * is_rare
+
+
+def _lead(best: str, second: str, made: dict[str, Predictions], scorer: Scorer) -> list[Reason]:
+    lead = scorer.difference(*(made[name].outcomes(name, "validation") for name in (best, second)))
     if lead.low is None or lead.high is None:
-        return best, why
+        return []
     code = "chance_lead" if lead.low <= 0 <= lead.high else "clear_lead"
-    return best, [*why, Reason.of(code, model=others[0], lead=Estimate(**dict(lead)))]
+    return [Reason.of(code, model=second, lead=Estimate(**dict(lead)))]

@@ -1,5 +1,6 @@
 from . import clusters as clusters
 from . import confusion as confusion
+from . import costs as costs
 from . import curves as curves
 from . import detection as detection
 from . import labels as labels

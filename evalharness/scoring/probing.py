@@ -22,11 +22,22 @@ def made_up(problem: Problem) -> Outcomes:
 
 def depends_on_positive(scorer: Scorer, problem: Problem) -> bool:
     items = made_up(problem)
+    first, last = (
+        replace(items, problem=problem.model_copy(update={"positive": name}))
+        for name in (problem.classes[0], problem.classes[-1])
+    )
+    return _tells_apart(scorer, first, last)
+
+
+def depends_on_labels(scorer: Scorer, problem: Problem) -> bool:
+    """As opposed to the probabilities alone."""
+    items = made_up(problem)
+    return _tells_apart(scorer, items, replace(items, prediction=items.target))
+
+
+def _tells_apart(scorer: Scorer, one: Outcomes, other: Outcomes) -> bool:
     try:
-        first, last = (
-            scorer.value(replace(items, problem=problem.model_copy(update={"positive": name})))
-            for name in (problem.classes[0], problem.classes[-1])
-        )
+        first, last = scorer.value(one), scorer.value(other)
     except Exception:  # A user's scorer may refuse made-up items, and then we cannot tell.
         return True
     return not np.isclose(first or 0, last or 0, rtol=1e-9, atol=1e-12)

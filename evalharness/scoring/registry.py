@@ -9,16 +9,21 @@ from evalharness.scoring.named import awaited, named_scorer
 from evalharness.scoring.probabilities import top_k_error
 
 TOP_K = re.compile(r"top([1-9][0-9]{0,8})_error")
+LATER = {"expected_cost"}
+"""Built-in metrics whose names were free in 0.1.0. A user's scorer may have one, and then wins."""
+BUILT_IN = {one.name: one for kind in kinds().values() for one in kind.scorers()}
 
 
 class _Scorers(Registry[Scorer]):
     def __missing__(self, name: str) -> Scorer:
+        if name in BUILT_IN:
+            return BUILT_IN[name]
         match = TOP_K.fullmatch(name)
         return top_k_error(int(match[1])) if match else super().__missing__(name)
 
 
 SCORERS: Registry[Scorer] = _Scorers("metric")
-SCORERS.update({one.name: one for kind in kinds().values() for one in kind.scorers()})
+SCORERS.update({name: one for name, one in BUILT_IN.items() if name not in LATER})
 
 
 def default_metrics(problem: Problem) -> list[str]:
@@ -37,7 +42,8 @@ def find_scorer(name: str, problem: Problem) -> Scorer:
         return named
     if problem.headline:
         raise unknown("metric of this task called", name, problem.scores)
-    found = next((one for one in problem.type.scorers() if one.name == name), None) or SCORERS[name]
+    own = (one for one in problem.type.scorers() if one.name == name and name not in LATER)
+    found = next(own, None) or SCORERS[name]
     if reason := found.misfit(problem):
         others = default_metrics(problem)
         advice = f" These apply: {listed(others, 20)}." if others else ""

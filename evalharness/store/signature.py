@@ -30,7 +30,7 @@ def opening_signature(run: Run, opened: Iterable[str], training: Keys) -> str:
     return digest_of(
         {
             "settings": settings,
-            "models": {one["name"]: [one["identity"], one["params"]] for one in stored["models"]},
+            "models": {one["name"]: _model(one) for one in stored["models"]},
             "opened": sorted(opened),
             "policy": run.policy and run.policy.digest,
             "data": run.data.fingerprint,
@@ -38,6 +38,11 @@ def opening_signature(run: Run, opened: Iterable[str], training: Keys) -> str:
             "test": run.split and run.split.test_digest,
         }
     )
+
+
+def _model(stored: dict) -> list:
+    threshold = stored.get("threshold")
+    return [stored["identity"], stored["params"], *([] if threshold is None else [threshold])]
 
 
 def _only(part: dict, keys: set[str]) -> dict:

@@ -4,11 +4,14 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
+
 from evalharness.core.reason import Reason
 from evalharness.core.run import Run
 from evalharness.decide.named_code import is_loaded, scorer_of
 from evalharness.scoring.predictions import Predictions
 from evalharness.scoring.results import score_block
+from evalharness.scoring.thresholds import labels_at
 from evalharness.store.migrations import FIRST, redefined
 from evalharness.store.predictions import read_predictions
 
@@ -40,6 +43,16 @@ def rescored(run: Run) -> Run:
     if "validation" in fresh.scored_splits and run.metric in scorers:
         fresh.selected, fresh.selected_by = _selected(fresh, predictions)
     return fresh
+
+
+def off_threshold(run: Run) -> Iterator[str]:
+    """Test labels that are not those which their model's threshold gives."""
+    for model in run.models:
+        if model.threshold is not None and "test" in model.metrics:
+            said = read_predictions(run, [model.name]).outcomes(model.name, "test")
+            chances = np.asarray(said.probabilities)[:, said.positive]
+            if (labels_at(chances, model.threshold, said.positive) != said.prediction).any():
+                yield f"the labels of {model.name} do not follow from its threshold"
 
 
 def _selected(run: Run, predictions: Predictions) -> tuple[str | None, list[Reason]]:

@@ -9,7 +9,7 @@ from evalharness.core.digests import file_digest
 from evalharness.core.run import Run
 from evalharness.decide.evidence import evidence_of
 from evalharness.decide.named_code import is_loaded
-from evalharness.decide.verification.figures import absences, disagreements
+from evalharness.decide.verification.figures import absences, disagreements, off_threshold
 from evalharness.decide.verification.results import Check
 from evalharness.decide.verification.seal import check_ledger, check_seal
 from evalharness.store import RunRef, file_in, read_run
@@ -76,7 +76,7 @@ def _check_figures(run: Run) -> list[Check]:
     dated: list[str] | None = [] if run.has_earlier_figures else None
     stored = run.model_dump(mode="json", exclude_unset=dated is not None)
     fresh = evidence_of(run).recomputed().model_dump(mode="json")
-    faults = list(disagreements(stored, fresh, dated=dated))
+    faults = [*disagreements(stored, fresh, dated=dated), *off_threshold(run)]
     absent = [] if dated is None else list(absences(run.model_dump(mode="json"), fresh))
     # Every release has stored each of a run's metrics for each model that it scored.
     faults += [f"{place} is absent" for place in absent if "].metrics." in place]

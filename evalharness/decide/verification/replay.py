@@ -76,7 +76,7 @@ def _differences(run: Run, entries: list[Attempt], others: list[str]) -> Iterato
         elif fault := _unlike(stored.block(name, split), made[name, split].block(name, split)):
             yield f"{name} on {split}: {fault}"
         elif split != "test":
-            tuning = {"params", "candidates", "best"}
+            tuning = {"params", "candidates", "best", "threshold"}
             models = (run.model(name), refitted[name])
             before, now = (one.model_dump(mode="json", include=tuning) for one in models)
             yield from disagreements(before, now, name)

@@ -17,6 +17,7 @@ from evalharness.data.readers.words import is_casual, lookalikes
 from evalharness.data.target import positive_class
 from evalharness.runner.importing.cells import as_numbers, examples
 from evalharness.runner.importing.pairing import Answers, name_items, pair
+from evalharness.scoring.thresholds import labels_at
 
 ROUNDING = 0.005
 """How far each probability may have been rounded."""
@@ -118,6 +119,25 @@ def as_classification(answers: Answers, options: ScoreOptions) -> Problem:
     support = {name: int(counts.get(name, 0)) for name in classes}
     positive = positive_class(support, options.positive)
     return Problem(kind="classification", classes=classes, positive=positive)
+
+
+def label_at_threshold(answers: Answers, problem: Problem, threshold: float | None) -> None:
+    """Every model's labels anew, from its probabilities."""
+    if threshold is None:
+        raise InputError(
+            "Every row here is a test row, so a threshold cannot be chosen on them. Choose it on "
+            "other rows, and give it as a number: --threshold 0.3."
+        )
+    frame = answers.frame
+    chances = frame.get(f"p_{problem.positive}", pd.Series(np.nan, frame.index))
+    has_any = chances.notna().groupby(frame["model"]).any()
+    if lacking := [name for code, name in enumerate(answers.models) if not has_any[code]]:
+        raise InputError(
+            f"--threshold needs probabilities, and {listed(lacking)} gives none. Add a column "
+            f"p_{problem.positive}."
+        )
+    labels = labels_at(chances.to_numpy(), threshold, problem.classes.index(str(problem.positive)))
+    frame["prediction"] = pd.Categorical.from_codes(labels, problem.classes)
 
 
 def _columns_by_class(answers: Answers, prefix: str, targets: list[str]) -> dict[str, str]:

@@ -22,13 +22,14 @@ from evalharness.core.task import Task
 from evalharness.data.keys import cell_hashes, digest_keys, mix
 from evalharness.runner.experiment import Attempt
 from evalharness.runner.importing.cells import as_slice, as_text
-from evalharness.runner.importing.classes import pair_labelled
+from evalharness.runner.importing.classes import label_at_threshold, pair_labelled
 from evalharness.runner.importing.kinds import settle
 from evalharness.runner.importing.looks import record_look
 from evalharness.runner.importing.pairing import Answers, stack
 from evalharness.runner.importing.sources import SOURCES, Imported, model_names
 from evalharness.runner.importing.tables import read_predictions_table
 from evalharness.runner.importing.units import group_repeats
+from evalharness.runner.operating import check_operating_point
 from evalharness.runner.recording import record_entries, timed
 from evalharness.runner.tasks import scorers_of
 from evalharness.scoring.predictions import SLICE, Predictions
@@ -67,8 +68,14 @@ def score(options: ScoreOptions) -> Run:
         problem = _settled(answers, imported, options)
         if options.group is None:
             group_repeats(answers, options.allow)
+    is_by_cost = problem.costs and not (options.metric or options.scorers)
+    metric = "expected_cost" if is_by_cost else options.metric
+    scorers = scorers_of(Task(metric=metric, scorers=options.scorers), problem)
+    settings = Settings(**options.model_dump(include=set(Settings.model_fields) - {"split"}))
+    check_operating_point(settings, problem, scorers[0])
+    if options.threshold:
+        label_at_threshold(answers, problem, options.fixed_threshold)
     predictions = _as_predictions(answers, problem)
-    scorers = scorers_of(Task(metric=options.metric, scorers=options.scorers), problem)
     if options.baseline is not None and options.baseline not in answers.models:
         raise unknown("model", options.baseline, answers.models)
     usual = imported[0].data_name or (paths[0].name if paths else "predictions")
@@ -81,10 +88,7 @@ def score(options: ScoreOptions) -> Run:
             created=created,
             status="complete",
             source=Source(overrides={"files": [str(path.resolve()) for path in paths]}),
-            settings=Settings(
-                **options.model_dump(include=set(Settings.model_fields) - {"split"}),
-                by=predictions.slices,
-            ),
+            settings=settings.model_copy(update={"by": predictions.slices}),
             problem=problem,
             data=data,
             splits={"test": data.rows},
@@ -95,7 +99,11 @@ def score(options: ScoreOptions) -> Run:
             selected_by=[Reason.of("imported")],
             models=[
                 ModelResult(
-                    name=one.model, kind="imported", isolation="unverified", identity=one.identity
+                    name=one.model,
+                    kind="imported",
+                    isolation="unverified",
+                    identity=one.identity,
+                    threshold=options.fixed_threshold,
                 )
                 for one in imported
             ],
