@@ -32,7 +32,7 @@ def _has_rare_class(experiment: Experiment) -> bool:
     if not (problem.type.predicts_classes and len(problem.classes) == 2 and len(rows)):
         return False
     validated = np.bincount(experiment.dataset.y[experiment.split.validated], minlength=2)
-    return validated.all() and np.bincount(experiment.dataset.y[rows]).min() < RARE * len(rows)
+    return all(validated) and min(np.bincount(experiment.dataset.y[rows])) < RARE * len(rows)
 
 
 def _all_rank(field: list[Entrants]) -> bool:
@@ -75,7 +75,8 @@ def select(
 
 
 def _lead(best: str, second: str, made: dict[str, Predictions], scorer: Scorer) -> list[Reason]:
-    lead = scorer.difference(*(made[name].outcomes(name, "validation") for name in (best, second)))
+    ours, theirs = (made[name].outcomes(name, "validation") for name in (best, second))
+    lead = scorer.difference(ours, theirs)
     if lead.low is None or lead.high is None:
         return []
     code = "chance_lead" if lead.low <= 0 <= lead.high else "clear_lead"

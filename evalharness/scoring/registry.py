@@ -16,8 +16,6 @@ BUILT_IN = {one.name: one for kind in kinds().values() for one in kind.scorers()
 
 class _Scorers(Registry[Scorer]):
     def __missing__(self, name: str) -> Scorer:
-        if name in BUILT_IN:
-            return BUILT_IN[name]
         match = TOP_K.fullmatch(name)
         return top_k_error(int(match[1])) if match else super().__missing__(name)
 
@@ -42,8 +40,11 @@ def find_scorer(name: str, problem: Problem) -> Scorer:
         return named
     if problem.headline:
         raise unknown("metric of this task called", name, problem.scores)
-    own = (one for one in problem.type.scorers() if one.name == name and name not in LATER)
-    found = next(own, None) or SCORERS[name]
+    if name in LATER:
+        found = SCORERS[name] if name in SCORERS else BUILT_IN[name]
+    else:
+        own = (one for one in problem.type.scorers() if one.name == name)
+        found = next(own, None) or SCORERS[name]
     if reason := found.misfit(problem):
         others = default_metrics(problem)
         advice = f" These apply: {listed(others, 20)}." if others else ""

@@ -184,15 +184,21 @@ class Cocksure(ClassifierMixin, BaseEstimator):
         return self
 
     def decision_function(self, X):
-        return 30 * X[:, 0]
+        return 30 * X.debt.to_numpy()
 
     def predict(self, X):
-        return self.classes_[(X[:, 0] > 0).astype(int)]
+        return self.classes_[(X.debt > 0).astype(int)]
 
 
 def test_calibration_recovers_the_true_probabilities():
     table = loans(3000)
-    made = run(table, learners=[Cocksure()], calibrate=True, threshold=0.2, test=True)
+    made = run(
+        table,
+        learners=[Learner("Cocksure", Cocksure(), prepare="raw")],
+        calibrate=True,
+        threshold=0.2,
+        test=True,
+    )
     rows = block(made, "Cocksure")
     truth = 1 / (1 + np.exp(2.8 - 1.4 * table.debt.to_numpy()[rows.row]))
     assert np.abs(rows.p_yes - truth).mean() < 0.015
