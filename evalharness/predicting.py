@@ -159,6 +159,8 @@ def _tables(
 
 def _answers(run: Run, model: Any, tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     done = 0
+    if any(getattr(part, "is_sequential", False) for part in model.get_params().values()):
+        tables = [pd.concat(tables)]
     for table in tables:
         try:
             output = learners.predict(model, table, run.problem)

@@ -5,6 +5,7 @@ from operator import and_, ne
 from typing import Any
 
 from evalharness.core import InputError
+from evalharness.core.settings import SplitRule
 from evalharness.core.task import Task, task
 
 # Quinlan, "Induction of Decision Trees" (1986), under the names of Mitchell's "Machine Learning".
@@ -28,6 +29,7 @@ Rain     Mild        High     Strong No
 _BOUNDARIES = {"x1": 0.3, "x2": 0.65}
 _BOOSTERS = ["adaboost", "real-adaboost", "conjunction-boost", "xor-boost"]
 _MOST_CELLS = 10_000_000
+_MOST_HOURS = 1_000_000
 
 
 @task
@@ -50,6 +52,33 @@ def xor(rows: int = 1000, noise: int = 6, seed: int = 0) -> Task:
 def quadrant(rows: int = 1000, noise: int = 6, seed: int = 0) -> Task:
     """Both x1 > 0.3 and x2 > 0.65, among columns of noise."""
     return _two_thresholds(and_, rows, noise, seed)
+
+
+@task
+def tracking(rows: int = 1000, outliers: float = 0.1, seed: int = 0) -> Task:
+    """A drifting position, read each hour by two noisy sensors that are sometimes far out."""
+    import numpy as np
+    import pandas as pd
+    from scipy.signal import lfilter
+
+    if not (10 <= rows <= _MOST_HOURS and 0 <= outliers <= 1 and seed >= 0):
+        raise InputError(
+            f"Give 10 to {_MOST_HOURS:,} rows, a share of outliers from 0 to 1 and a seed of 0 or "
+            f"more, not rows={rows}, outliers={outliers}, seed={seed}."
+        )
+    random = np.random.default_rng(seed)
+    position = lfilter([1], [1, -0.98], random.normal(0, 0.4, rows))
+    errors = random.normal(size=(2, rows)) * np.where(random.random((2, rows)) < outliers, 10, 1)
+    table = pd.DataFrame(
+        {
+            "hour": pd.date_range("2020-01-01", periods=rows, freq="h"),
+            "radar": position + errors[0],
+            "sonar": 5 + 2 * (position + errors[1]),
+            "position": position,
+        }
+    )
+    learners = ["particle-filter", "linear", "knn", "forest"]
+    return Task(data=table, target="position", split=SplitRule(time="hour"), learners=learners)
 
 
 def _two_thresholds(combine: Callable[[Any, Any], Any], rows: int, noise: int, seed: int) -> Task:

@@ -2,12 +2,17 @@ from .boosting import RealBoostClassifier as RealBoostClassifier
 from .boosting import StumpBoostClassifier as StumpBoostClassifier
 from .delta_rule import DeltaRuleClassifier as DeltaRuleClassifier
 from .delta_rule import DeltaRuleRegressor as DeltaRuleRegressor
+from .disjoint import DisjointBoostClassifier as DisjointBoostClassifier
+from .hopfield import HopfieldClassifier as HopfieldClassifier
+from .hopfield import HopfieldMemory as HopfieldMemory
+from .ising import IsingDenoiser as IsingDenoiser
 from .lwr import LocallyWeightedClassifier as LocallyWeightedClassifier
 from .lwr import LocallyWeightedRegressor as LocallyWeightedRegressor
 from .mlp import EarlyStoppingMLPClassifier as EarlyStoppingMLPClassifier
 from .mlp import EarlyStoppingMLPRegressor as EarlyStoppingMLPRegressor
 from .pair_boosting import ConjunctionBoostClassifier as ConjunctionBoostClassifier
 from .pair_boosting import XorBoostClassifier as XorBoostClassifier
+from .particles import ParticleFilterRegressor as ParticleFilterRegressor
 from .rbf import RBFNetworkClassifier as RBFNetworkClassifier
 from .rbf import RBFNetworkRegressor as RBFNetworkRegressor
 from .som import SelfOrganisingMap as SelfOrganisingMap

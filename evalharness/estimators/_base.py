@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
@@ -32,6 +33,10 @@ def check_parameters(estimator: Any) -> None:
 @cache
 def _limits(field: Any) -> TypeAdapter:
     return TypeAdapter(field.type, config={"strict": True, "allow_inf_nan": False})
+
+
+def dense(X: Matrix) -> np.ndarray:
+    return X.toarray() if sparse.issparse(X) else X
 
 
 def encode_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -55,7 +55,7 @@ class Sampler:
         self.size = self.plan.trials
         if self.plan.method == "evolution":
             self.size = min(max(self.plan.trials // 5, 4), _POPULATION)
-            # A mutation draws the gene afresh, which changes only half of the two-valued ones.
+            # A mutation draws the gene afresh, which often changes nothing, so a child gets two.
             rate = min(2 / len(self.genes), 0.5)
             sampler = optuna.samplers.NSGAIISampler(
                 population_size=self.size, mutation_prob=rate, seed=seed
@@ -91,8 +91,9 @@ class Sampler:
 
     def _genes(self) -> dict[str, BaseDistribution]:
         sizes = {"grid": len(self.grids)}
-        sizes |= {f"column {name}": 2 for name in self.plan.columns}
-        genes: dict[str, BaseDistribution] = {}
+        # A column is kept if its gene is under the share, so the size of subsets evolves too.
+        keys = ["share"] * bool(self.plan.columns) + [f"column {n}" for n in self.plan.columns]
+        genes: dict[str, BaseDistribution] = dict.fromkeys(keys, FloatDistribution(0, 1))
         for part, grid in enumerate(self.grids):
             for name, values in grid.items():
                 sizes[f"{part} {name}"] = len(values)
@@ -108,7 +109,8 @@ class Sampler:
                 value = value_at(self.ranges[name, value], genes[f"{part} {name} quantile"])
             params[name] = value
         if self.plan.columns:
-            params[COLUMNS] = tuple(name for name in self.plan.columns if genes[f"column {name}"])
+            share = genes["share"]
+            params[COLUMNS] = tuple(n for n in self.plan.columns if genes[f"column {n}"] < share)
         return params
 
 

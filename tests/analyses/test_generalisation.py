@@ -118,6 +118,22 @@ def test_blur_starts_at_the_validation_score_and_breaks():
         evalharness.analyse(run, ["blur"], image_shape=(7, 7))
 
 
+def test_restorers_win_back_what_pixel_noise_takes():
+    random = np.random.default_rng(0)
+    shapes = np.kron(random.integers(0, 2, (4, 3, 3)), np.ones((4, 4))).reshape(4, -1)
+    labels = np.arange(400) % 4
+    images = np.abs(shapes[labels] - (random.random((400, 144)) < 0.005))
+    frame = pd.DataFrame(images + random.normal(0, 0.01, images.shape)).add_prefix("p")
+    frame["target"] = np.array(list("abcd"))[labels]
+    run = evalharness.run(frame, jobs=1, cv=2, learners=["id3"], metric="accuracy")
+    _, scores = analysed(run, "pixel-noise", "id3", image_shape=(12, 12))
+    assert scores["0% inverted, noisy"] == run.model("id3").metrics["validation"]["accuracy"].value
+    # The tree reads about two pixels of an image, and each is spared nine times in ten.
+    assert scores["10% inverted, noisy"] == pytest.approx(0.9**2, abs=0.08)
+    assert scores["10% inverted, Ising"] > scores["10% inverted, noisy"] + 0.05
+    assert scores["10% inverted, Hopfield"] > 0.95
+
+
 def test_the_command(cli, tmp_path):
     table().assign(target=lambda f: f.a + table(seed=1).a).to_parquet(tmp_path / "t.parquet")
     evalharness.run(tmp_path / "t.parquet", learners=["linear"], cv=2, jobs=1)

@@ -5,6 +5,8 @@ from sklearn.utils.estimator_checks import check_estimator
 from evalharness import estimators
 
 QUICK = {"n_estimators": 10, "max_iter": 20, "steps_per_unit": 20, "n_centres": 30}
+ROWS_APART = {"check_methods_sample_order_invariance", "check_methods_subset_invariance"}
+"""These ask that a row's answer owe nothing to other rows, which no filter can grant."""
 
 
 @pytest.mark.slow
@@ -14,7 +16,8 @@ def test_check_estimator_passes(name):
     estimator.set_params(**{k: v for k, v in QUICK.items() if k in estimator.get_params()})
     results = check_estimator(estimator, on_skip=None, on_fail=None)
     assert len(results) > 40
-    assert not {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    assert failed.keys() == (ROWS_APART if hasattr(estimator, "is_sequential") else set()), failed
 
 
 @pytest.mark.parametrize(

@@ -60,14 +60,25 @@ def test_whole_ranges_hold_both_ends_and_a_small_space_is_used_up():
 
 
 def test_evolution_climbs_where_random_search_does_not():
-    columns = tuple("abcdefghijklmn")
+    columns = tuple("abcdefghijklmnopqrstuvwxyz")
 
     def score(params):
         return -len({"a", "b"} ^ set(params[COLUMNS]))
 
-    tried = {how: drawn({}, 150, how, score, columns) for how in ("evolution", "random")}
+    tried = {how: drawn({}, 200, how, score, columns) for how in ("evolution", "random")}
     assert tried["evolution"][0] == {COLUMNS: columns}
     assert max(map(score, tried["evolution"])) > max(map(score, tried["random"]))
+
+
+@pytest.mark.slow
+def test_evolution_finds_the_two_columns_of_xor_before_random_search():
+    options = {"learners": ["knn"], "cv": 0, "select_features": True, "trials": 320, "cache": False}
+    evolved, chanced = (
+        evalharness.run(xor(noise=30), search=how, **options).model("knn")
+        for how in ("evolution", "random")
+    )
+    assert evolved.params[COLUMNS] == ["x1", "x2"]
+    assert ["x1", "x2"] not in [one.params[COLUMNS] for one in chanced.candidates]
 
 
 def test_a_subset_scores_as_scikit_learn_does_on_those_columns(executor, tmp_path):

@@ -7,6 +7,7 @@ from evalharness.learners.catalogue import (  # noqa: F401
     kernels,
     local,
     neural,
+    states,
     symbolic,
     trees,
 )

@@ -84,6 +84,20 @@ def xor_boost(shape: Shape) -> Learner:
     return _booster("xor-boost", estimator, {"n_estimators": _ROUNDS}, _pair_seconds)
 
 
+@learner("disjoint-boost", kinds="classification")
+def disjoint_boost(shape: Shape) -> Learner:
+    """AdaBoost's stumps split into events that do not overlap, of which one votes."""
+    from evalharness.estimators import DisjointBoostClassifier
+
+    def cost(shape: Shape, params: Params) -> float:
+        rounds = params["n_estimators"]
+        return rounds * _stump_seconds(shape) + rounds**2 * (2e-5 + 1e-8 * shape.rows)
+
+    grid = {"n_estimators": [5, 15, 50], "max_events": [8, 32, 128]}
+    estimator = DisjointBoostClassifier(max_bins=_BINS)
+    return Learner("disjoint-boost", estimator, grid, "unscaled", cost=cost)
+
+
 def _explain(model: Any, training: "Training") -> list[Analysis]:
     return [_rounds(model, training.names), _margins(model.margins_)]
 
