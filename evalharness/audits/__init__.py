@@ -4,6 +4,7 @@ from evalharness.audits.holdout import shift, small_test, unseen_categories
 from evalharness.audits.leaks import target_leaks
 from evalharness.audits.open_rows import OpenRows
 from evalharness.audits.ordering import time_order
+from evalharness.audits.quotes import without_test_values
 from evalharness.audits.subjects import group_structure
 from evalharness.core import Finding
 from evalharness.core.settings import Settings
@@ -12,9 +13,12 @@ from evalharness.data.split_notes import split_findings
 
 
 def audit_split(split: Split, settings: Settings) -> list[Finding]:
-    findings = [*split.dataset.notes, *split_findings(split)]
+    findings = [without_test_values(note, split) for note in split.dataset.notes]
+    findings += split_findings(split)
     if split.dataset.problem.type.is_supervised:
         # Checks that relate the target to features are given the rows outside the test set alone.
         rows = OpenRows.of(split, settings)
-        findings += [*target_leaks(rows), *group_structure(rows), *time_order(rows)]
+        subjects = list(group_structure(rows))
+        leaks = target_leaks(rows, [name for one in subjects for name in one.columns])
+        findings += [*leaks, *subjects, *time_order(rows)]
     return [*findings, *shift(split), *unseen_categories(split), *small_test(split.limited())]

@@ -65,8 +65,7 @@ def unseen_categories(split: Split) -> Iterator[Finding]:
                 columns=[name],
                 rows=unseen.index[:10].tolist(),
                 message=f"{name!r} has values that no training row has in "
-                f"{counted(len(unseen), 'test row')}: {listed(sorted(unseen.unique()), 3)}. "
-                "Every row still gets a prediction.",
+                f"{counted(len(unseen), 'test row')}. Every row still gets a prediction.",
                 evidence={"rows": len(unseen)},
             )
 

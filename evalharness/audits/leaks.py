@@ -17,7 +17,7 @@ SPEARMAN_BLOCKS = 0.999
 _WORTH_A_LOOK = 0.4
 
 
-def target_leaks(rows: OpenRows) -> Iterator[Finding]:
+def target_leaks(rows: OpenRows, subjects: list[str]) -> Iterator[Finding]:
     """Dropped columns are examined too, so that the run records why they had to go."""
     if len(rows) < FEWEST_ROWS:
         return
@@ -30,7 +30,11 @@ def target_leaks(rows: OpenRows) -> Iterator[Finding]:
         found = [_same_order(rows, name, target) for name in names]
         rest = [name for name, one in zip(names, found, strict=True) if not one]
         found += _formulas(rows, rest)
-    yield from (_settled(finding, rows) for finding in found if finding)
+    for finding in filter(None, found):
+        if len(finding.columns) == 1 and finding.columns[0] in subjects:
+            finding.message += " Its rows share a subject, which dropping it would only hide."
+            finding.fix = option("--group", *finding.columns)
+        yield _settled(finding, rows)
 
 
 def _leak(severity: Severity, columns: list[str], message: str, **evidence: float) -> Finding:

@@ -11,7 +11,7 @@ from evalharness.data import Split
 from evalharness.data.readers.names import columns_among
 
 FEWEST_ROWS = 50
-MOST_ROWS = 50_000
+MOST_ROWS, _TESTED = 50_000, 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,9 @@ class OpenRows:
     dropped: list[str]
     allowed: list[str]
     identifiers: list[str]
-    is_grouped: bool
+    tested: pd.DataFrame
+    """Some test rows, without their targets."""
+    time: str | None
     is_random: bool
     """Neither time nor the user drew the test set."""
 
@@ -34,6 +36,8 @@ class OpenRows:
     def of(cls, split: Split, settings: Settings) -> Self:
         dataset, rows = split.dataset, split.development[:MOST_ROWS]
         roles = {column.name: column.role for column in dataset.columns}
+        sealed = np.flatnonzero(split.sealed)
+        sealed = sealed[np.argsort(dataset.items[sealed])]
         return cls(
             frame=dataset.frame.take(rows),
             y=dataset.y[rows],
@@ -43,7 +47,8 @@ class OpenRows:
             dropped=[name for name, role in roles.items() if role == "dropped"],
             allowed=columns_among(settings.allow, list(roles)),
             identifiers=[name for name, role in roles.items() if role == "identifier"],
-            is_grouped=bool(dataset.group),
+            tested=dataset.frame.take(sealed[:_TESTED]).drop(columns=dataset.target),
+            time=dataset.time,
             is_random=not dataset.time and dataset.parts is None,
         )
 

@@ -1,22 +1,95 @@
 """Signs that rows come in time order, so that a random split lets a model see the future."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from evalharness.audits.falls import Fall, fall_between
 from evalharness.audits.open_rows import FEWEST_ROWS, OpenRows
 from evalharness.core import Finding
-from evalharness.core.finding import option
+from evalharness.core.finding import EVERY_METRIC, option
+from evalharness.data.keys import among
 
 _STRETCHES = 10
 DRIFT = 0.15
 """The share of variance that a row's place in the file must explain."""
+_CLOCK = re.compile(r"(?:.*[\W_])?(?:timestamp|date|datetime|unix_?time)|time|ts", re.I)
+_BIRTH = re.compile(r"birth|born|\bdob\b", re.I)
+_SAMPLE, _MOST_CLOCKS, _MOST_COLUMNS, _PERIODS = 6000, 3, 40, 5
 
 
 def time_order(rows: OpenRows) -> Iterator[Finding]:
-    if not rows.is_random or len(rows) < FEWEST_ROWS:
+    if len(rows) < FEWEST_ROWS:
         return
+    for name in _clocks_in_the_mix(rows)[:_MOST_CLOCKS]:
+        if fall := _fall(rows, name):
+            yield _overstated(rows, name, fall)
+            return
+    if rows.is_random:
+        yield from _hints(rows)
+
+
+def _clocks_in_the_mix(rows: OpenRows) -> list[str]:
+    """Columns of dates by which the test rows are not the latest."""
+    names = [rows.time] if rows.time else rows.features + rows.dropped + rows.identifiers
+    return [
+        name
+        for name in names
+        if (kind := rows.frame[name].dtype.kind) == "M"
+        or (kind == "f" and (name == rows.time or _CLOCK.fullmatch(name)))
+        if not _BIRTH.search(name) and rows.frame[name].nunique() > 2
+        if (rows.frame[name] > rows.tested[name].median()).mean() > 0.1
+        or (rows.tested.empty and not rows.time)
+    ]
+
+
+def _fall(rows: OpenRows, name: str) -> Fall | None:
+    """Half of each later period is predicted twice: from the past, and from as many rows of any
+    time. With the amount of training equal, only the order can make a difference."""
+    sample = np.flatnonzero(rows.frame[name].notna())[:_SAMPLE]
+    period = np.ceil(rows.frame[name].take(sample).rank(pct=True).to_numpy() * _PERIODS)
+    X, y, units = _as_numbers(rows, name)[sample], rows.y[sample], rows.units[sample]
+    tree = DecisionTreeClassifier if rows.classes else DecisionTreeRegressor
+    model, found = tree(min_samples_leaf=3, random_state=0), []
+    for now in np.unique(period)[1:]:
+        held = (period == now) & (np.arange(len(y)) % 2 == 0)
+        free = ~among(units, units[held])
+        past = np.flatnonzero(free & (period < now))
+        if held.any() and len(past):
+            fits = (np.flatnonzero(free)[: len(past)], past)
+            found.append([y[held], *(model.fit(X[fit], y[fit]).predict(X[held]) for fit in fits)])
+    if not found:
+        return None
+    target, *guesses = np.hstack(found)
+    return fall_between(target, guesses, bool(rows.classes))
+
+
+def _as_numbers(rows: OpenRows, clock: str) -> np.ndarray:
+    """Ranks of the features, the clock among them if the models see it."""
+    names = sorted(rows.features, key=lambda name: name != clock)[:_MOST_COLUMNS]
+    columns = [rows.frame[name] for name in names]
+    ordered = [one if one.dtype.kind in "fM" else pd.Series(one.factorize()[0]) for one in columns]
+    return np.column_stack([one.rank().fillna(0) for one in ordered]).astype(np.float32)
+
+
+def _overstated(rows: OpenRows, name: str, fall: Fall) -> Finding:
+    return Finding(
+        kind="time_order",
+        severity="warning",
+        columns=[name],
+        message=f"A tree's {fall} when it learns only from rows with an earlier {name!r}, so a "
+        "split that mixes the dates overstates the score on later rows.",
+        evidence={"by_row": fall.before, "by_time": fall.after},
+        fix=option("--time", name) + ", without a supplied test set" * (not rows.is_random),
+        undermines=[EVERY_METRIC],
+        vouch=name,
+    )
+
+
+def _hints(rows: OpenRows) -> Iterator[Finding]:
     columns = rows.features + rows.dropped
     dates = [name for name in columns if rows.frame[name].dtype.kind == "M"]
     if dates := [name for name in dates if rows.frame[name].nunique() > 2]:

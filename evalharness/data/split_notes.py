@@ -182,7 +182,7 @@ def _rare_class(split: Split) -> Finding | None:
     if not dataset.problem.type.predicts_classes or split.is_fit_only or not len(split.development):
         return None
     untrained = np.setdiff1d(dataset.y, dataset.y[split.development])
-    rare = np.array([], int) if dataset.time else rare_classes(dataset)
+    rare = np.array([], int) if dataset.time else np.setdiff1d(rare_classes(dataset), untrained)
     counts = np.bincount(dataset.y).tolist()
 
     def named(codes: np.ndarray) -> str:
@@ -194,7 +194,9 @@ def _rare_class(split: Split) -> Finding | None:
     if len(rare):
         sentences.append(f"Too rare to hold out, so kept in training alone: {named(rare)}.")
     if len(untrained):
-        sentences.append(f"Only in the test set, so no model can predict: {named(untrained)}.")
+        sentences.append(
+            f"Classes that only the test set has, so no model can predict: {len(untrained)}."
+        )
     if not sentences:
         return None
     return Finding(

@@ -88,8 +88,8 @@ def guessed_kind(values: np.ndarray, kind: str, columns: list[str]) -> Finding:
         kind="assumption",
         severity="info",
         columns=columns,
-        message=f"The target holds {len(values):,} {whole}numbers from {values.min():g} to "
-        f"{values.max():g}, read as {'classes' if kind == 'classification' else 'a quantity'}.",
+        message=f"The target holds {len(values):,} {whole}numbers, "
+        f"read as {'classes' if kind == 'classification' else 'a quantity'}.",
         evidence={"distinct": len(values)},
         fix="--kind classification or --kind regression",
         undermines=[EVERY_METRIC],
