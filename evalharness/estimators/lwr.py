@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 from pydantic import PositiveFloat
-from scipy import sparse
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import gen_batches
@@ -15,6 +14,7 @@ from evalharness.estimators._base import (
     MostProbableClass,
     NumericEstimator,
     Several,
+    dense,
     encode_classes,
 )
 
@@ -48,7 +48,7 @@ class _LocallyWeighted(NumericEstimator):
         weights /= weights.max(axis=1, keepdims=True)
         mean = weights / weights.sum(axis=1, keepdims=True)
         rows = self.rows_[near.ravel()]
-        X, rows = (a.toarray() if sparse.issparse(a) else a for a in (X, rows))
+        X, rows = dense(X), dense(rows)
         rows = rows.reshape(*near.shape, -1)
         centre = mean[:, None, :] @ rows
         root = np.sqrt(weights)[:, :, None]
