@@ -157,6 +157,8 @@ class _Forecast:
 
     def doubts(self, rule: Rule) -> Iterator[str]:
         problem = self.experiment.run.problem
+        if problem.awaits_scores:  # so its scale is not known yet
+            return
         scorer = find_scorer(rule.metric, problem)
         bounds = rule.on(Scale(scorer.direction(problem), *scorer.range(problem)))
         for label, size, rows in self._slices(rule):
