@@ -19,7 +19,7 @@ Command = Callable[..., None]
 Result = TypeVar("Result")
 Given = dict[str, Any]
 _BUILDERS: dict[str, Callable[[], Any]] = {}
-_MAKE_RUNS = ("run", "score", "study")
+_MAKE_RUNS = ("run", "score", "study", "release")
 _JSON = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
@@ -28,7 +28,9 @@ class _Commands(TyperGroup):
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         name, _, rest = super().resolve_command(ctx, args)
-        if name in _MAKE_RUNS and not (ctx.resilient_parsing or {"-h", "--help"} & set(rest)):
+        if name in _MAKE_RUNS and not (
+            ctx.resilient_parsing or {"-h", "--help", "--plan"} & set(rest)
+        ):
             _mark_attempt(rest)
         return name, name and _BUILDERS[name](), rest
 

@@ -83,10 +83,12 @@ class Journals:
         (self.folder / _UNFINISHED).unlink()
 
     def _earlier(self, name: str) -> Path | None:
-        if self.reuse:
-            return self.reuse / name if (self.reuse / name).exists() else None
-        latest = max(self.folder.parent.glob(f"*/{name}"), default=None)
-        return latest if latest and latest.with_name(_UNFINISHED).exists() else None
+        latest = max(self.folder.parent.glob(f"*/{name}"), default=None) if self.resume else None
+        cut_short = latest if latest and latest.with_name(_UNFINISHED).exists() else None
+        if not (self.reuse and (named := self.reuse / name).exists()):
+            return cut_short
+        carries_on = cut_short and cut_short.read_bytes().startswith(named.read_bytes())
+        return cut_short if carries_on else named
 
 
 def _folder_of(run: Path) -> Path:

@@ -26,27 +26,24 @@ class ReportCheck(Verification):
     @property
     def headline(self) -> str:
         if not self.ok:
-            return "MISMATCH: this report cannot be relied on as an account of this run."
-        caveat = "" if self.signed else " Only a signature shows that the run is unedited."
+            return (
+                f"MISMATCH: this report cannot be relied on as an account of this {self.subject}."
+            )
+        caveat = (
+            "" if self.signed else f" Only a signature shows that the {self.subject} is unedited."
+        )
         caveat += f" {OUTDATED}" * any(check.is_outdated for check in self.checks)
         if any(check.name == "wording" for check in self.checks):
             return (
                 f"PARTLY CHECKED: the report is from another release, and names this run.{caveat}"
             )
-        return f"MATCH: the report is this run's, as far as the checks above reach.{caveat}"
+        return f"MATCH: the report is this {self.subject}'s, as far as the checks reach.{caveat}"
 
 
 @takes(CheckReportOptions, "run", "file")
 def check_report(options: CheckReportOptions) -> ReportCheck:
     """Verify the run, write its report again in memory, and compare that with `file`."""
-    try:
-        text = Path(options.file).read_text(encoding="utf-8-sig")
-        stamp = Stamp.found_in(text)
-    except ValueError as error:
-        raise InputError(
-            f"{options.file} is not a report as evalharness wrote it. Give the original file, "
-            "not a PDF or a copy saved from a browser."
-        ) from error
+    text, stamp = stamp_in(options.file)
     try:
         record, verification = verified(options)
     except FailedVerification as failure:
@@ -57,7 +54,7 @@ def check_report(options: CheckReportOptions) -> ReportCheck:
         return ReportCheck(run=record.id, checks=[*checks, Check.of("report", [fault], "")])
     dossier = Dossier(record, stamp, options)
     true = FORMATS[stamp.format].write(dossier)
-    faults = list(_differences(text, true))
+    faults = list(differences(text, true))
     if faults and (stamp.tools, stamp.version) != (tools(), code_version()):
         checks += _from_another_release(text, true, dossier)
     else:
@@ -66,7 +63,18 @@ def check_report(options: CheckReportOptions) -> ReportCheck:
     return ReportCheck(run=record.id, checks=checks)
 
 
-def _differences(given: str, true: str) -> Iterator[str]:
+def stamp_in(file: Path | str) -> tuple[str, Stamp]:
+    try:
+        text = Path(file).read_text(encoding="utf-8-sig")
+        return text, Stamp.found_in(text)
+    except ValueError as error:
+        raise InputError(
+            f"{file} is not a report as evalharness wrote it. Give the original file, "
+            "not a PDF or a copy saved from a browser."
+        ) from error
+
+
+def differences(given: str, true: str) -> Iterator[str]:
     """The first alone, since an added line would make every later one differ."""
     pairs = zip_longest(given.rstrip().split("\n"), true.rstrip().split("\n"), fillvalue="")
     for number, (theirs, ours) in enumerate(pairs, 1):

@@ -31,7 +31,8 @@ class FailedVerification(InputError):
     def __init__(self, verification: Verification) -> None:
         self.verification = verification
         faults = [check.sentence for check in verification.checks if check.failed]
-        lead = f"Run {verification.run} fails verification, so it gets no report."
+        named = f"{verification.subject.capitalize()} {verification.run}"
+        lead = f"{named} fails verification, so nothing is written."
         super().__init__("\n".join([lead, *faults]))
 
 

@@ -32,7 +32,7 @@ def report(options: ReportOptions) -> Path:
     numbers and the command line.
     """
     out, about, model = Path(options.out), options.about, options.model
-    name = options.format or _format_of(out)
+    name = options.format or format_of(out)
     chosen = FORMATS[name]
     statements = About.read(about) if about else About()
     record, verification = verified(options)
@@ -84,7 +84,7 @@ def tools() -> str:
     return f"evalharness {__version__} {charts if can_draw() else 'without charts'}"
 
 
-def _format_of(out: Path) -> str:
+def format_of(out: Path) -> str:
     for name, found in FORMATS.items():
         if out.name.lower().endswith(found.suffixes):
             return name

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 
 from evalharness.core import InputError
 from evalharness.core.run import Run
-from evalharness.store.folder import id_of
+from evalharness.store.folder import RELEASE, id_of
 from evalharness.store.logs import ATTEMPT, is_attempting, log_folder, run_folders
 
 Maker = TypeVar("Maker", bound=Callable[..., Any])
@@ -27,8 +27,9 @@ def about_to_start(run: Run) -> None:
 def mark_attempt(log_dir: Path | str | None) -> None:
     """The mark names the newest run so far. What prevents it, the command itself will report."""
     with suppress(InputError, OSError, TypeError):
-        for newest in run_folders(log_dir)[:1]:
-            (newest.parent / ATTEMPT).write_text(id_of(newest))
+        logs, runs = log_folder(log_dir), run_folders(log_dir)
+        if runs or any(logs.glob(f"*/{RELEASE}")):
+            (logs / ATTEMPT).write_text(id_of(runs[0]) if runs else "")
 
 
 def makes_a_run(function: Maker) -> Maker:

@@ -18,7 +18,7 @@ from evalharness.core.run import FORMAT_VERSION, Run
 from evalharness.core.secrets import redact
 from evalharness.store.migrations import upgraded_run
 
-RECORD = "run.json"
+RECORD, RELEASE = "run.json", "release.json"
 _ID = re.compile(r"\d{8}-\d{6}-\d{3}-")
 _CLOCK_SLACK = 5
 

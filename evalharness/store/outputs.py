@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from evalharness.core import InputError
-from evalharness.store.folder import RECORD, read_document, write_atomically
+from evalharness.store.folder import RECORD, RELEASE, read_document, write_atomically
 from evalharness.store.logs import LEDGER, find_run, run_folders
 
 _HEADS = {b"SQLite format 3": "a ledger or another database", b"-----BEGIN": "a key"}
@@ -38,6 +38,8 @@ def _objection(target: Path, given: dict[str, Any], is_data: bool) -> str | None
         return "is a folder"
     if any((folder / RECORD).is_file() for folder in target.parents[:2]):
         return "is inside a run's own folder"
+    if any((folder / RELEASE).is_file() for folder in target.parents[:2]):
+        return "is inside a release's own folder"
     if target.name.startswith(LEDGER):
         return "has the name of a ledger"
     if not target.is_file():
@@ -66,13 +68,13 @@ def _runs(given: dict[str, Any]) -> list[Path]:
 
 
 def _is_named(target: Path, value: Any) -> bool:
-    paths = (path for text in _texts(value) for path in {text, text.partition(".py@")[0] + ".py"})
+    paths = (path for text in texts_in(value) for path in {text, text.partition(".py@")[0] + ".py"})
     return any(os.path.exists(path) and target.samefile(path) for path in paths)  # noqa: PTH110
 
 
-def _texts(value: Any) -> Iterator[str]:
+def texts_in(value: Any) -> Iterator[str]:
     if isinstance(value, str | os.PathLike):
         yield str(value)
     elif isinstance(value, dict | list):
         for inner in value.values() if isinstance(value, dict) else value:
-            yield from _texts(inner)
+            yield from texts_in(inner)

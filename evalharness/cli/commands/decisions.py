@@ -1,18 +1,23 @@
-"""`compare`, `gate`, `verify`, `sign` and `keygen`."""
+"""`compare`, `gate`, `release`, `verify`, `sign`, `pack` and `keygen`."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from typer import Argument, Exit, Option
 
 import evalharness
 from evalharness.cli.app import Given, command, with_progress
-from evalharness.cli.printing import print_json, print_table, say, verbatim
+from evalharness.cli.printing import print_json, print_table, print_written, say, verbatim
 
 if TYPE_CHECKING:
-    from evalharness.decide import Verification
+    from evalharness.decide import Verdict, Verification
 
 _COLOURS = {"pass": "green", "inconclusive": "yellow", "fail": "red", "invalid": "red"}
+_Markdown = Annotated[
+    Path | None, Option(metavar="FILE", help="Write the verdict for a pull request.")
+]
+_Junit = Annotated[Path | None, Option(metavar="FILE", help="Write it as JUnit XML.")]
 
 
 @command("core.commands:CompareOptions", "compare latest --baseline tree --by sex")
@@ -28,49 +33,75 @@ def compare(options: Given, json: bool) -> None:
 
 
 @command("core.commands:GateOptions", "gate latest --policy policy.toml --junit gate.xml")
-def gate(
-    options: Given,
-    json: bool,
-    markdown: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the verdict for a pull request.")
-    ] = None,
-    junit: Annotated[Path | None, Option(metavar="FILE", help="Write it as JUnit XML.")] = None,
-) -> None:
-    """Decide a release by its policy.
+def gate(options: Given, json: bool, markdown: _Markdown = None, junit: _Junit = None) -> None:
+    """Judge a run or a release by its policy.
 
     Exits 0 for a pass, 1 for a fail, 3 if inconclusive and 4 on invalid evidence.
     """
+    _decide(evalharness.gate, options, json, markdown, junit)
+
+
+@command("releases.options:ReleaseOptions", "release release.toml --junit gate.xml")
+def release(options: Given, json: bool, markdown: _Markdown = None, junit: _Junit = None) -> None:
+    """Run several tasks, and give one verdict.
+
+    The same command resumes. Exit codes are as for `gate`.
+    """
     from evalharness.core import InputError
-    from evalharness.decide import to_junit, to_markdown
-    from evalharness.layout.decisions import rules
+
+    if not options.get("plan"):
+        _decide(evalharness.release, options, json, markdown, junit)
+    if markdown or junit:
+        raise InputError("A plan has no verdict to write. Leave out --markdown and --junit.")
+    plan = with_progress(evalharness.release, **options)
+    if json:
+        print_json(plan)
+    for table in [] if json else plan.tables():
+        print_table(table)
+
+
+def _decide(
+    judge: Callable, options: Given, json: bool, markdown: Path | None, junit: Path | None
+) -> NoReturn:
+    from evalharness.cli.releases import print_scorecard
+    from evalharness.core import InputError
+    from evalharness.decide import Verdict, formats
+    from evalharness.releases import layout
     from evalharness.store.outputs import check_destination, write_output
 
-    files = [(path, to) for path, to in ((markdown, to_markdown), (junit, to_junit)) if path]
-    if len({path.resolve() for path, _ in files}) < len(files):
+    files = {to: path for to, path in (("to_markdown", markdown), ("to_junit", junit)) if path}
+    if len({path.resolve() for path in files.values()}) < len(files):
         raise InputError(f"--markdown and --junit both name {junit}. Give each its own file.")
-    for path, _ in files:
+    for path in files.values():
         check_destination(path, options)
-    verdict = with_progress(evalharness.gate, **options)
-    for path, render in files:
-        write_output(path, render(verdict).encode())
+    verdict = with_progress(judge, **options)
+    is_of_run = isinstance(verdict, Verdict)
+    for to, path in files.items():
+        write_output(path, getattr(formats if is_of_run else layout, to)(verdict).encode())
     if json:
         print_json(verdict)
         raise Exit(verdict.exit_code)
-    say(f"Run {verdict.run}" + (f", policy {verdict.policy.name}" if verdict.policy else ""))
-    for note in verdict.notes:
-        say(note, indent=2)
-    if verdict.rules:
-        say()
-        print_table(rules(verdict.rules))
+    (_print_rules if is_of_run else print_scorecard)(verdict)
     say(f"\n{verdict.headline}", bold=True, fg=_COLOURS[verdict.verdict])
     for reason in verdict.reasons:
         say(f"- {reason}", indent=2)
     raise Exit(verdict.exit_code)
 
 
+def _print_rules(verdict: "Verdict") -> None:
+    from evalharness.layout.decisions import rules
+
+    say(f"Run {verdict.run}" + (f", policy {verdict.policy.name}" if verdict.policy else ""))
+    for note in verdict.notes:
+        say(note, indent=2)
+    if verdict.rules:
+        say()
+        print_table(rules(verdict.rules))
+
+
 @command("core.commands:VerifyOptions", "verify latest --key release.key.pub")
 def verify(options: Given, json: bool) -> None:
-    """Check a run's digests, figures and signature.
+    """Check a run or a release, and its signature.
 
     Exits 4 on a mismatch.
     """
@@ -84,7 +115,7 @@ def print_verification(found: "Verification", json: bool) -> None:
     if json:
         print_json(found)
         raise Exit(found.exit_code)
-    say(f"Run {found.run}")
+    say(f"{found.subject.capitalize()} {found.run}")
     print_table(checks(found))
     say(f"\n{found.headline}", bold=True, fg="green" if found.ok else "red")
     raise Exit(found.exit_code)
@@ -92,13 +123,19 @@ def print_verification(found: "Verification", json: bool) -> None:
 
 @command("core.commands:SignOptions", "sign latest --key release.key")
 def sign(options: Given, json: bool) -> None:
-    """Sign a run and its verdict, as an in-toto attestation."""
+    """Sign a run or a release, with its verdict."""
     path = with_progress(evalharness.sign, **options)
     if json:
         print_json({"attestation": path})
     else:
         verbatim(f"Signed: {path}")
-        say("Anyone with the run's folder and your public key can check it with `verify --key`.")
+        say("Anyone with its folder and your public key can check it with `verify --key`.")
+
+
+@command("releases.options:PackOptions", "pack latest --out release.zip")
+def pack(options: Given, json: bool) -> None:
+    """Write a release as one file for a reviewer."""
+    print_written(evalharness.pack(**options), json)
 
 
 @command("core.places:Logs", "keygen release.key")

@@ -15,15 +15,23 @@ def list_(
     options: Given,
     json: bool,
     what: Annotated[
-        Literal["runs", "tasks", "learners", "scorers"],
-        Argument(metavar="[WHAT]", help="runs (the default), tasks, learners or scorers."),
+        Literal["runs", "releases", "tasks", "learners", "scorers"],
+        Argument(
+            metavar="[WHAT]", help="runs (the default), releases, tasks, learners or scorers."
+        ),
     ] = "runs",
 ) -> None:
-    """List runs, tasks, learners or scorers."""
+    """List runs, releases, tasks, learners or scorers."""
+    from evalharness.cli.releases import list_releases
     from evalharness.layout.table import table
 
     if what == "runs":
         _list_runs(json, **options)
+        if not json:
+            list_releases(json, title="Releases", **options)
+        return
+    if what == "releases":
+        list_releases(json, **options)
         return
     entries = evalharness.catalogue(what)
     if json:
@@ -42,11 +50,20 @@ def show(
     ] = None,
     every: Annotated[bool, Option("--all", help="The same, of every model.")] = False,
 ) -> None:
-    """Show a stored run."""
+    """Show a stored run or release."""
     from evalharness.cli.model_summary import print_model
+    from evalharness.cli.releases import show_release
     from evalharness.cli.summary import print_run
     from evalharness.cli.values import joined
+    from evalharness.core import InputError
+    from evalharness.releases.commands import opened
 
+    with opened(options.get("run", "latest"), options.get("log_dir")) as release:
+        if release and (models or every):
+            raise InputError(f"{release.id} is a release. For models, name a task's run by its id.")
+        if release:
+            show_release(release, json)
+            return
     loaded = evalharness.load_run(**options)
     names = joined("--models", models) if models else []
     chosen = loaded.ranked() if every else [loaded.model(name) for name in names]

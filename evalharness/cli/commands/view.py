@@ -3,7 +3,7 @@
 import sys
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 import evalharness
 from evalharness.cli.app import Given, command
@@ -17,13 +17,27 @@ def view(
     port: Annotated[
         int | None, Option(metavar="N", help="0 takes any free port. [default: 7576 if free]")
     ] = None,
+    id: Annotated[
+        str | None, Argument(metavar="[ID]", help="A run or release to start at.")
+    ] = None,
 ) -> None:
-    """Browse and compare runs in a web browser."""
+    """Browse runs and releases in a web browser."""
+    from urllib.parse import quote
+
+    from evalharness.releases.record import find_release
+    from evalharness.store.logs import find_run
+
+    page = ""
+    if id:
+        release = find_release(id, **options)
+        folder = (release or find_run(id, **options)).resolve()
+        page = f"{'releases' if release else 'runs'}/{quote(folder.name)}"
+        options["log_dir"] = folder.parent
     viewer = evalharness.view(port=port, **options)
     if json:
-        print_json({"url": viewer.url, "log_dir": str(viewer.logs)})
+        print_json({"url": viewer.url + page, "log_dir": str(viewer.logs)})
     else:
-        verbatim(viewer.url, bold=True)
+        verbatim(viewer.url + page, bold=True)
         say(f"Showing the runs in {viewer.logs}. Ctrl-C stops it.")
     sys.stdout.flush()
     viewer.wait()

@@ -1,6 +1,6 @@
 """What `verify` returns."""
 
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import computed_field
 
@@ -41,6 +41,7 @@ class Check(Record):
 
 
 class Verification(Result):
+    subject: ClassVar[str] = "run"
     run: str
     checks: list[Check]
 
@@ -62,10 +63,13 @@ class Verification(Result):
     @property
     def headline(self) -> str:
         if not self.ok:
-            return "MISMATCH: this run cannot be relied on as it stands."
-        told = "CONSISTENT: the run agrees with itself. Only a signature shows that it is unedited."
+            return f"MISMATCH: this {self.subject} cannot be relied on as it stands."
+        told = f"CONSISTENT: the {self.subject} agrees with itself. "
+        told += "Only a signature shows that it is unedited."
         if self.signed:
-            told = "VERIFIED: the run is consistent, and is as the key's holder signed it."
+            told = (
+                f"VERIFIED: the {self.subject} is consistent, and is as the key's holder signed it."
+            )
         return told + f" {OUTDATED}" * any(check.is_outdated for check in self.checks)
 
     def rows(self) -> list[dict[str, Any]]:

@@ -27,7 +27,7 @@ def cyclonedx(dossier: Dossier) -> str:
         "metadata": {
             "timestamp": run.created.isoformat(timespec="seconds"),
             "tools": {"components": [tool | {"version": run.provenance.packages["evalharness"]}]},
-            "properties": _properties(records.context(dossier) | {"stamp": stamp.token}),
+            "properties": properties(records.context(dossier) | {"stamp": stamp.token}),
         },
     }
     return records.to_json(dossier, bill)
@@ -62,7 +62,7 @@ def _component(dossier: Dossier, model: ModelResult, number: int) -> dict[str, A
                 "useCases": [dossier.about.purpose] if dossier.about.purpose else [],
                 "technicalLimitations": limits,
             },
-            "properties": _properties(facts),
+            "properties": properties(facts),
         },
     }
 
@@ -83,5 +83,5 @@ def _metric(name: str, where: str, found: Estimate) -> dict[str, Any]:
     return metric
 
 
-def _properties(facts: dict[str, str]) -> list[dict[str, str]]:
+def properties(facts: dict[str, str]) -> list[dict[str, str]]:
     return [{"name": f"evalharness:{name}", "value": value} for name, value in facts.items()]

@@ -6,6 +6,7 @@ from evalharness.core.wording import printable
 from evalharness.layout.table import text_of, tones_of
 from evalharness.reports import charts
 from evalharness.reports.about import MISSING
+from evalharness.reports.document import Document
 from evalharness.reports.dossier import Dossier
 from evalharness.reports.formats.registry import report_format
 from evalharness.reports.sections import document
@@ -13,6 +14,10 @@ from evalharness.reports.sections import document
 
 @report_format("html", ".html", ".htm")
 def html(dossier: Dossier) -> str:
+    return to_html(document(dossier), dossier.stamp.token)
+
+
+def to_html(found: Document, token: str) -> str:
     environment = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
@@ -30,4 +35,4 @@ def html(dossier: Dossier) -> str:
         "tones": tones_of,
     }
     template = environment.get_template("report.html")
-    return template.render(document=document(dossier), token=dossier.stamp.token, missing=MISSING)
+    return template.render(document=found, token=token, missing=MISSING)

@@ -1,10 +1,12 @@
 """A Hugging Face model card: `model-index` for the Hub, and the report for people."""
 
 import re
+from typing import Any
 
 import yaml
 
 from evalharness.core.wording import printable
+from evalharness.reports.document import Document
 from evalharness.reports.dossier import Dossier
 from evalharness.reports.formats.markdown import to_markdown
 from evalharness.reports.formats.records import measured, task_of
@@ -15,6 +17,21 @@ from evalharness.reports.sections import document
 
 @report_format("model-card")
 def model_card(dossier: Dossier) -> str:
+    found, name = document(dossier), dossier.concealed(dossier.subject.name)
+    title = dossier.concealed(f"Model card: {dossier.about.name or name}")
+    card = found._replace(title=title, sections=found.sections[:-1])
+    return with_header(name, [result_of(dossier)], card, dossier.stamp.token)
+
+
+def with_header(name: str, results: list[dict[str, Any]], card: Document, token: str) -> str:
+    results = [one for one in results if one["metrics"]]
+    index = {"model-index": [{"name": name, "results": results}]} if results else {}
+    header = rewritten({"tags": ["evalharness"]} | index, printable)
+    front = yaml.safe_dump(header, sort_keys=False, allow_unicode=True)
+    return f"---\n{front}---\n\n{to_markdown(card, token)}"
+
+
+def result_of(dossier: Dossier) -> dict[str, Any]:
     run, model, split = dossier.run, dossier.subject, dossier.subject_split
     # The Hub shows a figure with nothing beside it but its name.
     caveat = {"validation": " (validation, optimistic)", "train": " (training rows)"}.get(split, "")
@@ -26,13 +43,6 @@ def model_card(dossier: Dossier) -> str:
     # The Hub refuses an id with any other character. Concealing comes first, to see names whole.
     hub_id = re.sub(r"[^\w.-]+", "-", dossier.concealed(run.data.name), flags=re.ASCII).strip("-")
     dataset = {"type": hub_id or "data", "name": dossier.account.data_name, "split": split}
-    result = {"task": {"type": task_of(run)}, "dataset": dataset, "metrics": metrics}
-    index = [{"name": model.name, "results": [result]}] if metrics else []
-    header = dossier.concealed(
-        {"tags": ["evalharness"]} | ({"model-index": index} if index else {})
+    return dossier.concealed(
+        {"task": {"type": task_of(run)}, "dataset": dataset, "metrics": metrics}
     )
-    front = yaml.safe_dump(rewritten(header, printable), sort_keys=False, allow_unicode=True)
-    found = document(dossier)
-    title = dossier.concealed(f"Model card: {dossier.about.name or model.name}")
-    card = found._replace(title=title, sections=found.sections[:-1])
-    return f"---\n{front}---\n\n{to_markdown(card, dossier.stamp.token)}"

@@ -6,6 +6,7 @@ from evalharness.core.errors import counted
 from evalharness.layout import decisions
 from evalharness.layout.table import table
 from evalharness.reports import charts
+from evalharness.reports.about import About
 from evalharness.reports.document import (
     Banner,
     Block,
@@ -23,7 +24,7 @@ from evalharness.reports.sections import phrases
 
 MOST_RULES, MOST_MODELS, MOST_REASONS, LONGEST_STATEMENT = 4, 4, 2, 200
 _FORECASTS = ("undecidable_rule", "policy_cannot_pass")
-_MEANINGS = {
+MEANINGS = {
     "pass": "The evidence meets the release policy, even allowing for chance. Those who sign off "
     "must judge whether that policy asks enough.",
     "fail": "The evidence shows, even allowing for chance, that the release policy is not met.",
@@ -36,8 +37,7 @@ _MEANINGS = {
 def page(dossier: Dossier) -> Iterator[Block]:
     account = dossier.account
     yield _decision(dossier)
-    titles = {"purpose": "Purpose", "owner": "Owner", "sign_off": "Sign-off"}
-    yield Facts([(title, _brief(dossier.about.statement(key))) for key, title in titles.items()])
+    yield statements(dossier.about)
     yield Heading("The evidence")
     yield Text(" ".join(account.story(dossier.split, dossier.subject, bool(dossier.chosen))))
     if dossier.verdict and (rules := dossier.verdict.rules):
@@ -59,6 +59,11 @@ def page(dossier: Dossier) -> Iterator[Block]:
     )
 
 
+def statements(about: About) -> Facts:
+    titles = {"purpose": "Purpose", "owner": "Owner", "sign_off": "Sign-off"}
+    return Facts([(title, _brief(about.statement(key))) for key, title in titles.items()])
+
+
 def untested(dossier: Dossier) -> Iterator[str]:
     yield from dossier.account.untested(dossier.split, phrases.sliced_by(dossier))
     yield "Security, misuse, privacy, and effects in real use."
@@ -71,7 +76,7 @@ def _decision(dossier: Dossier) -> Banner:
         if run.policy:
             why = f"This run locked a policy ({run.policy.name}), but has not been judged by it."
         return Banner("none", phrases.NO_DECISION, [f"{why} What follows is measurement only."])
-    lines = [_MEANINGS[verdict.verdict], *verdict.reasons[:MOST_REASONS]]
+    lines = [MEANINGS[verdict.verdict], *verdict.reasons[:MOST_REASONS]]
     if len(verdict.reasons) > MOST_REASONS:
         lines.append(
             f"Under Policy: {counted(len(verdict.reasons) - MOST_REASONS, 'more reason')}."

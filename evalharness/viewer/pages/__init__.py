@@ -7,12 +7,15 @@ from evalharness.viewer.pages.leaderboard import data_sets, leaderboard
 from evalharness.viewer.pages.model import model
 from evalharness.viewer.pages.overview import overview
 from evalharness.viewer.pages.provenance import provenance
+from evalharness.viewer.pages.releases import release, releases
 from evalharness.viewer.pages.runs import runs
 
 PAGES = {
     "/": runs,
     "/data": data_sets,
     "/data/{fingerprint}": leaderboard,
+    "/releases": releases,
+    "/releases/{id}": release,
     "/compare": comparison,
     "/runs/{id}": overview,
     "/runs/{id}/model": model,

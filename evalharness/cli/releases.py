@@ -1,0 +1,64 @@
+"""A release in the terminal."""
+
+from pathlib import Path
+
+from evalharness.cli.printing import print_json, print_table, say
+from evalharness.layout.table import table, tag
+from evalharness.releases import layout
+from evalharness.releases.listing import staleness, with_verdicts
+from evalharness.releases.record import Release
+from evalharness.releases.verdict import ReleaseVerdict, stored_verdict
+
+
+def print_scorecard(verdict: ReleaseVerdict) -> None:
+    say(f"Release {verdict.release}")
+    for note in verdict.notes:
+        say(note, indent=2)
+    say()
+    print_table(layout.scorecard(verdict))
+
+
+def show_release(release: Release, json: bool) -> None:
+    verdict = stored_verdict(release)
+    stale = verdict and staleness(release, verdict)
+    if json:
+        waiting: list[dict] = [
+            {"name": task.name, "run": task.run, "verdict": None, "rules": []}
+            for task in release.tasks
+        ]
+        document = {"release": release.id, "name": release.name, "verdict": None, "tasks": waiting}
+        document |= verdict.model_dump(mode="json") if verdict else {}
+        print_json(document | ({"verdict": "stale", "stale": stale} if stale else {}))
+        return
+    if verdict:
+        print_scorecard(verdict)
+    else:
+        say(f"Release {release.id}")
+    print_table(layout.tasks(release, verdict))
+    if verdict is None:
+        say("\nIt has no verdict yet. The same `release` command carries on.", bold=True)
+    elif stale:
+        say(
+            f"\nSTALE: its verdict was {verdict.verdict}. {stale} Gate it again.",
+            bold=True,
+            fg="red",
+        )
+    else:
+        say(f"\n{verdict.headline}", bold=True)
+        for reason in verdict.reasons:
+            say(f"- {reason}", indent=2)
+        say(f"As judged at {verdict.time:%Y-%m-%d %H:%M} UTC; `gate` judges it again.", dim=True)
+
+
+def list_releases(json: bool, log_dir: Path | None = None, title: str = "") -> None:
+    found = []
+    for release, verdict in with_verdicts(log_dir):
+        word = "stale" if verdict and staleness(release, verdict) else verdict and verdict.verdict
+        found.append({"id": release.id, "name": release.name, "verdict": word})
+    if json:
+        print_json({"releases": found})
+    elif found:
+        rows = ([one["id"], one["name"], tag(one["verdict"] or "unfinished")] for one in found)
+        print_table(table(["Release, newest first", "Name", "Verdict"], rows, title=title))
+    elif not title:
+        say("No releases yet. Try: evalharness release example")

@@ -1,0 +1,1 @@
+"""One policy over several runs, with one verdict, report and signature."""

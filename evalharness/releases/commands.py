@@ -1,0 +1,149 @@
+"""The public commands that take a release as well as a run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from evalharness.core import InputError, listed
+from evalharness.core.api import checked, takes
+from evalharness.core.commands import (
+    CheckOptions,
+    CheckReportOptions,
+    GateOptions,
+    ReportOptions,
+    SignOptions,
+    VerifyOptions,
+)
+from evalharness.core.options import Options
+from evalharness.releases.options import PackOptions
+from evalharness.releases.packing import is_pack, unpacked, write_pack
+from evalharness.releases.record import Release, find_release, read_release
+from evalharness.store.outputs import check_destination
+
+_OF_A_RUN = ("policy", "replay", "model", "by", "data", "test_data", "task", "arguments")
+
+
+@contextmanager
+def opened(given: Any, log_dir: Path | str | None = None) -> Iterator[Release | None]:
+    """The release that is named, by its id, folder or packed file. None if a run is meant."""
+    if is_pack(given):
+        with unpacked(Path(given)) as release:
+            yield release
+    else:
+        folder = find_release(given, log_dir)
+        yield read_release(folder) if folder else None
+
+
+@contextmanager
+def _subject(options: CheckOptions) -> Iterator[Release | None]:
+    with opened(options.run, options.log_dir) as release:
+        if release and (idle := [key for key in _OF_A_RUN if getattr(options, key, None)]):
+            raise InputError(
+                f"{release.id} is a release, whose file is locked, and {listed(idle)} is for a "
+                "single run. Leave it out, or name a task's run by its id."
+            )
+        yield release
+
+
+def _given(options: Options) -> dict[str, Any]:
+    return options.given(type(options))
+
+
+@checked
+def load_release(release: Path | str = "latest", log_dir: Path | str | None = None) -> Release:
+    """A stored release, as it now stands on disk."""
+    return read_release(find_release(release, log_dir) or _no_release(release))
+
+
+def _no_release(given: object) -> Any:
+    raise InputError(f"{given} is no release. `evalharness list releases` gives their ids.")
+
+
+@takes(GateOptions, "run", "policy", "ledger")
+def gate(options: GateOptions) -> Any:
+    """Judge a run by a policy file, by default the one that it locked, or a release by its file.
+
+    The evidence is verified first, and the verdict is stored beside it.
+    """
+    from evalharness.decide import gating
+    from evalharness.releases.judging import gate_release
+
+    with _subject(options) as release:
+        return (
+            gate_release(release, lambda _: options) if release else gating.gate(**_given(options))
+        )
+
+
+@takes(VerifyOptions, "run", "replay", "key")
+def verify(options: VerifyOptions) -> Any:
+    """Check every digest, figure and opening of a run or a release, and say what could not be.
+
+    `key` is the signer's public key. `replay` refits a run's learners from the data.
+    """
+    with _subject(options) as release:
+        if release:
+            from evalharness.releases.verifying import verify_release
+
+            return verify_release(release, options, options.key)
+    from evalharness.decide.verification.verify import verify as of_run
+
+    return of_run(**_given(options))
+
+
+@takes(SignOptions, "run", "key")
+def sign(options: SignOptions) -> Path:
+    """Verify a run or a release, sign it and its verdict, and return the attestation's path."""
+    with _subject(options) as release:
+        if release and release.is_packed:
+            raise InputError("A packed file is not changed. Sign the release, then pack it again.")
+        if release:
+            from evalharness.releases.verifying import sign_release
+
+            return sign_release(release, options)
+    from evalharness.decide import signing
+
+    return signing.sign(**_given(options))
+
+
+@takes(ReportOptions, "run", "out", "format")
+def report(options: ReportOptions) -> Path:
+    """Verify a run or a release, then write its report. Raises `FailedVerification` and writes
+    nothing if the evidence does not hold together.
+
+    `about` is a TOML file of what only a person can supply. `model` is the one of a run to
+    describe in full. `details` adds what may reveal the data or the machine: fitted rules, quoted
+    cells, row numbers and the command line.
+    """
+    from evalharness.releases.reporting import report_release
+    from evalharness.reports import reporting
+
+    with _subject(options) as release:
+        return report_release(release, options) if release else reporting.report(**_given(options))
+
+
+@takes(CheckReportOptions, "run", "file")
+def check_report(options: CheckReportOptions) -> Any:
+    """Verify a run or a release, write its report again in memory, and compare that with `file`."""
+    from evalharness.releases.reporting import check_release_report
+    from evalharness.reports import checking
+
+    with _subject(options) as release:
+        if release:
+            return check_release_report(release, options)
+    return checking.check_report(**_given(options))
+
+
+@takes(PackOptions, "run", "out")
+def pack(options: PackOptions) -> Path:
+    """Verify a release, and write it with its runs as one zip file."""
+    from evalharness.releases.verifying import standing
+
+    out = Path(options.out)
+    if out.suffix != ".zip":
+        raise InputError(f"A packed release is a zip file. Call it {out.stem}.zip.")
+    with _subject(options) as release:
+        standing(release or _no_release(options.run), options)
+        check_destination(out, dict(options), is_data=True)
+        write_pack(release, out)  # type: ignore[arg-type]
+    return out

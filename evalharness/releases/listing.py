@@ -1,0 +1,39 @@
+"""Releases as they are stored, for commands that must start quickly."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from evalharness.core import InputError
+from evalharness.releases.record import Release, stored_releases
+from evalharness.releases.verdict import ReleaseVerdict, stored_verdict
+from evalharness.store import read_run
+from evalharness.store.logs import run_folders
+
+
+def with_verdicts(log_dir: Path | str | None) -> list[tuple[Release, ReleaseVerdict | None]]:
+    """Newest first. A damaged verdict counts as none."""
+    found = []
+    for release in stored_releases(log_dir):
+        verdict = None
+        with suppress(InputError):
+            verdict = stored_verdict(release)
+        found.append((release, verdict))
+    return found
+
+
+def staleness(release: Release, verdict: ReleaseVerdict) -> str | None:
+    """Why a stored verdict no longer holds, as far as the records in its log folder tell."""
+    if verdict.digest != release.digest or not release.is_unaltered:
+        return "The release's record has changed since."
+    if verdict.verdict == "invalid":
+        return None
+    done = [task for task in release.tasks if task.state == "done"]
+    for fault in filter(None, map(release.mismatch, done)):
+        return fault
+    allowed = {one: task.policy.max_test_looks for task in done for one in task.evidence[:1]}
+    for folder in run_folders(release.path.parent):
+        with suppress(InputError):
+            run = read_run(folder)
+            if run.test_looks > allowed.get(run.data.fingerprint, run.test_looks):
+                return f"Run {run.id} has taken more looks at its test items than it allows."
+    return None

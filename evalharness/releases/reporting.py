@@ -1,0 +1,267 @@
+"""`report`, of a release: a scorecard, and then each task's own account as a chapter."""
+
+import json
+import uuid
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from evalharness.core import InputError, listed
+from evalharness.core.commands import CheckOptions, CheckReportOptions, ReportOptions
+from evalharness.core.version import code_version
+from evalharness.decide import Check
+from evalharness.layout import decisions
+from evalharness.layout.charts.bounds import against_bounds
+from evalharness.releases import layout
+from evalharness.releases.record import Release
+from evalharness.releases.verdict import ReleaseVerdict
+from evalharness.releases.verifying import standing
+from evalharness.reports import document as blocks
+from evalharness.reports.about import About
+from evalharness.reports.checking import ReportCheck, differences, stamp_in
+from evalharness.reports.dossier import Dossier, FailedVerification
+from evalharness.reports.formats import FORMATS, cyclonedx, html, markdown, model_card
+from evalharness.reports.reporting import format_of, tools
+from evalharness.reports.sections import annex, method, summary
+from evalharness.reports.stamp import Stamp
+from evalharness.store import read_run
+from evalharness.store.outputs import check_destination, write_output
+
+_MOST_REASONS, _PAGE_WIDTH = 8, 820
+_TOLD_FIRST = ("scripted", "opened_first", "other_candidates", "tried_before", "other_demands")
+
+
+class ReleaseReportCheck(ReportCheck):
+    subject = "release"
+
+
+@dataclass
+class Brief:
+    """A verified release, with a dossier on each task that has results."""
+
+    release: Release
+    verdict: ReleaseVerdict
+    stamp: Stamp
+    inputs: CheckOptions
+
+    @cached_property
+    def dossiers(self) -> dict[str, Dossier]:
+        found = {}
+        for task, judged in zip(self.release.tasks, self.verdict.tasks, strict=True):
+            if task.state == "done":
+                stamp = self.stamp.model_copy(
+                    update={"digest": task.digest, "looks": judged.test_looks}
+                )
+                found[task.name] = Dossier(
+                    read_run(self.release.folder_of(task)), stamp, self.inputs
+                )
+                found[task.name].verdict = judged.of_run
+        return found
+
+    @property
+    def title(self) -> str:
+        return self.stamp.about.name or self.release.name
+
+    def concealed(self, content: Any) -> Any:
+        for dossier in self.dossiers.values():
+            content = dossier.concealed(content)
+        return content
+
+    def context(self) -> dict[str, str]:
+        """What a figure should not travel without."""
+        verdict = self.verdict
+        told = {"release": verdict.release, "release_digest": verdict.digest}
+        told |= {"decision": verdict.headline, "verdict": verdict.verdict}
+        told |= {"reasons": " ".join(verdict.reasons), "notes": " ".join(verdict.notes)}
+        return self.concealed({key: one for key, one in told.items() if one}) | {
+            "stamp": self.stamp.token
+        }
+
+
+def report_release(release: Release, options: ReportOptions) -> Path:
+    out = Path(options.out)
+    name = options.format or format_of(out)
+    kept = FORMATS[name].about
+    if name not in WRITERS:
+        raise InputError(f"The format {name} is for a single run. Choose from: {listed(WRITERS)}.")
+    about = About.read(options.about) if options.about else About()
+    verdict, verification = standing(release, options, options.key)
+    check_destination(out, dict(options))
+    stamp = Stamp(
+        format=name,
+        digest=release.digest,
+        file=out.name,
+        tools=tools(),
+        version=code_version(),
+        written=datetime.now(UTC).date(),
+        about=About(**about.model_dump(include=kept)),
+        details=options.details,
+        signed=verification.signed,
+    )
+    write_output(out, WRITERS[name](Brief(release, verdict, stamp, options)).encode())
+    return out
+
+
+def check_release_report(release: Release, options: CheckReportOptions) -> ReportCheck:
+    text, stamp = stamp_in(options.file)
+    try:
+        verdict, verification = standing(release, options, options.key)
+    except FailedVerification as failure:
+        return ReleaseReportCheck(**dict(failure.verification))
+    faults = ["it is not of this release as it now stands"]
+    if stamp.digest == release.digest and stamp.format in WRITERS:
+        faults = list(
+            differences(text, WRITERS[stamp.format](Brief(release, verdict, stamp, options)))
+        )
+        if faults and (stamp.tools, stamp.version) != (tools(), code_version()):
+            faults.append(f"other code wrote it ({stamp.tools}), so check it with that")
+    checks = [*verification.checks, Check.of("report", faults, "It is what this release gives.")]
+    if stamp.signed and not verification.signed:
+        checks.append(Check.skipped("signer", "The report says that it is signed: give --key."))
+    if stamp.about.model_dump(exclude_defaults=True):
+        checks.append(Check.skipped("statements", "Purpose and sign-off are their author's word."))
+    return ReleaseReportCheck(run=release.id, checks=checks)
+
+
+def _document(brief: Brief) -> blocks.Document:
+    release, stamp = brief.release, brief.stamp
+    chapters = [
+        blocks.Section(f"Task: {name}", dossier.concealed(list(_chapter(dossier))), new_page=True)
+        for name, dossier in brief.dossiers.items()
+    ]
+    whole: list[blocks.Block] = [
+        layout.tasks(release, brief.verdict),
+        layout.scorecard(brief.verdict)._replace(title="Rules"),
+    ]
+    whole += [blocks.Heading("What the verdict rests on"), blocks.Bullets(brief.verdict.notes)]
+    said = [list(annex.statements(one)) for one in list(brief.dossiers.values())[:1]]
+    sections = [
+        blocks.Section("Every task and rule", brief.concealed(whole), new_page=True),
+        *chapters,
+        *(blocks.Section("Statements by those responsible", one, new_page=True) for one in said),
+        blocks.Section("How to check this report", list(_checking(brief))),
+    ]
+    byline = f"Release {release.id} · report written {stamp.written:%Y-%m-%d}"
+    return blocks.Document(brief.title, byline, brief.concealed(list(_scorecard(brief))), sections)
+
+
+def _scorecard(brief: Brief) -> Iterator[blocks.Block]:
+    verdict = brief.verdict
+    pair = " against ".join(filter(None, [verdict.candidate, verdict.baseline]))
+    lines = [summary.MEANINGS[verdict.verdict], *[f"Tested: {pair}."] * bool(verdict.candidate)]
+    lines += [one.sentence() for one in verdict.grounds if one.code in _TOLD_FIRST]
+    yield blocks.Banner(verdict.verdict, verdict.headline, lines)
+    yield summary.statements(brief.stamp.about)
+    caption, rows = layout.drawn_rules(verdict)
+    if rows:
+        yield blocks.Chart(
+            caption, against_bounds(rows, width=_PAGE_WIDTH), layout.scorecard(verdict)
+        )
+    if reasons := verdict.reasons:
+        more = [f"The chapters give {len(reasons) - _MOST_REASONS} more."] * (
+            len(reasons) > _MOST_REASONS
+        )
+        yield blocks.Heading("What blocks it")
+        yield blocks.Bullets(reasons[:_MOST_REASONS] + more)
+    sure = ["A rule passes only if its whole range clears the bound."]
+    sure += [
+        one.sentence() for one in verdict.grounds if one.code in ("error_rates", "release_lock")
+    ]
+    yield blocks.Columns(
+        [
+            [blocks.Heading("How sure it is"), blocks.Bullets(sure)],
+            [blocks.Heading("What was not tested"), blocks.Bullets(list(_untested(brief)))],
+        ]
+    )
+
+
+def _untested(brief: Brief) -> Iterator[str]:
+    if unjudged := [task.name for task in brief.verdict.tasks if not task.rules]:
+        yield f"No rule was tested in {listed(unjudged)}."
+    yield "Anything that these tasks do not measure, and effects in real use."
+    admitted: dict[str, list[str]] = {}
+    for task in brief.verdict.tasks:
+        for one in task.grounds:
+            if one.code in ("unverified_admitted", "allowed", "quoted"):
+                admitted.setdefault(one.sentence(), []).append(task.name)
+    yield from (f"{listed(names, 3)}: {told}" for told, names in admitted.items())
+
+
+def _chapter(dossier: Dossier) -> Iterator[blocks.Block]:
+    yield blocks.Note(f"Run {dossier.run.id}")
+    yield from (one for one in summary.page(dossier) if not isinstance(one, blocks.Facts))
+    if dossier.verdict and len(dossier.verdict.rules) > summary.MOST_RULES:
+        yield decisions.rules(dossier.verdict.rules)._replace(title="Policy")
+    yield from [blocks.Heading("Data and splits"), *method.data(dossier)]
+    yield from [blocks.Heading("Isolation and findings"), *method.isolation(dossier)]
+
+
+def _checking(brief: Brief) -> Iterator[blocks.Block]:
+    release, stamp = brief.release, brief.stamp
+    yield blocks.Text("With the release's folders or its packed file, and the signer's public key:")
+    yield blocks.Code(f"evalharness report RELEASE --check {stamp.file} --key KEY.pub")
+    signature = "checked for this report" if stamp.signed else "not checked for this report"
+    facts = {"Record": release.digest, "Locked policy": release.policy, "Signature": signature}
+    yield blocks.Facts([*facts.items(), ("Written by", stamp.tools)])
+    yield blocks.Heading(f"The locked file, {release.file}")
+    yield brief.concealed(blocks.Code(release.text))
+
+
+def _model_card(brief: Brief) -> str:
+    results = [model_card.result_of(one) for one in brief.dossiers.values()]
+    name = brief.concealed(brief.release.candidate or brief.release.name)
+    for task, result in zip(brief.dossiers, results, strict=True):
+        result["dataset"]["name"] += f" ({task})"
+    card = _document(brief)._replace(title=f"Model card: {brief.title}")
+    return model_card.with_header(name, brief.concealed(results), card, brief.stamp.token)
+
+
+def _parts(brief: Brief, name: str) -> dict[str, Any]:
+    """Each task's own record in a format for machines."""
+    if not brief.dossiers:
+        raise InputError(f"Release {brief.release.id} has no figures to report.")
+    return {task: json.loads(FORMATS[name].write(one)) for task, one in brief.dossiers.items()}
+
+
+def _cyclonedx(brief: Brief) -> str:
+    bills, components = _parts(brief, "cyclonedx"), list[Any]()
+    for task, bill in bills.items():
+        own = [one for one in bill["metadata"]["properties"] if one["name"] != "evalharness:stamp"]
+        for one in bill["components"]:
+            one["properties"] = cyclonedx.properties({"task": task}) + own
+            components.append(one | {"bom-ref": f"model-{len(components) + 1}"})
+    whole = next(iter(bills.values()))
+    whole |= {"serialNumber": uuid.uuid5(uuid.NAMESPACE_OID, brief.stamp.token).urn}
+    whole["components"] = components
+    whole["metadata"]["timestamp"] = brief.release.created.isoformat(timespec="seconds")
+    whole["metadata"]["properties"] = cyclonedx.properties(brief.context())
+    return json.dumps(whole, indent=2) + "\n"
+
+
+def _eee(brief: Brief) -> str:
+    records, results = _parts(brief, "eee"), []
+    for task, record in records.items():
+        told = {"model": record["model_info"]["name"], "run": brief.dossiers[task].run.id}
+        for one in record["evaluation_results"]:
+            one["score_details"]["details"] |= told
+            results.append(one | {"evaluation_name": f"{task}: {one['evaluation_name']}"})
+    whole = next(iter(records.values()))
+    if len({record["model_info"]["name"] for record in records.values()}) > 1:
+        maker = brief.stamp.about.developer or "unknown"
+        whole["model_info"] |= {"name": brief.release.name, "id": f"{maker}/{brief.release.name}"}
+    whole["evaluation_id"] = f"{brief.release.id}/{whole['model_info']['id']}"
+    whole["evaluation_results"] = results
+    whole["eval_library"]["additional_details"] = brief.context()
+    return json.dumps(whole, indent=2) + "\n"
+
+
+WRITERS: dict[str, Callable[[Brief], str]] = {
+    "html": lambda brief: html.to_html(_document(brief), brief.stamp.token),
+    "md": lambda brief: markdown.to_markdown(_document(brief), brief.stamp.token),
+    "model-card": _model_card,
+    "cyclonedx": _cyclonedx,
+    "eee": _eee,
+}

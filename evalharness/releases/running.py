@@ -1,0 +1,191 @@
+"""`release`: check a file of tasks, lock it, run them, and give one verdict."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import chdir, contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from evalharness.core import InputError, describe, listed
+from evalharness.core.api import takes
+from evalharness.core.digests import digest_of
+from evalharness.core.observer import Observer
+from evalharness.core.policy import VERDICT_FILE, policy_text
+from evalharness.core.reason import Reason
+from evalharness.core.secrets import redact
+from evalharness.releases.checking import Checked, check
+from evalharness.releases.history import departures, mentions
+from evalharness.releases.jobs import Job, Setting, essence
+from evalharness.releases.judging import gate_release, judge_task
+from evalharness.releases.options import ReleaseOptions
+from evalharness.releases.record import Release, newest_work
+from evalharness.releases.verdict import ReleaseVerdict
+from evalharness.store import log_folder, new_run_folder
+from evalharness.store.attempts import mark_attempt
+from evalharness.store.ledger import Ledger, ledger_for
+from evalharness.store.logs import ATTEMPT
+
+EXAMPLE = Path(__file__).with_name("example") / "release.toml"
+
+
+@takes(ReleaseOptions, "file")
+def release(options: ReleaseOptions) -> Any:
+    """Run every task of a release file, and return the one verdict, or with `plan` the plan.
+
+    The same call resumes a release that was cut short, and repeats no finished task.
+
+        release("release.toml").verdict
+    """
+    if not options.plan:
+        mark_attempt(options.log_dir)
+    path = Path(options.file)
+    path = EXAMPLE if str(path) == "example" and not path.is_file() else path.resolve()
+    text, logs = policy_text(path), log_folder(options.log_dir).resolve()
+    ledger = Ledger(ledger_for(options.ledger, logs).path.resolve())
+    with _alone(logs, path), chdir(path.parent):
+        checked = check(path, text, Setting(logs, ledger.path, options.observer))
+        if options.plan:
+            from evalharness.releases.planning import plan
+
+            return plan(checked, options.observer)
+        record = _locked(checked, logs, ledger)
+        return _Work(record, checked.jobs, ledger, options.observer).finish(options.fail_fast)
+
+
+@contextmanager
+def _alone(logs: Path, path: Path) -> Iterator[None]:
+    """Two at once would both ask, and both look."""
+    try:
+        lock = FileLock(logs / ".cache" / f"{digest_of(str(path))[:16]}.lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"{path.name} is being run just now. Wait for it to finish.") from None
+    with lock:
+        yield
+
+
+def _locked(checked: Checked, logs: Path, ledger: Ledger) -> Release:
+    """The record, on disk before any work. It is the last one, if this only carries that on."""
+    tasks = [job.task for job in checked.jobs]
+    policy = digest_of([checked.file.name, *map(essence, tasks)])
+    same = next((one for one in checked.attempts if one.policy == policy), None)
+    if same and same.is_unaltered and same.path == newest_work(logs) and _goes_on(same, checked):
+        record = same.model_copy(update={"tasks": tasks})
+    else:
+        folder, created = new_run_folder(logs, checked.file.name)
+        record = Release(
+            id=folder.name,
+            path=folder,
+            name=checked.file.name,
+            created=created,
+            candidate=checked.candidate,
+            baseline=checked.baseline,
+            previous=checked.previous and checked.previous.id,
+            file=checked.path.name,
+            text=checked.text,
+            policy=policy,
+            locked=same.locked if same else created,
+            tasks=tasks,
+        )
+    earlier = [
+        one for one in map(Release.model_validate_json, ledger.releases()) if one.id != record.id
+    ]
+    record.objections = list(departures(record, earlier))
+    record.notes = [
+        Reason.of("release_lock", time=f"{record.locked:%Y-%m-%d %H:%M}"),
+        *_opened_first(checked.jobs, record.locked),
+        *checked.notes(),
+        *mentions(record, earlier),
+    ]
+    for job in checked.jobs:
+        if job.is_open and not record.objections:
+            job.open()
+    record.save()
+    if not record.is_finished:
+        (record.path / VERDICT_FILE).unlink(missing_ok=True)
+    (logs / ATTEMPT).unlink(missing_ok=True)
+    return record
+
+
+def _goes_on(old: Release, checked: Checked) -> bool:
+    """Whether every result that it holds still stands."""
+    pairs = zip(old.tasks, checked.jobs, strict=True)
+    return all(then.digest == job.digest for then, job in pairs if then.state == "done")
+
+
+def _opened_first(jobs: list[Job], locked: datetime) -> Iterator[Reason]:
+    def opened(job: Job) -> datetime:
+        return job.draft.openings[0].time if job.draft.openings else job.draft.created
+
+    if early := [job.task.name for job in jobs if job.is_open and opened(job) < locked]:
+        yield Reason.of("opened_first", tasks=listed(early, 50))
+
+
+@dataclass
+class _Work:
+    record: Release
+    jobs: list[Job]
+    ledger: Ledger
+    observer: Observer
+
+    def finish(self, fail_fast: bool) -> ReleaseVerdict:
+        if done := [job.task.name for job in self.jobs if job.task.state == "done"]:
+            self.observer.announce(
+                f"Already done, and not run again: {listed(done)}. A release of another name "
+                "starts afresh."
+            )
+        if not self.record.objections and self._prepare():
+            self._test(fail_fast)
+        inputs = {job.task.name: job.inputs() for job in self.jobs}
+        return gate_release(self.record, lambda task: inputs[task.name])
+
+    def _prepare(self) -> bool:
+        """Tune and validate. No test is opened unless every task gets this far."""
+        due = [job for job in self.jobs if job.has_seal and job.run is None]
+        return all(self._tried(job, self._start) for job in self._counted("Preparing", due))
+
+    def _test(self, fail_fast: bool) -> None:
+        self._remember()
+        has_failed = False
+        # Those that are done come first, since one of them may have failed.
+        for job in self._counted("Testing", sorted(self.jobs, key=lambda one: not one.is_open)):
+            if job.task.state != "done" and has_failed:
+                job.task.state = "skipped"
+            elif job.task.state != "done":
+                self._tried(job, self._open)
+                self._remember()
+            if fail_fast and not has_failed:
+                found = judge_task(self.record, job.task, job.inputs(), keep=False)
+                has_failed = found.verdict == "fail"
+        self.record.save()
+
+    def _start(self, job: Job) -> None:
+        stem = re.sub(r"\W+", "-", job.task.name)[:40]
+        policy = self.record.path / "policies" / f"{self.jobs.index(job) + 1}-{stem}.toml"
+        job.start(policy, self.record.save)
+
+    def _open(self, job: Job) -> None:
+        if job.run is None:
+            self._start(job)
+        job.open()
+
+    def _tried(self, job: Job, work: Callable[[Job], None]) -> bool:
+        """One task's failure is recorded, and loses none of the others' results."""
+        try:
+            work(job)
+        except Exception as error:
+            job.task.state, job.task.error = "failed", redact(describe(error))
+        self.record.save()
+        return job.task.state != "failed"
+
+    def _remember(self) -> None:
+        self.ledger.keep_release(self.record.id, self.record.model_dump_json())
+
+    def _counted(self, step: str, jobs: list[Job]) -> Iterator[Job]:
+        for done, job in enumerate(jobs):
+            self.observer.advance(f"{step} tasks", done, len(jobs))
+            yield job
+            self.observer.advance(f"{step} tasks", done + 1, len(jobs))
