@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib import import_module
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -30,6 +32,14 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
         return InputError(f"There is no {what} {name!r}. Did you mean {' or '.join(near)}?")
     choices = f" Choose from: {listed(folded.values(), 30)}." if folded else ""
     return InputError(f"There is no {what} {name!r}.{choices}")
+
+
+def import_extra(module: str, package: str | None = None) -> Any:
+    try:
+        return import_module(module)
+    except ImportError as error:
+        message = f"{module} cannot be imported ({error}). Install it: pip install"
+        raise InputError(f"{message} {package or module}") from error
 
 
 def describe(error: BaseException) -> str:

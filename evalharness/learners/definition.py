@@ -20,7 +20,7 @@ Grid = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 PREPARATIONS = (
     *("scaled", "scaled-dense", "unscaled", "unscaled-dense", "counts", "counts-dense"),
-    *("frame", "text", "raw"),
+    *("frame", "codes", "text", "raw"),
 )
 COLUMNS = "kept columns"
 """Among a candidate's parameters, the only columns of the table that it sees."""
@@ -184,6 +184,20 @@ def _init(self: Learner, *args: Any, **kwargs: Any) -> None:
 
 
 Learner.__init__ = _init  # type: ignore[method-assign]
+
+
+def as_recorded(learner: Learner, identity: dict[str, Any]) -> Learner:
+    """With the settings of a stored run, if only a later release's defaults set the two apart."""
+    from sklearn.base import clone
+
+    now = learner.describe()
+    if not identity or now == identity:
+        return learner
+    earlier = {k: v for k, v in identity["parameters"].items() if now["parameters"].get(k, v) != v}
+    if not all(isinstance(value, int | float) for value in earlier.values()):
+        return learner
+    restored = replace(learner, estimator=clone(learner.estimator).set_params(**earlier))
+    return restored if restored.describe() == identity else learner
 
 
 def with_grid(learner: Learner, grid: Grid) -> Learner:

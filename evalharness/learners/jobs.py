@@ -79,7 +79,9 @@ def _fit(learner: Learner, params: Params, seed: int, training: Training) -> Any
     # For estimators that draw from the global generators.
     random.seed(seed)
     np.random.seed(seed % 2**32)
-    estimator = configured(learner, params, seed)
+    from evalharness.learners.models import for_labels
+
+    estimator = for_labels(configured(learner, params, seed), training.y)
     return training.fit(calibrated(estimator, training) if learner.is_calibrated else estimator)
 
 

@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin, clone
 from sklearn.svm import SVR
 
 
@@ -31,3 +31,35 @@ class RandomClusters(ClusterMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         return np.random.RandomState(self.random_state).randint(2, size=len(X))
+
+
+class NamedClasses(ClassifierMixin, BaseEstimator):
+    """Any labels, for a classifier that takes only 0, 1, 2 and so on."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        weights = {} if sample_weight is None else {"sample_weight": sample_weight}
+        self.estimator_ = clone(self.estimator).fit(X, codes, **weights)
+        return self
+
+    def predict(self, X: Any, **options: Any) -> np.ndarray:
+        return self.classes_[self.estimator_.predict(X, **options)]
+
+    def predict_proba(self, X: Any, **options: Any) -> np.ndarray:
+        return self.estimator_.predict_proba(X, **options)[:, : len(self.classes_)]
+
+
+def for_labels(estimator: Any, labels: Any) -> Any:
+    """The estimator itself, unless it is XGBoost's classifier and would refuse these labels."""
+    parts = [estimator, *estimator.get_params().values()]
+    if not any(is_from(one, "xgboost") and hasattr(one, "predict_proba") for one in parts):
+        return estimator
+    classes = np.unique(labels)
+    return estimator if list(classes) == list(range(len(classes))) else NamedClasses(estimator)
+
+
+def is_from(model: Any, package: str) -> bool:
+    return any(one.__module__.partition(".")[0] == package for one in type(model).__mro__)

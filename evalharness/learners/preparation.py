@@ -99,11 +99,12 @@ class Prepare(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
             return self.transform(X)
         numbers = [name for name, found in types.items() if found == "number"]
         dates = [name for name, found in types.items() if found == "date"]
-        self.encoders_: list[Any] = [Numbers(numbers, dates, self.style)]
+        style = "frame" if self.style == "codes" else self.style
+        self.encoders_: list[Any] = [Numbers(numbers, dates, style)]
         for name, found in types.items():
             if found in ("category", "text"):
                 encoder = Categories if found == "category" else Text
-                self.encoders_.append(encoder(name, self.style, self.kind))
+                self.encoders_.append(encoder(name, style, self.kind))
         return self._join([encoder.learn(X, y) for encoder in self.encoders_], len(X))
 
     def transform(self, X: pd.DataFrame) -> Any:
@@ -128,11 +129,21 @@ class Prepare(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
 
     def _join(self, blocks: list[Any], rows: int) -> Any:
         blocks = [block for block in blocks if block.shape[1]] or [np.zeros((rows, 1))]
-        if self.style == "frame":
+        if self.style in ("frame", "codes"):
             frame = pd.concat([pd.DataFrame(block) for block in blocks], axis=1)
-            return frame.set_axis(self.get_feature_names_out(), axis=1)
+            names = self.get_feature_names_out()
+            return _numbered(frame) if self.style == "codes" else frame.set_axis(names, axis=1)
         if self.style.endswith("dense"):
             blocks = [block.toarray() if sparse.issparse(block) else block for block in blocks]
         if any(sparse.issparse(block) for block in blocks):
             return sparse.hstack([sparse.csr_matrix(b) for b in blocks], format="csr", dtype=float)
         return np.ascontiguousarray(blocks[0] if len(blocks) == 1 else np.hstack(blocks), float)
+
+
+def _numbered(frame: pd.DataFrame) -> pd.DataFrame:
+    """Columns and categories by number, since the boosters refuse or garble some characters."""
+    frame = frame.set_axis([f"x{place}" for place in range(frame.shape[1])], axis=1)
+    for name, column in frame.select_dtypes("category").items():
+        levels = np.arange(max(len(column.cat.categories), 1))
+        frame[name] = pd.Categorical.from_codes(column.cat.codes, levels)
+    return frame

@@ -46,6 +46,12 @@ def learner(
     return register
 
 
+def built_in_learners(specs: list[Any] | None) -> set[str]:
+    """The names among these, or among all, of the learners whose settings are ours to change."""
+    ours = {n for n, one in LEARNERS.items() if one.factory.__module__.startswith("evalharness.")}
+    return ours if specs is None else ours & {spec for spec in specs if isinstance(spec, str)}
+
+
 def resolve_learner(spec: Any, shape: Shape) -> Learner:
     """A Learner from a name, `module:Class`, `file.py:name`, a factory or an estimator."""
     if isinstance(spec, str) and ":" not in spec:

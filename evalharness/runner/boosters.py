@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from evalharness.core import InputError, listed
 from evalharness.data.labels import label_of, same_meaning
+from evalharness.learners.models import is_from
 
 Levels = dict[str, list[Any]]
 CODED = "coded"
@@ -72,21 +73,22 @@ def _table_names(booster: Any, table: pd.DataFrame) -> dict[str, Any]:
 
 def stored_levels(booster: Any) -> list[list[Any]]:
     """The list for each categorical column, in order; none for any other kind of model."""
-    if _is_from(booster, "lightgbm"):
+    if is_from(booster, "lightgbm"):
         return list(getattr(booster, "booster_", booster).pandas_categorical or [])
     return list(_xgboost_levels(booster).values())
 
 
 def _levels_by_column(booster: Any, worded: set[str]) -> Levels:
     """`worded` are the booster's columns that hold words in the table."""
-    if not _is_from(booster, "lightgbm"):
+    if not is_from(booster, "lightgbm"):
         return _xgboost_levels(booster)
     if not (lists := stored_levels(booster)):
         return {}
     # LightGBM keeps the lists without names, and does not declare ordered categories.
     inner = getattr(booster, "booster_", booster)
-    names, declared = inner.feature_name(), inner.params.get("categorical_column", [])
-    marked = {names[place] for place in declared}
+    names, params = inner.feature_name(), inner.params
+    declared = params.get("categorical_column", params.get("categorical_feature", []))
+    marked = {names[place] if isinstance(place, int) else place for place in declared}
     for chosen in (marked | worded, marked, worded):
         if len(chosen) == len(lists):
             return dict(zip(sorted(chosen, key=names.index), lists, strict=True))
@@ -97,7 +99,7 @@ def _levels_by_column(booster: Any, worded: set[str]) -> Levels:
 
 
 def _names_of(booster: Any) -> list[str]:
-    if _is_from(booster, "lightgbm"):
+    if is_from(booster, "lightgbm"):
         return list(getattr(booster, "booster_", booster).feature_name())
     return list(booster.get_booster().feature_names or [])
 
@@ -118,7 +120,7 @@ def _coded(column: pd.Series, levels: list[Any], keep_others: bool) -> pd.Series
 
 def _xgboost_categorical(model: Any) -> list[str]:
     """None if it was fitted on an array, where the codes are the cells themselves."""
-    if not (_is_from(model, "xgboost") and hasattr(model, "get_booster")):
+    if not (is_from(model, "xgboost") and hasattr(model, "get_booster")):
         return []
     kinds = model.get_booster().feature_types or []
     return [name for name, kind in zip(_names_of(model), kinds, strict=False) if kind == "c"]
@@ -138,7 +140,3 @@ def _sound(lists: list[tuple[str, Any]]) -> Iterator[tuple[str, list[Any]]]:
             is_text = pa.types.is_string(levels.type)
             if not is_text or all(map(bytes.isascii, levels.view(pa.binary()).to_pylist())):
                 yield name, levels.to_pylist()
-
-
-def _is_from(model: Any, package: str) -> bool:
-    return any(one.__module__.partition(".")[0] == package for one in type(model).__mro__)

@@ -3,13 +3,13 @@
 import hashlib
 import io
 import warnings
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
-import joblib
 import numpy as np
 import pandas as pd
 from sklearn.exceptions import InconsistentVersionWarning
@@ -17,14 +17,16 @@ from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClas
 from threadpoolctl import threadpool_limits
 
 from evalharness.core import Finding, InputError, describe, listed, unknown
-from evalharness.core.digests import file_digest
 from evalharness.core.finding import option
 from evalharness.core.run import ModelResult, Run
 from evalharness.data.labels import label_of, same_meaning
+from evalharness.data.target import class_named
 from evalharness.learners.output import Answer, Output
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.runner.fitted_inputs import Inputs, has_names, is_ours, parts, with_other_codes
+from evalharness.runner.foreign import as_estimator
 from evalharness.runner.learners import answer_with
+from evalharness.runner.model_files import cannot_load, load_model, model_digest
 from evalharness.runner.operating import at_threshold
 from evalharness.runner.tasks import RecordedFile
 
@@ -36,7 +38,9 @@ BY_CODES = (
 
 @dataclass(frozen=True)
 class Ready:
+    name: str
     estimator: Any
+    threshold: float | None
     table: Any
     """Every row, in the form that the estimator takes."""
     error: str | None = None
@@ -47,6 +51,7 @@ class FittedModels:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, self.given = experiment, experiment.task.fitted
         self.inputs = Inputs(experiment)
+        self._has_classes = experiment.dataset.problem.type.predicts_classes
         self.loaded: dict[str, Any] = {}
         self.models = [
             ModelResult(
@@ -91,12 +96,10 @@ class FittedModels:
         dropped = {column.name for column in dataset.columns if column.role == "dropped"}
         for model in self.models:
             estimator = self._load(model)
-            try:
+            with _as_misfit(model):
                 columns = list(self.inputs.columns(estimator).values())
-                self._spellings(getattr(estimator, "classes_", ()))
+                self._spellings(getattr(estimator, "classes_", ()), model.name)
                 strange = self.inputs.unrecognised(estimator)
-            except InputError as error:
-                raise InputError(f"{model.name} does not fit this table: {error}.") from None
             self._admit_threshold(model, estimator)
             if not has_names(estimator) and len(columns) > 1:
                 message = f"{model.name} does not name its columns, so it is given them in the "
@@ -134,28 +137,27 @@ class FittedModels:
                     f"{option('--fitted', f'{model.name}={given.path}')}"
                 )
             is_path = isinstance(given, str | Path)
-            estimator = self._unpickle(model, Path(given)) if is_path else given
+            estimator = self._read(model, Path(given)) if is_path else given
             if not hasattr(estimator, "predict"):
                 raise InputError(
                     f"{model.name} is a {type(estimator).__name__}, which has no predict method. "
                     "Save the fitted estimator itself, with joblib.dump."
                 )
-            self.loaded[model.name] = estimator
+            with _as_misfit(model):
+                self.loaded[model.name] = as_estimator(estimator, self._has_classes)
         return self.loaded[model.name]
 
-    def _unpickle(self, model: ModelResult, path: Path) -> Any:
+    def _read(self, model: ModelResult, path: Path) -> Any:
         # The bytes that were checked are the bytes that are loaded.
-        content = path.read_bytes()
-        if hashlib.sha256(content).hexdigest() != model.identity.get("sha256"):
+        content = None if path.is_dir() else path.read_bytes()
+        digest = model_digest(path) if content is None else hashlib.sha256(content).hexdigest()
+        if digest != model.identity.get("sha256"):
             raise InputError(f"{path} has changed since this run began. Make a new run.")
         try:
             with warnings.catch_warnings(record=True, action="always") as caught:
-                estimator = joblib.load(io.BytesIO(content))
+                estimator = load_model(path, content, self._has_classes)
         except Exception as error:
-            raise InputError(
-                f"Cannot load {model.name} from {path} ({describe(error)}). It must be saved by "
-                "joblib or pickle, and the classes in it must be importable here."
-            ) from error
+            raise cannot_load(model.name, path, error) from error
         for one in caught:
             if isinstance(one.message, InconsistentVersionWarning):
                 message = (
@@ -174,7 +176,7 @@ class FittedModels:
         rows = split.development if len(split.development) else np.flatnonzero(split.sealed)
         refused = []
         for form in self.inputs.forms(estimator):
-            ready = Ready(estimator, form)
+            ready = Ready(model.name, estimator, self._threshold(model, estimator), form)
             try:
                 self._try(ready, rows[:TRIAL_ROWS])
             except Exception as error:
@@ -195,13 +197,8 @@ class FittedModels:
         if ready.error:
             model.status, model.error = "failed", f"on the {split} rows: {ready.error}"
             return Attempt(model)
-        threshold = model.threshold = self._threshold(model, ready.estimator)
-
-        def ask() -> Output:
-            said, problem = self._ask(ready, rows), self.experiment.dataset.problem
-            return said if threshold is None else at_threshold(said, threshold, problem)
-
-        return answer_with(self.experiment, model, ask, split, rows)
+        model.threshold = ready.threshold
+        return answer_with(self.experiment, model, lambda: self._ask(ready, rows), split, rows)
 
     def _ask(self, ready: Ready, rows: np.ndarray) -> Output:
         table, problem = ready.table.take(rows, axis=0), self.experiment.dataset.problem
@@ -215,23 +212,27 @@ class FittedModels:
         if problem.type.predicts_classes:
             codes, said = pd.factorize(np.ravel(answer.prediction), use_na_sentinel=False)
             classes = [] if answer.classes is None else list(answer.classes)
-            spelt = self._spellings([*classes, *said])
+            spelt = self._spellings([*classes, *said], ready.name)
             answer = replace(
                 answer,
                 prediction=spelt[len(classes) :][codes],
                 classes=spelt[: len(classes)] if classes else None,
             )
-        return answer.output(problem, len(rows))
+        said = answer.output(problem, len(rows))
+        return said if ready.threshold is None else at_threshold(said, ready.threshold, problem)
 
-    def _spellings(self, labels: Any) -> np.ndarray:
+    def _spellings(self, labels: Any, name: str) -> np.ndarray:
         """A model's labels as the table spells them. Codes in place of names would score 0."""
         classes, labels = self.experiment.dataset.problem.classes, list(map(label_of, labels))
+        if meant := self.experiment.task.fitted_classes.get(name):
+            return _stood_for(labels, meant, classes)
         changes = same_meaning(labels, classes)
         spelt = [changes.get(label, label) for label in labels]
         if set(spelt) - set(classes) and set(classes) - set(spelt):
             raise InputError(
                 f"its labels ({listed(dict.fromkeys(labels), 5)}) are not the table's classes "
-                f"({listed(classes, 5)}). Save it so that it predicts the labels themselves"
+                f"({listed(classes, 5)}). If they are codes, say what 0, 1 and so on stand for: "
+                f"--fitted-classes {name}=CLASS,CLASS"
             )
         return np.array(spelt, object)
 
@@ -241,9 +242,29 @@ class FittedModels:
             self.experiment.run.findings.append(finding)
 
 
+@contextmanager
+def _as_misfit(model: ModelResult) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{model.name} does not fit this table: {error}.") from None
+
+
 def _has_threshold(estimator: Any) -> bool:
     kinds = (FixedThresholdClassifier, TunedThresholdClassifierCV)
     return any(isinstance(part, kinds) for part in parts(estimator))
+
+
+def _stood_for(labels: list[str], meant: list[str], classes: list[str]) -> np.ndarray:
+    named = {str(code): class_named(name, classes) for code, name in enumerate(meant)}
+    changes = same_meaning(labels, named)
+    labels = [changes.get(label, label) for label in labels]
+    if len(set(named.values())) < len(named) or set(labels) - set(named):
+        raise InputError(
+            f"--fitted-classes names a different class for each of 0, 1 and so on, and gives "
+            f"{listed(meant, 5)} for the labels {listed(dict.fromkeys(labels), 5)}"
+        )
+    return np.array([named[label] for label in labels], object)
 
 
 def _same(one: Output, other: Output) -> bool:
@@ -256,6 +277,4 @@ def _identity(given: Any, name: str, run: Run) -> dict[str, Any]:
         return run.model(name).identity
     if not isinstance(given, str | Path):
         return {"sha256": hashlib.sha256(cloudpickle.dumps(given)).hexdigest()}
-    if not Path(given).is_file():
-        raise InputError(f"There is no saved model at {given}. Give its path with --fitted.")
-    return {"sha256": file_digest(Path(given))}
+    return {"sha256": model_digest(Path(given))}

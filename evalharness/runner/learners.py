@@ -33,7 +33,8 @@ from evalharness.learners import (
     with_grid,
 )
 from evalharness.learners.costs import duration
-from evalharness.learners.definition import COLUMNS
+from evalharness.learners.definition import COLUMNS, as_recorded
+from evalharness.learners.registry import built_in_learners
 from evalharness.learners.saved import with_reading, with_threshold
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.runner.operating import Thresholds
@@ -50,7 +51,9 @@ class Learners:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
         chosen = under_search(self._with_probabilities(self._choose()), experiment)
-        self.learners = {one.name: one for one in chosen}
+        built_in = built_in_learners(experiment.task.learners)
+        recorded = {one.name: one.identity for one in experiment.run.models if one.name in built_in}
+        self.learners = {one.name: as_recorded(one, recorded.get(one.name, {})) for one in chosen}
         isolation = "none" if experiment.split.is_fit_only else "sealed"
         self.models = [
             ModelResult(name=name, isolation=isolation, identity=one.describe())

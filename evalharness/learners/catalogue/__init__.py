@@ -5,6 +5,7 @@ from evalharness.learners.catalogue import (  # noqa: F401
     boosting,
     clusters,
     kernels,
+    libraries,
     local,
     neural,
     states,

@@ -89,6 +89,10 @@ def gradient_boosting(shape: Shape) -> Learner:
     boosted = HistGradientBoostingRegressor if shape.regression else HistGradientBoostingClassifier
     # Its own early stopping would hold out rows without regard to groups or copies.
     estimator = boosted(early_stopping=False, min_samples_leaf=max(1, min(20, shape.rows // 30)))
+    if not shape.regression:
+        # A leaf's step is divided by its curvature, which is nearly 0 for a very rare class.
+        # With nothing added to that, one step can be huge, and the later rounds diverge.
+        estimator.set_params(l2_regularization=0.1)
     grid = {"max_leaf_nodes": [6, 31], "max_iter": [25, 50, 100, 200]}
     if shape.outputs > 5:  # every round grows a tree for each class
         grid = {"max_leaf_nodes": [31], "max_iter": [25, 50, 100]}
