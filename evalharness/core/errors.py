@@ -54,4 +54,5 @@ def invalid(what: str, error: ValidationError) -> InputError:
         f"{'.'.join(map(str, found['loc']))}: {found['msg'].removeprefix('Value error, ')}"
         for found in error.errors()[:3]
     ]
-    return InputError(f"Invalid {what}. {'; '.join(text.lstrip(': ') for text in complaints)}.")
+    told = "; ".join(text.lstrip(": ").removesuffix(".") for text in complaints)
+    return InputError(f"Invalid {what}. {told}{'.' * (not told.endswith('?'))}")

@@ -42,7 +42,11 @@ def read_source(source: Any, task: Task, like: TypedTable | None = None) -> Type
         return table_from_frame(source, task, like=like)
     if isinstance(source, str | Path):
         return read_table(Path(source), task, like=like)
-    raise InputError(f"Data must be a path or a DataFrame, not {type(source).__name__}.")
+    kind = f"{type(source).__module__.partition('.')[0]}.{type(source).__name__}"
+    advice = " Give its .to_pandas()." * hasattr(source, "to_pandas")
+    raise InputError(
+        f"Data must be a path or a pandas DataFrame, not {kind.removeprefix('builtins.')}.{advice}"
+    )
 
 
 def load_dataset(task: Task) -> Dataset:

@@ -142,8 +142,13 @@ def _assume_kind(column: pd.Series, notes: list[Finding]) -> str:
 def _check_predictable(column: pd.Series) -> None:
     if column.dtype.kind == "M":
         raise InputError(f"The target {column.name!r} holds dates. Name another with --target.")
+    if column.isna().all():
+        raise InputError(
+            f"The target {column.name!r} is empty in every row. Name another with --target or, "
+            "for rows that have no labels, use `predict`."
+        )
     if column.nunique() < 2:
-        held = listed(as_labels(column).dropna().unique()) or "nothing"
+        held = listed(as_labels(column).dropna().unique())
         raise InputError(f"The target {column.name!r} holds only {held}: nothing to predict.")
 
 

@@ -24,6 +24,7 @@ from evalharness.core.task import TASKS, Task
 from evalharness.core.values import parse_values
 from evalharness.runner import inspect_tasks
 from evalharness.scoring import Scorer
+from evalharness.scoring.registry import BUILT_IN
 from evalharness.scoring.results import choose_scorers
 
 _INPUTS = [name for name in Task.model_fields if name not in Settings.model_fields]
@@ -222,5 +223,6 @@ def scorers_of(task: Task, problem: Problem) -> list[Scorer]:
             found = vars(load_module(Path(spec))).values()
             wanted += [value for value in found if isinstance(value, Scorer)]
         else:
-            wanted.append(spec)
+            is_built_in = any(spec is one for one in BUILT_IN.values())
+            wanted.append(spec.name if is_built_in else spec)
     return choose_scorers([task.metric, *wanted] if task.metric else wanted, problem)

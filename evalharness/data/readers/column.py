@@ -159,6 +159,8 @@ class ColumnReader:
         numbers = read_numbers(cells.texts)
         if self.kind or holds_quantities(cells, numbers):
             self.kind, self.numbers, self.cells = "number", numbers, cells
+        elif 1 < len(numbers.units) == numbers.found.sum():
+            return  # Labels such as `1. Yes` and `2. No`: no word comes with two numbers.
         elif len(numbers.units) > 1 and numbers.found.all():
             message = f"mixed units ({listed(numbers.units)}) were read as categories. Use one unit"
             self.note(message, severity="warning")

@@ -1,0 +1,42 @@
+"""Mistakes that were once told in words that misled."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import evalharness
+from evalharness import InputError
+from evalharness.core.policy import Policy
+
+ROWS = pd.DataFrame({"x": np.arange(60) * 1.37 % 7, "target": np.resize([0, 1], 60)})
+
+
+def told_of(cells, folder):
+    ROWS.assign(answer=np.resize(cells, 60)).to_csv(path := folder / "rows.csv", index=False)
+    findings = evalharness.audit(path, allow=["answer"]).findings
+    return " ".join(one.message for one in findings if "answer" in one.columns)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [["1. Yes", "2. No"], ["1 Low", "2 Mid", "3 High"], ["1. Poor", "2. Fair", "3. Very good"]],
+)
+def test_numbered_labels_are_not_quantities_in_mixed_units(labels, tmp_path):
+    assert "mixed" not in told_of(labels, tmp_path)
+    assert "mixed units (kg, lb)" in told_of(["1 kg", "2 kg", "3 lb"], tmp_path)
+
+
+def test_an_empty_target_is_called_empty():
+    with pytest.raises(InputError, match="'target' is empty in every row"):
+        evalharness.audit(ROWS.assign(target=np.nan), target="target")
+
+
+def test_what_is_no_table_is_named_with_its_library():
+    with pytest.raises(InputError, match=r"not pyarrow\.Array|not pyarrow\.Int64Array"):
+        evalharness.audit(pa.array([1, 2]))
+
+
+def test_a_suggestion_ends_with_one_mark():
+    with pytest.raises(InputError, match=r"Did you mean at_least[^.]*\?$"):
+        Policy.parse('[[rules]]\nmetric = "f1"\nat_lest = 0.8')
