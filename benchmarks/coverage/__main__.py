@@ -1,69 +1,22 @@
 """Print the tables of docs/statistics.md, and exit 1 if a target is missed.
 
-Name parts to run only those: python -m benchmarks.coverage counts rivals
+Name parts to run only those: python -m benchmarks.coverage counts power
 """
 
 import sys
 import time
+from functools import partial
 from itertools import product
 
 import numpy as np
 
-from benchmarks.coverage import worlds
+from benchmarks.coverage import real, retrains
+from benchmarks.coverage.advice import advice
+from benchmarks.coverage.grid import GRID, HARD, each
+from benchmarks.coverage.power import costs, same_model
 from benchmarks.coverage.rivals import rivals
-from benchmarks.coverage.trials import misses, simulate
-from evalharness.scoring import SCORERS, Scorer
-
-SIZES = (30, 100, 1000, 10_000)
-ACCURACIES = (0.6, 0.9, 0.99)
-SHAPES = ((2, 1), (2, 9), (5, 1), (10, 9))
-STYLES = ("plain", "calibrated", "label noise", "hard")
-RANKED_SHAPES = ((0.7, 2, 1), (0.97, 2, 1), (0.9, 2, 9), (0.9, 3, 3))
-COUNTS = "accuracy sensitivity specificity precision f1 balanced_accuracy macro_f1 weighted_f1"
-RESAMPLED = Scorer(
-    "resampled",
-    "Median absolute error",
-    ("regression",),
-    lambda outcomes: np.median(np.abs(outcomes.prediction - outcomes.target)),
-    higher_is_better=False,
-    bounds=(0, np.inf),
-)
-
-
-def run(make, grid, names, sizes=SIZES, **effort):
-    """Every world of the grid under every grouping. The costly largest size takes them in turn."""
-    cells = []
-    for row, settings in enumerate(grid):
-        for column, grouping in enumerate(worlds.GROUPINGS):
-            world = make(*settings, grouping)
-            scorers = [SCORERS.get(name, RESAMPLED) for name in names.split()]
-            fitting = [one for one in scorers if not one.misfit(world.candidate.problem)]
-            turn = (row + row // 4) % len(worlds.GROUPINGS) == column
-            cells += simulate(world, fitting, [n for n in sizes if n < 10_000 or turn], **effort)
-    return cells
-
-
-def label_grid():
-    return [(accuracy, *shape) for accuracy, shape in product(ACCURACIES, SHAPES)]
-
-
-def ranked_grid():
-    return [(style, *shape) for style, shape in product(STYLES, RANKED_SHAPES)]
-
-
-PARTS = {
-    "counts": lambda: run(worlds.classification, label_grid(), f"{COUNTS} mcc kappa"),
-    "probabilities": lambda: run(
-        worlds.confidence, ranked_grid(), "roc_auc pr_auc log_loss brier ece", (30, 100, 1000)
-    ),
-    "numbers": lambda: (
-        run(worlds.regression, product(worlds.NOISES), "rmse mae r2", (30, 50, *SIZES[1:]))
-        + run(worlds.score, product(worlds.SCORES), "score")
-    ),
-    "resampled": lambda: run(
-        worlds.regression, [("log-normal",)], "resampled", (30, 100, 500), most=400
-    ),
-}
+from benchmarks.coverage.trials import misses
+from evalharness.scoring import SCORERS
 
 
 def print_table(header, rows):
@@ -99,39 +52,84 @@ def report(cells):
     print_table(header, rows)
 
 
-def report_rivals():
-    labels = [worlds.classification(*settings, "none") for settings in label_grid()]
-    families = {
-        "accuracy": labels,
-        "macro_f1": labels,
-        "log_loss": [worlds.confidence(*settings, "none") for settings in ranked_grid()],
-        "rmse": [worlds.regression(noise, "none") for noise in worlds.NOISES],
-        "score": [worlds.score(name, "none") for name in worlds.SCORES],
-    }
+def report_hard(part):
+    cells = HARD[part](batch=300)
+    kinds = {"one model": False, "paired": True}
+    split = {name: [one for one in cells if one.paired == kind] for name, kind in kinds.items()}
+    rows = [[part, name, str(len(own)), *summary(own)] for name, own in split.items() if own]
+    print_table(["populations", "figure", "cells", "mean", "lowest", "at margin"], rows)
+    return misses(cells)
+
+
+def report_strict(alpha=0.003, samples=1000):
+    """Too few samples to hold one cell to so small an alpha, so the cells are pooled."""
     rows = []
-    for (name, family), n in product(families.items(), (30, 100, 1000)):
-        found = np.array([rivals(world, SCORERS[name], n) for world in family])
-        figures = [
-            f"{covered.mean():.0%}, {covered.min():.0%}, {widths.mean():.3f}"
-            for covered, widths in found.T
-        ]
-        rows.append([f"`{name}`", f"{n:,}", *figures])
-    print_table(["metric", "n", "evalharness", "± 1.96 se", "percentile bootstrap"], rows)
+    for part, make in HARD.items():
+        cells = make(batch=samples, most=samples, alpha=alpha, kinds=[True])
+        rates = [cell.false_pass() for cell in cells if cell.firm]
+        rows.append([part, f"{np.mean(rates):.2%}", f"{max(rates):.1%}"])
+    print_table([f"alpha {alpha}", "at margin: mean", "highest"], rows)
+    return []
+
+
+def report_limit():
+    """What no interval can know of: rare errors far larger than any seen."""
+    world = retrains.ruined(retrains.refitted_regression(0.98), 0.01, "blank")
+    cells = each(world, "rmse", (100, 300, 1000), batch=1000, most=1000, kinds=[True])
+    print_table(["n", "at margin"], [[str(one.n), f"{one.false_pass():.1%}"] for one in cells])
+    return []
+
+
+def report_rivals():
+    rare = real.retrain("Default", "logistic")
+    cases = [(real.mmlu_pro(), "accuracy"), (real.mmlu_pro(), "macro_f1")]
+    cases += [(rare, "f1"), (rare, "pr_auc"), (rare, "log_loss")]
+    cases += product(map(real.regression, ("randhie", "wine")), ("rmse", "mae"))
+    rows = []
+    for world, name in cases:
+        covered, widths = rivals(world, SCORERS[name], 1000)
+        figures = *(f"{one:.0%}" for one in covered), f"{widths[0] / widths[1]:.2f}"
+        rows.append([world.name, f"`{name}`", *figures])
+    print_table(["population", "metric", "coverage", "BCa's", "width over BCa's"], rows)
+    return []
+
+
+def report_power():
+    rows, missed = costs()
+    print_table(["population", "n", "metric", "usual test", "items", "at margin", "usual"], rows)
+    print_table(["population", "itself passes", "retrain passes", "by DeLong"], same_model())
+    return missed
+
+
+def report_advice():
+    rows, missed = advice()
+    header = ["population", "metric", "room", "pilot", "advice", "passes: ÷ 1.5", "as advised"]
+    print_table([*header, "times 1.5"], rows)
+    return missed
+
+
+def report_grid(part):
+    report(cells := GRID[part]())
+    return misses(cells)
+
+
+PARTS = {
+    **{part: partial(report_grid, part) for part in GRID},
+    **{part: partial(report_hard, part) for part in HARD},
+    "strict": report_strict,
+    "limit": report_limit,
+    "rivals": report_rivals,
+    "power": report_power,
+    "advice": report_advice,
+}
 
 
 def main(parts):
-    missed = []
-    for part in parts:
-        if part == "rivals":
-            report_rivals()
-        else:
-            cells = PARTS[part]()
-            report(cells)
-            missed += misses(cells)
+    missed = [miss for part in parts for miss in PARTS[part]()]
     print("\n".join(missed) or "Every target is met.")
     print(f"{time.process_time():.0f} s of CPU time")
     return bool(missed)
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:] or [*PARTS, "rivals"]))
+    sys.exit(main(sys.argv[1:] or PARTS))

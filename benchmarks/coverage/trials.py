@@ -6,6 +6,7 @@ from itertools import islice
 
 import numpy as np
 
+from evalharness.core import ALPHA
 from evalharness.scoring import Scorer
 
 MEAN_COVERAGE = 0.94
@@ -24,6 +25,7 @@ class Cell:
     n: int
     truth: float
     higher_is_better: bool
+    alpha: float
     attempts: int = 0
     intervals: list = field(default_factory=list)
     """Those that a rule could rest on: defined, and not marked approximate."""
@@ -32,9 +34,9 @@ class Cell:
 
     def attempt(self, candidate, baseline):
         if self.paired:
-            found = self.scorer.difference(candidate, baseline)
+            found = self.scorer.difference(candidate, baseline, self.alpha)
         else:
-            found = self.scorer.estimate(candidate)
+            found = self.scorer.estimate(candidate, self.alpha)
         self.attempts += 1
         if found.low is not None and not found.approximate:
             self.intervals.append((found.low, found.high))
@@ -49,9 +51,13 @@ class Cell:
         return float(np.mean((low <= self.truth) & (self.truth <= high)))
 
     def false_pass(self):
-        """How often a rule whose bound is exactly the true value would pass."""
+        """How often a rule whose bound is exactly the true value would pass.
+
+        Of two models either could be the candidate, so there the worse way round counts.
+        """
         low, high = np.transpose(self.intervals)
-        return float(np.mean(low > self.truth if self.higher_is_better else high < self.truth))
+        above, below = float(np.mean(low > self.truth)), float(np.mean(high < self.truth))
+        return max(above, below) if self.paired else above if self.higher_is_better else below
 
     def width(self):
         return float(np.median(np.diff(self.intervals)))
@@ -65,16 +71,19 @@ class Cell:
         return -1.25 < excess * np.sqrt(len(self.intervals)) < 3
 
 
-def simulate(world, scorers, sizes, batch=100, most=3000):
-    """A batch of samples for every cell, then more for each cell whose verdict is in doubt."""
+def simulate(world, scorers, sizes, batch=100, most=3000, alpha=ALPHA, kinds=(False, True)):
+    """A batch of samples for every cell, then more for each cell whose verdict is in doubt.
+
+    `kinds` are the values that `paired` takes.
+    """
     truths = {one: (one.value(world.candidate), one.value(world.baseline)) for one in scorers}
     problem, done = world.candidate.problem, []
     for n in sizes:
         where = world.name, world.grouping, n
         cells = [
-            Cell(one, paired, *where, ours - theirs * paired, one.direction(problem))
+            Cell(one, paired, *where, ours - theirs * paired, one.direction(problem), alpha)
             for one, (ours, theirs) in truths.items()
-            for paired in (False, True)
+            for paired in kinds
         ]
         samples, running = world.samples(n), cells
         for _ in range(most // batch):

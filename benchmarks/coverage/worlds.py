@@ -69,10 +69,10 @@ class Source:
         share = SHARED_VARIANCE.get(self.grouping, 1)
         return np.sqrt(share) * shared + np.sqrt(1 - share) * self.random.normal(size=shared.shape)
 
-    def pair(self):
-        """A standard normal draw for each of two models, correlated at 0.8."""
-        common = np.sqrt(0.8) * self.normal()
-        return [common + np.sqrt(0.2) * self.normal() for _ in range(2)]
+    def pair(self, correlation=0.8):
+        """A standard normal draw for each of two models."""
+        common = np.sqrt(correlation) * self.normal()
+        return [common + np.sqrt(1 - correlation) * self.normal() for _ in range(2)]
 
 
 def classification(accuracy, classes, imbalance, grouping):

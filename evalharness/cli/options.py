@@ -29,7 +29,8 @@ def parameters_of(group: type[Options]) -> Iterator[tuple[str, Parameter]]:
             form = Argument(help=flag.help, **shown)
         else:
             form = Option(_spelling(name, field, flag), help=_help(field, flag), **shown)
-        default = Parameter.empty if flag.spelling == ARGUMENT or field.is_required() else None
+        is_needed = field.is_required() or (flag.spelling == ARGUMENT and field.default is not None)
+        default = Parameter.empty if is_needed else None
         annotation = Annotated[_typed(field, flag), form]  # type: ignore[valid-type]
         heading = vars(group.__mro__[_place(group, name)]).get("heading", "Options")
         yield (

@@ -42,11 +42,7 @@ def judge(
         verdict.objections.append(Reason.of("other_policy", name=run.policy.name))
     if verdict.objections:
         return verdict
-    if verdict.candidate is None:
-        raise InputError(
-            f'Run {run.id} selected no model. Add candidate = "NAME" to the policy, naming one of '
-            f"{listed(model.name for model in run.models)}."
-        )
+    verdict.candidate = candidate_of(run, policy)
     run = as_read_by(policy, run)
     evidence = evidence_of(run, "test", inputs)
     models = [run.model(name).name for name in (verdict.candidate, policy.baseline) if name]
@@ -67,6 +63,15 @@ def judge(
     if evidence.has_seal and (unverified := _unverified(run, models)):
         verdict.grounds.append(Reason.of("unverified_admitted", models=unverified))
     return verdict
+
+
+def candidate_of(run: Run, policy: Policy) -> str:
+    if candidate := policy.candidate or run.selected:
+        return candidate
+    raise InputError(
+        f'Run {run.id} selected no model. Add candidate = "NAME" to the policy, naming one of '
+        f"{listed(model.name for model in run.models)}."
+    )
 
 
 def _objections(

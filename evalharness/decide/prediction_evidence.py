@@ -16,6 +16,7 @@ from evalharness.data.readers.names import find_column, folded
 from evalharness.data.slices import slices_of
 from evalharness.decide.named_code import scorer_of
 from evalharness.scoring import Outcomes, resolved
+from evalharness.scoring.base import E
 from evalharness.scoring.predictions import FILE, SLICE, Predictions
 from evalharness.store.predictions import intact, read_predictions
 
@@ -67,7 +68,7 @@ class PredictionEvidence:
         outcomes = self._resolved(model, best)
         if outcomes is None:
             return Estimate.undefined(NO_LIMIT)
-        return scorer_of(self.run, metric).estimate(outcomes, alpha)
+        return self._in_items(scorer_of(self.run, metric).estimate(outcomes, alpha), model)
 
     def difference(
         self, model: str, baseline: str, metric: str, alpha: float = ALPHA, best: bool | None = None
@@ -77,7 +78,7 @@ class PredictionEvidence:
         theirs = self._resolved(baseline, None if best is None else not best)
         if ours is None or theirs is None:
             return Difference.undefined(NO_LIMIT)
-        return scorer_of(self.run, metric).difference(ours, theirs, alpha)
+        return self._in_items(scorer_of(self.run, metric).difference(ours, theirs, alpha), model)
 
     def unscored(self, model: str, metric: str) -> int:
         outcomes = self.outcomes(model)
@@ -128,6 +129,13 @@ class PredictionEvidence:
         if (model, self.split) not in self.predictions.blocks:
             raise unknown(f"model with {self.split} results called", model, self.models)
         return self.predictions.blocks[model, self.split]
+
+    def _in_items(self, found: E, model: str) -> E:
+        """Nobody collects only positives, or only a slice, so advice counts the whole split."""
+        whole = self._whole[0] if self._whole else self
+        if (items := len(whole.outcomes(model))) != found.n:
+            found.rests_on = items, "items"
+        return found
 
     def _resolved(self, model: str, best: bool | None) -> Outcomes | None:
         return self.outcomes(model) if best is None else resolved(self.outcomes(model), best)

@@ -1,14 +1,14 @@
 """Judges each rule by its interval, never by its point estimate."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evalharness.core import Estimate
 from evalharness.core.policy import Bound, Rule
 from evalharness.core.reason import Reason
 from evalharness.decide.evidence import Evidence
 from evalharness.decide.verdict import Outcome, RuleResult
-from evalharness.stats import items_needed
+from evalharness.stats import HALF, items_needed
 
 
 @dataclass(frozen=True)
@@ -18,28 +18,48 @@ class Trial:
     alpha: float
 
     def judge(self, evidence: Evidence, rule: Rule) -> Iterator[RuleResult]:
-        parts = evidence.slices(rule.by).items() if rule.by else [(None, evidence)]
-        bounds = rule.on(evidence.scale(rule.metric))
-        for label, part in parts:
-            for bound in bounds:
-                yield self._judge(part, rule, bound, label)
+        for part, bound, label in demands(evidence, rule):
+            yield self.result(part, rule, bound, label)
 
-    def _judge(self, evidence: Evidence, rule: Rule, bound: Bound, label: str | None) -> RuleResult:
+    def needed(
+        self,
+        evidence: Evidence,
+        result: RuleResult,
+        power: float = 0.8,
+        truth: float | None = None,
+    ) -> int | None:
+        """How much evidence in all would settle a rule, if the figure's `truth` is as seen.
+
+        Unscored items are supposed to go on at the same rate, and to count against the release.
+        """
+        bound = Bound(result.bound, result.amount, result.threshold, result.is_floor)
+        found, worst, best = result.estimate, result.worst_case, None
+        if found.value is None or found.approximate:
+            return None
+        truth = found.value if truth is None else truth
+        if worst and bound.side(truth, truth) > 0:
+            if worst.value is None:
+                return None
+            truth += worst.value - found.value
+            if bound.side(truth, truth) <= 0:  # however many more there were
+                return None
+            found, best = worst, _against(evidence, result.metric, bound)
+        half = replace(self, alpha=HALF)._measure(evidence, result.metric, bound, best)
+        return items_needed(found, bound.threshold, self.alpha, power, half, truth)
+
+    def result(self, evidence: Evidence, rule: Rule, bound: Bound, label: str | None) -> RuleResult:
         found, worst = self._measure(evidence, rule.metric, bound), None
         outcome, grounds = self._outcome(found, bound)
         models = [self.candidate, self.baseline or ""][: 1 + bound.is_relative]
         if unscored := sum(evidence.unscored(model, rule.metric) for model in models):
-            # Against the release means towards the threshold, even if that is the better end.
-            best = bound.is_floor == (evidence.scale(rule.metric).higher_is_better is False)
+            best = _against(evidence, rule.metric, bound)
             worst = self._measure(evidence, rule.metric, bound, best)
             after = self._outcome(worst, bound)[0]
             stands = after == outcome or (outcome == "fail" and worst.value is None)
             outcome = outcome if stands else "inconclusive"
             code = "no_worst_case" if worst.value is None else "worst_case"
             grounds.append(Reason.of(code, unscored=unscored, words=evidence.resolution))
-            if _lie_apart(found, worst, bound.threshold):  # however many more there were
-                grounds = [one for one in grounds if one.code != "items_needed"]
-        return RuleResult(
+        result = RuleResult(
             metric=rule.metric,
             bound=bound.key,
             amount=bound.amount,
@@ -52,6 +72,9 @@ class Trial:
             outcome=outcome,
             grounds=grounds,
         )
+        if outcome == "inconclusive" and (needed := self.needed(evidence, result)):
+            result.grounds.append(Reason.of("items_needed", needed=needed))
+        return result
 
     def _measure(
         self, evidence: Evidence, metric: str, bound: Bound, best: bool | None = None
@@ -69,12 +92,16 @@ class Trial:
         if side := bound.side(found.low, found.high):
             where = "above" if (side > 0) == bound.is_floor else "below"
             return "pass" if side > 0 else "fail", [Reason.of(where)]
-        needed = items_needed(found, bound.threshold, self.alpha)
-        advice = [Reason.of("items_needed", needed=needed)] if needed else []
-        return "inconclusive", [Reason.of("both_sides"), *advice]
+        return "inconclusive", [Reason.of("both_sides")]
 
 
-def _lie_apart(found: Estimate, worst: Estimate, threshold: float) -> bool:
-    if found.value is None or worst.value is None:
-        return False
-    return (found.value - threshold) * (worst.value - threshold) <= 0
+def demands(evidence: Evidence, rule: Rule) -> Iterator[tuple[Evidence, Bound, str | None]]:
+    """Each bound of a rule in each slice, with the slice's evidence and label."""
+    parts = evidence.slices(rule.by).items() if rule.by else [(None, evidence)]
+    bounds = rule.on(evidence.scale(rule.metric))
+    return ((part, bound, label) for label, part in parts for bound in bounds)
+
+
+def _against(evidence: Evidence, metric: str, bound: Bound) -> bool:
+    """`best` for unscored items: towards the threshold, even if that is the better end."""
+    return bound.is_floor == (evidence.scale(metric).higher_is_better is False)

@@ -25,7 +25,7 @@ def _errors(outcomes: Outcomes) -> tuple[np.ndarray, float, float]:
     a spoilt prediction, which is taken to be not far beyond that."""
     errors = np.abs(np.subtract(outcomes.prediction, outcomes.target, dtype=float))
     spread = float(outcomes.target.std())
-    worst = max(float(errors.max()), math.sqrt(extrapolated(errors**2, samples=4))) or spread or 1.0
+    worst = max(float(errors.max()), math.sqrt(extrapolated(errors**2, samples=6))) or spread or 1.0
     return errors, worst, min(SPOILT * spread, BEYOND * worst) or worst
 
 

@@ -61,13 +61,17 @@ class Jackknife:
             guessed=constant and not bounded,
         )
 
+    @property
+    def bias(self) -> float:
+        return -float(self.influence.sum())
+
     def __sub__(self, other: Self) -> "Jackknife":
         influence = self.influence - other.influence
         if self.flip is not None and other.flip is not None:
             reach = max(self.flip, other.flip)
         else:
             sizes = np.abs(influence)
-            reach = max(0.75 * float(sizes.max()), extrapolated(sizes, samples=0.5))
+            reach = max(0.75 * float(sizes.max()), extrapolated(sizes, samples=1))
         reach = max(reach, self.ruin, other.ruin)
         guessed = self.guessed and other.guessed
         return Jackknife(self.value - other.value, influence, reach, reach, guessed=guessed)
@@ -102,10 +106,10 @@ class _Side:
 
 
 def _sides(
-    statistic: Jackknife, grouping: Grouping, overshoot: float, undershoot: float
+    statistic: Jackknife, grouping: Grouping, overshoot: float, undershoot: float, bias: float = 0
 ) -> tuple[_Side, _Side]:
-    bias = -float(statistic.influence.sum())
-    centred = statistic.influence + bias / grouping.items
+    """The ends move out by the first two biases. The last is too noisy, and counts as error."""
+    centred = statistic.influence + statistic.bias / grouping.items
     totals = grouping.totals(centred)
     effect = grouping.design_effect(centred, max(statistic.fall, statistic.rise))
     variance = effect * float(centred @ centred) * (1 - 1 / grouping.items)
@@ -113,7 +117,6 @@ def _sides(
     skew = min(max(float((scaled * scaled) @ scaled), -1), 1)
 
     def side(sign: int, pull: float, slack: float) -> _Side:
-        # The jackknife's estimate of bias is itself noisy, so it counts as error, not as a shift.
         deviation = math.sqrt(variance + max(-sign * bias, 0) ** 2)
         return _Side(slack, deviation, sign * skew, pull * min(effect, grouping.typical_size))
 
@@ -135,7 +138,8 @@ def jackknifed(
 ) -> Estimate:
     """The interval for a statistic that lies within `bounds`."""
     grouping = Grouping.of(groups, len(statistic.influence))
-    sides = _sides(statistic, grouping, statistic.overshoot, 0)
+    bias = statistic.bias
+    sides = _sides(statistic, grouping, statistic.overshoot + max(bias, 0), max(-bias, 0))
     low, high = _ends(statistic.value, sides, critical_value(alpha, grouping.freedom), bounds)
     return Estimate(
         value=statistic.value,
@@ -158,7 +162,7 @@ def paired_jackknifed(
     """The difference in a statistic. Its p is the alpha at which the interval would touch 0."""
     change = candidate - baseline
     grouping = Grouping.of(groups, len(change.influence))
-    sides = _sides(change, grouping, candidate.overshoot, baseline.overshoot)
+    sides = _sides(change, grouping, candidate.overshoot, baseline.overshoot, change.bias)
     span = bounds[1] - bounds[0]
     low, high = _ends(change.value, sides, critical_value(alpha, grouping.freedom), (-span, span))
     towards_zero = sides[0] if change.value > 0 else sides[1]

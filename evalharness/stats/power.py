@@ -6,26 +6,48 @@ from statistics import NormalDist
 from evalharness.core import ALPHA, Estimate
 from evalharness.stats.groups import critical_value
 
+HALF = 0.5
+"""The alpha of a second interval, too short to owe much to rare items."""
+
 
 def items_needed(
-    difference: Estimate, margin: float = 0, alpha: float = ALPHA, power: float = 0.8
+    difference: Estimate,
+    margin: float = 0,
+    alpha: float = ALPHA,
+    power: float = 0.8,
+    half: Estimate | None = None,
+    truth: float | None = None,
 ) -> int | None:
-    """Roughly what `size` in all would put the interval on one side of `margin`.
+    """Roughly what `size` in all would put the interval on one side of `margin`; never less.
 
     `margin` is signed, on the scale of the value: "no more than 2 points lower" is -0.02.
-    `alpha` is that of the interval given. The answer supposes that the true value is the one
-    observed, and is None when that sits on the margin or has no interval.
+    `alpha` is that of the interval given. The answer supposes a `truth`, by default the value
+    observed, and is None when that sits on the margin or there is no interval.
+
+    An end lies z * noise + z² * rare away. Noise shrinks as √n, and the allowance for rare items
+    as n. `half`, the same figure at alpha `HALF`, tells them apart; without it all is noise.
     """
-    value, low, high = difference.value, difference.low, difference.high
-    if value is None or low is None or high is None or math.isclose(value, margin, abs_tol=1e-12):
+    truth = difference.value if truth is None else truth
+    if truth is None or math.isclose(truth, margin, abs_tol=1e-12):
         return None
-    if not low <= margin <= high:
+    z, z_half, gap = critical_value(alpha), critical_value(HALF), abs(truth - margin)
+    if (reach := _reach(difference, truth > margin)) is None:
+        return None
+    rare = 0.0
+    if half and (short := _reach(half, truth > margin)) is not None:
+        rare = min(max((reach / z - short / z_half) / (z - z_half), 0), reach / z**2)
+    noise, room = reach - z**2 * rare, gap * z / (z + NormalDist().inv_cdf(power))
+    growth = ((noise + math.sqrt(noise**2 + 4 * room * rare * z**2)) / (2 * room)) ** 2
+    if growth <= 1:
         return difference.size[0]
-    reach = value - low if value > margin else high - value
-    assurance = 1 + NormalDist().inv_cdf(power) / critical_value(alpha)
-    needed = math.ceil(difference.size[0] * (assurance * reach / (value - margin)) ** 2)
+    needed = math.ceil(difference.size[0] * growth)
     step = 10 ** max(len(str(needed)) - 2, 0)
     return math.ceil(needed / step) * step
+
+
+def _reach(found: Estimate, downwards: bool) -> float | None:
+    end = found.low if downwards else found.high
+    return None if end is None or found.value is None else abs(found.value - end)
 
 
 def smallest_detectable(

@@ -94,4 +94,4 @@ class Ranking:
         fall = max(value / (positives + 1), -float(influence.min()))
         rise = (1 + float(self.gained @ ((hits + 1) / (flagged + 1)))) / (positives + 1) - value
         flip, ruin = max(fall, rise), max(top_alarm / 2, 2 * value / len(influence))
-        return Jackknife(value, influence, max(fall, top_alarm / 2), max(rise, 0), flip, ruin)
+        return Jackknife(value, influence, max(fall, 0.75 * top_alarm), max(rise, 0), flip, ruin)

@@ -3,8 +3,8 @@
 from typing import Annotated, Any
 
 from evalharness.core import ALPHA, ReadOptions
-from evalharness.core.commands import CalibrationFile, Observed
-from evalharness.core.options import ARGUMENT, REQUIRED, Flag, Location, column, several
+from evalharness.core.commands import CalibrationFile, Inputs, Observed
+from evalharness.core.options import ARGUMENT, REQUIRED, Flag, Location, column, file, several
 from evalharness.core.places import Logs, Stored
 from evalharness.core.settings import Allow
 from evalharness.core.task import Table
@@ -52,14 +52,15 @@ class CalibrateOptions(OfTable, Observed):
     out: Annotated[Location | None, Flag("Save the result as JSON.", "FILE")] = None
 
 
-class SampleSizeOptions(Logs):
-    difference: Annotated[float, Flag("The least that would matter.", "POINTS", ARGUMENT)] = (
-        REQUIRED
-    )
+class SampleSizeOptions(Logs, Inputs):
+    difference: Annotated[
+        float | None, Flag("For a study: the least that would matter.", "POINTS", ARGUMENT)
+    ] = None
+    pilot: Annotated[Stored | None, Flag("An earlier run or study to plan from.", "RUN")] = None
+    policy: Annotated[
+        Location | None, file("Plan for its rules, in place of POINTS. [default: the locked one]")
+    ] = None
     sd: Annotated[float | None, Flag("The spread of attitudes within an arm.", "POINTS")] = None
-    pilot: Annotated[Stored | None, Flag("A study that gives the spread and drop-out.", "RUN")] = (
-        None
-    )
     arms: Annotated[int, Flag("Treated arms.", "N")] = 1
     dropout: Annotated[float | None, Flag("Who will not finish.", "SHARE")] = None
     power: Annotated[float, Flag("The chance of showing it.", "SHARE")] = 0.8

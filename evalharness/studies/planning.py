@@ -1,10 +1,12 @@
-"""`sample_size`: how many participants a planned study needs."""
+"""`sample_size`: how many participants a planned study needs, or how many items a policy."""
 
 import math
 
 from evalharness.core import InputError
 from evalharness.core.api import takes
+from evalharness.core.policy import Policy, policy_text
 from evalharness.core.study import Plan, Study
+from evalharness.decide.planning import Needs, needs
 from evalharness.store import load_complete_run
 from evalharness.studies.analysis.effects import clusters_needed, completers_needed
 from evalharness.studies.options import SampleSizeOptions
@@ -12,8 +14,9 @@ from evalharness.studies.record import study_of
 
 
 @takes(SampleSizeOptions, "difference")
-def sample_size(options: SampleSizeOptions) -> Plan:
-    """The participants needed to show `difference` points between two arms.
+def sample_size(options: SampleSizeOptions) -> Plan | Needs:
+    """The participants needed to show `difference` points between two arms. With no `difference`,
+    the test items that each rule of a `policy` needs, going by the `pilot`, which is any run.
 
     `sd` is the spread of attitudes afterwards that is left once arm and attitude before are
     allowed for; a `pilot` study gives that and the `dropout`. `alpha` is shared among the `arms`,
@@ -22,11 +25,42 @@ def sample_size(options: SampleSizeOptions) -> Plan:
     >>> sample_size(5, sd=10).per_arm
     64
     """
-    difference, sd, dropout = options.difference, options.sd, options.dropout
+    if not 0.5 <= options.power < 1:
+        raise InputError("--power is a share from 0.5, such as 0.8.")
+    if options.difference is None:
+        return _for_policy(options)
+    if options.policy:
+        raise InputError("A policy's rules hold their own margins. Leave out the difference.")
+    return _for_study(options, options.difference)
+
+
+def _for_policy(options: SampleSizeOptions) -> Needs:
+    if options.pilot is None:
+        raise InputError(
+            "Give an earlier run and a policy, as --pilot RUN --policy FILE; or for a study, the "
+            "difference in points."
+        )
+    if extra := sorted(options.model_fields_set & {"sd", "arms", "dropout", "alpha"}):
+        raise InputError(f"--{extra[0]} is for a study, and needs the difference in points.")
+    run = load_complete_run(options.pilot, options.log_dir)
+    locked = run.policy.text if run.policy else None
+    if (text := policy_text(options.policy) if options.policy else locked) is None:
+        raise InputError(f"Run {run.id} locked no policy. Name one with --policy FILE.")
+    return needs(run, Policy.parse(text), options.power, options)
+
+
+def _for_study(options: SampleSizeOptions, difference: float) -> Plan:
+    sd, dropout = options.sd, options.dropout
     arms, power, alpha = options.arms, options.power, options.alpha
     study = None
     if options.pilot is not None:
-        study = study_of(load_complete_run(options.pilot, options.log_dir))
+        run = load_complete_run(options.pilot, options.log_dir)
+        if run.study is None:
+            raise InputError(
+                f"Run {run.id} is not a study. Leave out the difference, and give the margin as a "
+                "rule, in the metric's own units, with --policy FILE."
+            )
+        study = study_of(run)
         if study.simulated:
             raise InputError("Simulated persuadees do not show how much people vary. Give --sd.")
         if study.design.people:
@@ -44,7 +78,6 @@ def sample_size(options: SampleSizeOptions) -> Plan:
         (arms >= 1, "--arms counts the treated arms, so it is at least 1"),
         (0 <= dropout < 1, "--dropout is a share, such as 0.05"),
         (0 < alpha < 0.5, "--alpha is a share, such as 0.05"),
-        (0.5 <= power < 1, "--power is a share from 0.5, such as 0.8"),
     ):
         if not holds:
             raise InputError(f"{rule}.")

@@ -1,12 +1,13 @@
 """A quick cut of `python -m benchmarks.coverage`, and exact coverage where it can be summed."""
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.coverage import worlds
+from benchmarks.coverage import advice, power, real, retrains, worlds
 from benchmarks.coverage.trials import misses, simulate
 from evalharness.core import Problem
 from evalharness.scoring import SCORERS, Outcomes, default_metrics
@@ -69,3 +70,30 @@ def test_the_bias_of_many_small_classes_is_allowed_for():
         found = SCORERS["macro_f1"].estimate(Outcomes(problem, target, prediction))
         covered += found.low <= 0.7 <= found.high
     assert covered >= 180
+
+
+def test_a_model_and_its_retrain_are_not_worse_in_auc_with_few_positives(shared):
+    world = real.retrain("Default", "logistic")
+    for candidate, baseline in islice(world.samples(1500), 5):
+        for other in candidate, baseline:
+            assert -0.01 < SCORERS["roc_auc"].difference(candidate, other).low < 0
+
+
+@pytest.mark.parametrize("how", ["wrong", "blank"])
+def test_a_retrain_that_ruins_a_few_items_fools_delong_and_not_the_gate(how):
+    world = retrains.ruined(retrains.rare_positives(0.015, 0.995), 0.02, how)
+    assert power.trial(world, 2000, "roc_auc", power.gate, 100)[1] <= 0.05
+    assert power.trial(world, 2000, "roc_auc", power.delong, 100)[1] > 0.15
+
+
+def test_a_retrain_needs_not_many_more_items_than_by_delong():
+    world = retrains.rare_positives(0.015, 0.98)
+    tests = power.gate, power.delong
+    ours, theirs = (power.trial(world, 2000, "roc_auc", test, 300)[0] for test in tests)
+    assert (ours / theirs) ** 2 <= power.COST
+
+
+def test_the_advice_is_right_to_within_its_factor():
+    world = worlds.classification(0.9, 2, 9, "clusters")
+    _, (fewer, _, more) = advice.checked(world, "accuracy", 0.02, 500, samples=200)
+    assert fewer < 0.8 < more

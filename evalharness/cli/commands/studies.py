@@ -29,12 +29,18 @@ def calibrate(options: Given, json: bool) -> None:
         print_table(table)
 
 
-@command("studies.options:SampleSizeOptions", "sample-size 2 --sd 15 --arms 3")
+@command("studies.options:SampleSizeOptions", "sample-size --pilot latest --policy policy.toml")
 def sample_size(options: Given, json: bool) -> None:
-    """Count the participants that a study needs."""
+    """Count the items that a policy needs, or a study's participants."""
+    from evalharness.decide.planning import Needs
+
     plan = evalharness.sample_size(**options)
     if json:
         print_json(plan)
+        return
+    if isinstance(plan, Needs):
+        say(plan.headline, bold=True)
+        print_table(plan.table)
         return
     say(f"Recruit {plan.total:,}: {plan.per_arm:,} in each arm, the control included.", bold=True)
     say(

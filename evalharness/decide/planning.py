@@ -1,0 +1,111 @@
+"""How much evidence a policy needs, going by a run. It opens no test set and costs no look."""
+
+from typing import Any
+
+from pydantic import computed_field
+
+from evalharness.core import Estimate, InputError, Record, Result, listed
+from evalharness.core.commands import Inputs
+from evalharness.core.policy import Bound, Policy, Rule
+from evalharness.core.run import Run
+from evalharness.decide.evidence import Evidence, evidence_of, last_split
+from evalharness.decide.judging import candidate_of
+from evalharness.decide.named_code import load_scorers
+from evalharness.decide.rules import Trial, demands
+from evalharness.layout.table import Table, table
+from evalharness.runner.doubts import as_read_by
+
+
+class Need(Record):
+    """One bound of one rule, in one slice. Counts are of the whole set, in `estimate.size`."""
+
+    rule: str
+    estimate: Estimate
+    would_pass: bool
+    """Whether the figure seen is on the passing side."""
+    needed: int | None
+    """To settle the rule if the figure seen is the true one; None if nothing shows how many."""
+    if_equal: int | None
+    """To pass it if the two models are truly equal."""
+
+
+class Needs(Result):
+    run: str
+    split: str
+    power: float
+    rules: list[Need]
+    cautions: list[str]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def total(self) -> int | None:
+        """What the most demanding rule needs to pass; None if some rule is not on course to."""
+        if any(one.needed is None or not one.would_pass for one in self.rules):
+            return None
+        return self._hardest.needed
+
+    @property
+    def _hardest(self) -> Need:
+        return max(self.rules, key=lambda one: (one.needed or 0) / max(one.estimate.size[0], 1))
+
+    @property
+    def headline(self) -> str:
+        if failing := [one.rule for one in self.rules if one.needed and not one.would_pass]:
+            return f"If these figures are true, no amount of data passes {listed(failing, 3)}."
+        if self.total is None:
+            unknown = [one.rule for one in self.rules if not one.needed]
+            return f"This run cannot show how much data {listed(unknown, 3)} would take."
+        held, units = self._hardest.estimate.size
+        amount = f"About {self.total:,}" if self.total > held else f"No more than {held:,}"
+        return f"{amount} test {units} in all would pass, if these figures are true."
+
+    @property
+    def table(self) -> Table:
+        rows = (
+            [
+                *(one.rule, one.estimate, "{:,} {}".format(*one.estimate.size)),
+                *((one.needed, None) if one.would_pass else (None, one.needed)),
+                one.if_equal,
+            ]
+            for one in self.rules
+        )
+        header = ["Rule", f"On {self.split}", "Of", "To pass", "To fail", "To pass if equal"]
+        chance = f"Each count gives its own rule a chance of {self.power:.0%} or more."
+        return table(header, rows, "needs", notes=[chance, *self.cautions])
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [one.model_dump(exclude={"estimate"}) for one in self.rules]
+
+
+def needs(run: Run, policy: Policy, power: float, inputs: Inputs) -> Needs:
+    """From the test split once it is open, and until then from the validation split."""
+    load_scorers(inputs.scorers)
+    trial = Trial(candidate_of(run, policy), policy.baseline, policy.alpha)
+    if trial.candidate == trial.baseline:
+        raise InputError(
+            f'Run {run.id} selected {trial.baseline}, the baseline itself. Add candidate = "NAME" '
+            "to the policy."
+        )
+    evidence, split = evidence_of(as_read_by(policy, run), inputs=inputs), last_split(run)
+    found = [
+        _need(trial, part, rule, bound, label, power)
+        for rule in policy.rules
+        for part, bound, label in demands(evidence, rule)
+    ]
+    cautions = ["Validation figures are optimistic, since tuning used those rows."]
+    cautions = cautions * (split != "test")
+    return Needs(run=run.id, split=split, power=power, rules=found, cautions=cautions)
+
+
+def _need(
+    trial: Trial, evidence: Evidence, rule: Rule, bound: Bound, label: str | None, power: float
+) -> Need:
+    result = trial.result(evidence, rule, bound, label)
+    value, suits_equals = result.estimate.value, bound.is_relative and bound.side(0, 0) > 0
+    return Need(
+        rule=result.name,
+        estimate=result.estimate,
+        would_pass=value is not None and bound.side(value, value) > 0,
+        needed=trial.needed(evidence, result, power),
+        if_equal=trial.needed(evidence, result, power, truth=0) if suits_equals else None,
+    )
