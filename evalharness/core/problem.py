@@ -56,6 +56,8 @@ class Problem(Record):
     """The class that precision, sensitivity, specificity, F1 and the binary AUCs speak of."""
     costs: dict[str, float] = {}
     """For each class, the cost of getting one of its items wrong."""
+    weight: str | None = None
+    """The column that says how much each item counts."""
     higher_is_better: bool | None = None
     """The declared direction of a `score`."""
     bounds: tuple[float, float] | None = None

@@ -34,6 +34,8 @@ class Outcomes:
     """The columns of the problem's named scores."""
     at_best: bool | None = None
     """Whether gaps in those are to be taken at their best, or at their worst."""
+    weights: np.ndarray | None = None
+    """How much each item counts, above 0. None where all count alike."""
     _derived: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:

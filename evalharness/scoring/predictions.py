@@ -30,7 +30,7 @@ class Predictions:
     `model`, `split`; `item`, a uint64 that pairs models; `row`, in the data file, from 0;
     `id`, if the data has one; `target` and `prediction`, labels or numbers, empty when unscored;
     `score`, for graded and scored items, or a silhouette; `status`, which is `ok` or what went
-    wrong; `group`, a uint64;
+    wrong; `group`, a uint64; `weight`, if the items have weights;
     `p_<class>` probabilities or `d_<class>` decision values; and `by:<column>` slices.
     A `Kind` may keep others in place of `target` and `prediction`.
     """
@@ -90,7 +90,9 @@ class Predictions:
             groups = None
         named = (name for name in block if name.startswith(NAMED) and problem.scores)
         scores = {name: block[name].to_numpy() for name in named if block[name].notna().any()}
-        return replace(problem.type.outcomes(problem, block), groups=groups, scores=scores)
+        weights = block["weight"].to_numpy(float) if problem.weight else None
+        found = problem.type.outcomes(problem, block)
+        return replace(found, groups=groups, scores=scores, weights=weights)
 
     def digest(self, models: Iterable[str], split: str) -> str:
         """Of these models' answers, item by item."""
@@ -106,6 +108,7 @@ class Predictions:
                     if name.startswith("score:")
                     and not np.array_equal(values, outcomes.prediction, equal_nan=True)
                 ]
+                others += [outcomes.weights] * (outcomes.weights is not None)
                 for values in (outcomes.target, outcomes.prediction, outcomes.ranking, *others):
                     if values is not None and values.dtype == object:
                         found.update(pd.util.hash_array(values).astype("<u8").tobytes())
