@@ -53,7 +53,10 @@ NUMBERS = {
     -0.25: ["Answer: - 1/4", r"\boxed{-\frac{1}{4}}", r"\boxed{\frac{-1}{4}}", "x = - 0.25",
             "negative 0.25", "–0.25", "2.5 x 10^-1 is its size, so -.25", r"$-2^{-2}$"],
     250: [r"\boxed{\frac{1{,}000}{4}}", r"\boxed{\sqrt{62500}}", "√62500"],
-    2e6: ["$2 million", r"\boxed{2\text{ million}}"],
+    2e6: ["$2 million", r"\boxed{2\text{ million}}", "2 Million"],
+    1200: [r"\boxed{1,200}", r"\(1,200\)", "It costs ($1,200).", "The answer is 1,200!",
+           "f(3) is 1200", "Over 3 days he earns 1200.", "1200kg", "Answer: 1200 one-way tickets"],
+    -5: ["Answer: \u20115", "Answer: \uff0d5"],
     12: [r"\boxed{\textbf{12}}", r"\boxed{12\text{ cm}^2}", "12 m²", r"\boxed{12^\circ}", r"$12\%$",
          "<answer>12</answer> in 3 steps", '```json\n{"why": "3 * 4", "answer": "12"}\n```',
          "#### Step 3: add\nThat makes 12.", "Answer: 12 (3 * 4)", "Answer: 12, as 12 / 4 = 3",
@@ -84,7 +87,15 @@ NUMBERS = {
            "The answer is 18 eggs a day in all. So in 2 days it would be 36.", "4 plus 5",
            r"\boxed{3(4)}", r"\boxed{|-3|}", r"\boxed{y = 2 - x}", r"\boxed{2e}", "3 dozen",
            "Question: What is 4 plus 5?", "The answer is 1/2 of 36, or 18",
-           "Q1: Bags?\nAnswer: 3\nQ2: Pens?\nAnswer: 4\nFinal answer: 12"],
+           "Q1: Bags?\nAnswer: 3\nQ2: Pens?\nAnswer: 4\nFinal answer: 12",
+           r"\boxed{5!}", "$5!$", r"\boxed{3!!}", r"\boxed{5! + 1}", "Answer: 5 factorial",
+           r"\boxed{[1,200]}", r"\boxed{\left(-1,200\right]}", r"\boxed{\{1,200\}}",
+           '{"answer": [1,200]}', "The point is (3,400).", "twenty 5", "Answer: 20 five",
+           "Answer: one hundred and 5", "Answer: sqrt(16)", "Answer: 2 sqrt(16)", "Answer: twice 6",
+           "Answer: square root of 16", "Answer: 5 squared", "Answer: 2 thirds", "Answer: 5 lakh",
+           r"\boxed{2p}", r"\boxed{2ab}", r"\boxed{3t + 1}", r"\boxed{1 - p}", r"\boxed{2 \pi r}",
+           "Answer: x != 3", "Answer: 10 choose 3", "Answer: 3 over 4", "Answer: under 5", "5+",
+           "Answer: 2.5bn", "$5m", "Answer: 1'000", "Answer: 0.333…", "3万", "5 below zero"],
 }  # fmt: skip
 OPTIONS = {
     "B": ["b", "**B**", "[B]", "'B'", "B.", "Option B", "option b.", r"$\boxed{\textbf{(B) Rome}}$",
@@ -115,7 +126,7 @@ OPTIONS = {
            "Answer: A is in France. B is in Italy. Therefore B.",
            "Both A and B are correct", "A and B are wrong", "<think>B", "I cannot tell if it is B",
            "I considered Rome. That is wrong.", "C++", "Answer: unknown",
-           "Answer: B. No, B is wrong."],
+           "Answer: B. No, B is wrong.", "I refuse to choose B", "Rome is not it, Paris neither"],
 }  # fmt: skip
 
 

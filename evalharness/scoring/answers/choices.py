@@ -34,9 +34,9 @@ _AGAINST = re.compile(
     r"\b(?:not|no|non|never|neither|nor|cannot|hardly|unlike(?:ly)?|except|than|instead of|doubt"
     r"|(?:some|many|people|you|one) (?:might|may|could|think)"
     r"|whether|if|wrong|incorrect|tempt\w+|r(?:ule|uled|uling) out|cross\w* (?:out|off)"
-    rf"|(?:drop|eliminat|exclud|reject|discard|dismiss|ignor|avoid)\w*)\b.*{_ANY}|n['’]t\b.*{_ANY}"
+    rf"|(?:drop|eliminat|exclud|reject|discard|dismiss|ignor|avoid|refus)\w*)\b.*{_ANY}|n['’]t\b.*{_ANY}"
     rf"|{_ANY}.*(?:\b(?:wrong|incorrect|impossible|unlikely|tempting|distractor|ruled out"
-    r"|misconception|trap|unrelated|irrelevant"
+    r"|neither|misconception|trap|unrelated|irrelevant"
     r"|eliminated|excluded|rejected|discarded|dropped)\b|\?|[❌✗])"
     rf"|{_ANY} (?:(?:is|are|was|does|do|can|could|would|will|should) ?(?:\w+ly )?(?:not|never)\b"
     r"|\w+n['’]t|fails|makes no|(?:is|are) (?:false|out|invalid|untrue)\b)",

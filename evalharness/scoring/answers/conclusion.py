@@ -64,5 +64,6 @@ def _conclusion(text: str) -> tuple[str, bool]:
 
 def _content(found: re.Match[str]) -> str:
     if found["box"]:
-        return found["box"][1:-1].strip()
+        inside = found["box"][1:-1].strip()
+        return inside and rf"\({inside}\)"  # still mathematics, in which 5! is not 5
     return (found["tagged"] or found["value"] or "").strip("\"' \n")

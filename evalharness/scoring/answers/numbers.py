@@ -15,11 +15,16 @@ _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _RESPELT = [
     (r"<<[^<>]{0,80}>>|(?i:\bconfidence(?: level| score)?\**:|let me know if).*", ""),
     (r"-\((\d[\d.]*)\)", r"-\1"),
+    (r"(?<=\d)!+(?= ?[-+/=)}\\]|\$(?!\d))", " factorial"),  # elsewhere it is an exclamation
+    (r"\\\{([^{}]{0,80})\\\}", r"(\1)"),
+    (r"(?<!\\)([(\[] ?-?\d{1,3}),(?=\d{3}(?:,\d{3})* ?(?:\\right)?[)\]])", r"\1, "),  # a pair?
+    (r"(?<=[$£€])([\d.]+)m\b", r"\1M"),
     (r"(?<=\d)(?:\{,\}|,\\!|\\[, ]|[\u00a0\u2009\u202f])(?=\d{3}(?!\d))", ","),
     (r"\^ ?\{?\\circ\}?|\\(?:left|right|displaystyle|!)|\\?[$£€¥₹%°`]|\\[()\[\]]", ""),
     (r"\\(?:[,;: ]|q?quad)", " "),
     (r"\\approx|≈", "="),
-    (r"[−–]|\b(?:[Nn]egative|[Mm]inus) (?=\d)", "-"),
+    (r"!=", "≠"),
+    (r"[−–‐‑－]|\b(?:[Nn]egative|[Mm]inus) (?=\d)", "-"),
     (r"(?<=\d)\*\*(?=\d)", "^"),
     (r"(?<=\d) ?x ?(?=\d)", "×"),
     (r"(?<=\d) and (?=\d+/\d)", " "),
@@ -28,18 +33,33 @@ _RESPELT = [
     (r"[ \t]+", " "),
 ]
 _PIECE = rf"\\[A-Za-z]+(?:\[\d\])?|{BRACED}|[\d√π∞]|[.,:_](?=[\d{{\\])|(?<=\d)[eE](?=[-+]?\d)"
-_SIGN = r"[-+*/^×÷·±<>≤≥]"
+_SIGN = r"[-+*/^×÷·±<>≤≥≠]"
+_NUMERAL = (
+    "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
+    "|(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
+)
+_BEFORE = (
+    rf"[A-Za-z]+\(|(?i:{_NUMERAL}|(?:{_SCALE})(?: and)?|(?:half|third|quarter|root|square) of"
+    r"|twice|double|under|over|up to) "
+)
+_UNIT = r"(?:[kcm]?[mglL]|[ms]?s|hr?|ft|in|mi|yd|lb|oz|[ap]m|[CFVW]|st|nd|rd|th)\b"
+_AFTER = (
+    rf"(?!{_UNIT})[A-Za-z]{{1,2}}\b| [knqrxyz]\b(?!-)| ?[+*/^] ?[a-z(]\b| - [b-z]\b"
+    r"|[(|+…‰百千万亿]|['’]\d+|\)\^|\.\.\.\d*"
+    rf"| (?:(?:{_NUMERAL})\b(?!-)|(?:third|fifth|tenth|dozen|lakh|crore|(?:{_SCALE})(?:th)?)s?\b"
+    r"|(?:and a half|squared|cubed|factorial|below zero)\b)"
+)
+"""What changes a number's value from before or after it. It is read with it, and spoils it."""
 _QUANTITY = re.compile(
-    rf"(?<![0-9A-Za-z_\\{{^|])(?<!\w[-/+*])(?:{_SIGN} ?)?(?=[\d\\√π∞]|\.\d)"
+    rf"(?<![0-9A-Za-z_\\{{^|])(?<!\w[-/+*])(?:{_BEFORE})?(?:{_SIGN} ?)?(?=[\d\\√π∞]|\.\d)"
     rf"(?:{_PIECE})(?: ?(?:{_SIGN} ?){{0,2}}(?:{_PIECE}))*"
-    rf"(?: (?:{_SCALE})\b)*(?:[abeiknxyzKMB]\b| ?[+*/^] ?[a-z(]\b"
-    r"| - [xyzn]\b|[(|]| dozen|\)\^| and a half|\.\.\.\d*)?"
+    rf"(?: (?i:{_SCALE})\b)*(?:{_AFTER})?"
 )
 _PLAIN = re.compile(
     r"(?P<sign>[-+]?)(?:(?P<whole>\d+) (?=\d+/))?"
     r"(?P<size>(?:[1-9]\d{0,2}(?:(?:,\d{3})+|(?: \d{3})+)|\d+)(?:\.\d+)?|\.\d+)"
     r"(?P<power>[eE][-+]?\d{1,3})?(?: ?/ ?(?P<over>\d+(?:\.\d+)?))?"
-    rf"(?: (?P<scale>{_SCALE}))?"
+    rf"(?: (?P<scale>(?i:{_SCALE})))?"
 )
 _BARE = re.compile(r"\W*(?:[a-z] ?= ?)?0(?:\W+[A-Za-z]+){0,2}\W*")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!approx\.)\**\s+|\n")
@@ -55,7 +75,7 @@ _DENIED = re.compile(
 )
 _DISOWNED = re.compile(r" (?:is|was|would be) (?:wrong|incorrect|not|too)\b| or (?:more|less)")
 _JOINED = re.compile(
-    r",? (?:and|to|(?:out )?of|plus|times|divided by) |, |.*\bor\b.*"
+    r",? (?:and|to|(?:out )?of|plus|times|divided by|mod|choose) |,? |.*\bor\b.*"
     r"| (?:(?:year|week|day|hour|minute|pound|dollar)s?|feet|foot),?(?: and)? "
 )
 """What stands between alternatives, or between the parts of one amount."""
@@ -157,14 +177,13 @@ def _value(quantity: str) -> float:
         try:
             size = Fraction(Decimal(re.sub("[, ]", "", found["size"]) + (found["power"] or "")))
             size = size / Fraction(found["over"] or 1) + int(found["whole"] or 0)
-            size *= 10 ** _SCALES.get(found["scale"], 0)
+            size *= 10 ** _SCALES.get((found["scale"] or "").lower(), 0)
             return float(-size if found["sign"] == "-" else size)
         except (ArithmeticError, ValueError):
             return math.nan
     # math-verify would drop a word such as "million", and multiply numbers that stand side by side.
     is_doubtful = re.search(
-        rf"{_SCALE}|half|dozen|[(|]$|\)\^|\d \d|^- |^[*/^×÷·<>≤≥]|[abiknxyzKMB](?<![a-z].)$",
-        quantity,
+        r"(?<![\\A-Za-z])(?!e\})[A-Za-z]|[^\d}a-zπ]$|\d \d|^- |^[*/^×÷·<>≤≥≠]", quantity
     )
     if is_doubtful or not re.search(r"[\\^√π]", quantity):
         return math.nan
