@@ -13,12 +13,9 @@ from statsmodels.tsa.statespace.kalman_filter import KalmanFilter
 
 import evalharness
 from evalharness.builtin.textbook import tracking, xor
-from evalharness.core import Problem
 from evalharness.estimators import ParticleFilterRegressor
 from evalharness.estimators.hopfield import Network
 from evalharness.learners.definition import COLUMNS
-from evalharness.scoring import Outcomes
-from evalharness.scoring.registry import SCORERS
 
 
 def run(task, models=(), **options):
@@ -86,20 +83,6 @@ def tracks():
         yield {"outliers": outliers, "Kalman": np.sqrt(np.mean(errors**2)), **best}
 
 
-def coverage(stretches=300, rows=200):
-    """How often the interval of RMSE on a stretch of time holds the RMSE of them all."""
-    table = tracking(rows=1000 + stretches * rows).data
-    X, y = table[["radar", "sonar"]].to_numpy(), table.position.to_numpy()
-    model = ParticleFilterRegressor(df=3, random_state=0).fit(X[:1000], y[:1000])
-    errors = (model.predict(X[1000:]) - y[1000:]).reshape(stretches, rows)
-    truth, problem = np.sqrt(np.mean(errors**2)), Problem(kind="regression")
-    found = [SCORERS["rmse"].estimate(Outcomes(problem, 0 * one, one)) for one in errors]
-    yield {
-        "covers": np.mean([one.low <= truth <= one.high for one in found]),
-        "too hopeful": np.mean([one.high < truth for one in found]),
-    }
-
-
 def votes():
     """Test figures, each learner tuned for log loss. The first third of the columns is copied."""
     names = ["disjoint-boost", "adaboost", "naive-bayes"]
@@ -129,6 +112,5 @@ def votes():
 
 if __name__ == "__main__":
     parts = {"evolution": evolution, "capacity": capacity, "tracking": tracks, "votes": votes}
-    parts["coverage"] = coverage
     for name in sys.argv[1:] or parts:
         print(pd.DataFrame(parts[name]()).to_string(index=False, float_format="{:.3f}".format))

@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from benchmarks.coverage import real, retrains, worlds
+from benchmarks.coverage import real, retrains, series, worlds
 from benchmarks.coverage.trials import simulate
 from evalharness.scoring import SCORERS, Scorer
 
@@ -81,6 +81,15 @@ def predicted(**effort):
     return cells
 
 
+def in_time(**effort):
+    cells = each(series.tracked(), ERRORS, (200, 2000), **effort)
+    cells += each(series.bikes(), ERRORS, (500, 2000), **effort)
+    for memory, n in (0.5, 200), (0.8, 200), (0.95, 2000):
+        cells += each(series.drifting_errors(memory), ERRORS, [n], **effort)
+        cells += each(series.drifting_labels(memory), BINARY, [n], **effort)
+    return cells
+
+
 GRID = {
     "counts": lambda: run(worlds.classification, label_grid(), f"{COUNTS} mcc kappa"),
     "probabilities": lambda: run(
@@ -94,4 +103,4 @@ GRID = {
         worlds.regression, [("log-normal",)], "resampled", (30, 100, 500), most=400
     ),
 }
-HARD = {"retrains": retrained, "ruined": damaged, "real": predicted}
+HARD = {"retrains": retrained, "ruined": damaged, "real": predicted, "time": in_time}

@@ -23,6 +23,7 @@ from evalharness.scoring.registry import SCORERS, TOP_K
 from evalharness.scoring.shown_labels import labels_for
 from evalharness.stats import (
     UNBOUNDED,
+    Grouping,
     Jackknife,
     jackknifed,
     paired_jackknifed,
@@ -127,14 +128,13 @@ class Custom(Scorer):
                 mended |= ~np.isnan(self._call(replace(others, target=outcomes.target)))
         return int((mended & gaps).sum())
 
-    def _per_item(self, *models: Outcomes) -> tuple[list[np.ndarray], np.ndarray | None]:
+    def _per_item(self, *models: Outcomes) -> tuple[list[np.ndarray], Grouping]:
         """The models' values on the items that have one for all of them, and their groups."""
         values = [self._filled(model) for model in models]
         kept = ~np.isnan(values).any(axis=0)
         if not kept.any():
             raise Undefined("no item was scored")
-        groups = models[0].groups
-        return [one[kept] for one in values], None if groups is None else groups[kept]
+        return [one[kept] for one in values], models[0].grouping.among(kept)
 
     def _is_rate(self, values: list[np.ndarray]) -> bool:
         return self.bounds == (0, 1) and bool(np.isin(values, (0, 1)).all())

@@ -43,8 +43,7 @@ def _specificity(outcomes: Outcomes) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _share_right(outcomes: Outcomes, items: np.ndarray, alpha: float) -> Estimate:
-    groups = None if outcomes.grouping.codes is None else outcomes.grouping.codes[items]
-    return proportion(outcomes.correct[items], groups, alpha)
+    return proportion(outcomes.correct[items], outcomes.grouping.among(items), alpha)
 
 
 def _f1_from_jaccard(jaccard: Estimate) -> Estimate:

@@ -28,6 +28,8 @@ class Outcomes:
     decisions: np.ndarray | None = None
     """Like `probabilities`, from a model whose scores only rank."""
     groups: np.ndarray | None = None
+    moments: np.ndarray | None = field(default=None, kw_only=True)
+    """Numbers that put the items in order of time, if the split went by time."""
     silhouettes: np.ndarray | None = None
     """For a clustering, whose predictions are cluster numbers."""
     scores: dict[str, np.ndarray] = field(default_factory=dict)
@@ -73,7 +75,7 @@ class Outcomes:
 
     @cached_property
     def grouping(self) -> Grouping:
-        return Grouping.of(self.groups, len(self))
+        return Grouping.of(self.groups, len(self)).in_time(self.moments)
 
     @cached_property
     def support(self) -> np.ndarray:

@@ -30,7 +30,7 @@ class Predictions:
     `model`, `split`; `item`, a uint64 that pairs models; `row`, in the data file, from 0;
     `id`, if the data has one; `target` and `prediction`, labels or numbers, empty when unscored;
     `score`, for graded and scored items, or a silhouette; `status`, which is `ok` or what went
-    wrong; `group`, a uint64; `weight`, if the items have weights;
+    wrong; `group`, a uint64; `time` and `weight`, if the items have them;
     `p_<class>` probabilities or `d_<class>` decision values; and `by:<column>` slices.
     A `Kind` may keep others in place of `target` and `prediction`.
     """
@@ -91,8 +91,9 @@ class Predictions:
         named = (name for name in block if name.startswith(NAMED) and problem.scores)
         scores = {name: block[name].to_numpy() for name in named if block[name].notna().any()}
         weights = block["weight"].to_numpy(float) if problem.weight else None
+        moments = pd.factorize(block["time"], sort=True)[0] if "time" in block else None
         found = problem.type.outcomes(problem, block)
-        return replace(found, groups=groups, scores=scores, weights=weights)
+        return replace(found, groups=groups, moments=moments, scores=scores, weights=weights)
 
     def digest(self, models: Iterable[str], split: str) -> str:
         """Of these models' answers, item by item."""

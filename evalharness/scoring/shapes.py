@@ -20,10 +20,7 @@ from evalharness.stats import (
 
 def among(outcomes: Outcomes, counted: np.ndarray | None) -> Grouping:
     """The grouping of the items that a rate counts."""
-    if counted is None:
-        return outcomes.grouping
-    codes = outcomes.grouping.codes
-    return Grouping.of(None if codes is None else codes[counted], int(counted.sum()))
+    return outcomes.grouping if counted is None else outcomes.grouping.among(counted)
 
 
 def _are_whole(hits: np.ndarray) -> bool:

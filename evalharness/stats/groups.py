@@ -1,11 +1,15 @@
-"""How much less a set of items tells when they come in groups."""
+"""How much less a set of items tells when they come in groups, or follow one another in time."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from statistics import NormalDist
 from typing import Self
 
 import numpy as np
+
+STRETCHES = 8
+"""Few and long, since errors can run on for weeks. The t quantile pays for their being few."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +22,8 @@ class Grouping:
     """The size of the group that a randomly chosen item is in."""
     codes: np.ndarray | None = None
     sizes: np.ndarray = field(default_factory=lambda: np.ones(0))
+    moments: np.ndarray | None = None
+    """Each item's place in time, if its error may be like those of its neighbours."""
 
     @classmethod
     def of(cls, groups: "np.ndarray | Self | None", items: int) -> Self:
@@ -36,6 +42,27 @@ class Grouping:
         dense = (np.cumsum(used) - 1)[codes]
         return cls(items, units, float(sizes @ sizes) / items, dense, sizes[used].astype(float))
 
+    def in_time(self, moments: np.ndarray | None) -> Self:
+        return self if moments is None or self.items < 2 else replace(self, moments=moments)
+
+    def among(self, kept: np.ndarray) -> Self:
+        """The grouping of the items at these indices, or under this mask."""
+        codes, moments = (None if one is None else one[kept] for one in (self.codes, self.moments))
+        items = int(kept.sum()) if kept.dtype == bool else len(kept)
+        return self.of(codes, items).in_time(moments)
+
+    @property
+    def is_independent(self) -> bool:
+        return self.codes is None and self.moments is None
+
+    @cached_property
+    def stretches(self) -> np.ndarray | None:
+        """Each item's stretch of time. They are consecutive, and hold equally many items."""
+        if self.moments is None:
+            return None
+        places = np.argsort(np.argsort(self.moments, kind="stable"))
+        return places * min(STRETCHES, self.items) // self.items
+
     @property
     def effective_units(self) -> float:
         """Kish's count: the number of groups when they are equal, fewer when some dominate."""
@@ -43,15 +70,36 @@ class Grouping:
 
     @property
     def freedom(self) -> float:
-        return max(self.effective_units - 1, 1)
+        units = self.effective_units
+        return max((units if self.moments is None else min(units, STRETCHES)) - 1, 1)
+
+    @property
+    def bessel(self) -> float:
+        """The correction to a variance measured about the units' own mean."""
+        return self.effective_units / max(self.effective_units - 1, 1)
 
     def totals(self, values: np.ndarray) -> np.ndarray:
         return values if self.codes is None else np.bincount(self.codes, values, self.units)
 
     def design_effect(self, deviations: np.ndarray, unseen: float) -> float:
-        """The variance of a sum of centred `deviations`, over what it would be without groups.
+        """The variance of a sum of centred `deviations`, over that of independent items."""
+        return self._of_groups(deviations, unseen) + self._of_time(deviations)
 
-        A sample with few errors says little on whether errors cluster. So half a deviation
+    def _of_time(self, deviations: np.ndarray) -> float:
+        """What pairs of items add that share a stretch of time, and not a group."""
+        if self.stretches is None or not deviations.any():
+            return 0.0
+        totals = np.bincount(self.stretches, deviations)
+        cells = deviations
+        if self.codes is not None:
+            cells = np.bincount(self.codes * STRETCHES + self.stretches, deviations)
+        between = float(totals @ totals) * len(totals) / (len(totals) - 1)
+        added = max(between - float(cells @ cells), 0) / (float(deviations @ deviations) or 1)
+        # Errors that run on for much of a stretch run on into the next, which hides some of it.
+        return added * (1 + min(2 * added * len(totals) / self.items, 1))
+
+    def _of_groups(self, deviations: np.ndarray, unseen: float) -> float:
+        """A sample with few errors says little on whether errors cluster. So half a deviation
         of size `unseen` is added that clusters fully: a flawless model counts a group as one item.
         """
         if self.codes is None:
@@ -68,13 +116,14 @@ class Grouping:
         # A sample that lacks the worst groups looks both better and steadier than it should, so
         # the most extreme one is added again, up to three times when members are alike.
         extreme = max(float((totals * totals - squares).max()), 0) * min(1 + 8 * likeness, 3)
-        allowed = between * self.effective_units / self.freedom + extreme
+        allowed = between * self.bessel + extreme
         as_copies = max(possible + within + prior, self.typical_size * (within + prior))
         observed = min(allowed + prior * self.typical_size, as_copies) / (within + prior)
         return max(observed, 1 + others * likeness)
 
     def label(self, method: str) -> str:
-        return method if self.codes is None else f"{method}, {self.units:,} groups"
+        method += "" if self.codes is None else f", {self.units:,} groups"
+        return method + ("" if self.moments is None else ", in stretches of time")
 
 
 def critical_value(alpha: float, freedom: float = math.inf) -> float:

@@ -98,7 +98,7 @@ def paired_proportions(
     gains, losses = gains / effect, losses / effect
     low, high = tango(gains, losses, n / effect, alpha, freedom)
     p = mcnemar(gains, losses)
-    if grouping.codes is not None and gains != losses:
+    if not grouping.is_independent and gains != losses:
         # McNemar's test takes the design effect as known; with few groups it is not.
         p = max(p, 2 * upper_tail(abs(gains - losses) / math.sqrt(gains + losses), freedom))
     method = grouping.label("Tango, exact McNemar")
@@ -106,7 +106,7 @@ def paired_proportions(
 
 
 def _allowance(values: np.ndarray, grouping: Grouping) -> tuple[float, float]:
-    """The design effect and degrees of freedom that allow for groups."""
-    if grouping.codes is None:
+    """The design effect and degrees of freedom that allow for groups and time."""
+    if grouping.is_independent:
         return 1.0, math.inf
     return grouping.design_effect(values - values.mean(), unseen=1), grouping.freedom

@@ -29,6 +29,15 @@ def _resamples(grouping: Grouping, size: int) -> Iterator[np.ndarray]:
         yield chosen
 
 
+def _error_in_time(statistic: Statistic, grouping: Grouping) -> float:
+    """The jackknife's standard error, with one stretch of time left out after another."""
+    if (stretches := grouping.stretches) is None:
+        return 0.0
+    rests = (statistic(np.flatnonzero(stretches != one)) for one in np.unique(stretches))
+    values = [one for one in rests if one is not None]
+    return math.sqrt((len(values) - 1) * np.var(values)) if values else 0.0
+
+
 def paired_resampling(
     statistic: Statistic,
     n: int,
@@ -51,7 +60,7 @@ def paired_resampling(
     if len(strays) < DRAWS / 2:
         return Difference(value=value, n=n, reason="it is undefined on most resamples")
     square = max(np.mean(np.maximum(sign * strays, 0) ** 2) for sign in (-1, 1))
-    error = math.sqrt(2 * square * grouping.effective_units / grouping.freedom)
+    error = max(math.sqrt(2 * square * grouping.bessel), _error_in_time(statistic, grouping))
     coarse = len(np.unique(strays.round(12))) < FEWEST_DISTINCT
     if coarse:
         span = bounds[1] - bounds[0]

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.coverage import advice, power, real, retrains, worlds
+from benchmarks.coverage import advice, power, real, retrains, series, worlds
+from benchmarks.coverage.grid import RESAMPLED
 from benchmarks.coverage.trials import misses, simulate
 from evalharness.core import Problem
 from evalharness.scoring import SCORERS, Outcomes, default_metrics
@@ -59,6 +60,24 @@ def test_the_simulation_catches_intervals_that_ignore_groups():
     world = worlds.classification(0.8, 2, 1, "subjects")
     blind = replace(world, grouping="none")
     assert misses(simulate(blind, [SCORERS["accuracy"]], [500]))
+
+
+@pytest.mark.parametrize(
+    ("make", "metric"), [(series.drifting_errors, "mae"), (series.drifting_labels, "sensitivity")]
+)
+@pytest.mark.slow
+def test_errors_that_run_on_in_time_are_allowed_for(make, metric):
+    world, scorers = make(0.9), [SCORERS[metric]]
+    assert misses(simulate(world, scorers, [1000], batch=1000)) == []
+    blind = simulate(replace(world, grouping="none"), scorers, [1000], most=100)
+    assert max(cell.coverage() for cell in blind) < 0.9
+
+
+def test_the_bootstrap_allows_for_time_too():
+    world = series.drifting_errors(0.9)
+    truth = RESAMPLED.value(world.candidate)
+    found = [RESAMPLED.estimate(one) for one, _ in islice(world.samples(500), 40)]
+    assert sum(one.low <= truth <= one.high for one in found) >= 35
 
 
 def test_the_bias_of_many_small_classes_is_allowed_for():
