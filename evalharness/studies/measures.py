@@ -22,7 +22,7 @@ from evalharness.studies.columns import as_numbers, refuse_cells
 CODES = [n * sign for n in (66, 77, 88, 97, 98, 99) for sign in (1, -1)] + [-9]
 CODES += [n * sign for n in (777, 888, 997, 998, 999, 9997, 9998, 9999, 99999) for sign in (1, -1)]
 """What survey packages and codebooks put for no answer. Only outside a scale is that certain."""
-_LETTER_CODES = r"\.[a-z]|NI|UNK|NASK|ASKU|NAV|MSK|INV"
+_LETTER_CODES = r"\.[a-z]|NI|INV|UNK|NASK|ASKU|NAVU?|MSK|NP|QS|QI|TRC|UNC|DER|[PN]INF|OTH"
 """Stata's and REDCap's."""
 _ANSWER = r"(?i)\d|agree|support|oppose|neutral|neither"
 _AS_NUMBERS = "Export the answers as plain numbers, under one row of column names."

@@ -96,7 +96,7 @@ def test_a_code_of_99_does_not_disguise_a_short_scale(people):
     assert contrast(evalharness.study(likert, scale="1-7")) == fitted(points)
 
 
-@pytest.mark.parametrize("code", [-99, -9, 999, 9998, ".", ".a", "UNK", "#NULL!"])
+@pytest.mark.parametrize("code", [-99, -9, 999, 9998, ".", ".a", "UNK", "NAVU", "OTH", "#NULL!"])
 def test_a_code_outside_the_scale_is_no_answer(people, code):
     coded = people.astype(object)
     coded.loc[:39, "post"] = code
