@@ -14,6 +14,8 @@ from inspect_ai.log import EvalLog
 from inspect_ai.scorer import SampleScore, Score, ScoreReducer
 from inspect_ai.util import registry_create, registry_info
 
+from evalharness.core.finding import Finding, option
+
 EXPORTED = "evalharness"
 """The scorer of the logs that we write."""
 _GRADERS = {
@@ -140,6 +142,39 @@ def is_plainly_graded(task: inspect_ai.Task) -> bool:
     is_known = package in ("inspect_ai", "evalharness") and name in _GRADERS
     is_accuracy = metrics[:1] == [(None, "inspect_ai/accuracy")]
     return is_known and is_accuracy and not name.startswith("model_graded")
+
+
+def cluster_of(task: inspect_ai.Task) -> str | None:
+    """The field of metadata by which the task clusters its standard errors, as SQuAD's does."""
+    declared = (registry_info(one).metadata["metrics"] for one in task.scorer or [])
+    return _cluster([metric for metrics in declared for _, metric in _flat(metrics)])
+
+
+def cluster_in(log: EvalLog) -> str | None:
+    declared = (log.eval.metrics or spec.metrics or [] for spec in log.eval.scorers or [])
+    return _cluster([metric.options for metrics in declared for _, metric in _flat(metrics)])
+
+
+def cluster_note(field: str) -> Finding:
+    return Finding(
+        kind="repeats",
+        severity="info",
+        columns=[field],
+        message=f"The task clusters its errors by {field!r}, so items that share one are a group.",
+        fix=f"--group FIELD, or {option('--allow', field)} if they are independent",
+    )
+
+
+def _cluster(metrics: list[Any]) -> str | None:
+    """Each is a metric's logged options, or its function, which holds them in its closure."""
+    for one in metrics:
+        given = inspect.getclosurevars(one).nonlocals if inspect.isfunction(one) else one
+        if isinstance(given, Mapping):
+            if isinstance(field := given.get("cluster"), str):
+                return field
+            if field := _cluster([given.get("metric"), given.get("params")]):  # within `grouped`
+                return field
+    return None
 
 
 def reducers(log: EvalLog, task: inspect_ai.Task | None = None) -> dict[str, ScoreReducer | None]:

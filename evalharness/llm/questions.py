@@ -3,7 +3,7 @@
 import copy
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from evalharness.core import Finding, InputError
 from evalharness.core.task import Task
 from evalharness.data.readers import TypedTable
 from evalharness.llm.items import ONE_SCENARIO, Asked, task_items
+from evalharness.llm.metrics import cluster_note, cluster_of
 
 MOST_METADATA_COLUMNS = 50
 
@@ -70,6 +71,10 @@ def adopt(task: Task) -> Task:
             "This task has fewer than 3 different questions, too few to split. "
             "Run it whole with --all-items."
         )
+    cluster = None if task.split.group else cluster_of(questions.task)
+    if cluster and cluster in questions.annotations and cluster not in task.allow:
+        questions = replace(questions, notes=[*questions.notes, cluster_note(cluster)])
+        task = task.with_options(group=cluster)
     return task.with_options(
         data=questions,
         name=task.name or questions.task.name.rpartition("/")[2],

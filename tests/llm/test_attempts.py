@@ -4,10 +4,12 @@ import shutil
 from pathlib import Path
 
 import inspect_ai
+import pytest
 from inspect_ai.log import read_eval_log, write_eval_log
 from inspect_ai.model import ModelFallback, ModelOutput, ModelUsage, get_model
 
 import evalharness
+from evalharness import InputError
 from tests.llm.support import doubler, doubling, evaluated, number_in, scripted
 
 FIXTURE = Path(__file__).with_name("doubling.eval")
@@ -67,3 +69,19 @@ def test_replies_from_a_fallback_model_are_counted():
     run = evalharness.run(doubling(5), model=model, all_items=True)
     for found in (run, evalharness.score(run.path / "inspect")):
         assert "spare answered 2 requests in place of m" in told(found, "fallback_replies")[0]
+
+
+def test_the_first_model_of_an_eval_set_is_the_baseline():
+    names = ["mockllm/old", "mockllm/newest", "mockllm/new"]
+    models = [scripted(name.partition("/")[2], doubler()) for name in names]
+    inspect_ai.eval_set(doubling(3), "set", model=models, display="none", ctl_server=False)
+    run = evalharness.score("set")
+    assert [model.name for model in run.models] == names and run.baseline == "mockllm/old"
+    assert evalharness.score("set", models=names[:0:-1]).baseline == "mockllm/new"
+
+
+@pytest.mark.parametrize("name", ["targets", "target", "prediction", "split"])
+def test_an_option_for_tables_is_refused_beside_a_log(name):
+    Path("answers.csv").write_text("id,target\n1,2\n")
+    with pytest.raises(InputError, match=f"Leave out --{name}, which would change nothing"):
+        evalharness.score(FIXTURE, **{name: "answers.csv"})

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ChatMessageUser, ContentImage, ContentText
+from inspect_ai.scorer import grouped, mean, stderr
 from statsmodels.stats.proportion import proportion_confint
 
 import evalharness
@@ -162,3 +163,20 @@ def test_samples_that_share_a_task_id_get_no_verdict_until_that_is_settled():
     grouped = locked(group="task_id")
     assert (groups(grouped), grouped.test_looks) == (3, 1)
     assert groups(locked(allow="task_id", ledger="another.sqlite")) == 12
+
+
+@pytest.mark.parametrize("is_grouped", [False, True])
+def test_items_are_grouped_as_the_task_clusters_its_standard_error(is_grouped):
+    samples = [
+        Sample(f"Double {n}", target=str(2 * n), metadata={"text_hash": f"h{n // 5}", "set": "a"})
+        for n in range(40)
+    ]
+    spread = stderr(cluster="text_hash")
+    spread = grouped(spread, "set", name_template="se_{group_name}") if is_grouped else spread
+    task = doubling(dataset=samples, metrics=[mean(), spread])
+    run = evalharness.run(task, model=scripted("m", doubler(lambda n: n < 20)), all_items=True)
+    for found in (run, evalharness.score(run.path / "inspect")):
+        assert groups(found) == 8 and "repeats" in kinds(found)
+        # Whole texts are right or wrong, so this is 4 of 8, and not 20 of 40.
+        assert accuracy(found).low <= proportion_confint(4, 8, method="wilson")[0] + 0.01
+    assert groups(evalharness.score(run.path / "inspect", allow=["text_hash"])) == 40

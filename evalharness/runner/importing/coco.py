@@ -18,7 +18,7 @@ from evalharness.core.errors import invalid
 from evalharness.data.readers.limits import check_size
 from evalharness.data.readers.names import unique_names
 from evalharness.data.readers.table import assumed
-from evalharness.runner.importing.sources import Imported, model_names, source
+from evalharness.runner.importing.sources import Imported, model_names, refuse_unused, source
 from evalharness.scoring.detection import BOX, THRESHOLDS
 
 T = TypeVar("T")
@@ -63,6 +63,7 @@ def is_coco(path: Path) -> bool:
 
 @source("coco", claims=is_coco)
 def read_coco(paths: list[Path], options: ScoreOptions) -> list[Imported]:
+    refuse_unused(options, "COCO files", "id", "group", "split", "score")
     truths = [path for path in paths if _content(path).lstrip().startswith(b"{")]
     results = [path for path in paths if path not in truths]
     if len(truths) != 1 or not results:

@@ -1,5 +1,6 @@
 """Inspect's logs as a source of predictions."""
 
+import json
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -11,11 +12,14 @@ from evalharness.core import Finding, InputError, Problem, listed, unknown
 from evalharness.core.code import load_module
 from evalharness.core.commands import ScoreOptions
 from evalharness.data.keys import among, cell_hashes, numbered
-from evalharness.runner.importing.sources import Imported, source
+from evalharness.data.readers.table import assumed
+from evalharness.runner.importing.sources import Imported, refuse_unused, source
 from evalharness.scoring.named import APART
 from evalharness.scoring.predictions import SLICE
 
 if TYPE_CHECKING:
+    from inspect_ai.log import EvalLog
+
     from evalharness.llm.logs import Logged
 
 _OPENING = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
@@ -34,36 +38,65 @@ def import_logs(paths: list[Path], options: ScoreOptions) -> list[Imported]:
     from evalharness.llm.attempts import latest_attempts
     from evalharness.llm.figure_names import Wanted, missing_note
     from evalharness.llm.logs import read_logs
+    from evalharness.llm.metrics import cluster_in, cluster_note
 
+    refuse_unused(options, "Inspect's logs", "split")
     # A task's file, once named, registers its own metrics and reducers with Inspect.
     for spec in options.scorers:
         if isinstance(spec, str | Path) and str(spec).endswith(".py"):
             load_module(Path(spec))
     wanted = Wanted.of(options, options.kind == "graded", {})
-    headers, retried = latest_attempts([file for path in paths for file in logs_in(path)])
+    found = [logs_in(path) for path in paths]
+    headers, notes = latest_attempts([file for files in found for file in files])
+    headers = {file: headers[file] for files in found for file in _in_order(files, headers)}
     models = {file: header.eval.model for file, header in headers.items()}
     for name in set(options.models) - set(models.values()):
         raise unknown("model", name, models.values())
-    chosen = [file for file in headers if models[file] in options.models or not options.models]
+    chosen = [file for name in options.models for file in headers if models[file] == name]
+    chosen = chosen or list(headers)
     logs = read_logs({file: headers[file] for file in chosen}, wanted, options.id)
     _check_epochs(logs)
     labelled = all(log.has_labels for log in logs) and options.higher_is_better is None
     labelled &= options.kind in (None, "classification")
-    problem = _problem(logs, labelled)
+    problem, by_model = _problem(logs, labelled), _by_model(logs)
+    if len(by_model) > 1 and paths[0].is_dir() and not (options.baseline or options.models):
+        message = f"{next(iter(by_model))} comes first in the folder, so it is the baseline."
+        notes.append(assumed(message, "--baseline MODEL"))
+    groups = dict.fromkeys(logs, options.group)
+    for log in [] if options.group else logs:
+        field = cluster_in(headers[log.path])
+        if field and SLICE + field in log.items and field not in options.allow:
+            groups[log] = field
+            notes.append(cluster_note(field))
     return [
         Imported(
             name,
-            _pooled([_items(log, logs, options.group) for log in theirs]).drop(
+            _pooled([_items(log, logs, groups[log]) for log in theirs]).drop(
                 columns=["score"] * labelled
             ),
             problem.kind,
             theirs[0].identity,
-            retried + _notes(theirs) + missing_note(problem),
+            notes + _notes(theirs) + missing_note(problem),
             data_name=listed(sorted({log.task.rpartition("/")[2] for log in logs}), 3),
             problem=problem,
         )
-        for name, theirs in _by_model(logs).items()
+        for name, theirs in by_model.items()
     ]
+
+
+def _in_order(files: list[Path], headers: dict[Path, "EvalLog"]) -> list[Path]:
+    """As `eval-set` was given them, or else by age. Their names differ only by a random id."""
+    manifests = sorted({file.with_name("eval-set.json") for file in files})
+    places = {
+        task["task_id"]: place
+        for manifest in filter(Path.is_file, manifests)
+        for place, task in enumerate(json.loads(manifest.read_bytes())["tasks"])
+    }
+    runs = {file: headers[file].eval for file in files if file in headers}
+    keys = {
+        file: (places.get(one.task_id, 0), one.created, one.model) for file, one in runs.items()
+    }
+    return sorted(keys, key=keys.__getitem__)
 
 
 def _problem(logs: list["Logged"], labelled: bool) -> Problem:

@@ -9,8 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from evalharness.core import Finding, Problem, Registry
+from evalharness.core import Finding, InputError, Problem, Registry, listed
 from evalharness.core.commands import ScoreOptions
+
+_FOR_TABLES = ("target", "targets", "prediction")
 
 
 @dataclass
@@ -54,6 +56,13 @@ def source(name: str, claims: Callable[[Path], bool]) -> Callable[[Reader], Read
         return read
 
     return register
+
+
+def refuse_unused(options: ScoreOptions, files: str, *others: str) -> None:
+    """For a source that is no table. An option that it passed over would seem to have held."""
+    said = [name for name in (*_FOR_TABLES, *others) if getattr(options, name) is not None]
+    if flags := [f"--{name}" for name in said] + ["--numeric"] * options.numeric:
+        raise InputError(f"Leave out {listed(flags)}, which would change nothing in {files}.")
 
 
 def model_names(paths: list[Path]) -> list[str]:

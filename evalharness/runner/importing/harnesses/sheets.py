@@ -16,10 +16,9 @@ from evalharness.core.digests import file_digest
 from evalharness.data.keys import cell_hashes
 from evalharness.data.readers.table import assumed
 from evalharness.runner.importing.harnesses.naming import Figure, Scores, name_scores
-from evalharness.runner.importing.sources import Imported, source
+from evalharness.runner.importing.sources import Imported, refuse_unused, source
 from evalharness.scoring.predictions import SLICE
 
-_FOR_TABLES = ("id", "target", "targets", "prediction", "positive")
 _MOST_SLICES = 50
 
 
@@ -72,9 +71,7 @@ def _imported(
     paths: list[Path],
     options: ScoreOptions,
 ) -> list[Imported]:
-    said = (name for name in _FOR_TABLES if getattr(options, name) is not None)
-    if given := [f"--{name}" for name in said] + ["--numeric"] * options.numeric:
-        raise InputError(f"{tool}'s results are already marked. Leave out {listed(given)}.")
+    refuse_unused(options, f"{tool}'s results", "id", "positive", *["split"] * (tool != "HELM"))
     sheets: list[Sheet] = []
     for file in {file.resolve(): file for path in paths for file in find(path)}.values():
         try:
