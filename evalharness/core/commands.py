@@ -108,6 +108,12 @@ class AuditOptions(Targets, Features, OfSource, SplitRule, Tables, ReadOptions, 
 class RunOptions(Task, SplitRule, OfSource, Execution):
     test: Annotated[bool, Flag("Then open the test set.")] = False
     all_items: Annotated[bool, Flag("Test on every item, as one counted look.")] = False
+    extend: Annotated[Stored | None, Flag("Go on with that run's test, on new items.", "RUN")] = (
+        None
+    )
+    source: Annotated[
+        Any, Flag("A data file, a built-in task, or file.py[@name].", "DATA|TASK", ARGUMENT)
+    ] = None
 
 
 class TestOptions(OfRun, ModelInputs, KeptLedger, Execution):

@@ -138,6 +138,8 @@ class Policy(_Strict):
     candidate: str | None = None
     baseline: str | None = None
     max_test_looks: int = Field(1, ge=1)
+    stop_early: bool = False
+    max_items: int | None = Field(None, ge=1)
     positive: Annotated[str | None, BeforeValidator(_as_label)] = None
     allow: list[str] = []
     allow_unverified: bool = False
@@ -160,6 +162,11 @@ class Policy(_Strict):
     def alpha(self) -> float:
         """A budget of looks shares the error rate between them, however many have been used."""
         return ALPHA / self.max_test_looks
+
+    @property
+    def is_staged(self) -> bool:
+        """Whether a run that locks it is tested in stages."""
+        return self.stop_early or self.max_items is not None
 
     @property
     def digest(self) -> str:

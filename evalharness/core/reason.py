@@ -63,6 +63,15 @@ SENTENCES = {
     "positive": "The positive class is {name}.",
     "level": "Intervals are two-sided at {percent:.4g}%.",
     "budget": "They are widened for a budget of {looks} looks.",
+    "stages": "That level holds over all stages of the test. It has had {stages}, which asked "
+    "{asked:,} of {items:,} items.",
+    "extend": "About {needed:,} more test items would tell, and the policy has room for {room:,}. "
+    "Add them to the data, then: evalharness run --extend {run}",
+    "extend_beyond": "About {needed:,} more test items would tell, but the policy has room for "
+    "only {room:,}. To try with those, add them to the data, then: evalharness run --extend {run}",
+    "extend_unknown": "How many more test items would tell is not known; the policy has room for "
+    "{room:,}. Add some to the data, then: evalharness run --extend {run}",
+    "plan_spent": "The policy's max_items ({most:,}) is reached, so this test cannot be extended.",
     "picked": "They are widened for a candidate that may have been picked from {choices} on the "
     "test set.",
     "allowed": "Allowed by the user. {kind}: {words}",

@@ -17,6 +17,7 @@ from evalharness.core.provenance import Provenance, Source
 from evalharness.core.reason import Reason
 from evalharness.core.seal import LedgerRef, LockedPolicy, Opening
 from evalharness.core.settings import Settings
+from evalharness.core.staging import Staging
 from evalharness.core.study import Study
 from evalharness.core.version import methods_version
 
@@ -159,6 +160,8 @@ class Run(Result):
     policy: LockedPolicy | None = None
     ledger: LedgerRef | None = None
     openings: list[Opening] = []
+    staging: Staging | None = None
+    """If the test was asked in stages."""
     provenance: Provenance
     timings: dict[str, float] = {}
     files: dict[str, str] = {}
@@ -188,7 +191,12 @@ class Run(Result):
     @property
     def test_looks(self) -> int:
         """The ledger's count when this run last opened its test set; 0 while it is sealed."""
-        return self.openings[-1].looks if self.openings else 0
+        return max((opening.looks for opening in self.openings), default=0)
+
+    @property
+    def stopped_early(self) -> bool:
+        """Whether its test figures are of only some of the test items."""
+        return bool(self.staging and self.staging.is_partial)
 
     @property
     def scored_splits(self) -> list[str]:

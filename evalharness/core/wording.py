@@ -55,6 +55,16 @@ def seal_sentence(run: Run) -> str:
     replay = " This was an exact replay, which is not counted." * run.openings[-1].replay
     if run.split is None:
         return f"{MADE_ELSEWHERE} Their items have been looked at {count}.{replay}"
-    return (
-        f"The test set is open; its {run.problem.type.unit}s have been looked at {count}.{replay}"
-    )
+    told = f"The test set is open; its {run.problem.type.unit}s have been looked at {count}."
+    return f"{told}{replay}{_savings(run)}"
+
+
+def _savings(run: Run) -> str:
+    if not run.staging or not (spared := run.staging.items - run.staging.stages[-1].asked):
+        return ""
+    asked, items = run.staging.stages[-1].asked, run.staging.items
+    costs = [model.usage["test"].cost for model in run.models if "test" in model.usage]
+    told = f" Only {asked:,} of {items:,} were asked, which saved {spared:,} ({spared / items:.0%})"
+    if costs and None not in costs:
+        told += f" and about ${sum(filter(None, costs)) * spared / asked:,.2f}"
+    return f"{told}. Those stay unopened."

@@ -19,17 +19,17 @@ def slices_of(values: pd.Series, column: str, among: np.ndarray) -> dict[str, np
 
     Numbers and dates with many values are cut at their quartiles among those items.
     """
-    if values.dtype.kind in "fiuM" and values.nunique() > MOST_UNBINNED:
-        codes, labels = _binned(values, among)
-    else:
-        codes, labels = _labelled(values, column)
-    if (codes < 0).any():
-        codes = np.where(codes < 0, len(labels), codes)
-        labels.append(MISSING if MISSING not in labels else f"({MISSING})")
+    codes, labels = _coded(values, column, among)
     codes = codes[among].astype(np.int16)
     order = np.argsort(codes, kind="stable")
     parts = np.split(order, np.searchsorted(codes[order], np.arange(1, len(labels))))
     return dict(zip(labels, parts, strict=True))
+
+
+def slice_labels(values: pd.Series, column: str, among: np.ndarray) -> pd.Categorical:
+    """The slice of each of `values`, by the same cuts."""
+    codes, labels = _coded(values, column, among)
+    return pd.Categorical(np.array(labels, object)[codes])
 
 
 def empty_slices(table: pd.DataFrame, among: np.ndarray) -> dict[str, list[str]]:
@@ -40,6 +40,17 @@ def empty_slices(table: pd.DataFrame, among: np.ndarray) -> dict[str, list[str]]
             parts = slices_of(table[column], column, among)
             found[column] = [label for label, rows in parts.items() if not len(rows)]
     return found
+
+
+def _coded(values: pd.Series, column: str, among: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    if values.dtype.kind in "fiuM" and values.nunique() > MOST_UNBINNED:
+        codes, labels = _binned(values, among)
+    else:
+        codes, labels = _labelled(values, column)
+    if (codes < 0).any():
+        codes = np.where(codes < 0, len(labels), codes)
+        labels.append(MISSING if MISSING not in labels else f"({MISSING})")
+    return codes, labels
 
 
 def _labelled(values: pd.Series, column: str) -> tuple[np.ndarray, list[str]]:

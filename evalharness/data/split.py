@@ -134,6 +134,8 @@ def make_split(
     eligible = unseen.copy()
     if rule.fresh_test and used is not None:
         eligible &= ~among(units, units[used])
+        if rule.test_share == 1 and dataset.parts is None:
+            parts[~eligible] = LEFT_OUT
     test = _choose_test(dataset, rule, unseen, eligible)
     if dataset.parts is not None:
         parts[dataset.parts == "test"] = LEFT_OUT

@@ -11,6 +11,7 @@ from evalharness.core.reason import Reason
 from evalharness.core.run import Run
 from evalharness.decide.evidence import Evidence, evidence_of
 from evalharness.decide.rules import Trial
+from evalharness.decide.stages import replayed
 from evalharness.decide.verdict import PolicyUsed, Verdict, outcome_of
 from evalharness.runner.doubts import as_read_by, findings_under, metrics_of_positive
 
@@ -56,10 +57,16 @@ def judge(
     choices = 1 if is_foretold else len(evidence.models)
     verdict.alpha /= choices
     trial = Trial(verdict.candidate, policy.baseline, verdict.alpha)
-    verdict.rules = [result for rule in policy.rules for result in trial.judge(evidence, rule)]
+    referee = replayed(run) if run.staging else None
+    verdict.rules = (
+        referee.results
+        if referee
+        else [result for rule in policy.rules for result in trial.judge(evidence, rule)]
+    )
     verdict.verdict = outcome_of(verdict.rules)
     verdict.positive = run.problem.positive if metrics_of_positive(policy, run) else None
     verdict.grounds = list(_grounds(run, verdict, policy, choices))
+    verdict.grounds += referee.grounds() if referee else []
     if evidence.has_seal and (unverified := _unverified(run, models)):
         verdict.grounds.append(Reason.of("unverified_admitted", models=unverified))
     return verdict

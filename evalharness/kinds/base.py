@@ -49,6 +49,8 @@ class Kind:
     """An answer means the same whichever fit gave it, so folds pool and runs pair."""
     evidence = "evalharness.decide.prediction_evidence:PredictionEvidence"
     """The `Evidence` by which its runs are compared, judged and verified."""
+    referee = "evalharness.decide.stages:Referee"
+    """What judges its tests stage by stage, for a policy that plans stages."""
     unscored_note = (
         "Unscored items: {}. They count as wrong where that has a meaning, and are otherwise "
         "left out of both sides."
@@ -73,7 +75,7 @@ class Kind:
 
     def cautions(self, run: Run) -> list[str]:
         """What must be said beside any comparison or verdict."""
-        return []
+        return [run.staging.caution] if run.staging else []
 
     def scorers(self) -> list[Scorer]:
         """The default metrics. The first selects the winner unless the user names another."""

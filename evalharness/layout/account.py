@@ -71,7 +71,7 @@ class Account:
     @property
     def data_name(self) -> str:
         """For a format with no place for a caveat beside a figure."""
-        return self.run.data.name
+        return self.run.data.name + " (test stopped early)" * self.run.stopped_early
 
     @property
     def facts(self) -> dict[str, str | None]:

@@ -21,6 +21,7 @@ def marks(run: Run, model: ModelResult, split: str) -> list[Tag]:
         "baseline": model.name == run.baseline,
         "unverified": model.isolation == "unverified",
         "failed": model.status == "failed",
+        "stopped early": split == "test" and run.stopped_early,
     }
     statuses = model.details[split].statuses if split in model.details else {}
     line = [] if model.threshold is None else [Tag(f"threshold {model.threshold:.3g}")]
@@ -58,6 +59,7 @@ def ranking(run: Run, split: str, metric: str) -> Table:
         for one in models
     )
     items = counted(next(one.details[split].n for one in models if one.metrics), "item")
+    items += " (stopped early)" * (split == "test" and run.stopped_early)
     title = f"{SPLIT_TITLES[split].capitalize()}, {items}, 95% intervals"
     return table(["Model", *shown, NOTES], rows, split, title, absences(run) if is_first else [])
 

@@ -1,4 +1,4 @@
-"""One call of Inspect: a model answers some samples, and leaves a log with no key in it."""
+"""One call of Inspect: models answer some samples, and each leaves a log with no key in it."""
 
 import io
 import sys
@@ -50,6 +50,13 @@ class Sitting:
     """For Inspect's `eval`."""
     alike: frozenset[str] = frozenset()
     """The ids of the task's samples that share a question."""
+    epochs_done: int = 0
+    """Of a lone sample, in earlier stages."""
+    holds_failures: bool = False
+
+    @property
+    def are_trials(self) -> bool:
+        return len(self.samples) > 1 and self.samples[0] is self.samples[1]
 
 
 @dataclass(frozen=True)
@@ -58,41 +65,72 @@ class Answered:
     content: bytes
     """The log's file."""
     reused: int
+    failed: set[str]
+    """The keys of requests that got no reply."""
+    failed_roles: dict[str, set[str]]
 
 
 def ask(voice: Voice, sitting: Sitting, progress: Callable[[int], None]) -> Answered:
-    watch = Watch(voice.journal(), may_judge=False, alike=sitting.alike)
-    each = (sitting.task.epochs or 1) if len(sitting.task.dataset) > 1 else 1
-    most = len(sitting.samples)
-    watch.on_reply = lambda: progress(min((watch.replies + watch.reused) // each, most))
+    return ask_together([voice], sitting, [progress])[0]
+
+
+def ask_together(
+    voices: list[Voice], sitting: Sitting, progress: list[Callable[[int], None]]
+) -> list[Answered]:
+    """All at once, so that no provider waits for another. They must share their settings."""
+    watches = [_watch(voice, sitting, told) for voice, told in zip(voices, progress, strict=True)]
+    roles = {name: _watch(role, sitting) for name, role in sitting.roles.items()}
+    every = list(zip([*voices, *sitting.roles.values()], [*watches, *roles.values()], strict=True))
     with TemporaryDirectory() as folder, ExitStack() as watching:
-        watching.enter_context(watch.over(voice.model))
-        for role in sitting.roles.values():
-            watching.enter_context(Watch(role.journal(), alike=sitting.alike).over(role.model))
+        for voice, watch in every:
+            watching.enter_context(watch.over(voice.model))
         try:
-            logs = _evaluate(voice, sitting, folder)
+            logs = _evaluate(voices, sitting, folder)
         except Exception as error:
             raise NotStarted(redact(f"Inspect cannot run the task: {cause_of(error)}")) from error
-        if watch.mistake:
-            raise watch.mistake
-        if not logs or logs[0].status in ("cancelled", "started"):
+        for watch in watches:
+            if watch.mistake:
+                raise watch.mistake
+        if len(logs) < len(voices) or any(log.status in ("cancelled", "started") for log in logs):
             raise KeyboardInterrupt
-        if logs[0].error:
-            raise InputError(redact(f"The task failed in Inspect: {logs[0].error.message}"))
-        content = _without_keys(Path(logs[0].location).read_bytes())
-    log = read_eval_log(io.BytesIO(content), format="eval", exclude_fields=UNREAD)
-    return Answered(log, content, watch.reused)
+        for log in logs:
+            if log.error:
+                raise InputError(redact(f"The task failed in Inspect: {log.error.message}"))
+        contents = {log.eval.model: _without_keys(Path(log.location).read_bytes()) for log in logs}
+    failed_roles, answered = {name: watch.unanswered for name, watch in roles.items()}, []
+    for voice, watch in zip(voices, watches, strict=True):
+        content = contents[str(voice.model)]
+        log = read_eval_log(io.BytesIO(content), format="eval", exclude_fields=UNREAD)
+        answered.append(Answered(log, content, watch.reused, watch.unanswered, failed_roles))
+    return answered
 
 
-def _evaluate(voice: Voice, sitting: Sitting, folder: str) -> list[EvalLog]:
+def _watch(voice: Voice, sitting: Sitting, progress: Callable[[int], None] | None = None) -> Watch:
+    """Only a model under test has `progress`."""
+    watch = Watch(
+        voice.journal(),
+        is_role=progress is None,
+        alike=sitting.alike,
+        holds_failures=sitting.holds_failures,
+        epochs_done=sitting.epochs_done,
+    )
+    each = (sitting.task.epochs or 1) if len(sitting.task.dataset) > 1 else 1
+    most = len(sitting.samples)
+    if progress:
+        watch.on_reply = lambda: progress(min((watch.replies + watch.reused) // each, most))
+    return watch
+
+
+def _evaluate(voices: list[Voice], sitting: Sitting, folder: str) -> list[EvalLog]:
     task = cut_down(sitting.task, sitting.samples)
     own_setup = task.setup if isinstance(task.setup, Sequence) else [task.setup]
     task.setup = [step for step in (*own_setup, *sitting.setup) if step] or None
-    settings = voice.speaker.settings
+    settings = voices[0].speaker.settings
     with redirect_stdout(sys.stderr):
         return inspect_ai.eval(
             task,
-            model=voice.model,
+            model=[voice.model for voice in voices],
+            max_tasks=len(voices),
             model_roles={name: role.model for name, role in sitting.roles.items()} or None,
             log_dir=folder,
             log_format="eval",

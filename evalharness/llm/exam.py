@@ -15,11 +15,12 @@ from evalharness.core import Finding, InputError, Problem, unknown
 from evalharness.core.run import Usage
 from evalharness.core.task import Task
 from evalharness.data import Dataset
-from evalharness.llm.eval_call import Answered, NotStarted, Sitting, Voice, ask
+from evalharness.llm.eval_call import NotStarted, Sitting, Voice, ask, ask_together
 from evalharness.llm.events import delivery_notes
 from evalharness.llm.figure_names import Wanted, name_figures
 from evalharness.llm.figures import figures_in
 from evalharness.llm.grades import answers_in, error_in, usage_of
+from evalharness.llm.instalments import Instalments
 from evalharness.llm.items import sharing_a_question
 from evalharness.llm.limits import eval_options, meter, solving_identity
 from evalharness.llm.models import Speaker, generation
@@ -110,45 +111,60 @@ class Exam:
         samples, options = self._samples(rows), eval_options(self.task)
         return Paper(rows, Sitting(self.source, samples, setup, self._role_voices, options, alike))
 
+    def together(self, prompts: dict[str, str]) -> list[list[str]]:
+        """The models that can be asked at once. Local ones take turns, to spare memory."""
+        groups: dict[tuple, list[str]] = {}
+        for name, prompt in prompts.items():
+            speaker = self.speakers[name]
+            key = (prompt, repr(speaker.settings), speaker.is_local and name)
+            groups.setdefault(key, []).append(name)
+        return list(groups.values())
+
     def sit(
-        self, voice: Voice, paper: Paper, prompt: str | None, progress: Callable[[int], None]
-    ) -> Marked:
-        answered = self._ask(voice, paper.sitting, prompt, progress)
-        log, usage = answered.log, usage_of(answered.log, self.task.prices)
-        return Marked(
-            *self._read(log, paper.sitting.samples),
-            answered.content,
-            usage.model_copy(update={"reused": answered.reused}),
-            next(filter(None, map(error_in, log.samples or [])), None),
-            delivery_notes(log),
-        )
+        self,
+        voices: list[Voice],
+        paper: Paper,
+        prompt: str | None,
+        progress: list[Callable[[int], None]],
+        earlier: list[Instalments],
+    ) -> list[Marked]:
+        """With `earlier`, only what they lack is asked, and all is marked as one."""
+        sitting = _prompted(paper.sitting, prompt)
+        sitting = earlier[0].rest_of(sitting) if earlier else sitting
+        marked = []
+        for place, answered in enumerate(ask_together(voices, sitting, progress)):
+            log, usage = answered.log, usage_of(answered.log, self.task.prices)
+            whole = earlier[place].add(answered, sitting) if earlier else log
+            marked.append(
+                Marked(
+                    *self._read(whole, paper.sitting),
+                    answered.content,
+                    usage.model_copy(update={"reused": answered.reused}),
+                    next(filter(None, map(error_in, log.samples or [])), None),
+                    delivery_notes(whole),
+                )
+            )
+        return marked
 
     def rehearse(self, voice: Voice, paper: Paper, prompt: str | None) -> Problem | None:
         """The task's scores, from its first few items. No figure comes of them."""
         few = replace(paper.sitting, samples=paper.sitting.samples[:REHEARSED])
         try:
-            log = self._ask(voice, few, prompt, lambda _: None).log
+            log = ask(voice, _prompted(few, prompt), lambda _: None).log
         except NotStarted:
             raise
         except InputError:  # a metric may need more items; any other fault soon comes up again
             return None
         scores = (score for one in log.samples or [] for score in (one.scores or {}).values())
         is_scored = any(score.value == score.value for score in scores)
-        return self._read(log, paper.sitting.samples)[1] if is_scored else None
+        return self._read(log, paper.sitting)[1] if is_scored else None
 
-    def _ask(
-        self, voice: Voice, sitting: Sitting, prompt: str | None, progress: Callable[[int], None]
-    ) -> Answered:
-        setup = sitting.setup + ([prompted(prompt)] if prompt else [])
-        return ask(voice, replace(sitting, setup=setup), progress)
-
-    def _read(self, log: EvalLog, samples: list) -> tuple[pd.DataFrame | None, Problem | None]:
+    def _read(self, log: EvalLog, sitting: Sitting) -> tuple[pd.DataFrame | None, Problem | None]:
         if all(one.error and not one.scores for one in log.samples or []):
             return None, None
-        are_trials = len(samples) > 1 and samples[0] is samples[1]
         units = [
-            Unit(str(one.id), place if are_trials else None, one.metadata)
-            for place, one in enumerate(samples, start=1)
+            Unit(str(one.id), place if sitting.are_trials else None, one.metadata)
+            for place, one in enumerate(sitting.samples, start=1)
         ]
         if self.questions is None:
             answers = answers_in(log, units, "label", labels=True).astype("category")
@@ -190,3 +206,7 @@ class Exam:
             raise InputError(f"There are only {len(rows):,} training items. Use fewer --shots.")
         turn = pd.Series(rows).groupby(self.dataset.y[rows]).cumcount()
         return rows[np.argsort(turn.to_numpy(), kind="stable")[: self.task.shots]]
+
+
+def _prompted(sitting: Sitting, prompt: str | None) -> Sitting:
+    return replace(sitting, setup=sitting.setup + ([prompted(prompt)] if prompt else []))

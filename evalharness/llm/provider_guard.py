@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from inspect_ai.log import transcript
@@ -17,19 +17,31 @@ from evalharness.llm.replies import Journal, request_key
 
 GIVE_UP_AFTER = 60
 """Failed requests, with not one reply, after which a model is taken to be out of reach."""
+_HELD = "-failed"
 
 
 class OutOfReach(RuntimeError):
     pass
 
 
+def hold_failures(journal: Callable[[], Journal], keys: set[str]) -> None:
+    """Once a stage is judged its failures are final, so that a resumed run judges the same."""
+    if keys:
+        kept = journal()
+        for key in keys:
+            kept.keep(key + _HELD, ModelOutput())
+
+
 @dataclass
 class Watch:
     journal: Journal
     on_reply: Callable[[], None] = lambda: None
-    may_judge: bool = True
     alike: frozenset[str] = frozenset()
     """The ids of samples that share a question."""
+    is_role: bool = False
+    holds_failures: bool = False
+    epochs_done: int = 0
+    unanswered: set[str] = field(default_factory=set)
     replies: int = 0
     reused: int = 0
     failures: int = 0
@@ -66,11 +78,19 @@ class Watch:
     def _asker(self) -> str:
         """Epochs, and samples that look alike, send equal requests. Each gets its own reply."""
         state = sample_state()
-        if state is None or (state.epoch == 1 and str(state.sample_id) not in self.alike):
+        if state is None:
             return ""
-        return digest_of([state.epoch, str(state.sample_id) in self.alike and state.sample_id])
+        # Models are asked at once, and a judge's reply must go back to the same one each time.
+        served = digest_of(str(state.model))[:16] * self.is_role
+        epoch, is_alike = state.epoch + self.epochs_done, str(state.sample_id) in self.alike
+        if epoch == 1 and not is_alike:
+            return served
+        return served + digest_of([epoch, is_alike and state.sample_id])
 
     async def _ask(self, generate: Callable[..., Any], request: dict[str, Any], key: str) -> Any:
+        if self.holds_failures and key + _HELD in self.journal.kept:
+            raise OutOfReach("it failed in a stage that has already been judged")
+        self.unanswered.add(key)
         if self.failures >= GIVE_UP_AFTER and not self.replies:
             raise OutOfReach(f"gave up after {self.failures} failed requests: {self.last_failure}")
         try:
@@ -81,6 +101,7 @@ class Watch:
         reply = sent[0] if isinstance(sent, tuple) else sent
         if isinstance(reply, ModelOutput):
             self.replies += 1
+            self.unanswered.discard(key)
             self.journal.keep(key, reply)
         else:
             self._fail(reply)
@@ -93,7 +114,7 @@ class Watch:
             handler.addFilter(_hide_keys)
 
     def _check(self, model: Model) -> None:
-        if not self.may_judge and _is_scoring():
+        if not self.is_role and _is_scoring():
             self.mistake = InputError(
                 f"This task's scorer asks a model, and none is named, so {model} would judge "
                 "itself. Name a judge, as in --role grader=MODEL."

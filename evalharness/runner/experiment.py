@@ -1,6 +1,7 @@
 """What the steps of a run share, and what they need from each kind of model."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core.commands import Execution
+from evalharness.core.policy import Policy
 from evalharness.core.run import ModelResult, Run
 from evalharness.core.task import Task
 from evalharness.data import Dataset, Split
@@ -28,10 +30,16 @@ class Experiment:
     """The first selects the model."""
     execution: Execution
     executor: "Executor"
+    while_open: ExitStack = field(default_factory=ExitStack)
+    """Is left once the test rows have all their answers, in however many stages."""
 
     @property
     def dataset(self) -> Dataset:
         return self.split.dataset
+
+    @property
+    def is_staged(self) -> bool:
+        return bool(self.run.policy and Policy.parse(self.run.policy.text).is_staged)
 
     @property
     def validation_name(self) -> str:
@@ -87,4 +95,7 @@ class Entrants(Protocol):
         """Tune if there is tuning to do, and answer for the validation rows."""
 
     def ready(self, models: list[ModelResult]) -> Answerer:
-        """Do all that can be done without the test rows; the result answers for them."""
+        """Do all that can be done without the test rows; the result answers for them.
+
+        In a test by stages it is called again with more rows, the earlier ones among them.
+        """

@@ -3,7 +3,9 @@
 import re
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +16,7 @@ from evalharness.core.digests import digest_of, file_digest
 from evalharness.core.finding import vouched
 from evalharness.core.run import Candidate, ModelResult, Run, Usage
 from evalharness.core.settings import Solving
+from evalharness.data.stages import asking_order
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.runner.humans import against_humans
 from evalharness.runner.importing.units import overlooked_units
@@ -22,9 +25,12 @@ from evalharness.store.logs import find_run
 
 if TYPE_CHECKING:
     from evalharness.llm.eval_call import Voice
-    from evalharness.llm.exam import Paper
+    from evalharness.llm.exam import Marked, Paper
+    from evalharness.llm.instalments import Instalments
 
 KIND = "language-model"
+Sat = tuple[Attempt, str | None]
+"""With the first error, if it had any."""
 PRETRAINING = Finding(
     kind="pretraining",
     severity="info",
@@ -71,16 +77,29 @@ class LanguageModels:
     def validate(self) -> list[Attempt]:
         split = self.experiment.split
         if not len(split.development):
-            self._rehearse(self.exam.paper([(split.development, np.flatnonzero(split.sealed))]))
+            rows, dataset = np.flatnonzero(split.sealed), split.dataset
+            if self.experiment.is_staged:  # then its first stage would ask these anyway
+                rows = rows[asking_order(dataset.units[rows], dataset.items[rows])]
+            self._rehearse(self.exam.paper([(split.development, rows)]))
             return []
         folds = [(split.development[fit], split.development[asked]) for fit, asked in split.folds]
         paper = self.exam.paper(folds)
         self._rehearse(paper)
+        name, tried = self.experiment.validation_name, dict[str, tuple[Sat, ...]]()
         with self.exam.journals.writing():
-            return [self._tune(model, paper) for model in self.models]
+            for group in self.exam.together({model.name: "" for model in self.models}):
+                voices, prompts = list(map(self.exam.voice, group)), range(len(self.prompts))
+                rounds = [self._sit(voices, paper, name, prompt, []) for prompt in prompts]
+                tried |= dict(zip(group, zip(*rounds, strict=True), strict=True))
+        return [self._choose(model, tried[model.name]) for model in self.models]
 
     def ready(self, models: list[ModelResult]) -> Answerer:
-        voices = [self.exam.voice(model.name) for model in models]
+        from evalharness.llm.instalments import Instalments
+
+        voices = {model.name: self.exam.voice(model.name) for model in models}
+        journals, best = self.exam.journals, {model.name: model.best for model in models}
+        staged = voices if self.experiment.is_staged else {}
+        earlier = {name: Instalments(voice, not journals.reuse) for name, voice in staged.items()}
         split = self.experiment.split
         # With folds, every development row has been a training row.
         is_training = split.parts[split.development] == 0
@@ -89,10 +108,16 @@ class LanguageModels:
             self._rehearse(self.exam.paper([(training, split.validated)]))
 
         def answer(rows: np.ndarray) -> list[Attempt]:
-            paper = self.exam.paper([(training, rows)])
-            with self.exam.journals.writing():
-                pairs = zip(models, voices, strict=True)
-                return [self._test(model, voice, paper) for model, voice in pairs]
+            paper, found = self.exam.paper([(training, rows)]), {}
+            if not any(one.log for one in earlier.values()):
+                self.experiment.while_open.enter_context(journals.writing())
+            for group in self.exam.together({name: self.prompts[best[name]] for name in best}):
+                theirs = [voices[name] for name in group]
+                so_far = [earlier[name] for name in group if earlier]
+                for entry, error in self._sit(theirs, paper, "test", best[group[0]], so_far):
+                    why = error and f"on the test items: {error}"
+                    found[entry.model.name] = self._settle(entry, why, "test")
+            return [found[name] for name in best]
 
         return answer
 
@@ -116,10 +141,8 @@ class LanguageModels:
                 self.scores.check(problem)
                 break
 
-    def _tune(self, model: ModelResult, paper: "Paper") -> Attempt:
+    def _choose(self, model: ModelResult, tried: tuple[Sat, ...]) -> Attempt:
         name = self.experiment.validation_name
-        voice = self.exam.voice(model.name)
-        tried = [self._sit(model, voice, paper, name, index) for index in range(len(self.prompts))]
         scorer = self.experiment.scorers[0]
         values = [
             scorer.value(entry.predictions.outcomes(model.name, name))
@@ -137,29 +160,42 @@ class LanguageModels:
         files = {name: content for entry, _ in tried for name, content in entry.files.items()}
         return self._settle(replace(tried[model.best][0], files=files), tried[model.best][1], name)
 
-    def _test(self, model: ModelResult, voice: "Voice", paper: "Paper") -> Attempt:
-        entry, error = self._sit(model, voice, paper, "test", model.best)
-        return self._settle(entry, error and f"on the test items: {error}", "test")
-
     def _settle(self, entry: Attempt, error: str | None, split: str) -> Attempt:
         if entry.predictions is None:
             entry.model.status, entry.model.error = "failed", error
         else:
-            entry.model.analyses += against_humans(self.experiment, entry.predictions, split)
+            found = entry.model.analyses + against_humans(self.experiment, entry.predictions, split)
+            entry.model.analyses = list({one.name: one for one in found}.values())
         return entry
 
     def _sit(
-        self, model: ModelResult, voice: "Voice", paper: "Paper", split: str, prompt: int
-    ) -> tuple[Attempt, str | None]:
+        self,
+        voices: "list[Voice]",
+        paper: "Paper",
+        split: str,
+        prompt: int,
+        earlier: "list[Instalments]",
+    ) -> list[Sat]:
         observer, start = self.experiment.execution.observer, time.perf_counter()
-        step = f"{model.name.rpartition('/')[2]}, {split}" + f" {prompt + 1}" * bool(prompt)
-        marked = self.exam.sit(
-            voice,
-            paper,
-            self.prompts[prompt],
-            lambda done: observer.advance(step, done, len(paper.rows)),
-        )
-        seconds = time.perf_counter() - start
+        names, ended = [voice.speaker.name for voice in voices], dict[str, float]()
+        before = len(paper.rows) - len(earlier[0].rest_of(paper.sitting).samples) if earlier else 0
+
+        def advance(name: str, done: int) -> None:
+            ended[name] = time.perf_counter()
+            observer.advance(_step(name, split, prompt), before + done, len(paper.rows))
+
+        progress: list[Callable[[int], None]] = [partial(advance, name) for name in names]
+        sat = self.exam.sit(voices, paper, self.prompts[prompt], progress, earlier)
+        now = time.perf_counter()
+        return [
+            self._entry(name, marked, paper, split, prompt, ended.get(name, now) - start)
+            for name, marked in zip(names, sat, strict=True)
+        ]
+
+    def _entry(
+        self, name: str, marked: "Marked", paper: "Paper", split: str, prompt: int, seconds: float
+    ) -> Sat:
+        model, observer = self.experiment.run.model(name), self.experiment.execution.observer
         reused = max(marked.usage.reused - self.rehearsed.pop(model.name, 0), 0)
         spent = marked.usage.model_copy(update={"seconds": seconds, "reused": reused})
         model.usage[split] = model.usage.get(split, Usage(cost=0.0)) + spent
@@ -171,12 +207,17 @@ class LanguageModels:
             return Attempt(model, None, files), marked.error
         if marked.error:
             errors = (marked.answers["status"] == "error").sum()
+            step = _step(name, split, prompt)
             observer.announce(f"{step}: {errors:,} errors, such as {marked.error}")
         if marked.problem:
             self.scores.take(marked.problem)
         answers = {name: column.array for name, column in marked.answers.items()}
         made = self.experiment.predictions(model.name, split, paper.rows, answers)
         return Attempt(model, made, files), None
+
+
+def _step(model: str, split: str, prompt: int) -> str:
+    return f"{model.rpartition('/')[2]}, {split}" + f" {prompt + 1}" * bool(prompt)
 
 
 def _check_room_to_choose(experiment: Experiment) -> None:
@@ -201,6 +242,8 @@ def _code_of(task: str | None) -> str | None:
 def log_name(run: Run, model: str, split: str, prompt: int) -> str:
     """Where in a run's folder Inspect's own log is."""
     number = f"-prompt-{prompt + 1}" * (len(run.settings.prompts) > 1)
+    if split == "test" and run.staging:
+        number += f"-stage-{len(run.staging.stages) + 1}"
     return f"inspect/{file_stem(model)}-{split}{number}.eval"
 
 

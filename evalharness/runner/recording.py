@@ -25,7 +25,7 @@ def record_entries(run: Run, entries: list[Attempt], scorers: list[Scorer]) -> d
     for predictions in new:
         for name, split in predictions.blocks:
             model = run.model(name)
-            scored = score_block(predictions, name, split, scorers)
+            scored = score_block(predictions, name, split, scorers, run.staging)
             model.metrics[split], model.details[split] = scored
     kept = []
     if FILE in run.files:

@@ -7,13 +7,14 @@ from typing import Any
 from evalharness.core import InputError
 from evalharness.core.commands import Execution
 from evalharness.core.run import Run
+from evalharness.core.settings import SplitRule
 from evalharness.core.task import Task
 from evalharness.data import Keying, Split, load_dataset
 from evalharness.learners import open_executor
 from evalharness.runner.experiment import Experiment
 from evalharness.runner.named_code import check_code_is_named
 from evalharness.runner.tasks import reload_task, scorers_of
-from evalharness.scoring import SCORERS
+from evalharness.scoring import SCORERS, Scorer
 from evalharness.store.predictions import read_split
 
 
@@ -23,7 +24,16 @@ def reread(run: Run, named: dict[str, Any] | None = None) -> tuple[Task, Split]:
         raise InputError(f"Run {run.id} was made from results, so it has no data to read again.")
     task = reload_task(run, named or {})
     dataset = load_dataset(task).keyed_as(Keying(run.split.key_columns, run.split.coarse))
-    return task, read_split(run, dataset, task.split)
+    is_extended = run.staging and len(run.staging.batches) > 1
+    return task, read_split(
+        run, dataset, as_validated(run, task.split) if is_extended else task.split
+    )
+
+
+def as_validated(run: Run, rule: SplitRule) -> SplitRule:
+    """Only a small table gets folds by default, and an extended one may have outgrown them."""
+    folds = run.split and run.split.folds
+    return rule.model_copy(update={"cv": folds}) if folds and rule.cv is None else rule
 
 
 @contextmanager
@@ -31,9 +41,12 @@ def reopen(run: Run, execution: Execution, named: dict[str, Any]) -> Iterator[Ex
     check_code_is_named(run, named)
     with open_executor(execution.jobs, execution.scheduler, execution.time_limit) as executor:
         task, split = reread(run, named)
-        scorers = scorers_of(task, run.problem)
-        # A locked policy may have added metrics that the task does not list.
-        added = [name for name in run.metrics if name not in {one.name for one in scorers}]
-        scorers += [SCORERS[n] for n in added if n in SCORERS or not run.metrics[n].source]
-        scorers.sort(key=lambda one: one.name != run.metric)
-        yield Experiment(run, task, split, scorers, execution, executor)
+        yield Experiment(run, task, split, scorers_for(run, task), execution, executor)
+
+
+def scorers_for(run: Run, task: Task) -> list[Scorer]:
+    scorers = scorers_of(task, run.problem)
+    # A locked policy may have added metrics that the task does not list.
+    added = [name for name in run.metrics if name not in {one.name for one in scorers}]
+    scorers += [SCORERS[n] for n in added if n in SCORERS or not run.metrics[n].source]
+    return sorted(scorers, key=lambda one: one.name != run.metric)

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from evalharness.core import InputError
 from evalharness.core.api import takes
 from evalharness.core.commands import Execution, RunOptions
 from evalharness.core.finding import Blocked
@@ -19,6 +20,7 @@ from evalharness.learners import Executor, open_executor
 from evalharness.runner.auditing import examine
 from evalharness.runner.entrants import enter
 from evalharness.runner.experiment import Entrants, Experiment
+from evalharness.runner.extending import extend
 from evalharness.runner.locking import Lock
 from evalharness.runner.operating import check_operating_point
 from evalharness.runner.recording import (
@@ -47,10 +49,15 @@ def run(options: RunOptions) -> Run:
 
     `source` is a data file, a DataFrame, a task's name, `file.py[@name]`, a task factory or a
     `Task`; `arguments` go to the factory. With `test`, the test set is then opened, as by `test`.
-    `all_items=True` makes every item a test item, and opens them.
+    `all_items=True` makes every item a test item, and opens them. `extend` names an inconclusive
+    run whose policy has `max_items`, and goes on with its test on the data's new items.
 
         run("penguins.csv", target="species", learners=["logistic", "forest"], test=True)
     """
+    if options.extend is not None:
+        return extend(options)
+    if options.source is None:
+        raise InputError("Name what to run: a data file, a task, or --extend RUN.")
     chosen = options.given(Task, SplitRule) | ({"test_share": 1} if options.all_items else {})
     execution = options.part(Execution)
     ledger = ledger_for(options.ledger, log_folder(options.log_dir))

@@ -12,11 +12,12 @@ from evalharness.core.commands import ModelInputs, TestOptions
 from evalharness.core.policy import VERDICT_FILE
 from evalharness.core.run import ModelResult, Run
 from evalharness.runner.entrants import enter
-from evalharness.runner.experiment import Entrants, Experiment
+from evalharness.runner.experiment import Answerer, Attempt, Entrants, Experiment
 from evalharness.runner.locking import DEFEATED, UNDECIDABLE, policy_models, require_settled
 from evalharness.runner.named_code import is_own
 from evalharness.runner.recording import record_entries, require_answers, timed
 from evalharness.runner.reopening import reopen
+from evalharness.runner.stages import ask_in_stages, require_stageable
 from evalharness.scoring.predictions import Predictions
 from evalharness.store import save_run
 from evalharness.store.ledger import Ledger, ledger_of
@@ -70,8 +71,10 @@ def open_test(
     identity: Identity,
     names: Sequence[str] = (),
 ) -> None:
-    run, split = experiment.run, experiment.split
+    run = experiment.run
     require_settled(run)
+    if experiment.is_staged:
+        require_stageable(run)
     chosen = _still_sealed(run, names)
     require_unchanged(run, chosen, [model for entrants in field for model in entrants.models])
     for finding in run.findings:
@@ -85,28 +88,59 @@ def open_test(
             if (theirs := [m for m in chosen if m.name in {e.name for e in entrants.models}])
         ]
         names = [model.name for model in chosen]
-        signature = opening_signature(run, names, split.dataset.items[split.development])
-        opening = ledger.open(run.id, identity, np.flatnonzero(split.sealed), names, signature)
-        try:
-            entries = [entry for answer in answerers for entry in answer(split.test_rows(opening))]
-        except InputError:
-            ledger.withdraw(opening)
-            raise
-        made = [entry.predictions for entry in entries if entry.predictions]
-        files = record_entries(run, entries, experiment.scorers) if made else {}
-        digest = Predictions.join(made, run.problem).digest(names, "test") if made else _NOTHING
-        run.openings.append(ledger.complete(opening, digest))
-        if made and not run.openings[-1].replay:
-            _keep_answers(experiment, Predictions.join(made, run.problem), ledger, identity)
+        if experiment.is_staged:
+            entries, files = None, open_in_stages(experiment, answerers, names, ledger, identity)
+        else:
+            entries, files = _open_whole(experiment, answerers, names, ledger, identity)
     (run.path / VERDICT_FILE).unlink(missing_ok=True)
     save_run(run, files)
-    # Only now, so that the run shows the look that it has spent.
-    require_answers(entries)
+    if entries is not None:  # only now, so that the run shows the look that it has spent
+        require_answers(entries)
+
+
+def open_in_stages(
+    experiment: Experiment,
+    answerers: list[Answerer],
+    names: list[str],
+    ledger: Ledger,
+    identity: Identity,
+) -> dict[str, bytes]:
+    with experiment.while_open:
+        answers, files = ask_in_stages(experiment, answerers, names, ledger, identity)
+    _keep_answers(experiment, answers, ledger, identity)
+    return files
+
+
+def _open_whole(
+    experiment: Experiment,
+    answerers: list[Answerer],
+    names: list[str],
+    ledger: Ledger,
+    identity: Identity,
+) -> tuple[list[Attempt], dict[str, bytes]]:
+    run, split = experiment.run, experiment.split
+    signature = opening_signature(run, names, split.dataset.items[split.development])
+    opening = ledger.open(run.id, identity, np.flatnonzero(split.sealed), names, signature)
+    try:
+        with experiment.while_open:
+            entries = [entry for answer in answerers for entry in answer(split.test_rows(opening))]
+    except InputError:
+        ledger.withdraw(opening)
+        raise
+    made = [entry.predictions for entry in entries if entry.predictions]
+    files = record_entries(run, entries, experiment.scorers) if made else {}
+    digest = Predictions.join(made, run.problem).digest(names, "test") if made else _NOTHING
+    run.openings.append(ledger.complete(opening, digest))
+    if made:
+        _keep_answers(experiment, Predictions.join(made, run.problem), ledger, identity)
+    return entries, files
 
 
 def _keep_answers(
     experiment: Experiment, predictions: Predictions, ledger: Ledger, identity: Identity
 ) -> None:
+    if experiment.run.openings[-1].replay:
+        return
     rows = predictions.frame["item"].to_numpy()[next(iter(predictions.blocks.values()))]
     places = pd.Index(experiment.dataset.items).get_indexer(rows)
     first = np.where(places < 0, rows, identity.keys[places, 0])

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 
-from evalharness.core import Estimate, InputError, Problem
+from evalharness.core import ALPHA, Estimate, InputError, Problem
 from evalharness.core.run import Detail, MetricInfo
+from evalharness.core.staging import Staging
 from evalharness.scoring.base import Scorer
+from evalharness.scoring.labels import per_class
 from evalharness.scoring.named import is_absent
 from evalharness.scoring.predictions import Predictions
 from evalharness.scoring.registry import SCORERS, default_metrics, find_scorer
@@ -31,7 +33,11 @@ def describe_scorers(scorers: list[Scorer], problem: Problem) -> dict[str, Metri
 
 
 def score_block(
-    predictions: Predictions, model: str, split: str, scorers: list[Scorer]
+    predictions: Predictions,
+    model: str,
+    split: str,
+    scorers: list[Scorer],
+    staging: Staging | None = None,
 ) -> tuple[dict[str, Estimate], Detail]:
     outcomes = predictions.outcomes(model, split)
     statuses = predictions.frame["status"].take(predictions.blocks[model, split]).value_counts()
@@ -42,4 +48,8 @@ def score_block(
         **predictions.problem.type.detail(outcomes),
     )
     wanted = (one for one in scorers if not is_absent(one.name, outcomes))
-    return {one.name: one.estimate(outcomes) for one in wanted}, detail
+    if staging is None or split != "test":
+        return {one.name: one.estimate(outcomes) for one in wanted}, detail
+    alpha = ALPHA * staging.share
+    detail.per_class = per_class(outcomes, alpha) if detail.per_class else {}
+    return {one.name: staging.labelled(one.estimate(outcomes, alpha)) for one in wanted}, detail

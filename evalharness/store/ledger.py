@@ -46,8 +46,10 @@ CREATE TABLE uses (
     models TEXT, signature TEXT, predictions TEXT)
 """
 # `counted` is the row set on which an opening is a look, where that is not all of its rows.
+# `follows` names the stage after which an opening is the next.
 _EDITS_AND_ANSWERS = """
 ALTER TABLE uses ADD COLUMN counted TEXT;
+ALTER TABLE uses ADD COLUMN follows TEXT;
 CREATE TABLE sketches (
     table_id INTEGER PRIMARY KEY REFERENCES tables, keys BLOB NOT NULL, first BLOB NOT NULL,
     sketch BLOB NOT NULL);
@@ -122,11 +124,22 @@ class Ledger:
             _record(database, run, identity, rows, "trained")
 
     def open(
-        self, run: str, identity: Identity, rows: np.ndarray, models: list[str], signature: str
+        self,
+        run: str,
+        identity: Identity,
+        rows: np.ndarray,
+        models: list[str],
+        signature: str,
+        after: Opening | None = None,
     ) -> Opening:
-        """Record a look. It is on disk before this returns, so before any prediction."""
+        """Record a look. It is on disk before this returns, so before any prediction.
+
+        `after` is the stage before. A test can go on from there in only one way.
+        """
         with self._transaction() as database:
             entry = _record(database, run, identity, rows, "opened", json.dumps(models), signature)
+            if after:
+                _follow(database, entry, signature, digest_of([after.signature, after.predictions]))
             return _opening(database, entry)
 
     def complete(self, opening: Opening, predictions: str) -> Opening:
@@ -134,6 +147,18 @@ class Ledger:
         with self._transaction() as database:
             update = "UPDATE uses SET predictions = ? WHERE entry = ?"
             database.execute(update, (predictions, opening.entry))
+            return _opening(database, opening.entry)
+
+    def narrow(self, opening: Opening, identity: Identity, rows: np.ndarray) -> Opening:
+        """Once a stage is judged it gives back the rows that it held and did not ask."""
+        with self._transaction() as database:
+            query = "SELECT DISTINCT row_set FROM uses WHERE signature = ?"
+            held = database.execute(query, (opening.signature,)).fetchall()
+            asked = _keep_rows(database, identity.keys[rows])
+            update = "UPDATE uses SET row_set = ? WHERE signature = ?"
+            database.execute(update, (asked, opening.signature))
+            unused = "NOT EXISTS (SELECT 1 FROM uses WHERE digest IN (row_set, counted))"
+            database.executemany(f"DELETE FROM row_sets WHERE digest = ? AND {unused}", held)
             return _opening(database, opening.entry)
 
     def withdraw(self, opening: Opening) -> None:
@@ -260,6 +285,16 @@ def _record(
         (_now(), run, identity.table, digest, kind, models, signature),
     )
     return database.execute("SELECT last_insert_rowid()").fetchone()[0]
+
+
+def _follow(database: sqlite3.Connection, entry: int, signature: str, stage: str) -> None:
+    query = "SELECT run FROM uses WHERE follows = ? AND signature != ? AND predictions IS NOT NULL"
+    for (run,) in database.execute(query, (stage, signature)):
+        raise InputError(
+            f"That test was already extended, with other items, by run {run}. Extend that run "
+            "instead or, if it was interrupted, give the same data as it had."
+        )
+    database.execute("UPDATE uses SET follows = ? WHERE entry = ?", (stage, entry))
 
 
 def _keep_rows(database: sqlite3.Connection, keys: Keys) -> str:

@@ -45,6 +45,7 @@ class Scores:
     n: int
     marks: list[Tag]
     figures: dict[str, tuple]
+    stopped_early: bool = False
 
     def estimate(self, metric: str) -> Estimate:
         return Estimate.model_construct(**dict(zip(_KEPT, self.figures[metric], strict=True)))
@@ -191,13 +192,14 @@ def _scores(run: Run) -> list[Scores]:
         Scores(
             model.name,
             split,
-            f"{boards[split]}-{detail.n}",
+            f"{boards[split]}-{detail.n}" + "-early" * (split == "test" and run.stopped_early),
             detail.n,
             marks(run, model, split),
             {
                 names.get(name, name): tuple(getattr(one, key) for key in _KEPT)
                 for name, one in figures.items()
             },
+            split == "test" and run.stopped_early,
         )
         for model in run.models
         for split, figures in model.metrics.items()

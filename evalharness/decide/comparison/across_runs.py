@@ -51,7 +51,12 @@ def unpaired(
     for index, (run, evidence) in enumerate(zip(runs, parts, strict=True)):
         twins = (data_sets[runs[i].id] for i in range(index) if same_data(parts[i], evidence))
         data_sets[run.id] = next(twins, index)
-    if len(set(data_sets.values())) > 1:
+    is_partial = any(
+        run.stopped_early and on == "test" for run, on in zip(runs, splits, strict=True)
+    )
+    if is_partial and len(set(data_sets.values())) > 1:
+        found.notes.append("There are no ranks, since a test that stopped early is no full score.")
+    elif len(set(data_sets.values())) > 1:
         directions = {run.metrics[shared].higher_is_better for run in runs if shared in run.metrics}
         if directions == {None}:
             found.notes.append(f"There are no ranks, since nothing says which way {shared} runs.")

@@ -30,6 +30,8 @@ def mismatch(one: Evidence, other: Evidence) -> str | None:
         return f"{both} list different classes."
     if one.split != other.split:
         return f"{both} have results on different splits: {one.split} and {other.split}."
+    if one.split == "test" and (one.run.staging or other.run.staging):
+        return f"{both} are not paired, since a test in stages is paired only within its run."
     left, right = _items(one), _items(other)
     if not left.index.equals(right.index):
         shared = left.index.intersection(right.index)

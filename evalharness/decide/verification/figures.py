@@ -33,7 +33,8 @@ def rescored(run: Run) -> Run:
         model.metrics, model.details = {}, {}
     for name, split in predictions.blocks:
         model, stored = fresh.model(name), run.model(name).metrics.get(split, {})
-        figures, model.details[split] = score_block(predictions, name, split, [*scorers.values()])
+        scored = score_block(predictions, name, split, [*scorers.values()], run.staging)
+        figures, model.details[split] = scored
         for key in kept:
             if key in stored and key in figures and stored[key].version == FIRST:
                 figures[key].value, figures[key].n = stored[key].value, stored[key].n

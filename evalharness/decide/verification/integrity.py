@@ -12,6 +12,7 @@ from evalharness.decide.named_code import is_loaded
 from evalharness.decide.verification.figures import absences, disagreements, off_threshold
 from evalharness.decide.verification.results import Check
 from evalharness.decide.verification.seal import check_ledger, check_seal
+from evalharness.decide.verification.stages import check_stages
 from evalharness.store import RunRef, file_in, read_run
 from evalharness.store.folder import RECORD, is_unaltered
 from evalharness.store.logs import find_run
@@ -46,6 +47,7 @@ def inspect_run(run: RunRef, log_dir: Path | str | None, ledger: Path | str | No
         found.checks += guarded("files", lambda: _check_files(record))
         found.checks += guarded("figures", lambda: _check_figures(record))
         found.checks += guarded("seal", lambda: [check_seal(record)])
+        found.checks += guarded("stages", lambda: check_stages(record))
         check, found.looks = check_ledger(record, ledger)
         found.checks.append(check)
     return found

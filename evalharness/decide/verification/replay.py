@@ -59,7 +59,11 @@ def _repeat(run: Run, experiment: Experiment, entrants: Entrants) -> list[Attemp
     entries = entrants.validate()
     tested = {model.name for model in run.models if "test" in model.metrics}
     if again := [one for one in entrants.models if one.name in tested and one.status == "ok"]:
-        entries += entrants.ready(again)(experiment.split.test_rows(run.openings[0]))
+        rows = experiment.split.test_rows(run.openings[0])
+        if run.staging:  # what was never asked stays unopened
+            asked = read_predictions(run, split="test").frame["item"].to_numpy()
+            rows = rows[np.isin(experiment.dataset.items[rows], asked)]
+        entries += entrants.ready(again)(rows)
     return entries
 
 

@@ -12,6 +12,7 @@ from evalharness.core.run import Run
 from evalharness.data.keys import digest_keys
 from evalharness.data.split import PARTS, TEST, VALIDATION
 from evalharness.decide.verification.results import Check
+from evalharness.decide.verification.stages import stage_faults
 from evalharness.scoring.predictions import Predictions
 from evalharness.store.ledger import ledger_of
 from evalharness.store.predictions import SPLIT_FILE, intact, read_predictions
@@ -75,6 +76,9 @@ def _opening_faults(run: Run) -> Iterator[str]:
     frame = predictions.frame
     if (frame["item"].isin(test) != (frame["split"] == "test")).any():
         yield "some predictions are on the wrong side of the split"
+    if run.staging:
+        yield from stage_faults(run, predictions, training)
+        return
     yield from _answer_faults(run, predictions)
     for opening in run.openings:
         if opening_signature(run, opening.models, training) != opening.signature:

@@ -39,6 +39,7 @@ def leaderboard(page: Page) -> str:
         for entry in entries:
             for scores in (one for one in entry.scores if one.split == split):
                 boards[scores.board].append((entry, scores))
+    boards = dict(sorted(boards.items(), key=lambda named: named[1][0][1].stopped_early))
     key = page.choice("rows", boards)
     board, (newest, first) = boards[key], boards[key][0]
     assert newest.summary
@@ -47,7 +48,8 @@ def leaderboard(page: Page) -> str:
     wanted = [page.query.get("metric", ""), newest.summary.metric, *metrics]
     metric = next(name for name in wanted if name in metrics)
     measured = [(entry, scores) for entry, scores in board if metric in scores.figures]
-    higher = measured[0][0].directions.get(metric, True)
+    # A figure that stopped early is no full score, so it has no better or worse.
+    higher = None if first.stopped_early else measured[0][0].directions.get(metric, True)
 
     def rank(placed: Placed) -> tuple[bool, float]:
         value = placed[1].figures[metric][0]
@@ -98,6 +100,7 @@ def _by_data(page: Page) -> dict[str, list[ListedRun]]:
 def _label(board: list[Placed]) -> str:
     entry, scores = board[0]
     facts = [scores.split, counted(scores.n, "row"), counted(len({e for e, _ in board}), "run")]
+    facts += ["stopped early"] * scores.stopped_early
     facts += [f"positive class {entry.positive}"] * bool(entry.positive)
     return f"{', '.join(facts)} ({scores.board[:4]})"
 

@@ -1,0 +1,75 @@
+"""Which test items are asked when, at what alpha, and when asking stops.
+
+The runner, the gate, `verify` and the benchmark all follow one `Course`. Stored runs are replayed
+by it, so a change to the order or the sizes needs a migration.
+"""
+
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from evalharness.data.keys import Keys, mix, salt
+from evalharness.stats.spending import planned_alphas
+
+FIRST, GROWTH = 50, math.sqrt(2)
+
+
+def asking_order(groups: Keys, items: Keys) -> np.ndarray:
+    """By a hash of each group's own key. No seed, clock or other item has a part in it."""
+    return np.lexsort([items, mix(groups ^ salt("stages"))])
+
+
+def stage_ends(groups: Keys, batches: Sequence[int], stop_early: bool, most: int) -> list[int]:
+    """How far down the order each stage reaches. No stage divides a group."""
+    breaks = np.append(np.flatnonzero(groups[1:] != groups[:-1]) + 1, len(groups))
+    ends = [0]
+    for total in np.cumsum(batches):
+        sizes = [min(total, most)]
+        while stop_early and sizes[-1] / GROWTH >= max(FIRST, ends[-1] * math.sqrt(GROWTH)):
+            sizes.append(sizes[-1] / GROWTH)
+        if ends[-1] < most:
+            ends += sorted(set(breaks[np.searchsorted(breaks, np.round(sizes))].tolist()))
+    return ends[1:]
+
+
+class Step(NamedTuple):
+    reach: int
+    alpha: float
+    new: np.ndarray
+    """The places in the order that are asked now."""
+
+
+class Course:
+    """Take each of `steps`, and `hear` what every open question came to, before the next.
+
+    A question is one bound in one slice. Each has the whole error rate to itself, since a pass
+    needs them all. `groups` are in asking order, a batch after another.
+    """
+
+    def __init__(
+        self, groups: Keys, batches: Sequence[int], stop_early: bool, most: int, alpha: float
+    ) -> None:
+        self.ends = stage_ends(groups, batches, stop_early, most)
+        self.alphas = planned_alphas(self.ends, batches[0], most, alpha)
+        self.asked = np.zeros(len(groups), bool)
+        self.outcomes: dict[Hashable, str] = {}
+        self._wanted = ~self.asked
+
+    def steps(self) -> Iterator[Step]:
+        for start, end, alpha in zip([0, *self.ends], self.ends, self.alphas, strict=False):
+            if "fail" in self.outcomes.values():
+                return
+            if len(new := start + np.flatnonzero(self._wanted[start:end])):
+                self.asked[new], self._wanted = True, np.zeros_like(self.asked)
+                yield Step(end, alpha, new)
+
+    def is_open(self, question: Hashable) -> bool:
+        return self.outcomes.get(question, "inconclusive") == "inconclusive"
+
+    def hear(self, question: Hashable, outcome: str, members: np.ndarray | bool = True) -> None:
+        """`members` masks the items that bear on the question."""
+        self.outcomes[question] = outcome
+        if self.is_open(question):
+            self._wanted |= members

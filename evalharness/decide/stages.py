@@ -1,0 +1,171 @@
+"""Judges a test stage by stage: as it is asked, and again from the stored predictions."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from evalharness.core import ALPHA, Difference, Estimate
+from evalharness.core.policy import Policy
+from evalharness.core.reason import Reason
+from evalharness.core.run import Run
+from evalharness.core.staging import Stage
+from evalharness.data.stages import Course, Step
+from evalharness.decide.prediction_evidence import PredictionEvidence
+from evalharness.decide.rules import Trial
+from evalharness.decide.verdict import Outcome, RuleResult, outcome_of
+from evalharness.runner.doubts import as_read_by
+from evalharness.scoring.named import names_for
+from evalharness.scoring.predictions import SLICE, Predictions
+from evalharness.stats.groups import critical_value
+from evalharness.stats.spending import planned_alphas
+from evalharness.store.folder import DamagedRun
+from evalharness.store.stages import read_plan, read_stage
+
+_POWER = critical_value(0.4)
+"""The normal quantile of four times in five."""
+
+
+class Referee:
+    """For a run with a locked policy and a `staging`. Each rule keeps its first settled result."""
+
+    def __init__(self, run: Run, plan: pd.DataFrame) -> None:
+        assert run.policy and run.staging
+        self.run, self.staging, self.plan = run, run.staging, plan
+        self.policy = policy = Policy.parse(run.policy.text)
+        self.most = policy.max_items or len(plan)
+        batches = [batch.items for batch in self.staging.batches]
+        groups = plan["group"].to_numpy()
+        self.course = Course(groups, batches, policy.stop_early, self.most, policy.alpha)
+        self.steps: Iterator[Step] = self.course.steps()
+        self._results: dict[tuple, RuleResult] = {}
+        self._growth: dict[tuple, float | None] = {}
+        """How many times its items would settle each open rule, at its last alpha."""
+
+    @property
+    def results(self) -> list[RuleResult]:
+        return list(self._results.values())
+
+    @property
+    def outcome(self) -> Outcome:
+        return outcome_of(self.results)
+
+    def whole_set_metrics(self) -> list[str]:
+        """Those of the open rules that cannot be worked out from answers marked apart."""
+        columns, scores = read_stage(self.run, 1).frame.columns, self.run.problem.scores
+        metrics = dict.fromkeys(one.metric for one in self.results if one.outcome != "pass")
+        return [m for m in metrics if any(f"among:{n}" in columns for n in names_for(m, scores))]
+
+    def hear(self, step: Step, answers: Predictions) -> Stage:
+        """`answers` are to every item asked so far."""
+        policy, course = self.policy, self.course
+        stage = Stage(reach=step.reach, asked=int(course.asked.sum()), alpha=step.alpha)
+        evidence = _OneStage(as_read_by(policy, self.run), answers, self.plan)
+        trial = Trial(policy.candidate or self.run.selected or "", policy.baseline, step.alpha)
+        for number, rule in enumerate(policy.rules):
+            for result in trial.judge(evidence, rule):
+                if course.is_open(question := (number, result.bound, result.slice)):
+                    course.hear(question, result.outcome, self._members(result))
+                    for figure in filter(None, (result.estimate, result.worst_case)):
+                        self.staging.labelled(figure, stage)
+                    self._keep(question, result)
+        return stage
+
+    def replay(self) -> None:
+        """Hear the stored stages, each of which must be the one that the course asks for."""
+        for number, stored in enumerate(self.staging.stages, 1):
+            step, answers = next(self.steps, None), read_stage(self.run, number)
+            if step is None:
+                raise DamagedRun(f"stage {number} was asked after the verdict was settled")
+            due = np.sort(self.plan["item"].to_numpy()[self.course.asked])
+            items = answers.frame["item"].to_numpy()
+            if not all(np.array_equal(items[rows], due) for rows in answers.blocks.values()):
+                raise DamagedRun(f"stage {number} does not hold the items that were due")
+            heard = self.hear(step, answers)
+            is_level = math.isclose(heard.alpha, stored.alpha, rel_tol=1e-4)
+            if not is_level or (heard.reach, heard.asked) != (stored.reach, stored.asked):
+                raise DamagedRun(f"stage {number} is not of the planned size and level")
+
+    def grounds(self) -> Iterator[Reason]:
+        stages, items = self.staging.stages, self.staging.items
+        yield Reason.of("stages", stages=len(stages), asked=stages[-1].asked, items=items)
+        if self.outcome != "inconclusive" or not self.policy.max_items:
+            return
+        room = self.most - items
+        if room <= 0:
+            yield Reason.of("plan_spent", most=self.most)
+        elif (needed := self._more_items()) is None:
+            yield Reason.of("extend_unknown", run=self.run.id, room=room)
+        else:
+            code = "extend" if needed <= room else "extend_beyond"
+            yield Reason.of(code, run=self.run.id, needed=needed, room=room)
+
+    def _keep(self, question: tuple, result: RuleResult) -> None:
+        advice = [one for one in result.grounds if one.code == "items_needed"]
+        needed = (float(str(one.facts["needed"])) / result.estimate.size[0] for one in advice)
+        self._results[question], self._growth[question] = result, next(needed, None)
+        if self.policy.max_items:  # the verdict has one figure, which allows for a further stage
+            result.grounds = [one for one in result.grounds if one not in advice]
+
+    def _members(self, result: RuleResult) -> np.ndarray | bool:
+        if result.slice is None:
+            return True
+        return (self.plan[f"{SLICE}{result.by}"] == result.slice).to_numpy()
+
+    def _more_items(self) -> int | None:
+        """What the slowest open rule needs, at the alpha that so large a stage would get."""
+        growth = [times for one, times in self._growth.items() if self.course.is_open(one)]
+        if None in growth:
+            return None
+        items = self.staging.items
+        total = now = items * max(*filter(None, growth), 1.1)
+        reach = critical_value(self.staging.stages[-1].alpha) + _POWER
+        for _ in range(2):
+            sizes = (*self.course.ends, min(round(total), self.most))
+            first = self.staging.batches[0].items
+            alpha = planned_alphas(sizes, first, self.most, self.policy.alpha)[-1]
+            total = max(now * ((critical_value(alpha) + _POWER) / reach) ** 2, items * 1.1 + 1)
+        return int(float(f"{total - items:.2g}"))
+
+
+def replayed(run: Run) -> Referee:
+    """Refuses a run that stopped sooner, or later, than its own predictions say."""
+    referee = Referee(run, read_plan(run))
+    referee.replay()
+    if step := next(referee.steps, None):
+        raise DamagedRun(
+            f"it was cut short: a rule was still open, and {len(step.new):,} more items were due"
+        )
+    return referee
+
+
+class StagedEvidence(PredictionEvidence):
+    """The test as of its last whole stage, with every interval allowing for the stages."""
+
+    def estimate(
+        self, model: str, metric: str, alpha: float = ALPHA, best: bool | None = None
+    ) -> Estimate:
+        staging = self.run.staging
+        assert staging
+        return staging.labelled(super().estimate(model, metric, alpha * staging.share, best))
+
+    def difference(
+        self, model: str, baseline: str, metric: str, alpha: float = ALPHA, best: bool | None = None
+    ) -> Difference:
+        staging = self.run.staging
+        assert staging
+        found = super().difference(model, baseline, metric, alpha * staging.share, best)
+        return staging.labelled(found)
+
+
+class _OneStage(PredictionEvidence):
+    """Slices are the plan's, so that a range of numbers means the same at every stage."""
+
+    def __init__(self, run: Run, answers: Predictions, plan: pd.DataFrame) -> None:
+        super().__init__(run, "test")
+        self.predictions, self.plan = Predictions(answers.frame, run.problem), plan
+        self.models = [name for name, _ in answers.blocks]
+
+    def _values_of(self, column: str) -> tuple[np.ndarray, pd.Series]:
+        return self.plan["item"].to_numpy(), self.plan[SLICE + column]

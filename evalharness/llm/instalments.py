@@ -1,0 +1,55 @@
+"""One model's answers to a paper that is asked a stage at a time."""
+
+from dataclasses import dataclass, replace
+
+from inspect_ai.log import EvalLog
+
+from evalharness.core import InputError
+from evalharness.llm.eval_call import Answered, Sitting, Voice
+from evalharness.llm.grades import error_in
+from evalharness.llm.provider_guard import hold_failures
+
+MOST_FAILED = 0.1
+"""A stage with more errors than this share met an outage, and is not judged."""
+
+
+@dataclass
+class Instalments:
+    voice: Voice
+    holds_failures: bool
+    log: EvalLog | None = None
+    """Of every stage so far."""
+
+    def rest_of(self, sitting: Sitting) -> Sitting:
+        """What has not been asked yet. A lone sample's items are its further epochs."""
+        done = (self.log and self.log.samples) or []
+        sitting = replace(sitting, holds_failures=self.holds_failures)
+        if sitting.are_trials:
+            return replace(sitting, samples=sitting.samples[len(done) :], epochs_done=len(done))
+        ids = {str(one.id) for one in done}
+        return replace(sitting, samples=[one for one in sitting.samples if str(one.id) not in ids])
+
+    def add(self, answered: Answered, sitting: Sitting) -> EvalLog:
+        log, samples = answered.log, answered.log.samples or []
+        errors = list(filter(None, map(error_in, samples)))
+        if len(errors) > max(MOST_FAILED * len(samples), 1):
+            raise InputError(
+                f"{self.voice.speaker.name} failed on {len(errors):,} of {len(samples):,} samples "
+                f"({errors[0]}), so this stage was not judged. Once that is mended, "
+                "`test`, or the same --extend, goes on from it."
+            )
+        hold_failures(self.voice.journal, answered.failed)
+        for role, voice in sitting.roles.items():
+            hold_failures(voice.journal, answered.failed_roles[role])
+        for sample in samples:
+            sample.epoch += sitting.epochs_done
+        if self.log:
+            # It is no longer a finished log, whose own figures would be those of its samples.
+            whole = {
+                "samples": [*(self.log.samples or []), *samples],
+                "reductions": [*(self.log.reductions or []), *(log.reductions or [])],
+                "status": "started",
+            }
+            log = log.model_copy(update=whole)
+        self.log = log
+        return log

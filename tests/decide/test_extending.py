@@ -1,0 +1,107 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import evalharness
+from evalharness.core import InputError
+from evalharness.store.logs import run_folders
+from evalharness.store.predictions import read_predictions
+from tests.decide.making import people
+from tests.decide.test_stages import BETTER, failures, own_folder, staged  # noqa: F401
+
+CLOSE, PLAN = BETTER.replace("02", "14"), "max_items = 20000\n"
+TABLE = people(8000)
+
+
+def grow(rows, table=TABLE):
+    table[:rows].to_csv("people.csv", index=False)
+
+
+@pytest.fixture
+def first():
+    return staged(CLOSE, TABLE[:600], PLAN, test_share=0.2, cv=None)
+
+
+def test_an_inconclusive_run_goes_on_with_the_same_model_and_no_second_look(first, cli):
+    before = evalharness.gate(first)
+    assert before.verdict == "inconclusive"
+    assert f"evalharness run --extend {first.id}" in cli("gate", first.id).stdout
+    grow(700)
+    second = json.loads(cli("run", "--extend", first.id, "--json").stdout)["run"]
+    assert evalharness.gate(second).verdict == "inconclusive"
+    TABLE.sample(frac=1, random_state=0).to_csv("more.csv", index=False)
+    third = evalharness.run("more.csv", extend=second, target="target", policy="policy.toml")
+    verdict = evalharness.gate(third)
+    assert (verdict.verdict, verdict.test_looks) == ("pass", 1)
+    assert verdict.rules[0].estimate.n == third.splits["test"] == 120 + 7400
+    assert third.files["models/logistic.pkl"] == first.files["models/logistic.pkl"]
+    old, new = (read_predictions(run).block("logistic", "test") for run in (first, third))
+    assert new.set_index("item").loc[old["item"], "p_yes"].tolist() == old["p_yes"].tolist()
+    assert not failures(third.id, replay=True, jobs=1)
+    assert evalharness.gate(first).rules == before.rules
+    with pytest.raises(InputError, match="settled"):
+        evalharness.run(extend=third)
+
+
+def test_a_test_goes_on_in_only_one_way(first):
+    grow(700)
+    evalharness.run(extend=first.id)
+    assert evalharness.gate(evalharness.run(extend=first.id)).test_looks == 1
+    grow(800, pd.concat([TABLE[:600], TABLE[1000:]]))
+    with pytest.raises(InputError, match="already extended"):
+        evalharness.run(extend=first.id)
+
+
+def test_anything_else_that_differs_is_refused(first):
+    with pytest.raises(InputError, match="no new test item"):
+        evalharness.run(extend=first.id)
+    grow(900)
+    Path("other.toml").write_text(Path("policy.toml").read_text().replace("14", "01"))
+    for options, words in [
+        ({"policy": "other.toml"}, "policy differs"),
+        ({"learners": ["logistic", "tree"]}, "differ in tree"),
+        ({"grid": {"logistic": {"C": [2.0]}}}, "differ: grid"),
+        ({"split_seed": 1}, "differ: split_seed"),
+    ]:
+        with pytest.raises(InputError, match=words):
+            evalharness.run(extend=first.id, **options)
+    relabelled = TABLE.copy()
+    relabelled.loc[5, "target"] = {"yes": "no", "no": "yes"}[TABLE.target[5]]
+    for table, words in [(relabelled, "some have changed"), (TABLE[3:], "3 are missing")]:
+        grow(900, table)
+        with pytest.raises(InputError, match=words):
+            evalharness.run(extend=first.id)
+    assert [folder.name for folder in run_folders(first.path.parent)] == [first.id]
+
+
+def test_a_run_that_planned_nothing_cannot_be_extended():
+    run = staged(CLOSE, TABLE[:600], "", test_share=0.2)
+    grow(900)
+    with pytest.raises(InputError, match="max_items"):
+        evalharness.run(extend=run.id)
+
+
+def test_rows_of_a_group_that_was_used_are_left_out():
+    table = TABLE.assign(site=[row // 2 if row < 700 else row - 700 for row in range(len(TABLE))])
+    run = staged(CLOSE, table[:600], PLAN, test_share=0.2, group="site")
+    grow(800, table)
+    more = evalharness.run(extend=run.id)
+    assert (more.splits["test"] - run.splits["test"], more.splits["left_out"]) == (100, 100)
+    assert not failures(more.id)
+
+
+def test_no_more_is_asked_than_the_policy_planned():
+    run = staged(
+        BETTER.replace("02", "22"),
+        TABLE[:600],
+        "max_items = 200\nstop_early = true\n",
+        test_share=0.2,
+    )
+    grow(2000)
+    verdict = evalharness.gate(more := evalharness.run(extend=run.id))
+    assert verdict.rules[0].estimate.n == 200
+    assert "cannot be extended" in " ".join(verdict.notes)
+    with pytest.raises(InputError, match="max_items"):
+        evalharness.run(extend=more.id)

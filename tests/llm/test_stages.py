@@ -1,0 +1,145 @@
+from pathlib import Path
+
+import anyio
+import pytest
+from inspect_ai import Epochs
+from inspect_ai.scorer import SampleScore, match, metric
+
+import evalharness
+from benchmarks import stopping
+from evalharness.core import InputError
+from tests.decide.test_stages import Interrupter, failures
+from tests.llm.support import doubler, doubling, number_in, scripted
+
+HEAD = 'candidate = "mockllm/new"\nbaseline = "mockllm/old"\n'
+RULE = '[[rules]]\nmetric = "accuracy"\nbetter_by = 0.16\n'
+
+
+def staged(task, new, old, policy="stop_early = true\n" + RULE, **options):
+    Path("policy.toml").write_text(HEAD + policy)
+    return evalharness.run(task, model=[new, old], policy="policy.toml", all_items=True, **options)
+
+
+def pair(seen, wrong=lambda n: n % 4 == 0):
+    return scripted("new", doubler(), seen), scripted("old", doubler(wrong), seen)
+
+
+@pytest.mark.parametrize("all_items", [True, False])
+def test_models_are_asked_at_once(all_items):
+    begun = set()
+
+    def waiting(name):
+        model = scripted(name, str)
+        generate = model.api.generate
+
+        async def generate_later(**request):
+            begun.add(name)
+            with anyio.fail_after(20):
+                while len(begun) < 2:
+                    await anyio.sleep(0.01)
+            return await generate(**request)
+
+        model.api.generate = generate_later
+        return model
+
+    models = [waiting("new"), waiting("old")]
+    run = evalharness.run(doubling(10), model=models, all_items=all_items)
+    assert [model.details[run.scored_splits[0]].unscored for model in run.models] == [0, 0]
+
+
+@pytest.mark.slow
+def test_a_real_pair_makes_only_the_requests_that_it_reports(shared, tmp_path):
+    table, _ = stopping.read(shared / "results/mmlu_pro/answers.csv.gz")
+    names = "Meta-Llama-3-70B", "Meta-Llama-3-8B"
+    run, verdict, requests = stopping.through_inspect(table, *names, tmp_path)
+    asked = verdict.rules[0].estimate.n
+    assert (verdict.verdict, verdict.test_looks) == ("pass", 1)
+    assert requests == dict.fromkeys(names, asked)
+    assert f"about ${(len(table) - asked) * 2 * 0.002:,.2f}" in run.account.seal
+    assert not failures(run)
+
+
+@pytest.mark.slow
+def test_an_interrupted_run_pays_nothing_twice_and_keeps_a_judged_failure():
+    seen, failed = [], []
+
+    def once_failing(text):
+        if not failed:
+            failed.append(number_in(text))
+            raise RuntimeError("down")
+        return doubler()(text)
+
+    models = scripted("new", once_failing, seen), pair(seen)[1]
+    with pytest.raises(KeyboardInterrupt):
+        staged(doubling(400), *models, observer=Interrupter())
+    verdict = evalharness.gate(run := staged(doubling(400), *models))
+    assert (verdict.verdict, verdict.test_looks) == ("pass", 1)
+    assert len(run.openings) > 2
+    assert len(seen) == 2 * verdict.rules[0].estimate.n
+    assert run.model("mockllm/new").details["test"].unscored == 1
+
+
+@pytest.mark.slow
+def test_a_stage_that_met_an_outage_is_not_judged():
+    is_down = [True]
+
+    def reply(text):
+        if is_down and number_in(text) % 3 == 0:
+            raise RuntimeError("down")
+        return doubler()(text)
+
+    models = scripted("new", reply), scripted("old", doubler(lambda n: n % 4))
+    with pytest.raises(InputError, match="this stage was not judged"):
+        staged(doubling(200), *models)
+    is_down.clear()
+    verdict = evalharness.gate(staged(doubling(200), *models))
+    assert (verdict.verdict, verdict.test_looks, verdict.rules[0].worst_case) == ("pass", 1, None)
+
+
+@metric
+def squared():
+    def compute(scores: list[SampleScore]) -> float:
+        return (sum(one.score.as_float() for one in scores) / len(scores)) ** 2
+
+    return compute
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("task", "name", "epochs"),
+    [
+        (doubling(400, epochs=Epochs(2, "max")), "accuracy", 2),
+        (doubling(400, scorer=match("exact"), metrics=[squared()]), "squared", 1),
+    ],
+)
+def test_epochs_and_a_metric_of_the_whole_set(task, name, epochs):
+    seen, rule = [], RULE.replace("accuracy", name) + "higher_is_better = true\n"
+    rule = rule.replace("0.16", "0.28") if name == "squared" else rule
+    run = staged(task, *pair(seen), "stop_early = true\n" + rule)
+    verdict = evalharness.gate(run)
+    assert verdict.verdict == "pass"
+    assert len(run.openings) > 1
+    assert len(seen) == 2 * epochs * verdict.rules[0].estimate.n
+
+
+@pytest.mark.slow
+def test_each_trial_of_one_scenario_is_asked_afresh():
+    seen = []
+    old = scripted("old", doubler(lambda _: len(seen) % 4 == 0), seen)
+    run = staged(doubling(1, epochs=200), scripted("new", doubler()), old)
+    (rule,) = evalharness.gate(run).rules
+    assert len(run.openings) > 1
+    assert (len(seen), rule.estimate.value) == (rule.estimate.n, pytest.approx(0.25, abs=0.01))
+
+
+@pytest.mark.slow
+def test_an_extension_asks_only_the_new_items():
+    seen = []
+    models = pair(seen, lambda n: n % 3 == 0)
+    first = staged(doubling(20), *models, "max_items = 1000\n" + RULE)
+    assert evalharness.gate(first).verdict == "inconclusive"
+    verdict = evalharness.gate(evalharness.run(doubling(160), extend=first))
+    assert (verdict.verdict, verdict.test_looks, verdict.rules[0].estimate.n) == ("pass", 1, 160)
+    assert len(seen) == 320
+    with pytest.raises(InputError, match="differ in mockllm/old, mockllm/other"):
+        evalharness.run(doubling(160), extend=first, model=[models[0], scripted("other", str)])
