@@ -103,6 +103,7 @@ def rademacher(subject: Subject) -> Analysis:
 
 
 def _require_classes(subject: Subject) -> None:
+    subject.require_unweighted()
     if not subject.workload.problem.classes:
         raise NotApplicable("it needs classes")
 

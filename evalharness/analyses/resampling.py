@@ -66,7 +66,7 @@ def nested_cv(subject: Subject) -> Analysis:
 def _pooled(parts: list[Outcomes]) -> Outcomes:
     arrays: dict[str, Any] = {
         name: np.concatenate([getattr(part, name) for part in parts])
-        for name in ("target", "prediction", "probabilities", "decisions")
+        for name in ("target", "prediction", "probabilities", "decisions", "weights")
         if all(getattr(part, name) is not None for part in parts)
     }
     return Outcomes(parts[0].problem, **arrays)
@@ -75,6 +75,7 @@ def _pooled(parts: list[Outcomes]) -> Outcomes:
 @analysis("bootstrap")
 def bootstrap(subject: Subject) -> Analysis:
     """Efron and Tibshirani's .632+ estimate of the error rate, or of the mean squared error."""
+    subject.require_unweighted()
     subject.require_exchangeable()
     units, rows = subject.units, np.arange(len(subject.units))
     folds, count = [], units.max() + 1

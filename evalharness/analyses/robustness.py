@@ -127,7 +127,8 @@ def _scores(subject: Subject, folds: list[Fold], versions: list[np.ndarray]) -> 
     origin = np.concatenate([np.arange(len(subject.units)), np.tile(held, len(versions))])
     further = pd.DataFrame(np.concatenate(versions), columns=workload.features.columns)
     features, target = pd.concat([workload.features, further]), np.asarray(workload.target)[origin]
-    extended = Workload(features, target, subject.units[origin], workload.problem)
+    weights = None if workload.weights is None else workload.weights[origin]
+    extended = Workload(features, target, subject.units[origin], workload.problem, weights)
     added = np.arange(len(subject.units), len(origin))
     folds = [(fitted, added[np.isin(origin[added], rows)]) for fitted, rows in folds]
     outcomes = subject.outcomes(folds, workload=extended)

@@ -12,6 +12,7 @@ from evalharness.data.folds import Fold
 from evalharness.learners import Learner, Output, Workload
 from evalharness.runner.experiment import Experiment
 from evalharness.runner.learners import Learners
+from evalharness.runner.operating import outcomes_on
 from evalharness.scoring import Outcomes
 
 
@@ -76,11 +77,9 @@ class Subject:
         """The learner with its best candidate alone, and that candidate's outcomes."""
         workload = workload or self.workload
         rows = np.concatenate([scored for _, scored in folds])
-        target = np.asarray(workload.target)[rows]
 
         def outcomes_of(output: Output) -> Outcomes:
-            answers = (output.prediction, output.probabilities, output.decisions)
-            return Outcomes(workload.problem, target, *answers)
+            return outcomes_on(workload, rows, output)
 
         (found,) = self.learners.tune(
             [replace(learner, explain=None)], workload, folds, outcomes_of
@@ -97,6 +96,10 @@ class Subject:
 
     def estimate(self, outcomes: Outcomes, rows: np.ndarray) -> Estimate:
         return self.experiment.scorers[0].estimate(replace(outcomes, groups=self.units[rows]))
+
+    def require_unweighted(self) -> None:
+        if self.workload.weights is not None:
+            raise NotApplicable("it counts every row alike, and these rows have weights")
 
     def require_exchangeable(self) -> None:
         if self.experiment.dataset.time:

@@ -85,6 +85,13 @@ class Dataset:
         return np.zeros(len(self))
 
     @cached_property
+    def weights(self) -> np.ndarray | None:
+        return self.frame[self.problem.weight].to_numpy(float) if self.problem.weight else None
+
+    def weights_of(self, rows: np.ndarray) -> np.ndarray | None:
+        return None if self.weights is None else self.weights[rows]
+
+    @cached_property
     def plain(self) -> dict[str, str]:
         return plain_names(self.frame)
 
@@ -184,7 +191,10 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest_keys(mix(self.content) + self.target_hashes)
+        rows = mix(self.content) + self.target_hashes
+        if self.problem.weight:
+            rows = mix(rows) + cell_hashes(self.frame[self.problem.weight])
+        return digest_keys(rows)
 
     @property
     def items_digest(self) -> str:

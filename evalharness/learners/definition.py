@@ -50,6 +50,8 @@ class Search:
     run: Callable[[list[Any], "Training", Any], Iterable["Answer"]]
     cost: Callable[[list[float]], float] = max
     """A job's seconds, from those of its candidates fitted alone."""
+    takes_weights: bool = False
+    """Whether it honours `training.weights`. If not, weighted rows are fitted one by one."""
 
 
 @dataclass(frozen=True)

@@ -114,7 +114,8 @@ def _prepare(
 
 
 def _searched(job: Job, training: Training, held_out: Any) -> Iterable[Answer]:
-    if not job.learner.search:
+    search = job.learner.search
+    if not search or (training.weights is not None and not search.takes_weights):
         return ()
     from evalharness.estimators._base import NumericEstimator, check_parameters
     from evalharness.learners.searches.internals import check_unfitted
@@ -123,7 +124,7 @@ def _searched(job: Job, training: Training, held_out: Any) -> Iterable[Answer]:
     # A search fits only some of them, so a bad value could otherwise pass unseen.
     for estimator in estimators:
         (check_parameters if isinstance(estimator, NumericEstimator) else check_unfitted)(estimator)
-    return job.learner.search.run(estimators, training, held_out)
+    return search.run(estimators, training, held_out)
 
 
 def run_trials(workload: Workload, job: Job) -> list[Trial]:

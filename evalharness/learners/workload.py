@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalharness.core import Problem
+from evalharness.core import InputError, Problem
 from evalharness.learners.output import own_levels
 
 
@@ -23,10 +23,11 @@ class Workload:
     units: np.ndarray | None
     """A code for each row's group or set of copies."""
     problem: Problem
+    weights: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "features", own_levels(self.features))
-        for name in ("target", "units"):
+        for name in ("target", "units", "weights"):
             if (values := getattr(self, name)) is not None:
                 object.__setattr__(self, name, np.array(values))
 
@@ -37,7 +38,7 @@ class Workload:
         for _, column in self.features.items():
             cells = column if column.dtype == float else pd.util.hash_pandas_object(column)
             found.update(cells.to_numpy().tobytes())
-        for values in (self.target, self.units):
+        for values in (self.target, self.units, self.weights):
             found.update(b"-" if values is None else values.astype(float).tobytes())
         return found.hexdigest()
 
@@ -60,7 +61,21 @@ class Workload:
             X = prepare.fit_transform(X, y)
         # Numbered afresh, so that gaps in the codes say nothing of other rows.
         groups = None if self.units is None else np.unique(self.units[rows], return_inverse=True)[1]
-        return Training(X, y, groups, prepare)
+        weights = None if self.weights is None else self.weights[rows] / self.weights[rows].mean()
+        return Training(X, y, groups, prepare, weights)
+
+
+def weight_keyword(estimator: Any) -> str | None:
+    """By which `fit` takes weights, if it does. A wrapper may accept them and pass none on."""
+    from sklearn.calibration import CalibratedClassifierCV
+    from sklearn.utils.validation import has_fit_parameter
+
+    if steps := getattr(estimator, "steps", None):
+        name, last = steps[-1]
+        return (keyword := weight_keyword(last)) and f"{name}__{keyword}"
+    if isinstance(estimator, CalibratedClassifierCV) and estimator.estimator is not None:
+        return "sample_weight" if weight_keyword(estimator.estimator) == "sample_weight" else None
+    return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +87,8 @@ class Training:
     groups: np.ndarray | None = None
     prepare: Any = None
     """The fitted preparation that made `X`, unless it is the raw table."""
+    weights: np.ndarray | None = None
+    """With a mean of 1, so that a penalty means the same whatever their unit."""
 
     @property
     def names(self) -> list[str]:
@@ -86,5 +103,9 @@ class Training:
         searches = all(hasattr(estimator, name) for name in ("estimator", "cv", "refit"))
         if self.groups is not None and (searches or has_fit_parameter(estimator, "groups")):
             extra["groups"] = self.groups.copy()
+        if self.weights is not None:
+            if not (keyword := weight_keyword(estimator)):
+                raise InputError(f"{type(estimator).__name__} takes no weights")
+            extra[keyword] = self.weights.copy()
         estimator.fit(self.X.copy(), *([] if self.y is None else [self.y.copy()]), **extra)
         return estimator

@@ -55,6 +55,12 @@ def at_threshold(output: Output, threshold: float | np.ndarray, problem: Problem
     return replace(output, prediction=labels)
 
 
+def outcomes_on(workload: Workload, rows: np.ndarray, output: Output) -> Outcomes:
+    answers = (output.prediction, output.probabilities, output.decisions)
+    weights = None if workload.weights is None else workload.weights[rows]
+    return Outcomes(workload.problem, np.asarray(workload.target)[rows], *answers, weights=weights)
+
+
 @dataclass(frozen=True, eq=False)
 class Thresholds:
     """For learners' output on these folds' validation rows, one fold after another."""
@@ -104,8 +110,7 @@ class Thresholds:
         return dealt(None if units is None else units[self._rows], target[self._rows], FOLDS)
 
     def _seen(self, output: Output) -> tuple[Outcomes, np.ndarray]:
-        target = np.asarray(self.workload.target)[self._rows]
-        outcomes = Outcomes(self.workload.problem, target, output.prediction, output.probabilities)
+        outcomes = outcomes_on(self.workload, self._rows, output)
         chances = np.asarray(output.probabilities)[:, outcomes.positive]
         # A constant differs a little from fold to fold, and no threshold should lie in between.
         folds = np.split(

@@ -4,10 +4,12 @@ from . import costs as costs
 from . import curves as curves
 from . import detection as detection
 from . import labels as labels
+from . import losses as losses
 from . import numeric as numeric
 from . import outcomes as outcomes
 from . import predictions as predictions
 from . import probabilities as probabilities
+from . import selection as selection
 from .base import Scorer as Scorer
 from .base import Undefined as Undefined
 from .custom import scorer as scorer

@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from evalharness.core import ALPHA, Difference, Estimate, InputError, Problem
-from evalharness.scoring.outcomes import Outcomes
+from evalharness.scoring.outcomes import Outcomes, resolved
 from evalharness.stats import UNBOUNDED, paired_resampling, resampling
+from evalharness.stats.weights import are_alike
 
 E = TypeVar("E", bound=Estimate)
 FEWEST_GROUPS = 10
@@ -43,6 +44,8 @@ class Scorer:
     """What a reader of the figure should know."""
     objection: Callable[[Problem], str | None] | None = None
     """Why a problem of the right kind still does not suit."""
+    is_default: bool = True
+    """Whether a run of its kind reports it without being asked."""
 
     def direction(self, problem: Problem) -> bool | None:
         """Whether higher is better; None if nothing says."""
@@ -57,6 +60,10 @@ class Scorer:
         if problem.kind not in self.kinds:
             return f"it is for {' or '.join(self.kinds)} problems, and this one is {problem.kind}"
         return self.objection(problem) if self.objection else None
+
+    def resolved(self, outcomes: Outcomes, best: bool) -> Outcomes | None:
+        """The outcomes with each unscored item at this metric's best or worst."""
+        return resolved(outcomes, best)
 
     def value(self, outcomes: Outcomes) -> float | None:
         """The figure alone, or None where it is undefined."""
@@ -79,6 +86,8 @@ class Scorer:
         numbers = candidate.target.dtype.kind == "f"
         if not np.array_equal(candidate.target, baseline.target, equal_nan=numbers):
             raise InputError("Models can be compared only on the same items, in the same order.")
+        if not are_alike(candidate.weights, baseline.weights):
+            raise InputError("Models can be compared only with the same weights on their items.")
         try:
             ours, theirs = self._usable(candidate, baseline)
             return self._qualified(self._difference(ours, theirs, alpha), ours, len(candidate))
@@ -123,6 +132,8 @@ class Scorer:
         grouping = outcomes.grouping
         if len(outcomes) < self.fewest:
             return f"approximate with under {self.fewest:,} items"
+        if grouping.codes is None and grouping.effective_units < self.fewest:
+            return f"approximate, since these weights leave under {self.fewest:,} items' worth"
         fewest_groups = max(FEWEST_GROUPS, min(self.fewest, 30))
         if self.fewest and grouping.codes is not None and grouping.effective_units < fewest_groups:
             return f"approximate with under {fewest_groups} groups of like size"

@@ -11,7 +11,8 @@ from evalharness.stats import Jackknife
 def _cost(outcomes: Outcomes) -> Jackknife:
     problem = outcomes.problem
     costs = np.array([problem.costs[name] for name in problem.classes])
-    return Jackknife.of_mean(costs[outcomes.target] * ~outcomes.correct, (0, costs.max()))
+    paid = costs[outcomes.target] * ~outcomes.correct
+    return Jackknife.of_mean(paid, (0, costs.max()), outcomes.weights)
 
 
 class Cost(Smooth):

@@ -5,6 +5,7 @@ import numpy as np
 from evalharness.core import Curve
 from evalharness.scoring.outcomes import Outcomes
 from evalharness.scoring.probabilities import calibration_bins, ranked_classes
+from evalharness.stats.weights import Weights, countable
 
 GRID = np.arange(101) / 100
 RESIDUAL_BINS = 20
@@ -23,18 +24,22 @@ def ranking_curves(outcomes: Outcomes) -> list[Curve]:
     return drawn if scored.probabilities is None else [*drawn, _calibration(scored)]
 
 
-def _on_grid(positive: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def _on_grid(positive: np.ndarray, scores: np.ndarray, weights: Weights) -> np.ndarray:
     """Sensitivity at each false positive rate of the grid, and precision at each sensitivity."""
-    positives, negatives = np.sort(scores[positive]), np.sort(scores[~positive])
-    levels = np.unique(positives)[::-1]
-    # Just above each level, then at it: a tie of positives and negatives is a diagonal step.
-    hits, alarms = (
-        len(side)
-        - np.column_stack([side.searchsorted(levels, "right"), side.searchsorted(levels)]).ravel()
-        for side in (positives, negatives)
-    )
-    found = hits / len(positives)
-    roc = np.interp(GRID, alarms / len(negatives), found)
+    levels = np.unique(scores[positive])[::-1]
+
+    def above(side: np.ndarray) -> tuple[np.ndarray, float]:
+        """Just above each level, then at it: a tie of positives and negatives is a diagonal."""
+        own = scores[side]
+        ascending, below = np.sort(own), np.arange(len(own) + 1)
+        if weights is not None:
+            below = np.append(0, weights[side][own.argsort()].cumsum())
+        places = [ascending.searchsorted(levels, "right"), ascending.searchsorted(levels)]
+        return below[-1] - below[np.column_stack(places).ravel()], below[-1]
+
+    (hits, positives), (alarms, negatives) = above(positive), above(~positive)
+    found = hits / positives
+    roc = np.interp(GRID, alarms / negatives, found)
     precision = hits[1::2] / (hits[1::2] + alarms[1::2])
     return np.array([roc, precision[found[1::2].searchsorted(GRID)]])
 
@@ -42,7 +47,8 @@ def _on_grid(positive: np.ndarray, scores: np.ndarray) -> np.ndarray:
 def _trade_offs(outcomes: Outcomes) -> list[Curve]:
     assert outcomes.ranking is not None
     codes = ranked_classes(outcomes)
-    lines = [_on_grid(outcomes.target == code, outcomes.ranking[:, code].copy()) for code in codes]
+    scores, weights = outcomes.ranking.T, countable(outcomes.weights)
+    lines = [_on_grid(outcomes.target == code, scores[code].copy(), weights) for code in codes]
     roc, precision = np.mean(lines, axis=0).round(4).tolist()
     name = outcomes.problem.classes[codes[0]] if len(codes) == 1 else "mean of classes"
     charts = [
@@ -55,21 +61,22 @@ def _trade_offs(outcomes: Outcomes) -> list[Curve]:
     ]
 
 
-def _bin_means(bins: np.ndarray, values: np.ndarray) -> list:
-    sizes = np.bincount(bins)
-    return (np.bincount(bins, values)[sizes > 0] / sizes[sizes > 0]).tolist()
+def _bin_means(bins: np.ndarray, values: np.ndarray, weights: Weights) -> list:
+    sizes = np.bincount(bins, weights)
+    totals = np.bincount(bins, values if weights is None else values * weights)
+    return (totals[sizes > 0] / sizes[sizes > 0]).tolist()
 
 
 def _calibration(outcomes: Outcomes) -> Curve:
     bins, confidence, right = calibration_bins(outcomes)
-    stated, problem = _bin_means(bins, confidence), outcomes.problem
+    stated, problem = _bin_means(bins, confidence, outcomes.weights), outcomes.problem
     of = (problem.positive or problem.classes[1]) if len(problem.classes) == 2 else None
     return Curve(
         title="Calibration",
         x_label=f"probability of {of}" if of else "confidence",
         y_label=f"share that is {of}" if of else "share right",
         x=stated,
-        lines={"observed": _bin_means(bins, right), "ideal": stated},
+        lines={"observed": _bin_means(bins, right, outcomes.weights), "ideal": stated},
     )
 
 
@@ -85,10 +92,10 @@ def residual_curves(outcomes: Outcomes) -> list[Curve]:
         title="Residuals",
         x_label="prediction",
         y_label="target minus prediction",
-        x=_bin_means(bins, outcomes.prediction),
+        x=_bin_means(bins, outcomes.prediction, outcomes.weights),
         lines={
-            "mean": _bin_means(bins, residuals),
-            "mean size": _bin_means(bins, np.abs(residuals)),
+            "mean": _bin_means(bins, residuals, outcomes.weights),
+            "mean size": _bin_means(bins, np.abs(residuals), outcomes.weights),
         },
     )
     return [curve]

@@ -88,7 +88,7 @@ class Counted(Smooth):
         return super()._doubt(outcomes)
 
 
-def _needs_positive(problem: Problem) -> str | None:
+def needs_positive(problem: Problem) -> str | None:
     if problem.positive in problem.classes:
         return None
     return f"it needs a positive class; name one of {listed(problem.classes)} with --positive"
@@ -125,7 +125,7 @@ LABEL_SCORERS: list[Scorer] = [
             "{positive} is never predicted",
             positive_only=True,
         ),
-        objection=_needs_positive,
+        objection=needs_positive,
         interval=_precision,
     ),
     Rate(
@@ -133,14 +133,14 @@ LABEL_SCORERS: list[Scorer] = [
         "Share of positive items that are found (recall)",
         CLASSIFICATION,
         _sensitivity,
-        objection=_needs_positive,
+        objection=needs_positive,
     ),
     Rate(
         "specificity",
         "Share of negative items that are cleared",
         CLASSIFICATION,
         _specificity,
-        objection=_needs_positive,
+        objection=needs_positive,
     ),
     Counted(
         "f1",
@@ -152,7 +152,7 @@ LABEL_SCORERS: list[Scorer] = [
             "{positive} is neither a target nor a prediction",
             positive_only=True,
         ),
-        objection=_needs_positive,
+        objection=needs_positive,
         interval=_f1,
     ),
     Counted(

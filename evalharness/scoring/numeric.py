@@ -10,6 +10,7 @@ from evalharness.scoring.base import Scorer, Undefined
 from evalharness.scoring.outcomes import Outcomes
 from evalharness.scoring.shapes import Smooth
 from evalharness.stats import BEYOND, UNBOUNDED, Jackknife, extrapolated, jackknifed
+from evalharness.stats.weights import as_heavy, deviation, heft, pseudo_items, relative, rest
 
 REGRESSION = ("regression",)
 SPOILT = 2.5
@@ -24,25 +25,33 @@ def _errors(outcomes: Outcomes) -> tuple[np.ndarray, float, float]:
     """The absolute errors, the largest that the next item might plausibly bring, and the error of
     a spoilt prediction, which is taken to be not far beyond that."""
     errors = np.abs(np.subtract(outcomes.prediction, outcomes.target, dtype=float))
-    spread = float(outcomes.target.std())
-    worst = max(float(errors.max()), math.sqrt(extrapolated(errors**2, samples=6))) or spread or 1.0
+    weights = relative(outcomes.weights)
+    spread, squares = deviation(outcomes.target, weights), as_heavy(errors**2, weights)
+    worst = math.sqrt(max(float(squares.max()), extrapolated(squares, samples=6))) or spread or 1.0
     return errors, worst, min(SPOILT * spread, BEYOND * worst) or worst
+
+
+def _shares(outcomes: Outcomes) -> tuple[np.ndarray | float, float]:
+    """The items' weights, of mean 1, and that of a pseudo-item."""
+    weights = relative(outcomes.weights)
+    return 1.0 if weights is None else weights, heft(weights)
 
 
 def _mae(outcomes: Outcomes) -> Jackknife:
     errors, worst, spoilt = outcomes.derived(_errors)
-    mean = Jackknife.of_mean(errors, (0, worst))
-    return replace(mean, flip=None, ruin=max(spoilt - mean.value, 0) / len(errors))
+    mean = Jackknife.of_mean(errors, (0, worst), outcomes.weights)
+    n = pseudo_items(len(errors), outcomes.weights)
+    return replace(mean, flip=None, ruin=max(spoilt - mean.value, 0) / n)
 
 
 def _rmse(outcomes: Outcomes) -> Jackknife:
-    errors, worst, spoilt = outcomes.derived(_errors)
-    n, squares = len(errors), errors**2
+    (errors, worst, spoilt), (own, pseudo) = outcomes.derived(_errors), _shares(outcomes)
+    n, squares = len(errors), own * errors**2
     total = squares.sum()
     value = float(np.sqrt(total / n))
-    without = np.sqrt(np.maximum(total - squares, 0) / max(n - 1, 1))
-    fall = value - np.sqrt(total / (n + 1))
-    rise, ruin = np.sqrt((total + np.square([worst, spoilt])) / n) - value
+    without = np.sqrt(np.maximum(total - squares, 0) / rest(n, own))
+    fall = value - np.sqrt(total / (n + pseudo))
+    rise, ruin = np.sqrt((total + pseudo * np.square([worst, spoilt])) / n) - value
     return Jackknife(value, value - without, fall, rise, ruin=ruin)
 
 
@@ -50,7 +59,7 @@ class RootMeanSquare(Smooth):
     def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
         """The root of the mean square's interval, since several large errors add up as squares."""
         value, (errors, worst, _) = self._value(outcomes), outcomes.derived(_errors)
-        squares = Jackknife.of_mean((errors / worst) ** 2, (0, 1))
+        squares = Jackknife.of_mean((errors / worst) ** 2, (0, 1), outcomes.weights)
         found = jackknifed(squares, outcomes.grouping, alpha, self.bounds)
         low, high = (worst * math.sqrt(end or 0) for end in (found.low, found.high))
         found.value, found.low, found.high = value, min(low, value), max(high, value)
@@ -60,15 +69,16 @@ class RootMeanSquare(Smooth):
 def _r2(outcomes: Outcomes) -> Jackknife:
     if outcomes.target.min() == outcomes.target.max():
         raise Undefined("every target has the same value")
-    errors, worst, spoilt = outcomes.derived(_errors)
-    n, squares = len(errors), errors**2
-    spreads = (outcomes.target - outcomes.target.mean(dtype=float)) ** 2
+    (errors, worst, spoilt), (own, pseudo) = outcomes.derived(_errors), _shares(outcomes)
+    n, squares = len(errors), own * errors**2
+    spreads = own * (outcomes.target - np.average(outcomes.target, weights=outcomes.weights)) ** 2
     error, spread = squares.sum(), spreads.sum()
     value = float(1 - error / spread)
-    left = spread - spreads * n / (n - 1)
+    left = spread - spreads * n / rest(n, own)
     influence = np.where(left > 1e-9 * spread, (error - squares) / left - error / spread, 0)
     rise = error / spread - error / (spread + spreads.max())
-    return Jackknife(value, influence, worst * worst / spread, rise, ruin=spoilt * spoilt / spread)
+    fall, ruin = pseudo * np.square([worst, spoilt]) / spread
+    return Jackknife(value, influence, fall, rise, ruin=ruin)
 
 
 def check_bounds(values: np.ndarray, bounds: tuple[float, float], name: str) -> None:
@@ -83,7 +93,7 @@ def check_bounds(values: np.ndarray, bounds: tuple[float, float], name: str) -> 
 def _score(outcomes: Outcomes) -> Jackknife:
     bounds = outcomes.problem.bounds or UNBOUNDED
     check_bounds(outcomes.prediction, bounds, "The score")
-    return Jackknife.of_mean(outcomes.prediction, bounds)
+    return Jackknife.of_mean(outcomes.prediction, bounds, outcomes.weights)
 
 
 class Declared(Smooth):

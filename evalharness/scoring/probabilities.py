@@ -10,6 +10,7 @@ from evalharness.scoring.labels import CLASSIFICATION, absent_classes
 from evalharness.scoring.outcomes import Outcomes
 from evalharness.scoring.shapes import Rate, Smooth
 from evalharness.stats import BEYOND, Jackknife, Ranking, among_largest, rank_shift
+from evalharness.stats.weights import pseudo_items, relative
 
 EPSILON = float(np.finfo(float).eps)
 BINS = 10
@@ -47,7 +48,7 @@ def _areas(outcomes: Outcomes) -> list[Jackknife]:
     share = 1 / len(codes)
     means = [Jackknife(0, np.zeros(len(outcomes)), 0, 0, 0)] * 2
     for code in codes:
-        ranking = Ranking(outcomes.target == code, scores[:, code])
+        ranking = Ranking(outcomes.target == code, scores[:, code], outcomes.weights)
         means = [
             Jackknife(
                 mean.value + share * area.value,
@@ -101,9 +102,8 @@ def _log_loss(outcomes: Outcomes) -> Jackknife:
     # The next item may be a mistake made with the model's usual confidence.
     mistake = -np.log(max(1 - np.median(outcomes.derived(_top)[0]), EPSILON))
     worst = max(BEYOND * losses.max(), mistake)
-    return replace(
-        Jackknife.of_mean(losses, (0, worst)), flip=None, ruin=BEYOND * mistake / len(losses)
-    )
+    ruin = BEYOND * mistake / pseudo_items(len(losses), outcomes.weights)
+    return replace(Jackknife.of_mean(losses, (0, worst), outcomes.weights), flip=None, ruin=ruin)
 
 
 class LogLoss(Smooth):
@@ -113,7 +113,8 @@ class LogLoss(Smooth):
         pair = super()._pair(candidate, baseline)
         ours, theirs = (_probabilities(one).clip(EPSILON) for one in (candidate, baseline))
         gap = among_largest(np.abs(np.log(ours / theirs)), 3, np.maximum(ours, theirs))
-        return [replace(one, ruin=max(one.ruin, gap / len(ours))) for one in pair]
+        n = pseudo_items(len(ours), candidate.weights)
+        return [replace(one, ruin=max(one.ruin, gap / n)) for one in pair]
 
 
 def _clipped(outcomes: Outcomes) -> str | None:
@@ -130,7 +131,7 @@ def _brier(outcomes: Outcomes) -> Jackknife:
     probabilities, bounds = _probabilities(outcomes), _brier_range(outcomes.problem)
     squares = np.einsum("ij,ij->i", probabilities, probabilities)
     errors = np.maximum(squares - 2 * outcomes.derived(_of_target) + 1, 0)
-    return Jackknife.of_mean(errors * bounds[1] / 2, bounds)
+    return Jackknife.of_mean(errors * bounds[1] / 2, bounds, outcomes.weights)
 
 
 class Brier(Smooth):
@@ -158,15 +159,18 @@ def calibration_bins(outcomes: Outcomes) -> tuple[np.ndarray, np.ndarray, np.nda
 def _ece(outcomes: Outcomes) -> Jackknife:
     bins, confidence, right = calibration_bins(outcomes)
     n, residuals = len(outcomes), right - confidence
-    gaps = np.bincount(bins, residuals, BINS)
-    mean = Jackknife.of_mean(np.where(gaps < 0, -1, 1)[bins] * residuals, (-1, 1))
+    weights = relative(outcomes.weights)
+    own = 1 if weights is None else weights
+    gaps = np.bincount(bins, own * residuals, BINS)
+    mean = Jackknife.of_mean(np.where(gaps < 0, -1, 1)[bins] * residuals, (-1, 1), weights)
     # Noise alone opens a gap in every bin; one that stands far above the noise owes little to it.
-    seen, stated = residuals**2, confidence * (1 - confidence)
-    effect = outcomes.grouping.design_effect(residuals - residuals.mean(), 0)
+    seen, stated = (own * residuals) ** 2, own**2 * confidence * (1 - confidence)
+    effect = outcomes.grouping.design_effect(own * (residuals - np.mean(own * residuals)), 0)
     variance = effect * np.maximum(np.bincount(bins, seen, BINS), np.bincount(bins, stated, BINS))
     noise = np.sqrt(2 / np.pi * variance) * np.exp(-(gaps**2) / (8 * variance + EPSILON))
     overshoot = float(np.minimum(noise, np.abs(gaps)).sum()) / n
-    return replace(mean, value=float(np.abs(gaps).sum()) / n, flip=1 / n, overshoot=overshoot)
+    flip = 1 / pseudo_items(n, weights)
+    return replace(mean, value=float(np.abs(gaps).sum()) / n, flip=flip, overshoot=overshoot)
 
 
 def top_k_error(k: int) -> Scorer:

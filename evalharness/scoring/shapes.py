@@ -40,21 +40,25 @@ class Rate(Scorer):
     fewest: int = 0
 
     def _value(self, outcomes: Outcomes, /) -> float:
-        return float(self.function(outcomes)[0].mean())
+        (hits, counted), weights = self.function(outcomes), outcomes.weights
+        weights = weights if weights is None or counted is None else weights[counted]
+        return float(np.average(hits, weights=weights))
 
     def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
         hits, counted = self.function(outcomes)
+        grouping = among(outcomes, counted)
         if _are_whole(hits):
-            return proportion(hits, among(outcomes, counted), alpha)
-        mean = Jackknife.of_mean(hits, self.bounds)
-        return jackknifed(mean, among(outcomes, counted), alpha, self.bounds)
+            return proportion(hits, grouping, alpha)
+        mean = Jackknife.of_mean(hits, self.bounds, grouping.weights)
+        return jackknifed(mean, grouping, alpha, self.bounds)
 
     def _difference(self, candidate: Outcomes, baseline: Outcomes, alpha: float) -> Difference:
         (ours, counted), (theirs, _) = self.function(candidate), self.function(baseline)
+        grouping = among(candidate, counted)
         if _are_whole(ours) and _are_whole(theirs):
-            return paired_proportions(ours, theirs, among(candidate, counted), alpha)
-        means = Jackknife.of_mean(ours, self.bounds), Jackknife.of_mean(theirs, self.bounds)
-        return paired_jackknifed(*means, among(candidate, counted), alpha, self.bounds)
+            return paired_proportions(ours, theirs, grouping, alpha)
+        one, other = (Jackknife.of_mean(x, self.bounds, grouping.weights) for x in (ours, theirs))
+        return paired_jackknifed(one, other, grouping, alpha, self.bounds)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,8 @@ from typing import Self
 
 import numpy as np
 
+from evalharness.stats.weights import Weights, relative
+
 STRETCHES = 8
 """Few and long, since errors can run on for weeks. The t quantile pays for their being few."""
 
@@ -24,6 +26,7 @@ class Grouping:
     sizes: np.ndarray = field(default_factory=lambda: np.ones(0))
     moments: np.ndarray | None = None
     """Each item's place in time, if its error may be like those of its neighbours."""
+    weights: Weights = None
 
     @classmethod
     def of(cls, groups: "np.ndarray | Self | None", items: int) -> Self:
@@ -45,11 +48,15 @@ class Grouping:
     def in_time(self, moments: np.ndarray | None) -> Self:
         return self if moments is None or self.items < 2 else replace(self, moments=moments)
 
+    def weighted(self, weights: Weights) -> Self:
+        return self if weights is None else replace(self, weights=relative(weights))
+
     def among(self, kept: np.ndarray) -> Self:
         """The grouping of the items at these indices, or under this mask."""
-        codes, moments = (None if one is None else one[kept] for one in (self.codes, self.moments))
+        arrays = self.codes, self.moments, self.weights
+        codes, moments, weights = (None if one is None else one[kept] for one in arrays)
         items = int(kept.sum()) if kept.dtype == bool else len(kept)
-        return self.of(codes, items).in_time(moments)
+        return self.of(codes, items).in_time(moments).weighted(weights)
 
     @property
     def is_independent(self) -> bool:
@@ -66,7 +73,9 @@ class Grouping:
     @property
     def effective_units(self) -> float:
         """Kish's count: the number of groups when they are equal, fewer when some dominate."""
-        return self.items / self.typical_size
+        if self.weights is None:
+            return self.items / self.typical_size
+        return self.items**2 / float(np.square(self.totals(self.weights)).sum())
 
     @property
     def freedom(self) -> float:
@@ -122,6 +131,7 @@ class Grouping:
         return max(observed, 1 + others * likeness)
 
     def label(self, method: str) -> str:
+        method += "" if self.weights is None else ", weighted"
         method += "" if self.codes is None else f", {self.units:,} groups"
         return method + ("" if self.moments is None else ", in stretches of time")
 

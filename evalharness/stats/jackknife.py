@@ -14,6 +14,7 @@ import numpy as np
 from evalharness.core import ALPHA, Difference, Estimate
 from evalharness.stats.groups import Grouping, critical_value, upper_tail
 from evalharness.stats.tails import extrapolated
+from evalharness.stats.weights import Weights, as_heavy, deviation, heft, relative, rest
 
 UNBOUNDED = (-math.inf, math.inf)
 METHOD = "jackknife"
@@ -45,19 +46,23 @@ class Jackknife:
     """Nothing shows the scale of `fall` and `rise`."""
 
     @classmethod
-    def of_mean(cls, values: np.ndarray, bounds: tuple[float, float] = UNBOUNDED) -> Self:
-        n, mean, (low, high) = len(values), float(values.mean()), bounds
-        reach = BEYOND * float(np.abs(values - mean).max())
+    def of_mean(
+        cls, values: np.ndarray, bounds: tuple[float, float] = UNBOUNDED, weights: Weights = None
+    ) -> Self:
+        weights, (low, high) = relative(weights), bounds
+        mean, own = float(np.average(values, weights=weights)), 1 if weights is None else weights
+        strays, n = values - mean, len(values) / heft(weights)
+        reach = BEYOND * float(np.abs(as_heavy(values, weights) - mean).max())
         constant, bounded = reach <= 1e-14 * abs(mean), math.isfinite(high - low)
         if constant:
             reach = max(abs(mean), 1)
         return cls(
             mean,
-            (values - mean) / max(n - 1, 1),
+            own * strays / rest(len(values), own),
             fall=max(mean - low if math.isfinite(low) else reach, 0) / n,
             rise=max(high - mean if math.isfinite(high) else reach, 0) / n,
             flip=(high - low) / n if bounded else None,
-            ruin=0 if bounded else (reach if constant else 2 * float(values.std())) / n,
+            ruin=0 if bounded else (reach if constant else 2 * deviation(values, weights)) / n,
             guessed=constant and not bounded,
         )
 
@@ -117,8 +122,8 @@ def _sides(
     skew = min(max(float((scaled * scaled) @ scaled), -1), 1)
 
     def side(sign: int, pull: float, slack: float) -> _Side:
-        deviation = math.sqrt(variance + max(-sign * bias, 0) ** 2)
-        return _Side(slack, deviation, sign * skew, pull * min(effect, grouping.typical_size))
+        error = math.sqrt(variance + max(-sign * bias, 0) ** 2)
+        return _Side(slack, error, sign * skew, pull * min(effect, grouping.typical_size))
 
     return side(-1, statistic.fall, overshoot), side(1, statistic.rise, undershoot)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from evalharness.core import ALPHA, Difference, Estimate
 from evalharness.stats.groups import Grouping, critical_value, upper_tail
+from evalharness.stats.weights import heft
 
 
 def wilson(
@@ -42,8 +43,8 @@ def proportion(
     n = len(hits)
     if not n:
         return Estimate.undefined("there are no items")
-    total = float(hits.sum())
     grouping = Grouping.of(groups, n)
+    total = _total(hits, grouping)
     effect, freedom = _allowance(hits, grouping)
     low, high = wilson(total / effect, n / effect, alpha, freedom)
     return Estimate(value=total / n, low=low, high=high, n=n, method=grouping.label("Wilson"))
@@ -91,22 +92,35 @@ def paired_proportions(
     if not n:
         return Difference.undefined("there are no items")
     change = np.subtract(candidate, baseline, dtype=float)
-    gains, losses = float(change[change > 0].sum()), -float(change[change < 0].sum())
-    value = (gains - losses) / n
     grouping = Grouping.of(groups, n)
+    gains, losses = (_total(np.maximum(sign * change, 0), grouping) for sign in (1, -1))
+    value = (gains - losses) / n
     effect, freedom = _allowance(change, grouping)
     gains, losses = gains / effect, losses / effect
     low, high = tango(gains, losses, n / effect, alpha, freedom)
     p = mcnemar(gains, losses)
-    if not grouping.is_independent and gains != losses:
+    if math.isfinite(freedom) and gains != losses:
         # McNemar's test takes the design effect as known; with few groups it is not.
         p = max(p, 2 * upper_tail(abs(gains - losses) / math.sqrt(gains + losses), freedom))
     method = grouping.label("Tango, exact McNemar")
     return Difference(value=value, low=low, high=high, p=p, n=n, method=method)
 
 
+def _total(values: np.ndarray, grouping: Grouping) -> float:
+    if grouping.weights is None:
+        return float(values.sum())
+    return len(values) * float(np.average(values, weights=grouping.weights))
+
+
 def _allowance(values: np.ndarray, grouping: Grouping) -> tuple[float, float]:
-    """The design effect and degrees of freedom that allow for groups and time."""
+    """The design effect and degrees of freedom that allow for groups, time and weights."""
+    if (weights := grouping.weights) is not None:
+        strays, unseen = values - np.average(values, weights=weights), heft(weights)
+        # Kish's effect holds where heavy items err like the rest. They may err more, and a sample
+        # with few of them may not show it.
+        seen = (np.square(weights * strays).sum() + unseen**2) / (weights @ strays**2 + unseen)
+        effect = max(float(seen), float(np.mean(weights**2)))
+        return effect * grouping.design_effect(weights * strays, unseen), grouping.freedom
     if grouping.is_independent:
         return 1.0, math.inf
     return grouping.design_effect(values - values.mean(), unseen=1), grouping.freedom

@@ -1,9 +1,12 @@
 """Areas under the ROC and precision-recall curves, with each item's influence on them."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from evalharness.stats.jackknife import Jackknife
 from evalharness.stats.tails import among_largest
+from evalharness.stats.weights import Weights, countable, heft, pseudo_items, rest
 
 
 def rank_shift(positive: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> float:
@@ -31,22 +34,40 @@ class Ranking:
     costs as much as there are positive items.
     """
 
-    def __init__(self, positive: np.ndarray, scores: np.ndarray) -> None:
+    def __init__(self, positive: np.ndarray, scores: np.ndarray, weights: Weights = None) -> None:
         scores = np.ascontiguousarray(scores)
+        self.weights = weights = countable(weights)
         self.positive = np.flatnonzero(positive)
         self.order = np.argsort(scores)
         ascending = scores[self.order]
-        levels, self.level, self.gained = np.unique(
-            scores[self.positive], return_inverse=True, return_counts=True
-        )
+        levels, self.level = np.unique(scores[self.positive], return_inverse=True)
         self.first = np.searchsorted(ascending, levels, "left")
         self.last = np.searchsorted(ascending, levels, "right")
-        self.positives = len(self.positive)
-        self.negatives = len(scores) - self.positives
+        ours, others = (None, None) if weights is None else (weights[positive], weights[~positive])
+        self.hefts = heft(ours), heft(others)
+        self.gained = np.bincount(self.level, ours)
+        below = np.arange(len(scores) + 1)
+        below = below if weights is None else np.append(0, weights[self.order].cumsum())
+        self.under, self.upto = below[self.first], below[self.last]
+        self.positives = float(self.gained.sum())
+        self.negatives = float(below[-1]) - self.positives
         self.hits = self.gained[::-1].cumsum()[::-1]
         """Positive items at or above each level."""
-        self.flagged = len(scores) - self.first
+        self.flagged = below[-1] - self.under
         """All items at or above each level."""
+
+    def _influence(self, at_weight: Callable[[float], np.ndarray]) -> np.ndarray:
+        """From what each item's would be at a given weight. Like weights are taken together."""
+        if self.weights is None:
+            return at_weight(1)
+        bands, found = np.floor(2 * np.log2(self.weights)), np.empty(len(self.weights))
+        for band in np.unique(bands):
+            own = self.weights[members := bands == band]
+            found[members] = at_weight(own.min())[members] * own / own.min()
+        return found
+
+    def _ruin(self, value: float) -> float:
+        return 2 * value / pseudo_items(len(self.order), self.weights)
 
     def _per_item(self, between: np.ndarray, tied: np.ndarray, positive: np.ndarray) -> np.ndarray:
         """Spread figures over items: negatives between levels, negatives at one, positives."""
@@ -63,35 +84,42 @@ class Ranking:
     def roc_auc(self) -> Jackknife:
         """The influences are DeLong's placement values, centred and scaled."""
         positives, negatives = self.positives, self.negatives
-        tied = self.last - self.first - self.gained
-        beaten = (self.first - (positives - self.hits) + tied / 2) / negatives
+        tied = self.upto - self.under - self.gained
+        beaten = (self.under - (positives - self.hits) + tied / 2) / negatives
         value = float(self.gained @ beaten) / positives
-        influence = self._per_item(
-            (np.append(self.hits, 0) / positives - value) / max(negatives - 1, 1),
-            ((self.hits - self.gained / 2) / positives - value) / max(negatives - 1, 1),
-            (beaten - value) / max(positives - 1, 1),
-        )
-        rarer = min(positives, negatives) + 1
-        ruin = 2 * value / len(influence)
-        return Jackknife(value, influence, value / rarer, (1 - value) / rarer, 1 / rarer, ruin)
+
+        def influence(own: float) -> np.ndarray:
+            return self._per_item(
+                own * (np.append(self.hits, 0) / positives - value) / rest(negatives, own),
+                own * ((self.hits - self.gained / 2) / positives - value) / rest(negatives, own),
+                own * (beaten - value) / rest(positives, own),
+            )
+
+        rarer = min(positives / self.hefts[0], negatives / self.hefts[1]) + 1
+        moves = value / rarer, (1 - value) / rarer, 1 / rarer
+        return Jackknife(value, self._influence(influence), *moves, self._ruin(value))
 
     def average_precision(self) -> Jackknife:
-        positives, hits, flagged = self.positives, self.hits, self.flagged
+        positives, hits, flagged, gained = self.positives, self.hits, self.flagged, self.gained
         precision = hits / flagged
-        total = float(self.gained @ precision)
+        total = float(gained @ precision)
         value = total / positives
-        fewer = np.maximum(flagged - 1, 1)
-        # Leaving an item out changes the precision at its own level and at every lower one.
-        no_negative = np.cumsum(self.gained * (precision - hits / fewer)) / positives
-        after = (hits - 1) / fewer
-        no_positive = total + np.cumsum(self.gained * (after - precision)) - after
-        influence = self._per_item(
-            np.append(0, no_negative),
-            no_negative,
-            value - no_positive / (positives - 1) if positives > 1 else np.zeros(1),
-        )
-        top_alarm = value - float(self.gained @ (hits / (flagged + 1))) / positives
-        fall = max(value / (positives + 1), -float(influence.min()))
-        rise = (1 + float(self.gained @ ((hits + 1) / (flagged + 1)))) / (positives + 1) - value
-        flip, ruin = max(fall, rise), max(top_alarm / 2, 2 * value / len(influence))
+
+        def at_weight(own: float) -> np.ndarray:
+            fewer = rest(flagged, own)
+            # Leaving an item out changes the precision at its own level and at every lower one.
+            no_negative = np.cumsum(gained * (precision - hits / fewer)) / positives
+            after = (hits - own) / fewer
+            no_positive = total + np.cumsum(gained * (after - precision)) - own * after
+            return self._per_item(
+                np.append(0, no_negative),
+                no_negative,
+                value - no_positive / (positives - own) if positives > own else 0 * after,
+            )
+
+        influence, (hit, alarm) = self._influence(at_weight), self.hefts
+        top_alarm = value - float(gained @ (hits / (flagged + alarm))) / positives
+        fall = max(value * hit / (positives + hit), -float(influence.min()))
+        rise = (hit + float(gained @ ((hits + hit) / (flagged + hit)))) / (positives + hit) - value
+        flip, ruin = max(fall, rise), max(top_alarm / 2, self._ruin(value))
         return Jackknife(value, influence, max(fall, 0.75 * top_alarm), max(rise, 0), flip, ruin)

@@ -54,7 +54,7 @@ class StudyEvidence:
         lacking = rows["post"].isna() if metric == PERSUASION else self.fit.checked < 1
         return 0 if metric == CHECKED else int(lacking[rows["arm"] == model].sum())
 
-    def slices(self, column: str) -> NoReturn:
+    def slices(self, *columns: str) -> NoReturn:
         raise InputError(NO_SLICES)
 
     def objections(self, policy: Policy, models: list[str]) -> list[str]:

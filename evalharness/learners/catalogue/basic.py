@@ -50,6 +50,15 @@ def linear(shape: Shape) -> Learner:
     return Learner("linear", Ridge(), grid, "scaled", RIDGE_PATH, cost, ranges=ranges)
 
 
+@learner("poisson", kinds="regression")
+def poisson(shape: Shape) -> Learner:
+    """Poisson regression with an L2 penalty, for counts and rates."""
+    from sklearn.linear_model import PoissonRegressor
+
+    grid, ranges = {"alpha": [0.01, 0.0001, 0.001, 0.1, 1.0]}, {"alpha": "loguniform(0.00001,10)"}
+    return Learner("poisson", PoissonRegressor(max_iter=500), grid, "scaled", ranges=ranges)
+
+
 @learner("naive-bayes", kinds="classification", default=True)
 def naive_bayes(shape: Shape) -> Learner:
     """Gaussian on numbers alone; on counts of levels, bins and words otherwise."""

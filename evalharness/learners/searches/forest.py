@@ -18,8 +18,8 @@ def _run(estimators: list[Any], training: Training, held_out: Any) -> Iterator[A
     forest = estimators[0]
     usual = type(forest)().get_params()
     changed = {name for name, value in forest.get_params().items() if value != usual[name]}
-    forest.n_estimators = 1 if changed <= _PASSED_ON else max(sizes)
-    forest.fit(training.X, training.y)
+    forest.n_estimators = 1 if changed <= _PASSED_ON and training.weights is None else max(sizes)
+    training.fit(forest)
     if forest.n_estimators < max(sizes):
         (first,), trees = forest.estimators_, list(forest_trees(forest, training, max(sizes)))
         # The builder is private, so a release that uses it differently must not go unnoticed.
@@ -29,4 +29,4 @@ def _run(estimators: list[Any], training: Training, held_out: Any) -> Iterator[A
     return answer_sizes(forest, sizes, held_out)
 
 
-FOREST = Search(("n_estimators",), _run)
+FOREST = Search(("n_estimators",), _run, takes_weights=True)

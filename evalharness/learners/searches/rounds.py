@@ -22,4 +22,4 @@ def _run(estimators: list[Any], training: Training, held_out: Any) -> Iterator[A
         yield Answer(model.predict(held_out, **first), chances, classes=classes)
 
 
-ROUNDS = Search(("n_estimators",), _run)
+ROUNDS = Search(("n_estimators",), _run, takes_weights=True)

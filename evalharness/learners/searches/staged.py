@@ -12,7 +12,7 @@ from evalharness.learners import Answer, Search, Training
 
 def staged(rounds: str) -> Search:
     """The search for an estimator with `staged_predict`, whose parameter `rounds` counts them."""
-    return Search((rounds,), partial(_run, rounds))
+    return Search((rounds,), partial(_run, rounds), takes_weights=True)
 
 
 def _run(rounds: str, estimators: list[Any], training: Training, held_out: Any) -> Iterator[Answer]:
@@ -29,7 +29,7 @@ def _run(rounds: str, estimators: list[Any], training: Training, held_out: Any) 
 def _margins(estimators: list[Any], training: Training, held_out: Any) -> Iterator[Answer]:
     """Under log loss the margins give the labels and probabilities too, so one pass is enough."""
     counts = [estimator.max_iter for estimator in estimators]
-    model = estimators[counts.index(max(counts))].fit(training.X, training.y)
+    model = training.fit(estimators[counts.index(max(counts))])
     for margins in _stages(model, "decision_function", held_out, counts):
         if margins.size == len(margins):
             second = expit(margins)
@@ -39,7 +39,7 @@ def _margins(estimators: list[Any], training: Training, held_out: Any) -> Iterat
         yield Answer(model.classes_[codes], shares, margins, model.classes_)
 
 
-MARGINS = Search(("max_iter",), _margins)
+MARGINS = Search(("max_iter",), _margins, takes_weights=True)
 
 
 def _stages(model: Any, method: str, X: Any, counts: list[int]) -> list[Any]:

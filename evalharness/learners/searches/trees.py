@@ -33,7 +33,7 @@ def member_output(ensemble: Any, index: int, X: Any) -> np.ndarray:
 
 def _sizes(estimators: list[Any], training: Training, held_out: Any) -> Iterator[Answer]:
     sizes = [estimator.n_estimators for estimator in estimators]
-    whole = estimators[sizes.index(max(sizes))].fit(training.X, training.y)
+    whole = training.fit(estimators[sizes.index(max(sizes))])
     return answer_sizes(whole, sizes, held_out)
 
 
@@ -56,10 +56,10 @@ def answer_sizes(whole: Any, sizes: list[int], held_out: Any) -> Iterator[Answer
 
 def _prunings(estimators: list[Any], training: Training, held_out: Any) -> Iterator[Answer]:
     """scikit-learn grows the whole tree and then prunes it, whatever the penalty."""
-    grown = copy(estimators[0]).set_params(ccp_alpha=0.0).fit(training.X, training.y)
+    grown = training.fit(copy(estimators[0]).set_params(ccp_alpha=0.0))
     for estimator in estimators:
         yield Answer.of(pruned(grown, estimator.ccp_alpha), held_out)
 
 
-SIZES = Search(("n_estimators",), _sizes)
-PRUNINGS = Search(("ccp_alpha",), _prunings)
+SIZES = Search(("n_estimators",), _sizes, takes_weights=True)
+PRUNINGS = Search(("ccp_alpha",), _prunings, takes_weights=True)
