@@ -34,7 +34,7 @@ Status = Literal["running", "complete", "failed", "interrupted"]
 class Column(Record):
     name: str
     type: Literal["number", "category", "date", "text"]
-    role: Literal["feature", "target", "identifier", "group", "split", "dropped"]
+    role: Literal["feature", "target", "identifier", "group", "split", "weight", "dropped"]
     missing: int = 0
 
 
