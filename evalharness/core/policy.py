@@ -17,6 +17,10 @@ from evalharness.core.reason import Reason
 
 ABSOLUTE = ("at_least", "at_most")
 RELATIVE = ("not_worse_by", "better_by", "increase_at_most", "decrease_at_most")
+GAPS = ("gap_at_most", "ratio_at_least")
+BOUNDS = ABSOLUTE + RELATIVE + GAPS
+AND = " & "
+"""Between the columns of an intersection, and between their values."""
 VERDICT_FILE = "verdict.json"
 
 
@@ -41,14 +45,28 @@ class Bound:
     def is_relative(self) -> bool:
         return self.key in RELATIVE
 
+    @property
+    def is_gap(self) -> bool:
+        return self.key in GAPS
+
     def side(self, low: float, high: float) -> int:
         """1 if the interval clears the threshold, -1 if it is wholly beyond it, else 0."""
         above = int(low > self.threshold) - int(high < self.threshold)
         return above if self.is_floor else -above
 
 
-def rule_name(metric: str, key: str, amount: float, by: str | None, value: str | None) -> str:
-    return f"{metric} {key.replace('_', ' ')} {amount:g}" + (f", {by} = {value}" if by else "")
+By = str | list[str] | None
+
+
+def columns_of(by: By) -> list[str]:
+    return [by] if isinstance(by, str) else by or []
+
+
+def rule_name(metric: str, key: str, amount: float, by: By, value: str | None) -> str:
+    name, columns = f"{metric} {key.replace('_', ' ')} {amount:g}", AND.join(columns_of(by))
+    if not columns:
+        return name
+    return f"{name}, by {columns}" if value is None else f"{name}, {columns} = {value}"
 
 
 class _Strict(Record):
@@ -71,14 +89,23 @@ class Rule(_Strict):
     better_by: float | None = Field(None, ge=0)
     increase_at_most: float | None = Field(None, ge=0)
     decrease_at_most: float | None = Field(None, ge=0)
-    by: str | None = Field(None, min_length=1)
+    gap_at_most: float | None = None
+    """Of the highest slice less the lowest."""
+    ratio_at_least: float | None = None
+    """Of the lowest slice over the highest."""
+    by: By = Field(None, min_length=1)
+    """A list gives the intersections."""
     higher_is_better: bool | None = None
     """For a score whose direction nothing else declares."""
 
     @property
     def bounds(self) -> dict[str, float]:
-        given = {key: getattr(self, key) for key in ABSOLUTE + RELATIVE}
+        given = {key: getattr(self, key) for key in BOUNDS}
         return {key: bound for key, bound in given.items() if bound is not None}
+
+    @property
+    def columns(self) -> list[str]:
+        return columns_of(self.by)
 
     def on(self, scale: Scale) -> list[Bound]:
         """The bounds on this scale. One that no result could break, or meet, is refused."""
@@ -91,6 +118,8 @@ class Rule(_Strict):
             "better_by": (better, better),
             "increase_at_most": (1, -1),
             "decrease_at_most": (-1, 1),
+            "gap_at_most": (1, -1),
+            "ratio_at_least": (1, 1),
         }
         found = []
         for key, amount in self.bounds.items():
@@ -98,7 +127,11 @@ class Rule(_Strict):
             bound = Bound(key, amount, sign * amount, side > 0)
             span = scale.high - scale.low
             low, high = (-span, span) if bound.is_relative else (scale.low, scale.high)
-            if not low < bound.threshold < high:
+            if key == "gap_at_most":
+                low, high = 0, span
+            if key == "ratio_at_least":
+                self._check_ratio(amount, scale)
+            elif not low < bound.threshold < high:
                 raise InputError(
                     f"{key} = {amount:g} decides nothing, since {self.metric} runs from "
                     f"{scale.low:g} to {scale.high:g}. Give a bound inside that range, in the "
@@ -106,6 +139,15 @@ class Rule(_Strict):
                 )
             found.append(bound)
         return found
+
+    def _check_ratio(self, amount: float, scale: Scale) -> None:
+        if scale.low < 0:
+            raise InputError(f"{self.metric} can be negative, so it has no ratio. Use gap_at_most.")
+        if not 0 < amount < 1:
+            raise InputError(
+                f"ratio_at_least = {amount:g} decides nothing, since the lowest slice over the "
+                "highest runs from 0 to 1. Four fifths is 0.8."
+            )
 
     def _direction(self, known: bool | None) -> bool | None:
         said = self.higher_is_better
@@ -124,7 +166,11 @@ class Rule(_Strict):
     @model_validator(mode="after")
     def _needs_a_bound(self) -> Self:
         if not self.bounds:
-            raise ValueError(f"a rule needs one of {', '.join(ABSOLUTE + RELATIVE)}")
+            raise ValueError(f"a rule needs one of {', '.join(BOUNDS)}")
+        if not self.by and (gaps := [key for key in GAPS if key in self.bounds]):
+            raise ValueError(f'{gaps[0]} compares slices: add by = "COLUMN"')
+        if len(set(self.columns)) < len(self.columns):
+            raise ValueError("by names a column twice")
         if self.at_least is not None and self.at_most is not None and self.at_least >= self.at_most:
             raise ValueError("at_least must be below at_most")
         return self

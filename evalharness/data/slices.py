@@ -1,12 +1,15 @@
 """Divides items by the values of one column."""
 
+import math
 from contextlib import suppress
-from itertools import pairwise
+from functools import reduce
+from itertools import pairwise, product
 
 import numpy as np
 import pandas as pd
 
-from evalharness.core import InputError
+from evalharness.core import InputError, listed
+from evalharness.core.policy import AND
 from evalharness.data.labels import in_natural_order, label_of
 
 MISSING = "(missing)"
@@ -30,6 +33,22 @@ def slice_labels(values: pd.Series, column: str, among: np.ndarray) -> pd.Catego
     """The slice of each of `values`, by the same cuts."""
     codes, labels = _coded(values, column, among)
     return pd.Categorical(np.array(labels, object)[codes])
+
+
+def crossed(columns: dict[str, dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """Each intersection of the columns' slices, even one that holds nothing."""
+    if (count := math.prod(map(len, columns.values()))) > MOST_SLICES and len(columns) > 1:
+        raise InputError(
+            f"{listed(columns)} have {count:,} intersections, and slices are limited to "
+            f"{MOST_SLICES}. Cross fewer columns, or coarser ones."
+        )
+    found = {}
+    for parts in product(*(slices.items() for slices in columns.values())):
+        labels, rows = zip(*parts, strict=True)
+        # Quoted where "a & b" and "c" could be mistaken for "a" and "b & c".
+        names = (repr(one) if "&" in one and len(labels) > 1 else one for one in labels)
+        found[AND.join(names)] = reduce(np.intersect1d, rows)
+    return found
 
 
 def empty_slices(table: pd.DataFrame, among: np.ndarray) -> dict[str, list[str]]:

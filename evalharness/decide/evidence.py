@@ -42,8 +42,8 @@ class Evidence(Protocol):
     def unscored(self, model: str, metric: str) -> int:
         """How many items `best` would change."""
 
-    def slices(self, column: str) -> Mapping[str, "Evidence"]:
-        """The evidence within each value of a column, including values that have no item."""
+    def slices(self, *columns: str) -> Mapping[str, "Evidence"]:
+        """The evidence within each combination of the columns' values, even one with no item."""
 
     def objections(self, policy: Policy, models: list[str]) -> list[str]:
         """A sentence for each reason, particular to this kind, why the gate must not use it."""

@@ -1,5 +1,6 @@
 """Evidence from the table of predictions: of one run, or of several on the same items."""
 
+from collections.abc import Iterable
 from copy import copy
 from functools import cached_property
 from typing import Self
@@ -13,9 +14,9 @@ from evalharness.core.commands import Inputs
 from evalharness.core.policy import Policy, Scale
 from evalharness.core.run import Run
 from evalharness.data.readers.names import find_column, folded
-from evalharness.data.slices import slices_of
+from evalharness.data.slices import crossed, slices_of
 from evalharness.decide.named_code import scorer_of
-from evalharness.scoring import Outcomes, resolved
+from evalharness.scoring import Outcomes
 from evalharness.scoring.base import E
 from evalharness.scoring.predictions import FILE, SLICE, Predictions
 from evalharness.store.predictions import intact, read_predictions
@@ -65,7 +66,7 @@ class PredictionEvidence:
     def estimate(
         self, model: str, metric: str, alpha: float = ALPHA, best: bool | None = None
     ) -> Estimate:
-        outcomes = self._resolved(model, best)
+        outcomes = self._resolved(model, metric, best)
         if outcomes is None:
             return Estimate.undefined(NO_LIMIT)
         return self._in_items(scorer_of(self.run, metric).estimate(outcomes, alpha), model)
@@ -74,8 +75,8 @@ class PredictionEvidence:
         self, model: str, baseline: str, metric: str, alpha: float = ALPHA, best: bool | None = None
     ) -> Difference:
         self.check_paired([model, baseline])
-        ours = self._resolved(model, best)
-        theirs = self._resolved(baseline, None if best is None else not best)
+        ours = self._resolved(model, metric, best)
+        theirs = self._resolved(baseline, metric, None if best is None else not best)
         if ours is None or theirs is None:
             return Difference.undefined(NO_LIMIT)
         return self._in_items(scorer_of(self.run, metric).difference(ours, theirs, alpha), model)
@@ -84,8 +85,20 @@ class PredictionEvidence:
         outcomes = self.outcomes(model)
         return int((outcomes.unscored | outcomes.unranked).sum())
 
-    def slices(self, column: str) -> dict[str, Self]:
+    def slices(self, *columns: str) -> dict[str, Self]:
         self.check_paired(self.models)
+        parts = crossed({column: self._slices_of(column) for column in columns})
+        return {label: self._part(rows) for label, rows in parts.items()}
+
+    def overlap(self, model: str, parts: Iterable[Self]) -> float:
+        """The greatest share of a slice that lies in groups which reach into another slice."""
+        if self.outcomes(model).groups is None:
+            return 0
+        slices = [part.outcomes(model) for part in parts if len(part.outcomes(model))]
+        met = np.bincount(np.concatenate([np.unique(np.asarray(one.groups)) for one in slices]))
+        return max(float(np.average(met[one.groups] > 1, weights=one.weights)) for one in slices)
+
+    def _slices_of(self, column: str) -> dict[str, np.ndarray]:
         items, values = self._values_of(column)
         among = pd.Index(items).get_indexer(self.column(self.models[0]))
         if (among < 0).any():
@@ -95,7 +108,7 @@ class PredictionEvidence:
         for name, labels in self.run.split.empty_slices.items() if self.run.split else ():
             if folded(name) == folded(column):
                 parts |= {label: among[:0] for label in labels if label not in parts}
-        return {label: self._part(rows) for label, rows in parts.items()}
+        return parts
 
     def objections(self, policy: Policy, models: list[str]) -> list[str]:
         try:
@@ -137,8 +150,9 @@ class PredictionEvidence:
             found.rests_on = items, "items"
         return found
 
-    def _resolved(self, model: str, best: bool | None) -> Outcomes | None:
-        return self.outcomes(model) if best is None else resolved(self.outcomes(model), best)
+    def _resolved(self, model: str, metric: str, best: bool | None) -> Outcomes | None:
+        outcomes = self.outcomes(model)
+        return outcomes if best is None else scorer_of(self.run, metric).resolved(outcomes, best)
 
     def _part(self, rows: np.ndarray) -> Self:
         part = copy(self)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import cast
 
 from evalharness.core import Estimate
 from evalharness.core.policy import Bound, Rule
 from evalharness.core.reason import Reason
 from evalharness.decide.evidence import Evidence
+from evalharness.decide.gaps import Gaps
 from evalharness.decide.verdict import Outcome, RuleResult
 from evalharness.stats import HALF, items_needed
 
@@ -45,6 +47,8 @@ class Trial:
                 return None
             found, best = worst, _against(evidence, result.metric, bound)
         half = replace(self, alpha=HALF)._measure(evidence, result.metric, bound, best)
+        if bound.is_gap and (half.low == found.low if bound.is_floor else half.high == found.high):
+            return None  # some slice has no interval, so nothing shows how fast this one narrows
         return items_needed(found, bound.threshold, self.alpha, power, half, truth)
 
     def result(self, evidence: Evidence, rule: Rule, bound: Bound, label: str | None) -> RuleResult:
@@ -97,9 +101,12 @@ class Trial:
 
 def demands(evidence: Evidence, rule: Rule) -> Iterator[tuple[Evidence, Bound, str | None]]:
     """Each bound of a rule in each slice, with the slice's evidence and label."""
-    parts = evidence.slices(rule.by).items() if rule.by else [(None, evidence)]
+    slices = evidence.slices(*rule.columns) if rule.by else {}
     bounds = rule.on(evidence.scale(rule.metric))
-    return ((part, bound, label) for label, part in parts for bound in bounds)
+    for label, part in slices.items() if rule.by else [(None, evidence)]:
+        yield from ((part, bound, label) for bound in bounds if not bound.is_gap)
+    for bound in (bound for bound in bounds if bound.is_gap):
+        yield cast(Evidence, Gaps(evidence, slices, is_ratio=bound.is_floor)), bound, None
 
 
 def _against(evidence: Evidence, metric: str, bound: Bound) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import Field, computed_field
 
 from evalharness.core import ALPHA, Estimate, Record, Result
-from evalharness.core.policy import RELATIVE, VERDICT_FILE, rule_name
+from evalharness.core.policy import GAPS, RELATIVE, VERDICT_FILE, By, rule_name
 from evalharness.core.reason import Reason
 from evalharness.core.run import Run
 from evalharness.core.seal import LedgerRef
@@ -27,13 +27,13 @@ class RuleResult(Record):
     bound: str
     """The policy's key, such as `not_worse_by`."""
     amount: float
-    by: str | None = None
+    by: By = None
     slice: str | None = None
     threshold: float
     is_floor: bool
     """Whether the interval must lie above the threshold, rather than below."""
     estimate: Estimate
-    """The candidate's figure or, for a relative bound, candidate minus baseline."""
+    """The candidate's figure, candidate minus baseline, or the gap between its slices."""
     worst_case: Estimate | None = None
     """The same with unscored items resolved against the release, if there are any."""
     outcome: Outcome
@@ -56,6 +56,9 @@ class RuleResult(Record):
 
     @property
     def figures(self) -> str:
+        if self.bound in GAPS:
+            told = "" if self.estimate.approximate else f" ({self.estimate.reason})"
+            return f"the {self.bound.partition('_')[0]} {self.estimate}{told}"
         return f"{'the difference ' * self.is_relative}{self.estimate}"
 
     @property

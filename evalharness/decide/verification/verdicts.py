@@ -82,7 +82,7 @@ def judge_again(
 def _needs_more(run: Run, policy: PolicyUsed) -> bool:
     """Only a scorer or a column that is not in the folder excuses a verdict from its check."""
     rules = Policy.parse(policy.text).rules
-    needs_data = run.split and any(rule.by and rule.by not in run.settings.by for rule in rules)
+    needs_data = run.split and any(set(rule.columns) - set(run.settings.by) for rule in rules)
     return bool(needs_data) or not all(is_loaded(run, rule.metric) for rule in rules)
 
 

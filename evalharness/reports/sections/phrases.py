@@ -4,6 +4,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from evalharness.core import InputError
+from evalharness.core.policy import columns_of
 from evalharness.core.run import Run
 from evalharness.core.wording import DIRECTIONS
 from evalharness.decide.named_code import scorer_of
@@ -56,6 +57,7 @@ def unscored(dossier: Dossier) -> str | None:
 
 
 def sliced_by(dossier: Dossier) -> list[str]:
-    ruled = [rule.by for rule in dossier.verdict.rules if rule.by] if dossier.verdict else []
+    rules = dossier.verdict.rules if dossier.verdict else []
+    ruled = [column for rule in rules for column in columns_of(rule.by)]
     compared = [one.column for one in dossier.comparison.slices] if dossier.comparison else []
     return [*dict.fromkeys([*ruled, *compared])]
