@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from benchmarks.coverage import real, retrains
+from benchmarks.coverage import real, retrains, series
 from benchmarks.coverage.advice import advice
 from benchmarks.coverage.grid import GRID, HARD, each
 from benchmarks.coverage.power import costs, same_model
@@ -73,10 +73,12 @@ def report_strict(alpha=0.003, samples=1000):
 
 
 def report_limit():
-    """What no interval can know of: rare errors far larger than any seen."""
+    """What no interval can know of: rare errors far larger than any seen, and slow drift."""
     world = retrains.ruined(retrains.refitted_regression(0.98), 0.01, "blank")
     cells = each(world, "rmse", (100, 300, 1000), batch=1000, most=1000, kinds=[True])
-    print_table(["n", "at margin"], [[str(one.n), f"{one.false_pass():.1%}"] for one in cells])
+    cells += each(series.bikes(shuffled=False), "mae", [3000], batch=300, most=300)
+    rows = [[one.world, str(one.n), str(one.paired), *summary([one])[1:]] for one in cells]
+    print_table(["population", "n", "paired", "coverage", "at margin"], rows)
     return []
 
 
@@ -85,6 +87,7 @@ def report_rivals():
     cases = [(real.mmlu_pro(), "accuracy"), (real.mmlu_pro(), "macro_f1")]
     cases += [(rare, "f1"), (rare, "pr_auc"), (rare, "log_loss")]
     cases += product(map(real.regression, ("randhie", "wine")), ("rmse", "mae"))
+    cases += [(real.forests("flights"), "rmse"), (real.forests("adult"), "log_loss")]
     rows = []
     for world, name in cases:
         covered, widths = rivals(world, SCORERS[name], 1000)

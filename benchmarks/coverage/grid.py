@@ -69,6 +69,8 @@ def damaged(**effort):
             cells += each(world, BINARY, [n], **effort)
         world = retrains.ruined(retrains.refitted_regression(0.98), share, "wrong")
         cells += each(world, ERRORS, (100, 1000), **effort)
+        world = retrains.ruined(retrains.unchanged(retrains.many_classes(40, 1.2)), share, "wrong")
+        cells += each(world, "accuracy macro_f1", (100, 500), **effort)
     return cells
 
 
@@ -81,9 +83,18 @@ def predicted(**effort):
     return cells
 
 
+def held_out(**effort):
+    """Real predictions on which no constant was chosen."""
+    cells = each(real.forests("flights"), ERRORS, (100, 1000), **effort)
+    cells += each(real.forests("adult"), BINARY, (300, 1500), **effort)
+    cells += each(real.forests("digits"), "accuracy macro_f1 log_loss", (100, 1000), **effort)
+    models = real.mmlu_pro("Mixtral-8x7B-Instruct-v0.1", "Mixtral-8x7B-v0.1")
+    return cells + each(models, "accuracy macro_f1", (100, 1000), **effort)
+
+
 def in_time(**effort):
-    cells = each(series.tracked(), ERRORS, (200, 2000), **effort)
-    cells += each(series.bikes(), ERRORS, (500, 2000), **effort)
+    cells = each(series.tracked(), ERRORS, (200, 600), **effort)
+    cells += each(series.bikes(), ERRORS, [3000], **effort)
     for memory, n in (0.5, 200), (0.8, 200), (0.95, 2000):
         cells += each(series.drifting_errors(memory), ERRORS, [n], **effort)
         cells += each(series.drifting_labels(memory), BINARY, [n], **effort)
@@ -103,4 +114,10 @@ GRID = {
         worlds.regression, [("log-normal",)], "resampled", (30, 100, 500), most=400
     ),
 }
-HARD = {"retrains": retrained, "ruined": damaged, "real": predicted, "time": in_time}
+HARD = {
+    "retrains": retrained,
+    "ruined": damaged,
+    "real": predicted,
+    "held-out": held_out,
+    "time": in_time,
+}

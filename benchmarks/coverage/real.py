@@ -4,7 +4,14 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -22,6 +29,15 @@ TABLES = {
     "Caravan": lambda: (pd.read_csv(DATA.parent / "imbalanced/Caravan.csv.gz"), "Purchase"),
     "Default": lambda: (pd.read_csv(DATA.parent / "imbalanced/Default.csv.gz"), "default"),
     "bank": lambda: (pd.read_csv(DATA / "csv/bank.csv", sep=";"), "y"),
+}
+FLIGHT = ["month", "hour", "distance", "carrier", "origin", "dep_delay", "arr_delay"]
+OTHER_TABLES = {
+    "flights": lambda: (
+        pd.read_csv(DATA / "csv/flights.csv.zip", usecols=FLIGHT).dropna(),
+        "arr_delay",
+    ),
+    "adult": lambda: (pd.read_csv(DATA / "csv/adult.data", header=None), 14),
+    "digits": lambda: (pd.read_csv(DATA / "csv/mnist_5k.csv.gz", header=None), 784),
 }
 
 
@@ -61,12 +77,38 @@ def retrain(name, learner):
     return _world(f"{name}, {learner}", [binary(target, one, y.mean()) for one in chances])
 
 
-def mmlu_pro():
+@cache
+def forests(name):
+    """A random forest against extra trees, both fitted on 2,500 rows."""
+    table, column = OTHER_TABLES[name]()
+    table = table.iloc[seeded(name).permutation(len(table))[:40_000]]
+    X, y = pd.get_dummies(table.drop(columns=column)).to_numpy(float), table[column].to_numpy()
+    fit, rest, settings = slice(2500), slice(2500, None), {"min_samples_leaf": 3, "random_state": 0}
+    if y.dtype.kind == "f":
+        models = (
+            kind(30, **settings).fit(X[fit], y[fit])
+            for kind in (RandomForestRegressor, ExtraTreesRegressor)
+        )
+        problem = Problem(kind="regression")
+        return _world(name, [Outcomes(problem, y[rest], one.predict(X[rest])) for one in models])
+    y, classes = pd.factorize(y, sort=True)
+    labels = [str(code) for code in range(len(classes))]
+    problem = Problem(
+        kind="classification", classes=labels, positive="1" if len(labels) == 2 else None
+    )
+    chances = (
+        kind(30, **settings).fit(X[fit], y[fit]).predict_proba(X[rest])
+        for kind in (RandomForestClassifier, ExtraTreesClassifier)
+    )
+    return _world(name, [Outcomes(problem, y[rest], one.argmax(1), one) for one in chances])
+
+
+def mmlu_pro(candidate="Meta-Llama-3_1-70B", baseline="Meta-Llama-3-70B"):
     """Two releases of one language model, with the letter chosen as the predicted class."""
     table = pd.read_csv(DATA.parent / "results/mmlu_pro/answers.csv.gz")
     problem = Problem(kind="classification", classes=list("ABCDEFGHIJ"))
     target, *chosen = (
         pd.Index(problem.classes).get_indexer(table[column])
-        for column in ("answer", "Meta-Llama-3_1-70B", "Meta-Llama-3-70B")
+        for column in ("answer", candidate, baseline)
     )
     return _world("MMLU-Pro", [Outcomes(problem, target, one) for one in chosen])

@@ -59,6 +59,10 @@ def refitted_regression(correlation):
     return World(name, "none", source.sizes, *models)
 
 
+def unchanged(world):
+    return replace(world, name=f"{world.name}, one model", candidate=world.baseline)
+
+
 def ruined(world, share, how):
     """The world with a `share` of the candidate's predictions replaced, at random.
 

@@ -60,7 +60,7 @@ def drifting_labels(memory):
 
 
 @cache
-def tracked(rows=30_000):
+def tracked(rows=60_000):
     """The `tracking` task: a particle filter that expects outliers, against one that does not."""
     table = tracking(rows=1000 + rows).data
     X, y = table[["radar", "sonar"]].to_numpy(), table.position.to_numpy()
@@ -70,12 +70,20 @@ def tracked(rows=30_000):
 
 
 @cache
-def bikes():
-    """Hourly rentals, on a log scale: deep against shallow boosting, fitted on one day in seven."""
+def bikes(shuffled=True):
+    """Hourly rentals, on a log scale: deep against shallow boosting, fitted on one day in seven.
+
+    Errors also drift over the seasons, which no sample shows. With weeks `shuffled` they do not.
+    """
     table = pd.read_csv(DATA / "csv/bike_hour.csv")
     X = table.drop(columns=["instant", "dteday", "casual", "registered", "cnt"]).to_numpy()
     y, day = np.log(table.cnt.to_numpy(float)), pd.factorize(table.dteday)[0]
     fit = seeded("bikes").random(day.max() + 1)[day] < 1 / 7
     models = (HistGradientBoostingRegressor(max_depth=one, random_state=0) for one in (None, 3))
-    predictions = [model.fit(X[fit], y[fit]).predict(X[~fit]) for model in models]
-    return _regression("bike_hour", y[~fit], predictions)
+    rest = np.flatnonzero(~fit)
+    if shuffled:
+        week = day[rest] // 7
+        orders = (seeded("weeks", turn).permutation(week.max() + 1) for turn in range(20))
+        rest = np.concatenate([rest[np.argsort(one[week], kind="stable")] for one in orders])
+    predictions = [model.fit(X[fit], y[fit]).predict(X)[rest] for model in models]
+    return _regression("bike_hour" + ", weeks shuffled" * shuffled, y[rest], predictions)

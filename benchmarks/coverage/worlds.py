@@ -9,7 +9,8 @@ from scipy import special, stats
 from evalharness.core import Problem
 from evalharness.scoring import Outcomes
 
-SEED = 1
+SEED = 2
+"""The constants of the methods were chosen on the populations of earlier seeds."""
 ITEMS = 40_000
 GROUPINGS = ("none", "copies", "clusters", "subjects")
 SHARED_VARIANCE = {"clusters": 0.3, "subjects": 0.8}

@@ -13,6 +13,8 @@ from evalharness.scoring.shapes import Rate, Smooth
 from evalharness.stats import proportion
 
 CLASSIFICATION = ("classification",)
+MANY_CLASSES = 30
+"""Beyond this, the bias of a mean over tiny classes can outgrow its standard error."""
 
 
 def _accuracy(outcomes: Outcomes) -> tuple[np.ndarray, None]:
@@ -85,6 +87,9 @@ class Counted(Smooth):
     def _doubt(self, outcomes: Outcomes) -> str | None:
         if self.remark is absent_classes and np.count_nonzero(outcomes.support) == 1:
             return "approximate, since a mean over one class says nothing of the others"
+        lone, present = np.count_nonzero(outcomes.support == 1), np.count_nonzero(outcomes.support)
+        if self.remark is absent_classes and 3 * lone > present > MANY_CLASSES:
+            return "approximate, since over a third of the classes have only one item"
         return super()._doubt(outcomes)
 
 

@@ -104,8 +104,9 @@ class Grouping:
             cells = np.bincount(self.codes * STRETCHES + self.stretches, deviations)
         between = float(totals @ totals) * len(totals) / (len(totals) - 1)
         added = max(between - float(cells @ cells), 0) / (float(deviations @ deviations) or 1)
-        # Errors that run on for much of a stretch run on into the next, which hides some of it.
-        return added * (1 + min(2 * added * len(totals) / self.items, 1))
+        # A sample that lacks the worst spells looks both better and steadier than it should. And
+        # errors that run on for much of a stretch run on into the next, which hides some of it.
+        return added * (1.5 + min(2 * added * len(totals) / self.items, 1))
 
     def _of_groups(self, deviations: np.ndarray, unseen: float) -> float:
         """A sample with few errors says little on whether errors cluster. So half a deviation

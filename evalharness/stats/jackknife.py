@@ -76,7 +76,10 @@ class Jackknife:
             reach = max(self.flip, other.flip)
         else:
             sizes = np.abs(influence)
-            reach = max(0.75 * float(sizes.max()), extrapolated(sizes, samples=1))
+            # The less the two models share their errors, the further one may stray alone.
+            both = float(self.influence @ self.influence + other.influence @ other.influence)
+            apart = min(float(sizes @ sizes) / (both or 1), 1)
+            reach = max(0.75 * float(sizes.max()), extrapolated(sizes, samples=1 + 2.5 * apart))
         reach = max(reach, self.ruin, other.ruin)
         guessed = self.guessed and other.guessed
         return Jackknife(self.value - other.value, influence, reach, reach, guessed=guessed)

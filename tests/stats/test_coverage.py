@@ -91,6 +91,19 @@ def test_the_bias_of_many_small_classes_is_allowed_for():
     assert covered >= 180
 
 
+def test_a_mean_over_many_classes_of_one_item_is_marked():
+    world = retrains.many_classes(200, 1.0)
+    for n, is_marked in (300, True), (5000, False):
+        assert SCORERS["macro_f1"].difference(*next(world.samples(n))).approximate == is_marked
+
+
+@pytest.mark.slow
+def test_a_wild_error_of_one_model_that_most_samples_lack_is_allowed_for(monkeypatch):
+    monkeypatch.setattr(worlds, "SEED", 1)  # one item holds a tenth of the squared error
+    world, scorers = worlds.regression("t with 3 degrees", "none"), [SCORERS["r2"], SCORERS["rmse"]]
+    assert misses(simulate(world, scorers, [1000], batch=500, kinds=[True])) == []
+
+
 def test_a_model_and_its_retrain_are_not_worse_in_auc_with_few_positives(shared):
     world = real.retrain("Default", "logistic")
     for candidate, baseline in islice(world.samples(1500), 5):
