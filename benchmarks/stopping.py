@@ -10,7 +10,7 @@ import argparse
 import math
 import time
 from functools import cache
-from itertools import permutations
+from itertools import islice, permutations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,9 +18,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from benchmarks.coverage import real, retrains, worlds
 from evalharness.core import ALPHA
 from evalharness.core.policy import Bound
 from evalharness.data.stages import Course, asking_order
+from evalharness.scoring import SCORERS
 from evalharness.stats import tango
 from evalharness.stats.groups import critical_value
 from evalharness.stats.spending import planned_alphas, spent
@@ -112,6 +114,46 @@ def false_passes(discords, trials, size, seed=0, **plan):
     return np.mean([in_stages(change, **plan)[0] == "pass" for change in drawn])
 
 
+def other_metrics():
+    """Populations and metrics on which an interval from few items might be too narrow."""
+    refit = retrains.refitted_regression(0.98)
+    return [
+        (real.regression("randhie"), "rmse"),
+        (real.regression("randhie"), "mae"),
+        (real.retrain("Default", "logistic"), "log_loss"),
+        (retrains.ruined(retrains.rare_positives(0.3, 0.98), 0.02, "wrong"), "roc_auc"),
+        (retrains.ruined(retrains.rare_positives(0.3, 0.98), 0.02, "wrong"), "log_loss"),
+        (retrains.ruined(refit, 0.02, "wrong"), "rmse"),
+        (retrains.ruined(refit, 0.01, "blank"), "rmse"),
+        (retrains.many_classes(40, 1.2), "macro_f1"),
+        (retrains.epochs(5), "accuracy"),
+        (worlds.classification(0.9, 2, 9, "subjects"), "accuracy"),
+    ]
+
+
+def passes_in(world, metric, trials, size=4000):
+    """The share of passes with the margin at the truth: in stages, and with every item."""
+    scorer = SCORERS[metric]
+    truth = scorer.value(world.candidate) - scorer.value(world.baseline)
+    bound, passes = Bound("not_worse_by", truth, truth, scorer.higher_is_better), []
+
+    def outcome(pair, reach, alpha):
+        found = scorer.difference(*(one.take(np.arange(reach)) for one in pair), alpha)
+        is_firm = found.low is not None and not found.approximate
+        return OUTCOMES[is_firm and bound.side(found.low, found.high)]
+
+    for pair in islice(world.samples(size), trials):
+        items = len(pair[0])
+        groups = np.arange(items) if pair[0].groups is None else pair[0].groups
+        course = Course(groups, [items], True, items, ALPHA)
+        for step in course.steps():
+            found = outcome(pair, step.reach, step.alpha)
+            waits = found == "pass" and course.is_too_soon(scorer.range(pair[0].problem))
+            course.hear("rule", "inconclusive" if waits else found)
+        passes.append([course.outcomes["rule"], outcome(pair, items, ALPHA)])
+    return (np.array(passes) == "pass").mean(axis=0)
+
+
 def chosen_extensions(trials, first=1500, most=20_000, seed=0):
     """False passes when each extension is sized, after seeing the last result, to pass if it can.
 
@@ -186,18 +228,21 @@ def main():
         found = savings(table, right, options.orders, method)
         rows |= {(method, "all"): summary(found), (method, "near"): summary(found[found.near])}
     print(pd.DataFrame(rows).T.to_string(float_format="{:.3f}".format))
-    real = [np.mean(right[one] != right[other]) for one, other in permutations(right, 2)]
+    actual = [np.mean(right[one] != right[other]) for one, other in permutations(right, 2)]
     extended = {"batches": [1500, 1500, 3000, 6000], "most": 12_000}
     for name, discords, size, plan in [
-        ("real pairs' disagreement", real, len(table), {}),
+        ("real pairs' disagreement", actual, len(table), {}),
         ("a retrain that only ruins items", [MARGIN], len(table), {}),
         ("a retrain that changes 5%", [0.05], len(table), {}),
-        ("extended three times", real, 12_000, extended | {"stop_early": False}),
-        ("extended, and stopping early", real, 12_000, extended),
+        ("extended three times", actual, 12_000, extended | {"stop_early": False}),
+        ("extended, and stopping early", actual, 12_000, extended),
     ]:
         share = false_passes(discords, options.trials, size, **plan)
         print(f"Passes at the margin, {name}: {share:.2%}")
     print(f"The same, extensions sized to pass: {chosen_extensions(10 * options.trials):.2%}")
+    for world, metric in other_metrics():
+        staged, whole = passes_in(world, metric, options.trials // 4)
+        print(f"The same, {metric} ({world.name}): {staged:.1%}; with every item {whole:.1%}")
     if options.real:
         with TemporaryDirectory() as folder:
             start = time.perf_counter()

@@ -71,6 +71,8 @@ SENTENCES = {
     "only {room:,}. To try with those, add them to the data, then: evalharness run --extend {run}",
     "extend_unknown": "How many more test items would tell is not known; the policy has room for "
     "{room:,}. Add some to the data, then: evalharness run --extend {run}",
+    "too_soon": "{rule.figures} is of too few items: one error could be of any size, so it cannot "
+    "pass early before {fewest:,}.",
     "plan_spent": "The policy's max_items ({most:,}) is reached, so this test cannot be extended.",
     "picked": "They are widened for a candidate that may have been picked from {choices} on the "
     "test set.",

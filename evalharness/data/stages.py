@@ -14,6 +14,9 @@ from evalharness.data.keys import Keys, mix, salt
 from evalharness.stats.spending import planned_alphas
 
 FIRST, GROWTH = 50, math.sqrt(2)
+FEWEST_UNBOUNDED = 1000
+"""Items before a metric with no worst value may pass early. They miss a fault that touches one
+item in 250 under 2% of the time, and no interval can allow for a huge error that it has not met."""
 
 
 def asking_order(groups: Keys, items: Keys) -> np.ndarray:
@@ -56,6 +59,8 @@ class Course:
         self.asked = np.zeros(len(groups), bool)
         self.outcomes: dict[Hashable, str] = {}
         self._wanted = ~self.asked
+        self._batch_ends = np.minimum(np.cumsum(batches), most)
+        self._at_hand = 0
 
     def steps(self) -> Iterator[Step]:
         for start, end, alpha in zip([0, *self.ends], self.ends, self.alphas, strict=False):
@@ -63,10 +68,17 @@ class Course:
                 return
             if len(new := start + np.flatnonzero(self._wanted[start:end])):
                 self.asked[new], self._wanted = True, np.zeros_like(self.asked)
+                self._at_hand = self._batch_ends[self._batch_ends > start][0]
                 yield Step(end, alpha, new)
 
     def is_open(self, question: Hashable) -> bool:
         return self.outcomes.get(question, "inconclusive") == "inconclusive"
+
+    def is_too_soon(self, limits: Sequence[float], members: np.ndarray | bool = True) -> bool:
+        """Whether a pass must wait for more of the items at hand, given the metric's range."""
+        if np.isfinite(limits).all() or (self.asked & members).sum() >= FEWEST_UNBOUNDED:
+            return False
+        return bool((~self.asked & members)[: self._at_hand].any())
 
     def hear(self, question: Hashable, outcome: str, members: np.ndarray | bool = True) -> None:
         """`members` masks the items that bear on the question."""

@@ -11,7 +11,7 @@ from evalharness.core.policy import Policy
 from evalharness.core.reason import Reason
 from evalharness.core.run import Run
 from evalharness.core.staging import Stage
-from evalharness.data.stages import Course, Step
+from evalharness.data.stages import FEWEST_UNBOUNDED, Course, Step
 from evalharness.decide.prediction_evidence import PredictionEvidence
 from evalharness.decide.rules import Trial
 from evalharness.decide.verdict import Outcome, RuleResult, outcome_of
@@ -64,9 +64,14 @@ class Referee:
         evidence = _OneStage(as_read_by(policy, self.run), answers, self.plan)
         trial = Trial(policy.candidate or self.run.selected or "", policy.baseline, step.alpha)
         for number, rule in enumerate(policy.rules):
+            limits = evidence.scale(rule.metric)[1:]
             for result in trial.judge(evidence, rule):
                 if course.is_open(question := (number, result.bound, result.slice)):
-                    course.hear(question, result.outcome, self._members(result))
+                    members = self._members(result)
+                    if result.outcome == "pass" and course.is_too_soon(limits, members):
+                        result.outcome = "inconclusive"
+                        result.grounds = [Reason.of("too_soon", fewest=FEWEST_UNBOUNDED)]
+                    course.hear(question, result.outcome, members)
                     for figure in filter(None, (result.estimate, result.worst_case)):
                         self.staging.labelled(figure, stage)
                     self._keep(question, result)

@@ -164,3 +164,19 @@ def test_no_model_joins_later():
     run = staged(learners=["logistic", "naive-bayes"])
     with pytest.raises(InputError, match="tested in stages"):
         evalharness.test(run, models=["naive-bayes"], jobs=1)
+
+
+def test_a_rare_huge_error_is_not_passed_before_it_is_met():
+    from benchmarks import stopping
+    from benchmarks.coverage import retrains
+
+    world = retrains.ruined(retrains.refitted_regression(0.98), 0.01, "blank")
+    assert stopping.passes_in(world, "rmse", 400)[0] <= 0.05
+
+
+def test_a_metric_with_no_worst_value_passes_early_only_on_many_items():
+    rule = '[[rules]]\nmetric = "log_loss"\nat_most = 2\n'
+    (found,) = evalharness.gate(staged(rule)).rules
+    assert (found.outcome, found.estimate.n) == ("pass", 1000)
+    run = staged(rule + BETTER.replace("02", "9"), log_dir="elsewhere")
+    assert "cannot pass early before 1,000" in evalharness.gate(run).rules[0].reason
