@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
+ALIAS = "ledgeralias"
+"""An unkeyed column of second names, by which the ledger knows rows whose own keys changed."""
 _ID_WORD = re.compile(r"(?:^|[\W_])(?i:id|uuid|guid)$|[a-z](?:Id|ID)$|^(?i:id)[\W_]")
 _ROW_NUMBER = re.compile(
     r"unnamed.*|\W*|\.{3}\d+|index|idx|rows?|row\W?_?(?:no|num|number|names?)|no\.?|nr", re.I

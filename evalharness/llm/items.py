@@ -10,6 +10,7 @@ from inspect_ai.log import EvalLog, EvalSample
 
 from evalharness.core import Finding, InputError
 from evalharness.core.digests import digest_of, file_digest
+from evalharness.data.identifiers import ALIAS
 from evalharness.llm.events import first_metadata
 
 Asked = Sample | EvalSample
@@ -50,7 +51,11 @@ def task_items(samples: list[Sample], copies: int) -> tuple[dict[str, list[str]]
     columns = {"question": questions * copies}
     if scenarios == 1 < rows:
         return columns | {"variant": [f"trial {row}" for row in range(rows)]}, [ONE_SCENARIO]
-    return columns | ({"variant": contents} if scenarios > len(set(questions)) else {}), []
+    if scenarios > len(set(questions)):
+        columns["variant"] = contents
+    elif any(one.metadata or one.files or one.setup or _media(one) for one in samples):
+        columns[ALIAS] = list(map(_alias, samples))
+    return columns, []
 
 
 def sharing_a_question(samples: list[Sample]) -> frozenset[str]:
@@ -119,6 +124,13 @@ def _are_mostly_shared(questions: list[str]) -> bool:
 
 def _surrounded(question: str, sample: Asked, metadata: dict[str, Any] | None) -> str:
     return f"{question}\n{digest_of([metadata or {}, sorted(sample.files or []), sample.setup])}"
+
+
+def _alias(sample: Sample) -> str:
+    """Unlike its key, this depends neither on the other samples nor on where its images lie."""
+    media = [_content(str(part.get(part["type"], part))) for part in _media(sample)]
+    question = _question(sample, with_media=False)
+    return digest_of([question, media] if media else _surrounded(question, sample, sample.metadata))
 
 
 def _file_contents(sample: Sample) -> str:

@@ -14,6 +14,7 @@ from inspect_ai.util import registry_info
 
 from evalharness.core import Finding, InputError
 from evalharness.core.task import Task
+from evalharness.data.identifiers import ALIAS
 from evalharness.data.readers import TypedTable
 from evalharness.llm.items import ONE_SCENARIO, Asked, task_items
 from evalharness.llm.metrics import cluster_note, cluster_of
@@ -117,7 +118,7 @@ def _tabulate(ours: Task) -> Questions:
         frame.join(metadata),
         notes=notes + [epochs_note(epochs)] * (epochs > copies),
         target="answer",
-        annotations=tuple(metadata),
+        annotations=(*metadata, *keys.keys() & {ALIAS}),
         task=task,
         samples=samples,
         is_graded=ours.kind == "graded",

@@ -8,10 +8,12 @@ import pandas as pd
 
 from evalharness.core import Record
 from evalharness.data import Dataset, Keying
+from evalharness.data.identifiers import ALIAS
 from evalharness.data.keys import Keys, among, cell_hashes, mix, numbered
 
 Share = Literal["most", "some"]
 _MANY_VALUES = 20
+BY_ALIAS = Keying({ALIAS: ALIAS}, coarse=False)
 
 
 class Signature(Record):
@@ -34,7 +36,10 @@ class Matcher:
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
-        wanted = {*dataset.own_keying.columns.values(), *dataset.keying.columns.values()}
+        self.ways = [("coarse" if dataset.own_keying.coarse else "cells", dataset.own_keying)]
+        self.ways += [("id", dataset.keying)] * bool(dataset.id)
+        self.ways += [("cells", BY_ALIAS)] * (ALIAS in dataset.unkeyed)
+        wanted = {name for _, way in self.ways for name in way.columns.values()}
         self.signatures = {
             plain: _signature(dataset.frame[name], dataset.target_hashes if is_target else None)
             for plain, name in dataset.plain.items()
@@ -44,9 +49,7 @@ class Matcher:
 
     def schemes(self) -> Iterator[tuple[Scheme, Keys]]:
         """The ways to key this table, each with the keys by which to know it again."""
-        own = self.dataset.own_keying
-        by_id = {"id": self.dataset.keying} if self.dataset.id else {}
-        for kind, way in ({"coarse" if own.coarse else "cells": own} | by_id).items():
+        for kind, way in self.ways:
             scheme = Scheme(kind=kind, columns=way.columns, signatures=self.signatures)
             yield scheme, self._probe(kind, way.columns)
 

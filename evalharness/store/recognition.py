@@ -17,7 +17,7 @@ from evalharness.core.digests import digest_of
 from evalharness.data import Dataset, Keying
 from evalharness.data.keys import Keys, among, mix
 from evalharness.store.likeness import FEWEST, Pairs, pair_rows
-from evalharness.store.matching import Matcher, Scheme
+from evalharness.store.matching import BY_ALIAS, Matcher, Scheme
 from evalharness.store.sheets import Sheet, is_telling
 from evalharness.store.sketch import Sketch, Sketcher
 
@@ -39,7 +39,8 @@ class Identity:
 def recognise(database: sqlite3.Connection, dataset: Dataset, sketch: bool = True) -> Identity:
     """Without `sketch`, the table could not be known again after an edit."""
     matcher = Matcher(dataset)
-    keys = {str(way): dataset.ledger_keys(way) for way in (dataset.own_keying, dataset.keying)}
+    ways = [dataset.own_keying, dataset.keying, *(way for _, way in matcher.ways)]
+    keys = {name: dataset.ledger_keys(way) for name, way in {str(w): w for w in ways}.items()}
     own_keys, inherited = keys[str(dataset.own_keying)], None
     kin, relatives = dict[int, Keys](), []
     for table, scheme in _schemes(database):
@@ -65,9 +66,11 @@ def recognise(database: sqlite3.Connection, dataset: Dataset, sketch: bool = Tru
     own = [_remember(database, *scheme) for scheme in matcher.schemes()]
     is_kept = database.execute("SELECT 1 FROM sketches WHERE table_id = ?", own[:1]).fetchone()
     if sketch and not is_kept:
-        names = to_blob(own_keys[order]), to_blob(first[order])
-        row = (own[0], *names, sketcher.sketch().to_bytes())
-        database.execute("INSERT INTO sketches VALUES (?, ?, ?, ?)", row)
+        blob, tables = sketcher.sketch().to_bytes(), {own[0]: own_keys}
+        tables |= {own[-1]: keys[str(BY_ALIAS)]} if BY_ALIAS in ways else {}
+        for table, names in tables.items():
+            row = (table, to_blob(names[order]), to_blob(first[order]), blob)
+            database.execute("INSERT OR IGNORE INTO sketches VALUES (?, ?, ?, ?)", row)
     _join(database, [*own, *kin, *edited, *scored], relatives + unpaired)
     return Identity(own[0], _side_by_side(columns), inherited)
 

@@ -180,3 +180,33 @@ def test_items_are_grouped_as_the_task_clusters_its_standard_error(is_grouped):
         # Whole texts are right or wrong, so this is 4 of 8, and not 20 of 40.
         assert accuracy(found).low <= proportion_confint(4, 8, method="wilson")[0] + 0.01
     assert groups(evalharness.score(run.path / "inspect", allow=["text_hash"])) == 40
+
+
+def looks(samples, name):
+    model = scripted(name, lambda _: name)
+    return evalharness.run(doubling(dataset=samples), model=model, all_items=True).test_looks
+
+
+@pytest.mark.parametrize("sizes", [(15, 45), (45, 15)])
+def test_a_look_at_a_subset_counts_though_only_the_whole_shares_its_questions(sizes):
+    samples = [Sample(f"Ask {n % 15}", target="a", metadata={"tone": n // 15}) for n in range(45)]
+    assert [looks(samples[:size], name) for size, name in zip(sizes, "ab", strict=True)] == [1, 2]
+
+
+def test_images_that_have_moved_keep_their_split_and_their_looks():
+    def pictured(folder, first=0):
+        Path(folder).mkdir()
+        files = [Path(folder, f"{n}.png").resolve() for n in range(30)]
+        for n, file in enumerate(files, first):
+            file.write_bytes(b"\x89PNG" + bytes([n]))
+        shown = ([ContentText(text="What?"), ContentImage(image=str(file))] for file in files)
+        return [Sample([ChatMessageUser(content=parts)], target="a") for parts in shown]
+
+    def tested(samples, name):
+        model = scripted(name, lambda _: name)
+        run = evalharness.run(doubling(dataset=samples), model=model, test=True)
+        return run.test_looks, sorted(block(run, f"mockllm/{name}", "test")["row"])
+
+    _, rows = tested(pictured("here"), "a")
+    assert tested(pictured("there"), "b") == (2, rows)
+    assert tested(pictured("others", first=100), "c")[0] == 1
