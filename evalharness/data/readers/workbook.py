@@ -15,7 +15,7 @@ from evalharness.data.readers.table import Cells, assumed
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 DECLARED = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
-FILLED = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
+FILLED = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>/]*>(?!\s*</)')
 
 
 @file_format("excel", signature=lambda source: source.data.startswith(SIGNATURES))
