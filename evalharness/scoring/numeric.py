@@ -27,6 +27,8 @@ def _errors(outcomes: Outcomes) -> tuple[np.ndarray, float, float]:
     errors = np.abs(np.subtract(outcomes.prediction, outcomes.target, dtype=float))
     weights = relative(outcomes.weights)
     spread, squares = deviation(outcomes.target, weights), as_heavy(errors**2, weights)
+    if (codes := outcomes.grouping.codes) is not None:  # copies would make the tail look light
+        squares = np.unique(codes + 1j * squares).imag
     worst = math.sqrt(max(float(squares.max()), extrapolated(squares, samples=6))) or spread or 1.0
     return errors, worst, min(SPOILT * spread, BEYOND * worst) or worst
 
