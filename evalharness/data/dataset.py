@@ -191,15 +191,21 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
+        return self.fingerprint_of(slice(None))
+
+    def fingerprint_of(self, among: np.ndarray | slice) -> str:
         rows = mix(self.content) + self.target_hashes
         if self.problem.weight:
             rows = mix(rows) + cell_hashes(self.frame[self.problem.weight])
-        return digest_keys(rows)
+        return digest_keys(rows[among])
 
     @property
     def items_digest(self) -> str:
         """Of which cells go with which item, since the fingerprint does not cover ids."""
-        return digest_keys(mix(mix(self.items) + self.content) + self.target_hashes)
+        return self.items_digest_of(slice(None))
+
+    def items_digest_of(self, among: np.ndarray | slice) -> str:
+        return digest_keys((mix(mix(self.items) + self.content) + self.target_hashes)[among])
 
     def summary(self) -> DataSummary:
         counts = np.bincount(self.y).tolist() if self.problem.classes else None

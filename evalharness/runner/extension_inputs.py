@@ -13,7 +13,7 @@ from evalharness.core.run import Run
 from evalharness.core.settings import Settings, SplitRule
 from evalharness.core.task import Task
 from evalharness.data import Dataset, Keying, Split, load_dataset
-from evalharness.data.keys import among, digest_keys, mix
+from evalharness.data.keys import among
 from evalharness.data.split import LEFT_OUT, TEST
 from evalharness.data.withheld import withheld_rows
 from evalharness.runner.named_code import check_code_is_named, is_own
@@ -106,11 +106,9 @@ def grown_split(run: Run, task: Task) -> Split:
 
 def _check_earlier_rows(run: Run, dataset: Dataset, is_old: np.ndarray, count: int) -> None:
     assert run.split
-    cells = mix(dataset.content) + dataset.target_hashes
-    named = mix(mix(dataset.items) + dataset.content) + dataset.target_hashes
-    is_same = digest_keys(cells[is_old]) == run.data.fingerprint
+    is_same = dataset.fingerprint_of(is_old) == run.data.fingerprint
     if dataset.id and run.split.items_digest:
-        is_same &= digest_keys(named[is_old]) == run.split.items_digest
+        is_same &= dataset.items_digest_of(is_old) == run.split.items_digest
     if not is_same:
         lacking = count - is_old.sum()
         fault = f"{lacking:,} are missing or changed" if lacking else "some have changed"
