@@ -19,11 +19,11 @@ import pandas as pd
 from scipy.special import ndtr
 
 from benchmarks.coverage import real, retrains, worlds
-from evalharness.core import ALPHA
+from evalharness.core import ALPHA, Estimate
 from evalharness.core.policy import Bound
 from evalharness.data.stages import Course, asking_order
 from evalharness.scoring import SCORERS
-from evalharness.stats import tango
+from evalharness.stats import items_needed, tango
 from evalharness.stats.groups import critical_value
 from evalharness.stats.spending import planned_alphas, spent
 
@@ -112,6 +112,23 @@ def false_passes(discords, trials, size, seed=0, **plan):
     rng = np.random.default_rng(seed)
     drawn = (at_margin(rng.choice(discords), size, rng) for _ in range(trials))
     return np.mean([in_stages(change, **plan)[0] == "pass" for change in drawn])
+
+
+def advised(trials, first=1500, most=50_000, discord=0.2, seed=0):
+    """The rows that are advised for equal models, and passes with fewer, as many and more."""
+    rng, chances = np.random.default_rng(seed), [discord / 2, discord / 2, 1 - discord]
+    course = Course(np.arange(first, dtype=np.uint64), [first], False, most, ALPHA)
+    alpha, each = course.alphas[-1], round(first * discord / 2)
+    low, high = tango(each, each, first, alpha)
+    found = Estimate(value=0, low=low, high=high, n=first, method="Tango")
+    rows = course.more_items(items_needed(found, -MARGIN, alpha) / first)
+
+    def passes(more):
+        change = rng.choice(np.array([1, -1, 0], np.int8), first + more, p=chances)
+        return in_stages(change, batches=[first, more], stop_early=False, most=most)[0] == "pass"
+
+    sizes = round(rows / 1.5), rows, round(rows * 1.5)
+    return rows, [np.mean([passes(size) for _ in range(trials)]) for size in sizes]
 
 
 def other_metrics():
@@ -219,8 +236,8 @@ def through_inspect(table, candidate, baseline, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--orders", type=int, default=20)
-    parser.add_argument("--trials", type=int, default=4000)
+    parser.add_argument("--orders", type=int, default=10)
+    parser.add_argument("--trials", type=int, default=2000)
     parser.add_argument("--real", action="store_true")
     options = parser.parse_args()
     (table, right), rows = read(), {}
@@ -240,6 +257,8 @@ def main():
         share = false_passes(discords, options.trials, size, **plan)
         print(f"Passes at the margin, {name}: {share:.2%}")
     print(f"The same, extensions sized to pass: {chosen_extensions(10 * options.trials):.2%}")
+    rows_advised, rates = advised(options.trials // 4)
+    print(f"{rows_advised:,} more rows advised. Passes with 2/3, 1 and 3/2 of them:", *rates)
     for world, metric in other_metrics():
         staged, whole = passes_in(world, metric, options.trials // 4)
         print(f"The same, {metric} ({world.name}): {staged:.1%}; with every item {whole:.1%}")

@@ -6,17 +6,21 @@ by it, so a change to the order or the sizes needs a migration.
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from evalharness.data.keys import Keys, mix, salt
+from evalharness.stats.groups import critical_value
 from evalharness.stats.spending import planned_alphas
 
 FIRST, GROWTH = 50, math.sqrt(2)
 FEWEST_UNBOUNDED = 1000
 """Items before a metric with no worst value may pass early. They miss a fault that touches one
 item in 250 under 2% of the time, and no interval can allow for a huge error that it has not met."""
+_POWER = critical_value(0.4)
+"""The normal quantile of four times in five."""
 
 
 def asking_order(groups: Keys, items: Keys) -> np.ndarray:
@@ -55,7 +59,8 @@ class Course:
         self, groups: Keys, batches: Sequence[int], stop_early: bool, most: int, alpha: float
     ) -> None:
         self.ends = stage_ends(groups, batches, stop_early, most)
-        self.alphas = planned_alphas(self.ends, batches[0], most, alpha)
+        self._alphas_of = partial(planned_alphas, first=batches[0], most=most, alpha=alpha)
+        self.alphas, self.most = self._alphas_of(self.ends), most
         self.asked = np.zeros(len(groups), bool)
         self.outcomes: dict[Hashable, str] = {}
         self._wanted = ~self.asked
@@ -85,3 +90,16 @@ class Course:
         self.outcomes[question] = outcome
         if self.is_open(question):
             self._wanted |= members
+
+    def more_items(self, growth: float) -> int:
+        """How many to add, if `growth` times the items would tell at the last stage's alpha.
+
+        A further stage gets another alpha, which itself depends on how large that stage is.
+        """
+        items, reach = len(self.asked), critical_value(self.alphas[-1]) + _POWER
+        least = items * 1.1 + 1
+        total = max(items * growth, least)
+        for _ in range(2):
+            alpha = self._alphas_of([*self.ends, min(round(total), self.most)])[-1]
+            total = max(items * growth * ((critical_value(alpha) + _POWER) / reach) ** 2, least)
+        return int(float(f"{total - items:.2g}"))

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core import ALPHA, Difference, Estimate
-from evalharness.core.policy import Policy
+from evalharness.core.policy import Policy, columns_of
 from evalharness.core.reason import Reason
 from evalharness.core.run import Run
 from evalharness.core.staging import Stage
+from evalharness.data.slices import crossed, slices_of
 from evalharness.data.stages import FEWEST_UNBOUNDED, Course, Step
 from evalharness.decide.prediction_evidence import PredictionEvidence
 from evalharness.decide.rules import Trial
@@ -18,13 +19,8 @@ from evalharness.decide.verdict import Outcome, RuleResult, outcome_of
 from evalharness.runner.doubts import as_read_by
 from evalharness.scoring.named import names_for
 from evalharness.scoring.predictions import SLICE, Predictions
-from evalharness.stats.groups import critical_value
-from evalharness.stats.spending import planned_alphas
 from evalharness.store.folder import DamagedRun
 from evalharness.store.stages import read_plan, read_stage
-
-_POWER = critical_value(0.4)
-"""The normal quantile of four times in five."""
 
 
 class Referee:
@@ -40,6 +36,7 @@ class Referee:
         self.course = Course(groups, batches, policy.stop_early, self.most, policy.alpha)
         self.steps: Iterator[Step] = self.course.steps()
         self._results: dict[tuple, RuleResult] = {}
+        self._slices: dict[tuple, dict[str, np.ndarray]] = {}
         self._growth: dict[tuple, float | None] = {}
         """How many times its items would settle each open rule, at its last alpha."""
 
@@ -116,22 +113,20 @@ class Referee:
     def _members(self, result: RuleResult) -> np.ndarray | bool:
         if result.slice is None:
             return True
-        return (self.plan[f"{SLICE}{result.by}"] == result.slice).to_numpy()
+        columns, members = tuple(columns_of(result.by)), np.zeros(len(self.plan), bool)
+        if columns not in self._slices:
+            every = np.arange(len(self.plan))
+            each = {name: slices_of(self.plan[SLICE + name], name, every) for name in columns}
+            self._slices[columns] = crossed(each)
+        members[self._slices[columns].get(result.slice, [])] = True
+        return members
 
     def _more_items(self) -> int | None:
-        """What the slowest open rule needs, at the alpha that so large a stage would get."""
+        """What the slowest open rule needs."""
         growth = [times for one, times in self._growth.items() if self.course.is_open(one)]
         if None in growth:
             return None
-        items = self.staging.items
-        total = now = items * max(*filter(None, growth), 1.1)
-        reach = critical_value(self.staging.stages[-1].alpha) + _POWER
-        for _ in range(2):
-            sizes = (*self.course.ends, min(round(total), self.most))
-            first = self.staging.batches[0].items
-            alpha = planned_alphas(sizes, first, self.most, self.policy.alpha)[-1]
-            total = max(now * ((critical_value(alpha) + _POWER) / reach) ** 2, items * 1.1 + 1)
-        return int(float(f"{total - items:.2g}"))
+        return self.course.more_items(max(filter(None, growth)))
 
 
 def replayed(run: Run) -> Referee:

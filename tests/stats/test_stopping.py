@@ -60,3 +60,8 @@ def test_real_models_need_a_tenth_of_the_items(shared):
     assert found["fewer in total"] >= 10
     assert found["median pair"] >= 50
     assert found["same verdict"] >= 0.97
+
+
+def test_the_rows_advised_for_an_extension_are_right_within_half_as_many_again():
+    _, (fewer, _, more) = stopping.advised(200)
+    assert fewer < 0.8 < more
