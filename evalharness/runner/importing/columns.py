@@ -39,6 +39,13 @@ _PERHAPS = (r"(?:p|x|class[ _.]?|score[ _.]|pred[ _.])(?P<label>.+)", r"(?P<labe
 """Features and one-hot targets have such names too, so the values must bear these out."""
 
 
+def predictions_of(target: str) -> list[str]:
+    """As RapidMiner, KNIME, DataRobot, Ludwig and mlr3 name them beside this target. Their labels
+    may come from a threshold, so the likeliest class is no substitute."""
+    names = [f"prediction({target})", f"{target}_prediction", f"{target}_predictions"]
+    return names + ["response"] * (target == "truth")
+
+
 def named_chances(columns: pd.DataFrame, labels: list[str], target: str) -> dict[str, str]:
     """The column for each `p_<class>`, such as `prob_cat`, `.pred_cat`, `p1` or just `cat`."""
     classes = {_bare(label): label for label in labels}

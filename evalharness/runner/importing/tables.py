@@ -21,6 +21,7 @@ from evalharness.runner.importing.columns import (
     ID_LIKE,
     USUAL_NAMES,
     named_chances,
+    predictions_of,
     with_lone_chance,
 )
 from evalharness.runner.importing.sources import Imported
@@ -100,6 +101,10 @@ class _Table:
         for role, usual in USUAL_NAMES.items():
             if found := next((free[name] for name in usual if name in free), None):
                 self.roles.setdefault(role, found)
+        if "target" in self.roles and self.roles.keys().isdisjoint({"score", "correct"}):
+            for name in map(folded, predictions_of(self.roles["target"])):
+                if name in free:
+                    self.roles.setdefault("prediction", free[name])
 
     def _keep_one_split(self) -> None:
         """Training rows that were scored beside test rows would flatter every model."""

@@ -39,6 +39,21 @@ def test_the_probability_of_one(columns):
     assert value(run) == pytest.approx(metrics.accuracy_score(IS_ONE, ONE > 0.5))
 
 
+@pytest.mark.parametrize(
+    ("target", "said", "chance"),
+    [("truth", "response", "prob.{}"), ("label", "prediction(label)", "confidence({})"),
+     ("label", "Prediction (label)", "P (label={})"),
+     ("label", "label_PREDICTION", "label_{}_PREDICTION"),
+     ("label", "label_predictions", "label_probabilities_{}")],
+)  # fmt: skip
+def test_a_tools_own_labels_stand_where_its_threshold_is_not_a_half(target, said, chance):
+    columns = {target: IS_ONE, said: (ONE > 0.2) * 1, chance.format(0): 1 - ONE}
+    run = score(pd.DataFrame(columns | {chance.format(1): ONE}))
+    assert value(run) == pytest.approx(metrics.accuracy_score(IS_ONE, ONE > 0.2))
+    assert value(run) != pytest.approx(metrics.accuracy_score(IS_ONE, ONE > 0.5))
+    assert value(run, "roc_auc") == pytest.approx(metrics.roc_auc_score(IS_ONE, ONE))
+
+
 def test_a_wide_table_of_probabilities():
     run = score(pd.DataFrame({"target": IS_ONE, "a": ONE, "b": 1 - ONE}), models=["a", "b"])
     assert value(run, "roc_auc", 1) == pytest.approx(metrics.roc_auc_score(IS_ONE, 1 - ONE))
