@@ -97,6 +97,8 @@ class Rule(_Strict):
     """A list gives the intersections."""
     higher_is_better: bool | None = None
     """For a score whose direction nothing else declares."""
+    range: list[float] | None = Field(None, min_length=2, max_length=2)
+    """The least and greatest values of such a score."""
 
     @property
     def bounds(self) -> dict[str, float]:
@@ -171,6 +173,8 @@ class Rule(_Strict):
             raise ValueError(f'{gaps[0]} compares slices: add by = "COLUMN"')
         if len(set(self.columns)) < len(self.columns):
             raise ValueError("by names a column twice")
+        if self.range and self.range[0] >= self.range[1]:
+            raise ValueError("range takes the least value and then the greatest, as in [0, 100]")
         if self.at_least is not None and self.at_most is not None and self.at_least >= self.at_most:
             raise ValueError("at_least must be below at_most")
         return self

@@ -78,12 +78,14 @@ def _duplicate_rows(split: Split) -> Finding | None:
         if coarse
         else "Each set of copies stays on one side of the split and counts once in intervals."
     )
+    kind = dataset.problem.type
+    repeated = "item's question is" if kind.is_marked else "row's features are"
     conflicts = f", with conflicting targets in {counted(conflicting, 'set')} outside the test"
     return Finding(
         kind="duplicate_rows",
         severity="info" if coarse or not conflicting else "warning",
         rows=dataset.frame.index[pd.Series(dataset.content).duplicated()][:10].tolist(),
-        message=f"Another row's features are repeated by {counted(copies, 'row')}"
+        message=f"Another {repeated} repeated by {counted(copies, kind.unit)}"
         f"{conflicts * bool(conflicting)}. {rule}",
         evidence={"rows": copies, "conflicting_sets": conflicting, "coarse": coarse},
     )
@@ -104,8 +106,8 @@ def _near_copies(split: Split) -> Finding | None:
         severity="info",
         columns=columns[:20],
         rows=dataset.frame.index[rows[:10]].tolist(),
-        message=f"{len(rows):,} rows are near copies of others. Each set stays on one side of the "
-        f"split and counts once in intervals.{advice * bool(columns)}",
+        message=f"{len(rows):,} {dataset.problem.type.unit}s are near copies of others. Each set "
+        f"stays on one side of the split and counts once in intervals.{advice * bool(columns)}",
         evidence={"rows": len(rows)},
     )
 
@@ -218,7 +220,7 @@ def _few_groups(split: Split) -> Finding | None:
         severity="warning",
         columns=[dataset.group],
         message=f"The test set holds only {counted(groups, 'group')} of "
-        f"{dataset.group!r}, so its figures are uncertain however many rows they have.",
+        f"{dataset.group!r}, so its figures are uncertain however large each is.",
         evidence={"groups": groups},
     )
 
@@ -227,12 +229,13 @@ def _missing_groups(split: Split) -> Finding | None:
     dataset = split.dataset
     if not dataset.group or not (missing := dataset.frame[dataset.group].isna()).any():
         return None
+    count = counted(int(missing.sum()), dataset.problem.type.unit)
     return Finding(
         kind="missing_group",
         severity="warning",
         columns=[dataset.group],
         rows=dataset.frame.index[missing][:10].tolist(),
-        message=f"{dataset.group!r} is empty in {counted(int(missing.sum()), 'row')}. Each is a "
+        message=f"{dataset.group!r} is empty in {count}. Each is a "
         "group of its own; if some belong together, fill the cells in.",
         evidence={"rows": missing.sum()},
     )

@@ -18,6 +18,7 @@ from evalharness.data.slices import crossed, slices_of
 from evalharness.decide.named_code import scorer_of
 from evalharness.scoring import Outcomes
 from evalharness.scoring.base import E
+from evalharness.scoring.named import Named
 from evalharness.scoring.predictions import FILE, SLICE, Predictions
 from evalharness.store.predictions import intact, read_predictions
 
@@ -83,6 +84,8 @@ class PredictionEvidence:
 
     def unscored(self, model: str, metric: str) -> int:
         outcomes = self.outcomes(model)
+        if isinstance(own := scorer_of(self.run, metric), Named):
+            return int(own.gaps(outcomes).sum())
         return int((outcomes.unscored | outcomes.unranked).sum())
 
     def slices(self, *columns: str) -> dict[str, Self]:

@@ -9,13 +9,15 @@ from evalharness.core.run import Run
 from evalharness.data.labels import conventional_positive
 from evalharness.data.target import class_named
 from evalharness.scoring import find_scorer
+from evalharness.scoring.named import names_for
 from evalharness.scoring.predictions import FILE
 from evalharness.scoring.probing import depends_on_positive
 from evalharness.store.predictions import read_predictions
 
 
 def as_read_by(policy: Policy, run: Run) -> Run:
-    """The run with the policy's positive class. Its predictions serve either class."""
+    """The run with the policy's ranges and positive class. Its predictions serve either class."""
+    run = _with_ranges(policy, run)
     if policy.positive is None:
         return run
     if "positive" not in run.problem.type.declares:
@@ -25,6 +27,22 @@ def as_read_by(policy: Policy, run: Run) -> Run:
         )
     positive = class_named(policy.positive, run.problem.classes)
     return run.model_copy(update={"problem": run.problem.model_copy(update={"positive": positive})})
+
+
+def _with_ranges(policy: Policy, run: Run) -> Run:
+    scores = dict(run.problem.scores)
+    for rule in policy.rules:
+        if rule.range is None or run.problem.awaits_scores:
+            continue
+        bounds, names = tuple(rule.range), names_for(rule.metric, scores)
+        known = scores[names[0]].bounds if names else None
+        if not names or known not in (None, bounds):
+            raise InputError(
+                f"range is for a task's figure that has none, and {rule.metric} is no such "
+                "figure. Remove range from its rule."
+            )
+        scores[names[0]] = scores[names[0]].model_copy(update={"bounds": bounds})
+    return run.model_copy(update={"problem": run.problem.model_copy(update={"scores": scores})})
 
 
 def metrics_of_positive(policy: Policy, run: Run) -> list[str]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from evalharness.core import Finding, InputError
 from evalharness.core.digests import digest_of, file_digest
+from evalharness.core.errors import counted
 from evalharness.core.finding import vouched
 from evalharness.core.run import Candidate, ModelResult, Run, Usage
 from evalharness.core.settings import Solving
@@ -208,7 +209,7 @@ class LanguageModels:
         if marked.error:
             errors = (marked.answers["status"] == "error").sum()
             step = _step(name, split, prompt)
-            observer.announce(f"{step}: {errors:,} errors, such as {marked.error}")
+            observer.announce(f"{step}: {counted(errors, 'error')}, such as {marked.error}")
         if marked.problem:
             self.scores.take(marked.problem)
         answers = {name: column.array for name, column in marked.answers.items()}

@@ -35,6 +35,7 @@ from evalharness.stats.shares import widened
 
 E = TypeVar("E", bound=Estimate)
 APART = math.inf
+_ROUNDING = 1e-6
 _PASS_AT = re.compile(r"(?:(.+)\.)?pass(?:_at_|@)([1-9]\d{0,5})")
 
 
@@ -76,11 +77,19 @@ class Named(Scorer):
             raise Undefined(self.missing or "no item has this score")
         if any(marks.are_shares and (marks.among[kept] != kept.sum()).any() for marks in every):
             raise Undefined("it is the task's own function, known only for a whole set of items")
+        means = (own[kept] for own, one in zip(values, every, strict=True) if not one.are_shares)
+        if any((abs(own - own.clip(*self.bounds)) > _ROUNDING).any() for own in means):
+            raise Undefined("some of its values lie outside the range that is declared")
         slacks = ({"slack": marks.slack} if marks.are_shares else {} for marks in every)
         return tuple(
             replace(model, prediction=own, scores=slack).take(kept)
             for model, own, slack in zip(models, values, slacks, strict=True)
         )
+
+    def gaps(self, outcomes: Outcomes) -> np.ndarray:
+        """The items that lack all or part of this score, whatever their others."""
+        marks = self.function(outcomes)
+        return np.isnan(marks.score) | ~np.isnan(marks.least)
 
     def _values(self, marks: Marks, at_best: bool | None) -> np.ndarray:
         if not self.is_of_every_item and np.isnan([marks.score, marks.least]).all():

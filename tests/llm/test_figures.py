@@ -334,3 +334,39 @@ def test_a_direction_is_said_of_the_metric_that_is_named_beside_it():
     run = evalharness.score(log.location, metric="security", higher_is_better=False)
     directions = [run.metrics[name].higher_is_better for name in ("security", "utility")]
     assert directions == [False, None]
+
+
+def with_a_second_figure(value):
+    """Every answer is right, and `value` is of each item's number."""
+
+    @metric
+    def percent() -> Metric:
+        def share(scores: list[SampleScore]):
+            return 100 * statistics.mean(one.score.value for one in scores)
+
+        return share
+
+    second = marking(lambda state: value(number_in(state.input_text)), [percent()])
+    models = [scripted(name, doubler()) for name in ("old", "new")]
+    task = doubling(40, scorer=[match("exact"), second])
+    return evalharness.run(task, model=models, all_items=True)
+
+
+def test_a_second_figure_has_its_own_range_gaps_and_no_flips():
+    run = with_a_second_figure(lambda n: math.nan if n == 0 else 0)
+
+    def gated(rule):
+        rules = f"[[rules]]\nmetric = 'accuracy'\nat_least = 0.5\n[[rules]]\n{rule}"
+        Path("policy.toml").write_text(f"candidate = 'mockllm/new'\n{rules}")
+        return evalharness.gate(run, "policy.toml")
+
+    assert gated("metric = 'percent'\nat_most = 30").verdict == "inconclusive"
+    verdict = gated("metric = 'percent'\nat_most = 30\nrange = [0, 100]")
+    whole, gappy = verdict.rules
+    assert verdict.verdict == "pass" and evalharness.verify(run).ok
+    assert whole.worst_case is None and gappy.worst_case.value == pytest.approx(100 / 40)
+    assert gated("metric = 'percent'\nat_most = 30\nrange = [1, 100]").verdict == "inconclusive"
+    with pytest.raises(InputError, match="Remove range"):
+        gated("metric = 'accuracy'\nat_least = 0.6\nrange = [0, 100]")
+    assert evalharness.compare(run).differences[0].flips.both_right == 40
+    assert evalharness.compare(run, metric="percent").differences[0].flips is None

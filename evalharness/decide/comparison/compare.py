@@ -87,7 +87,7 @@ def differences(evidence: Evidence, metric: str, baseline: str) -> list[ModelDif
             baseline=baseline,
             metric=metric,
             higher_is_better=higher_is_better,
-            flips=flips(evidence, model, baseline),
+            flips=flips(evidence, model, baseline, metric),
         )
         for model in evidence.models
         if model != baseline

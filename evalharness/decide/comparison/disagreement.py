@@ -9,12 +9,17 @@ import pandas as pd
 from evalharness.core import Dendrogram, InputError
 from evalharness.decide.comparison.results import Flips
 from evalharness.decide.evidence import Evidence
+from evalharness.decide.named_code import scorer_of
 from evalharness.decide.prediction_evidence import PredictionEvidence
+from evalharness.scoring.named import Named
 
 
-def flips(evidence: Evidence, model: str, baseline: str) -> Flips | None:
-    """None where items are not simply right or wrong."""
+def flips(evidence: Evidence, model: str, baseline: str, metric: str) -> Flips | None:
+    """None where items are not simply right or wrong, or the metric is another of their scores."""
     if not _can_flip(evidence):
+        return None
+    own = scorer_of(evidence.run, metric)
+    if isinstance(own, Named) and not own.is_of_every_item:
         return None
     ours, theirs = _right(evidence, model, baseline)
     neither, broken, fixed, both = np.bincount(2 * ours + theirs, minlength=4).tolist()
