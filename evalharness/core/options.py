@@ -13,6 +13,7 @@ from pydantic_core import core_schema
 
 from evalharness.core.base import Record
 from evalharness.core.errors import InputError, invalid, unknown
+from evalharness.core.frames import as_pandas
 
 Group = TypeVar("Group", bound="Options")
 ARGUMENT = "(by position)"
@@ -90,7 +91,7 @@ class Options(Record):
     """In `--help`, over the fields that this very class declares."""
 
     def __init__(self, /, **given: Any) -> None:
-        fields = type(self).model_fields
+        fields, given = type(self).model_fields, as_pandas(given)
         for name, value in given.items():
             if name not in fields:
                 raise unknown("option", name, fields)

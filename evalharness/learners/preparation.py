@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, get_tags
 
 from evalharness.core import InputError, listed
+from evalharness.core.frames import as_pandas
 from evalharness.learners.encoders import Categories, Numbers, Text
 from evalharness.learners.shape import column_type
 
@@ -109,7 +110,7 @@ class Prepare(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
 
     def transform(self, X: pd.DataFrame) -> Any:
         if self.reading_:
-            X = self.reading_.of_frame(pd.DataFrame(X))
+            X = self.reading_.of_frame(pd.DataFrame(as_pandas(X)))
         if self.style == "raw":
             return X
         if absent := [name for name in self.feature_names_in_ if name not in X]:
