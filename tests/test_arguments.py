@@ -57,6 +57,8 @@ def test_a_value_of_the_wrong_type_is_refused(name):
 def test_a_file_that_is_not_there_is_refused_even_if_unneeded(name):
     # These make a ledger where there is none, and their `data` may be a task's own affair.
     exempt = {"ledger", "data"} if name in ("run", "audit", "inspect_task") else set()
+    exempt |= {"ledger"} if name in ("score", "release") else set()
+    exempt |= {"file"} if name == "release" else set()  # which may be `example`
     named = dict.fromkeys(FILES - exempt, "gone.py") | {"scorers": ["gone.py"], "task": "gone.py@a"}
     for key in named.keys() & keywords(name).keys():
         with pytest.raises(InputError, match=f"no file 'gone.py', which was given as {key}"):

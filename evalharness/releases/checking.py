@@ -85,7 +85,7 @@ def check(path: Path, text: str, setting: Setting) -> Checked:
         setting.observer.advance("Checking tasks", done, len(tables))
         own = replace(setting, observer=Named(table.name, setting.observer))
         try:
-            keys, options = inherited(table, previous)
+            keys, options = inherited(file, table, previous)
             jobs.append(Job.checked(table.step(file.policy | keys, options), own, attempts))
         except InputError as error:
             mistakes[str(error)].append(table.name)

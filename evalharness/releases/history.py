@@ -32,7 +32,9 @@ def previous_release(file: ReleaseFile, logs: Path) -> Release | None:
     return found
 
 
-def inherited(table: TaskTable, previous: Release | None) -> tuple[dict[str, Any], dict[str, Any]]:
+def inherited(
+    file: ReleaseFile, table: TaskTable, previous: Release | None
+) -> tuple[dict[str, Any], dict[str, Any]]:
     """The policy's keys and the options that make the last candidate this task's baseline."""
     if previous is None or "baseline" in table.policy:
         return {}, {}
@@ -43,10 +45,13 @@ def inherited(table: TaskTable, previous: Release | None) -> tuple[dict[str, Any
         raise InputError(f"The previous release cannot give its baseline. {fault}")
     run = read_run(previous.folder_of(old))
     model = run.model(old.policy.candidate or run.selected or "")
+    named = old.place or run.id
     if table.run and model.kind in ("learner", "fitted"):
-        return {"baseline": "previous"}, {"previous": str(run.path)}
-    can_reuse = table.run and is_language_model(model.name)
-    return {"baseline": model.name}, {"reuse": str(run.path)} if can_reuse else {}
+        return {"baseline": "previous"}, {"previous": named}
+    # Whatever is served under the candidate's name today must answer for itself.
+    is_new = (file.policy | table.policy).get("candidate") not in [one.name for one in run.models]
+    can_reuse = table.run and is_new and is_language_model(model.name)
+    return {"baseline": model.name}, {"reuse": named} if can_reuse else {}
 
 
 def shares_evidence(release: Release, earlier: Release) -> bool:

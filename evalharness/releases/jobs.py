@@ -93,7 +93,7 @@ class Job:
             names = [model.name for model in self._models(self.run)]
             ours = {"ledger": self.setting.ledger} if self.task.command == "run" else {}
             named = self._named() if self.run._task is None else {}
-            more = named | self._given(CachingWorkers) | ours
+            more = named | self._given(Execution) | self._replies | ours
             observer = self.setting.observer
             self.run = self.draft = evalharness.test(
                 self.run, models=names, observer=observer, **more
@@ -109,6 +109,10 @@ class Job:
         named["scorers"] = [one for one in scorers if str(one).endswith(".py")]
         return CheckOptions(**named, ledger=self.setting.ledger)
 
+    @property
+    def _replies(self) -> dict[str, Any]:
+        return {"reuse": self.cut_short} if self.cut_short else {}
+
     def _command(self, policy: Path) -> Run:
         task, setting = self.task, self.setting
         options: dict[str, Any] = dict(task.options, log_dir=setting.logs)
@@ -119,7 +123,7 @@ class Job:
             policy.write_text(task.policy_text, encoding="utf-8")
             options |= {"policy": policy, "observer": setting.observer}
             options |= {"test_share": 1} if options.pop("all_items", False) else {}
-            options |= {"reuse": self.cut_short} if self.cut_short else {}
+            options |= self._replies
         made: Run = getattr(evalharness, task.command)(*task.sources, **options)
         return made
 
