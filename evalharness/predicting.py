@@ -15,13 +15,13 @@ from evalharness import learners
 from evalharness.core import InputError, ReadOptions, describe, listed
 from evalharness.core.api import takes
 from evalharness.core.commands import PredictOptions
-from evalharness.core.policy import Policy
 from evalharness.core.run import ModelResult, Run
 from evalharness.data.readers.batches import PART_CELLS, cell_batches
 from evalharness.data.readers.reading import OtherConvention, Reading, Remark, UnfamiliarCells, warn
 from evalharness.data.readers.table import TypedTable
 from evalharness.learners.saved import reading_of, with_reading
 from evalharness.reports.exports.tables import csv_bytes
+from evalharness.runner.locking import candidate_of
 from evalharness.scoring.predictions import label_columns
 from evalharness.store import load_complete_run
 from evalharness.store.folder import file_in, writing
@@ -81,7 +81,7 @@ class _Remarks(dict[str, set[str]]):
 
 def _choose(run: Run, name: str | None) -> ModelResult:
     saved = [model.name for model in run.models if model.file]
-    name = name or (run.policy and Policy.parse(run.policy.text).candidate) or run.selected
+    name = name or candidate_of(run)
     model = run.model(name) if name else None
     if model and model.file:
         return model

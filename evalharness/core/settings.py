@@ -1,5 +1,6 @@
 """Every choice that can change a result. A run stores them, and a replay starts from them."""
 
+from os import PathLike
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -22,7 +23,14 @@ from evalharness.core.values import written
 By = Annotated[list[str], columns("Slice the results by these.")]
 Allow = Annotated[list[str], columns("Vouch for a column or finding, whatever the audit says.")]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+PREVIOUS = "previous"
+"""The name under which an earlier run's model enters."""
 ImageShape = Annotated[tuple[int, ...] | None, Flag("When the features are pixels.", "H W")]
+
+
+def _place_of(run: Any) -> Any:
+    folder = getattr(run, "path", run)
+    return str(folder) if isinstance(folder, PathLike) else folder
 
 
 class SplitRule(Options):
@@ -158,6 +166,11 @@ class Settings(Ranking, Probabilities, Targets, Features, ReadOptions, Prompting
     fitted_classes: Annotated[
         dict[str, list[str]], Flag("What a saved model's 0, 1, ... stand for.", "NAME=A,B")
     ] = {}
+    previous: Annotated[
+        str | None,
+        BeforeValidator(_place_of),
+        Flag("That run's tested model enters as the baseline.", "RUN"),
+    ] = None
     by: By = []
     seed: Annotated[Seed, Flag("For learners, never the split.", "N")] = 0
 

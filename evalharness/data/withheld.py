@@ -30,8 +30,19 @@ def withheld_rows(task: Task, dataset: Dataset) -> tuple[np.ndarray | None, list
                 ours, theirs = (_keys(frame, [name]) for frame in (dataset.frame, table))
                 related |= among(ours, theirs) & dataset.frame[name].notna().to_numpy()
     withheld = among(dataset.units, dataset.units[related])
-    _check_enough_is_left(dataset, withheld)
+    _check_enough_is_left(dataset, withheld, "--trained-on")
     return withheld if withheld.any() else None, [_finding(dataset, seen, withheld)]
+
+
+def with_previous_rows(
+    dataset: Dataset, trained: np.ndarray, withheld: np.ndarray | None
+) -> tuple[np.ndarray | None, Finding]:
+    """Add the rows that the previous model was trained on, with their copies and groups."""
+    theirs = among(dataset.units, dataset.units[trained])
+    withheld = theirs if withheld is None else withheld | theirs
+    _check_enough_is_left(dataset, withheld, "--previous")
+    told = _finding(dataset, trained, theirs, "previous model's")
+    return withheld if withheld.any() else None, told
 
 
 def _read(source: Any, task: Task, dataset: Dataset) -> pd.DataFrame:
@@ -76,23 +87,25 @@ def _keys(frame: pd.DataFrame, columns: list[str]) -> Keys:
     return row_keys(cells, {name: name for name in columns})
 
 
-def _check_enough_is_left(dataset: Dataset, withheld: np.ndarray) -> None:
+def _check_enough_is_left(dataset: Dataset, withheld: np.ndarray, flag: str) -> None:
     is_test = dataset.parts == "test" if dataset.parts is not None else np.zeros(len(dataset), bool)
     if withheld.all() or (is_test.any() and withheld[is_test].all()):
         raise InputError(
-            "The fitted models were trained on every row that could test them (--trained-on). "
+            f"The fitted models were trained on every row that could test them ({flag}). "
             "Give data that they have not seen."
         )
 
 
-def _finding(dataset: Dataset, seen: np.ndarray, withheld: np.ndarray) -> Finding:
+def _finding(
+    dataset: Dataset, seen: np.ndarray, withheld: np.ndarray, whose: str = "fitted models'"
+) -> Finding:
     others = int(withheld.sum() - seen.sum())
     also = f", and {others:,} more share an id or group with its rows" * bool(others)
     return Finding(
         kind="trained_on",
         severity="info",
         rows=dataset.frame.index[withheld][:10].tolist(),
-        message=f"{seen.sum():,} of {len(dataset):,} rows are in the fitted models' training data"
+        message=f"{seen.sum():,} of {len(dataset):,} rows are in the {whose} training data"
         f"{also}.{' They test no model, but learners may train on them.' * bool(withheld.any())}",
         evidence={"rows": withheld.sum()},
     )

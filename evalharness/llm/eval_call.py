@@ -22,6 +22,7 @@ from evalharness.llm.models import Speaker, cause_of
 from evalharness.llm.provider_guard import Watch
 from evalharness.llm.questions import cut_down
 from evalharness.llm.replies import Journal
+from evalharness.llm.spending import note_calls
 
 UNREAD = {"events", "messages", "attachments", "store", "timelines", "events_data"}
 """The bulk of a sample, which no grade depends on."""
@@ -96,13 +97,19 @@ def ask_together(
         for log in logs:
             if log.error:
                 raise InputError(redact(f"The task failed in Inspect: {log.error.message}"))
-        contents = {log.eval.model: _without_keys(Path(log.location).read_bytes()) for log in logs}
+        read = {log.eval.model: _read(log.location) for log in logs}
     failed_roles, answered = {name: watch.unanswered for name, watch in roles.items()}, []
     for voice, watch in zip(voices, watches, strict=True):
-        content = contents[str(voice.model)]
-        log = read_eval_log(io.BytesIO(content), format="eval", exclude_fields=UNREAD)
+        log, content = read[str(voice.model)]
         answered.append(Answered(log, content, watch.reused, watch.unanswered, failed_roles))
     return answered
+
+
+def _read(location: str) -> tuple[EvalLog, bytes]:
+    content = _without_keys(Path(location).read_bytes())
+    log = read_eval_log(io.BytesIO(content), format="eval", exclude_fields=UNREAD)
+    note_calls(log.model_copy(update={"location": location}))
+    return log, content
 
 
 def _watch(voice: Voice, sitting: Sitting, progress: Callable[[int], None] | None = None) -> Watch:

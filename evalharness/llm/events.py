@@ -22,7 +22,7 @@ def first_metadata(log: EvalLog) -> dict[str, dict[str, Any]]:
     samples = {str(sample.id): sample for sample in reversed(log.samples or [])}
     return {
         str(sample.id): event.sample.metadata or {}
-        for sample in _with_events(log, list(samples.values()))
+        for sample in with_events(log, list(samples.values()))
         for event in sample.events
         if isinstance(event, SampleInitEvent)
     }
@@ -36,7 +36,7 @@ def _dropped_settings(log: EvalLog) -> Iterator[Finding]:
     first = sorted(log.samples or [], key=lambda sample: sample.started_at or "")[:_FIRST_SAMPLES]
     dropped = {
         event.model: _unsent(event)
-        for sample in _with_events(log, first)
+        for sample in with_events(log, first)
         for event in sample.events
         if isinstance(event, ModelEvent) and event.call and not event.error
     }
@@ -80,7 +80,7 @@ def _fallbacks(log: EvalLog) -> Iterator[Finding]:
         )
 
 
-def _with_events(log: EvalLog, samples: Sequence[EvalSample]) -> Iterator[EvalSample]:
+def with_events(log: EvalLog, samples: Sequence[EvalSample]) -> Iterator[EvalSample]:
     """A log's file is read without its transcripts, which are fetched here a few at a time."""
     if not log.location.endswith(".eval"):
         yield from samples

@@ -34,6 +34,7 @@ from evalharness.llm.prompts import (
 )
 from evalharness.llm.questions import Questions, Unit
 from evalharness.llm.replies import Journals
+from evalharness.llm.spending import spending_in
 
 REHEARSED = 3
 BRIEF_TOKENS = 128
@@ -166,15 +167,15 @@ class Exam:
             Unit(str(one.id), place if sitting.are_trials else None, one.metadata)
             for place, one in enumerate(sitting.samples, start=1)
         ]
+        spent = spending_in(log, units, self.task.prices)
         if self.questions is None:
             answers = answers_in(log, units, "label", labels=True).astype("category")
             classes = self.dataset.problem.classes
-            return answers.assign(
-                prediction=answers["prediction"].cat.set_categories(classes)
-            ), None
+            labels = answers["prediction"].cat.set_categories(classes)
+            return answers.assign(prediction=labels).join(spent), None
         scored = name_figures(figures_in(log, units, self.source), self.wanted)
         answers = answers_in(log, units, scored.scorer).astype("category")
-        return answers.join(scored.columns), scored.problem
+        return answers.join([scored.columns, spent]), scored.problem
 
     @cached_property
     def _role_voices(self) -> dict[str, Voice]:

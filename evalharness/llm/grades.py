@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 from inspect_ai.log import EvalLog, EvalSample
+from inspect_ai.model import ModelUsage
 from inspect_ai.scorer import CORRECT, Score
 
 from evalharness.core.run import Usage
@@ -99,10 +100,17 @@ def usage_of(log: EvalLog, prices: dict[str, tuple[float, float]]) -> Usage:
     """Of the model and its judges. `prices` are dollars for a million tokens in, and out."""
     total = Usage(cost=0.0)
     for name, used in log.stats.model_usage.items():
-        read = used.input_tokens + (used.input_tokens_cache_read or 0)
-        read += used.input_tokens_cache_write or 0
-        cost = used.total_cost
-        if name in prices:
-            cost = (prices[name][0] * read + prices[name][1] * used.output_tokens) / 1e6
-        total += Usage(input_tokens=read, output_tokens=used.output_tokens, cost=cost)
+        cost = cost_of(used, prices.get(name))
+        total += Usage(input_tokens=_read(used), output_tokens=used.output_tokens, cost=cost)
     return total
+
+
+def cost_of(used: ModelUsage, price: tuple[float, float] | None) -> float | None:
+    if price is None:
+        return used.total_cost
+    return (price[0] * _read(used) + price[1] * used.output_tokens) / 1e6
+
+
+def _read(used: ModelUsage) -> int:
+    cached = (used.input_tokens_cache_read or 0) + (used.input_tokens_cache_write or 0)
+    return used.input_tokens + cached

@@ -19,6 +19,7 @@ from evalharness.llm.grades import answers_in, has_labels
 from evalharness.llm.items import ONE_SCENARIO, Names, logged_items, named_items
 from evalharness.llm.models import shaping
 from evalharness.llm.questions import Unit, answer_text, has_trials, metadata_columns, stopped_early
+from evalharness.llm.spending import note_calls, spending_in
 from evalharness.scoring.predictions import SLICE
 
 PREVIEW = "preview"
@@ -88,13 +89,17 @@ def _read(path: Path, log: EvalLog, names: Names, wanted: Wanted) -> Logged:
             "target": targets,
         }
     )
+    note_calls(log)
+    spent = spending_in(log, units, {})
     slices = metadata_columns(samples).astype("str").add_prefix(SLICE)
     return Logged(
         path=path,
         model=log.eval.model,
         task=log.eval.task,
         epochs=epochs,
-        items=items.join([answers_in(log, units, scored.scorer, labelled), scored.columns, slices]),
+        items=items.join(
+            [answers_in(log, units, scored.scorer, labelled), scored.columns, slices, spent]
+        ),
         absent=[id for id in planned if id not in ids],
         has_labels=labelled,
         problem=scored.problem,

@@ -1,6 +1,7 @@
 """Stands between Inspect and a provider: replays kept replies, and stops a hopeless run."""
 
 import logging
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -14,7 +15,10 @@ from evalharness.core import InputError, describe
 from evalharness.core.digests import digest_of
 from evalharness.core.secrets import remove_secrets
 from evalharness.llm.replies import Journal, request_key
+from evalharness.llm.slots import slot
 
+TOOK = "evalharness_seconds"
+"""In a reply's metadata. Of a kept reply, Inspect would time only the recall."""
 GIVE_UP_AFTER = 60
 """Failed requests, with not one reply, after which a model is taken to be out of reach."""
 _HELD = "-failed"
@@ -63,8 +67,10 @@ class Watch:
             key = request_key(**request) + self._asker()
             sent = self.journal.recall(key)
             if sent is None:
-                sent = await self._ask(generate, request, key)
+                async with slot(str(model), request["config"].max_connections):
+                    sent = await self._ask(generate, request, key)
             else:
+                sent.metadata = {TOOK: None} | (sent.metadata or {})
                 self.reused += 1
             self.on_reply()
             return sent
@@ -93,6 +99,7 @@ class Watch:
         self.unanswered.add(key)
         if self.failures >= GIVE_UP_AFTER and not self.replies:
             raise OutOfReach(f"gave up after {self.failures} failed requests: {self.last_failure}")
+        start = time.perf_counter()
         try:
             sent = await generate(**request)
         except Exception as error:
@@ -102,6 +109,10 @@ class Watch:
         if isinstance(reply, ModelOutput):
             self.replies += 1
             self.unanswered.discard(key)
+            # A provider may know the time of the request that succeeded, without its retries.
+            call = sent[1] if isinstance(sent, tuple) else None
+            took = (call and call.time) or time.perf_counter() - start
+            reply.metadata = (reply.metadata or {}) | {TOOK: took}
             self.journal.keep(key, reply)
         else:
             self._fail(reply)

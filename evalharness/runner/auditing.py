@@ -13,7 +13,8 @@ from evalharness.core.settings import SplitRule
 from evalharness.core.task import Task
 from evalharness.data import Dataset, Split, load_dataset, make_split
 from evalharness.data.readers import find_columns
-from evalharness.data.withheld import withheld_rows
+from evalharness.data.split import TOO_FEW_TO_SPLIT
+from evalharness.data.withheld import with_previous_rows, withheld_rows
 from evalharness.runner.tasks import load_task
 from evalharness.store import log_folder
 from evalharness.store.history import TRAINED_SHARE, History
@@ -52,7 +53,15 @@ def examine(task: Task, dataset: Dataset, ledger: Ledger) -> tuple[Split, list[F
         dataset = dataset.keyed_as(keying)
     dataset = dataset.dealt_by(first_keys)
     withheld, left_out = withheld_rows(task, dataset)
-    split = make_split(dataset, task.split, history.used, withheld)
+    rule = task.split
+    if task.previous:
+        trained = ledger.trained_by(task.previous, dataset)
+        withheld, told = with_previous_rows(dataset, trained, withheld)
+        left_out.append(told)
+        # Or the new rows would be trained on, and the test would be a second look at old ones.
+        if dataset.parts is None and (~history.used).sum() >= TOO_FEW_TO_SPLIT:
+            rule = rule.model_copy(update={"fresh_test": True})
+    split = make_split(dataset, rule, history.used, withheld)
     findings, split = audit_split(split, task), split.limited()
     findings += left_out + _test_reuse(history.take(split.sealed))
     names = dict.fromkeys([*dataset.frame, *(one.vouch for one in findings if one.vouch)])

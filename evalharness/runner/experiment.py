@@ -78,6 +78,10 @@ class Attempt:
     model: ModelResult
     predictions: Predictions | None = None
     files: dict[str, bytes] = field(default_factory=dict)
+    size: int | None = None
+    """Of a tested model as it is saved, in bytes."""
+    ask: Callable[[int], object] | None = None
+    """Has a tested model answer for one row of the table again, to be timed."""
 
 
 Answerer = Callable[[np.ndarray], list[Attempt]]

@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 from evalharness.core import Finding, InputError, describe, listed, unknown
 from evalharness.core.finding import option
 from evalharness.core.run import ModelResult, Run
+from evalharness.core.settings import PREVIOUS
 from evalharness.data.labels import label_of, same_meaning
 from evalharness.data.target import class_named
 from evalharness.learners.output import Answer, Output
@@ -57,7 +58,7 @@ class FittedModels:
             ModelResult(
                 name=name,
                 kind="fitted",
-                isolation="unverified",
+                isolation="sealed" if self._is_previous(name) else "unverified",
                 identity=_identity(one, name, experiment.run),
             )
             for name, one in self.given.items()
@@ -110,9 +111,14 @@ class FittedModels:
             if used := [name for name in columns if name in dropped]:
                 message = f"{model.name} uses {listed(used)}, which this run drops. If that "
                 self._note("target_leak", f"{message}is a leak, its scores are too high.")
-        if not self.experiment.task.trained_on:
-            message = f"{listed(self.given)} may have been trained on these very rows."
+        unknowns = [name for name in self.given if not self._is_previous(name)]
+        if unknowns and not self.experiment.task.trained_on:
+            message = f"{listed(unknowns)} may have been trained on these very rows."
             self._note("trained_on", message, "--trained-on FILE")
+
+    def _is_previous(self, name: str) -> bool:
+        """Whether the ledger knows what it was trained on."""
+        return name == PREVIOUS and bool(self.experiment.task.previous)
 
     def _admit_threshold(self, model: ModelResult, estimator: Any) -> None:
         task, threshold = self.experiment.task, self._threshold(model, estimator)
@@ -198,7 +204,11 @@ class FittedModels:
             model.status, model.error = "failed", f"on the {split} rows: {ready.error}"
             return Attempt(model)
         model.threshold = ready.threshold
-        return answer_with(self.experiment, model, lambda: self._ask(ready, rows), split, rows)
+        entry = answer_with(self.experiment, model, lambda: self._ask(ready, rows), split, rows)
+        if split == "test":
+            entry.ask = lambda row: Answer.of(ready.estimator, ready.table.take([row], axis=0))
+            entry.size = _size(self.given[model.name])
+        return entry
 
     def _ask(self, ready: Ready, rows: np.ndarray) -> Output:
         table, problem = ready.table.take(rows, axis=0), self.experiment.dataset.problem
@@ -270,6 +280,13 @@ def _stood_for(labels: list[str], meant: list[str], classes: list[str]) -> np.nd
 def _same(one: Output, other: Output) -> bool:
     pairs = zip(vars(one).values(), vars(other).values(), strict=True)
     return all(ours is None or np.allclose(ours, theirs) for ours, theirs in pairs)
+
+
+def _size(given: Any) -> int:
+    if not isinstance(given, str | Path):
+        return len(cloudpickle.dumps(given))
+    files = [Path(given), *Path(given).rglob("*")]
+    return sum(one.stat().st_size for one in files if one.is_file())
 
 
 def _identity(given: Any, name: str, run: Run) -> dict[str, Any]:

@@ -34,6 +34,7 @@ from evalharness.learners import (
 )
 from evalharness.learners.costs import duration
 from evalharness.learners.definition import COLUMNS, as_recorded
+from evalharness.learners.output import Answer
 from evalharness.learners.registry import built_in_learners
 from evalharness.learners.saved import with_reading, with_threshold
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
@@ -250,6 +251,9 @@ class Learners:
         safe = re.sub(r"[^a-z0-9_-]+", "_", model.name)[:60]
         model.file = f"models/{safe}{'' if safe == model.name else digest_of(model.name)[:6]}.pkl"
         entry.files[model.file] = cloudpickle.dumps(saved)
+        entry.size = len(entry.files[model.file])
+        features = experiment.dataset.frame[experiment.dataset.features]
+        entry.ask = lambda row: Answer.of(saved, features.take([row], axis=0))
         remember(sha256(entry.files[model.file]).hexdigest())
         return entry
 

@@ -20,8 +20,10 @@ from evalharness.data.readers.names import find_column, folded
 from evalharness.data.slices import slices_of
 from evalharness.runner.doubts import findings_under
 from evalharness.runner.experiment import Experiment
+from evalharness.runner.measuring import require_measurable
 from evalharness.scoring import Outcomes, Rate, Scorer, find_scorer
 from evalharness.scoring.predictions import Predictions
+from evalharness.scoring.resources import Resource
 from evalharness.stats import tango, wilson
 from evalharness.store.ledger import Ledger
 
@@ -98,6 +100,7 @@ class Lock:
                 f"The policy accepts only ledger {policy.ledger}, and {ledger.path} is not that "
                 "one. Restore it, or name it with --ledger."
             )
+        require_measurable(run, policy)
         run.policy = self.record
         require_settled(run)
 
@@ -144,8 +147,11 @@ def policy_models(run: Run) -> list[str]:
     """The models whose test results the locked policy needs."""
     if run.policy is None:
         return []
-    policy = Policy.parse(run.policy.text)
-    return [name for name in (policy.candidate or run.selected, policy.baseline) if name]
+    return [name for name in (candidate_of(run), Policy.parse(run.policy.text).baseline) if name]
+
+
+def candidate_of(run: Run) -> str | None:
+    return (run.policy and Policy.parse(run.policy.text).candidate) or run.selected
 
 
 @dataclass(frozen=True)
@@ -160,6 +166,8 @@ class _Forecast:
         if problem.awaits_scores:  # so its scale is not known yet
             return
         scorer = find_scorer(rule.metric, problem)
+        if isinstance(scorer, Resource):  # which a table's models show only in their test
+            return
         bounds = rule.on(Scale(scorer.direction(problem), *scorer.range(problem)))
         for label, size, rows in self._slices(rule):
             for bound in bounds:

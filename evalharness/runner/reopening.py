@@ -14,7 +14,7 @@ from evalharness.learners import open_executor
 from evalharness.runner.experiment import Experiment
 from evalharness.runner.named_code import check_code_is_named
 from evalharness.runner.tasks import reload_task, scorers_of
-from evalharness.scoring import SCORERS, Scorer
+from evalharness.scoring import SCORERS, Scorer, find_scorer
 from evalharness.store.predictions import read_split
 
 
@@ -48,5 +48,6 @@ def scorers_for(run: Run, task: Task) -> list[Scorer]:
     scorers = scorers_of(task, run.problem)
     # A locked policy may have added metrics that the task does not list.
     added = [name for name in run.metrics if name not in {one.name for one in scorers}]
-    scorers += [SCORERS[n] for n in added if n in SCORERS or not run.metrics[n].source]
+    known = (name for name in added if name in SCORERS or not run.metrics[name].source)
+    scorers += [find_scorer(name, run.problem) for name in known]
     return sorted(scorers, key=lambda one: one.name != run.metric)

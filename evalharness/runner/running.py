@@ -23,6 +23,7 @@ from evalharness.runner.experiment import Entrants, Experiment
 from evalharness.runner.extending import extend
 from evalharness.runner.locking import Lock
 from evalharness.runner.operating import check_operating_point
+from evalharness.runner.previous import Previous
 from evalharness.runner.recording import (
     RecordedProgress,
     in_progress,
@@ -65,11 +66,14 @@ def run(options: RunOptions) -> Run:
     eager = not options.model
     with open_executor(options.jobs, options.scheduler, options.time_limit, eager) as executor:
         task, origin = load_task(options.source, options.arguments, chosen)
+        previous = Previous(task.previous, options.log_dir) if task.previous else None
+        if previous:
+            task, execution = previous.entered(task, origin, execution, ledger)
         for kind in kinds().values():
             if made := kind.run(task, origin, execution):
                 return made
         lock = Lock.of(task)
-        experiment = _set_up(task, origin, lock, ledger, execution, executor)
+        experiment = _set_up(task, origin, lock, previous, ledger, execution, executor)
         field, identity = _enter(experiment, lock, ledger)
         _validate(experiment, field, lock, ledger, identity)
         if (options.test or options.all_items) and experiment.split.sealed.any():
@@ -81,6 +85,7 @@ def _set_up(
     task: Task,
     origin: Source,
     lock: Lock | None,
+    previous: Previous | None,
     ledger: Ledger,
     execution: Execution,
     executor: Executor,
@@ -91,6 +96,8 @@ def _set_up(
         task = lock.with_positive(task) if lock else task
         dataset = load_dataset(task)
         find_columns(task.by, list(dataset.frame))
+        if previous:
+            previous.require_same_question(dataset)
         scorers = scorers_of(task, dataset.problem)
         if lock:
             task, scorers = lock.applied(task, dataset, scorers)

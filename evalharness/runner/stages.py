@@ -18,6 +18,7 @@ from evalharness.data.readers.names import find_column
 from evalharness.data.slices import slice_labels
 from evalharness.data.stages import asking_order
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
+from evalharness.runner.measuring import measure
 from evalharness.runner.recording import record_entries
 from evalharness.scoring.predictions import SLICE, Predictions
 from evalharness.store.ledger import Ledger
@@ -80,6 +81,7 @@ def ask_in_stages(
             if answers is None:
                 ledger.withdraw(opening)
             raise
+        measure(experiment, entries)
         answers = _joined([*earlier, *(one.predictions for one in entries if one.predictions)], run)
         ledger.complete(opening, answers.digest(names, "test"))
         staging.stages.append(stage := referee.hear(step, answers))

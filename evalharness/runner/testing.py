@@ -14,6 +14,7 @@ from evalharness.core.run import ModelResult, Run
 from evalharness.runner.entrants import enter
 from evalharness.runner.experiment import Answerer, Attempt, Entrants, Experiment
 from evalharness.runner.locking import DEFEATED, UNDECIDABLE, policy_models, require_settled
+from evalharness.runner.measuring import measure
 from evalharness.runner.named_code import is_own
 from evalharness.runner.recording import record_entries, require_answers, timed
 from evalharness.runner.reopening import reopen
@@ -128,6 +129,7 @@ def _open_whole(
         ledger.withdraw(opening)
         raise
     made = [entry.predictions for entry in entries if entry.predictions]
+    measure(experiment, entries)
     files = record_entries(run, entries, experiment.scorers) if made else {}
     digest = Predictions.join(made, run.problem).digest(names, "test") if made else _NOTHING
     run.openings.append(ledger.complete(opening, digest))

@@ -34,6 +34,9 @@ class Outcomes:
     """For a clustering, whose predictions are cluster numbers."""
     scores: dict[str, np.ndarray] = field(default_factory=dict)
     """The columns of the problem's named scores."""
+    dollars: np.ndarray | None = field(default=None, kw_only=True)
+    seconds: np.ndarray | None = field(default=None, kw_only=True)
+    megabytes: np.ndarray | None = field(default=None, kw_only=True)
     at_best: bool | None = None
     """Whether gaps in those are to be taken at their best, or at their worst."""
     weights: np.ndarray | None = None

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,8 @@ from evalharness.scoring.outcomes import OUTSIDE, UNSCORED, Outcomes
 FILE = "predictions.parquet"
 SLICE = "by:"
 """The prefix of the columns that are kept for slicing."""
+SPENT = "spent:"
+"""That of the `dollars`, `seconds` and `megabytes` that `scoring.resources` scores."""
 NAMED = ("score:", "least:", "most:", "among:", "slack:", "epochs:")
 """Those of the columns that `scoring.named` describes."""
 
@@ -92,7 +94,9 @@ class Predictions:
         scores = {name: block[name].to_numpy() for name in named if block[name].notna().any()}
         weights = block["weight"].to_numpy(float) if problem.weight else None
         moments = pd.factorize(block["time"], sort=True)[0] if "time" in block else None
-        found = problem.type.outcomes(problem, block)
+        spent = (name for name in block if name.startswith(SPENT))
+        amounts: dict[str, Any] = {n.removeprefix(SPENT): block[n].to_numpy(float) for n in spent}
+        found = replace(problem.type.outcomes(problem, block), **amounts)
         return replace(found, groups=groups, moments=moments, scores=scores, weights=weights)
 
     def digest(self, models: Iterable[str], split: str) -> str:

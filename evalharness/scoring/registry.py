@@ -7,11 +7,12 @@ from evalharness.core.problem import kinds
 from evalharness.scoring.base import Scorer
 from evalharness.scoring.named import awaited, named_scorer
 from evalharness.scoring.probabilities import top_k_error
+from evalharness.scoring.resources import RESOURCES
 
 TOP_K = re.compile(r"top([1-9][0-9]{0,8})_error")
-LATER = {"expected_cost"}
+LATER = {"expected_cost", *RESOURCES}
 """Built-in metrics whose names were free in 0.1.0. A user's scorer may have one, and then wins."""
-BUILT_IN = {one.name: one for kind in kinds().values() for one in kind.scorers()}
+BUILT_IN = {one.name: one for kind in kinds().values() for one in kind.scorers()} | RESOURCES
 
 
 class _Scorers(Registry[Scorer]):
@@ -38,6 +39,8 @@ def find_scorer(name: str, problem: Problem) -> Scorer:
         return awaited(name, problem)
     if (problem.headline or name in problem.scores) and (named := named_scorer(name, problem)):
         return named
+    if problem.headline and name in RESOURCES:
+        return RESOURCES[name]
     if problem.headline:
         raise unknown("metric of this task called", name, problem.scores)
     if name in LATER:

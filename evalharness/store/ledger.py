@@ -119,6 +119,20 @@ class Ledger:
             history = history_of(identity.keys, _uses(copy, identity.table))
             return identity.keying, identity.keys[:, 0], history
 
+    def trained_by(self, run: str, dataset: Dataset) -> np.ndarray:
+        """A mask of the table's rows on which that run's models were trained or tuned."""
+        with self._transaction("copy") as copy:
+            query = "SELECT entry FROM uses WHERE run = ? AND kind = 'trained'"
+            entries = {entry for (entry,) in copy.execute(query, (run,))}
+            identity = recognise(copy, dataset, sketch=False)
+            uses = [one for one in _uses(copy, identity.table) if one.entry in entries]
+        if not entries or any(one.rows is None for one in uses):
+            raise InputError(
+                f"The ledger cannot tell which of these rows run {run} trained on. Give its model "
+                "with --fitted and its rows with --trained-on, in place of --previous."
+            )
+        return history_of(identity.keys, uses).trained
+
     def record_training(self, run: str, identity: Identity, rows: np.ndarray) -> None:
         with self._transaction() as database:
             _record(database, run, identity, rows, "trained")
