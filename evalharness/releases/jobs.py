@@ -21,6 +21,7 @@ from evalharness.releases.record import Entry, Release
 from evalharness.store import load_complete_run, read_run
 from evalharness.store.attempts import supervisor
 from evalharness.store.folder import is_unaltered, read_document
+from evalharness.store.outputs import texts_in
 
 DELIVERY = {*CachingWorkers.model_fields}
 """Options that change no result."""
@@ -40,7 +41,7 @@ class Setting:
     observer: Observer
 
 
-@dataclass
+@dataclass(eq=False)
 class Job:
     task: Entry
     setting: Setting
@@ -49,7 +50,7 @@ class Job:
     run: Run | None = None
     """Complete, though its test set may still be sealed."""
     cut_short: Path | None = None
-    """An earlier run in which a model failed. Its other replies are already paid for."""
+    """An earlier run that stopped, or in which a model failed. Its replies are already paid for."""
 
     @classmethod
     def checked(cls, step: Step, setting: Setting, earlier: list[Release]) -> "Job":
@@ -75,6 +76,14 @@ class Job:
     def has_seal(self) -> bool:
         """Whether there is work to do before its test, which shows nothing of that."""
         return self.draft.split is not None
+
+    @property
+    def only_waits(self) -> bool:
+        """Whether it can run beside others: it needs no cores of its own, and is not timed."""
+        models = list(texts_in(self.task.options.get("model", [])))
+        is_timed = any(rule.metric == "seconds_per_item" for rule in self.task.policy.rules)
+        is_served = bool(models) and not any(name.startswith("hf/") for name in models)
+        return is_served and not is_timed and "learners" not in self.task.options
 
     def start(self, policy: Path, hear: Callable[[], None]) -> None:
         """Make the run. `hear` is told once it has an id, so that a crash does not lose it."""
@@ -168,10 +177,9 @@ class Job:
             run = read_run(self.setting.logs / str(old.run))
         except InputError:
             return None
-        if run.status != "complete":
-            return None
-        if any(one.status != "ok" for one in self._models(run)):
-            self.cut_short = run.path if run.account.is_of_language_models else None
+        if run.status != "complete" or any(one.status != "ok" for one in self._models(run)):
+            is_spoken = self.task.options.get("model") or run.account.is_of_language_models
+            self.cut_short = run.path if is_spoken and old.inputs == self.task.inputs else None
             self.task.run = run.id
             return None
         if old.inputs == self.task.inputs and is_unaltered(run.path) and self._still_fits(run):

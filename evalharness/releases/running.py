@@ -1,10 +1,12 @@
 """`release`: check a file of tasks, lock it, run them, and give one verdict."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import chdir, contextmanager
+from collections.abc import Callable, Generator, Iterator
+from contextlib import chdir, closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,7 @@ from evalharness.releases.jobs import Job, Setting, essence
 from evalharness.releases.judging import gate_release, judge_task
 from evalharness.releases.options import ReleaseOptions
 from evalharness.releases.record import Release, newest_work
+from evalharness.releases.side_by_side import CAN_FORK, Work, side_by_side
 from evalharness.releases.verdict import ReleaseVerdict
 from evalharness.store import log_folder, new_run_folder
 from evalharness.store.attempts import mark_attempt
@@ -53,7 +56,7 @@ def release(options: ReleaseOptions) -> Any:
 
             return plan(checked, options.observer)
         record = _locked(checked, logs, ledger)
-        return _Work(record, checked.jobs, ledger, options.observer).finish(options.fail_fast)
+        return _Work(record, checked.jobs, ledger, options.observer, options.fail_fast).finish()
 
 
 @contextmanager
@@ -130,62 +133,74 @@ class _Work:
     jobs: list[Job]
     ledger: Ledger
     observer: Observer
+    fail_fast: bool
 
-    def finish(self, fail_fast: bool) -> ReleaseVerdict:
+    def finish(self) -> ReleaseVerdict:
         if done := [job.task.name for job in self.jobs if job.task.state == "done"]:
             self.observer.announce(
                 f"Already done, and not run again: {listed(done)}. A release of another name "
                 "starts afresh."
             )
         if not self.record.objections and self._prepare():
-            self._test(fail_fast)
+            self._test()
         inputs = {job.task.name: job.inputs() for job in self.jobs}
         return gate_release(self.record, lambda task: inputs[task.name])
 
     def _prepare(self) -> bool:
         """Tune and validate. No test is opened unless every task gets this far."""
         due = [job for job in self.jobs if job.has_seal and job.run is None]
-        return all(self._tried(job, self._start) for job in self._counted("Preparing", due))
+        with closing(self._each("Preparing", due, self._start)) as ended:
+            return all(job.task.state != "failed" for job in ended)
 
-    def _test(self, fail_fast: bool) -> None:
+    def _test(self) -> None:
         self._remember()
-        has_failed = False
-        # Those that are done come first, since one of them may have failed.
-        for job in self._counted("Testing", sorted(self.jobs, key=lambda one: not one.is_open)):
-            if job.task.state != "done" and has_failed:
-                job.task.state = "skipped"
-            elif job.task.state != "done":
-                self._tried(job, self._open)
+        due = [job for job in self.jobs if job.task.state != "done"]
+        if not any(self._stops(job) for job in self.jobs if job not in due):
+            for job in self._each("Testing", due, self._open):
                 self._remember()
-            if fail_fast and not has_failed:
-                found = judge_task(self.record, job.task, job.inputs(), keep=False)
-                has_failed = found.verdict == "fail"
+                if self._stops(job):
+                    break
+        for job in due:
+            if job.task.state == "waiting":
+                job.task.state = "skipped"
         self.record.save()
 
-    def _start(self, job: Job) -> None:
+    def _stops(self, job: Job) -> bool:
+        if not self.fail_fast:
+            return False
+        return judge_task(self.record, job.task, job.inputs(), keep=False).verdict == "fail"
+
+    def _start(self, job: Job, save: Callable[[], None]) -> None:
         stem = re.sub(r"\W+", "-", job.task.name)[:40]
         policy = self.record.path / "policies" / f"{self.jobs.index(job) + 1}-{stem}.toml"
-        job.start(policy, self.record.save)
+        job.start(policy, save)
 
-    def _open(self, job: Job) -> None:
+    def _open(self, job: Job, save: Callable[[], None]) -> None:
         if job.run is None:
-            self._start(job)
+            self._start(job, save)
         job.open()
-
-    def _tried(self, job: Job, work: Callable[[Job], None]) -> bool:
-        """One task's failure is recorded, and loses none of the others' results."""
-        try:
-            work(job)
-        except Exception as error:
-            job.task.state, job.task.error = "failed", redact(describe(error))
-        self.record.save()
-        return job.task.state != "failed"
 
     def _remember(self) -> None:
         self.ledger.keep_release(self.record.id, self.record.model_dump_json())
 
-    def _counted(self, step: str, jobs: list[Job]) -> Iterator[Job]:
-        for done, job in enumerate(jobs):
-            self.observer.advance(f"{step} tasks", done, len(jobs))
-            yield job
-            self.observer.advance(f"{step} tasks", done + 1, len(jobs))
+    def _each(self, step: str, jobs: list[Job], work: Work) -> Generator[Job, None, None]:
+        """Yields each job as it ends. To fail fast they go in order, which spends the least."""
+        tried, save = partial(_tried, work), self.record.save
+        shared = [job for job in jobs if job.only_waits and CAN_FORK and not self.fail_fast]
+        shared *= len(shared) > 1
+        alone = (tried(job, save) for job in jobs if job not in shared)
+        self.observer.advance(f"{step} tasks", 0, len(jobs))
+        with closing(side_by_side(shared, tried, save)) as together:
+            for done, job in enumerate(chain(alone, together), 1):
+                self.observer.advance(f"{step} tasks", done, len(jobs))
+                yield job
+
+
+def _tried(work: Work, job: Job, save: Callable[[], None]) -> Job:
+    """One task's failure is recorded, and loses none of the others' results."""
+    try:
+        work(job, save)
+    except Exception as error:
+        job.task.state, job.task.error = "failed", redact(describe(error))
+    save()
+    return job
