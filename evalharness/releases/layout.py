@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from evalharness.core import listed
 from evalharness.decide.formats import Case, cases_of, junit
 from evalharness.decide.verdict import RuleResult
 from evalharness.layout.charts.bounds import Bounded
@@ -23,8 +24,12 @@ def scorecard(verdict: ReleaseVerdict) -> Table:
         rows += [[task.name, "not judged", tag(task.verdict), None, None]] * (not task.rules)
     is_relative = any(rule.is_relative for task in verdict.tasks for rule in task.rules)
     note = "Where a rule compares two models, the figure is candidate minus baseline."
+    staged = [
+        task.name for task in verdict.tasks if any(one.code == "stages" for one in task.grounds)
+    ]
+    early = f"Tested in stages, which stop once the verdict is settled: {listed(staged)}."
     header = ["Task", "Rule", "Outcome", "Figure", "Must lie"]
-    return table(header, rows, "scorecard", notes=[note] * is_relative)
+    return table(header, rows, "scorecard", notes=[note] * is_relative + [early] * bool(staged))
 
 
 def tasks(release: Release, verdict: ReleaseVerdict | None) -> Table:

@@ -1,0 +1,74 @@
+"""What a release adds to the work of its own runs: 50 tasks, against the same commands by hand."""
+
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+import evalharness
+
+TASKS, ROWS = 50, 1000
+RULE = '[[rules]]\nmetric = "accuracy"\nnot_worse_by = 0.05\n'
+POLICIES = {
+    "score": f'candidate = "new"\nbaseline = "old"\nallow_unverified = true\n{RULE}',
+    "run": f'candidate = "logistic"\nbaseline = "dummy"\n{RULE}',
+}
+OPTIONS = {
+    "score": {"target": "y", "models": ["old", "new"]},
+    "run": {"target": "y", "learners": ["logistic"], "drop": ["old", "new"]},
+}
+
+
+def table(folder: Path, seed: int) -> Path:
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(random.normal(size=(ROWS, 5)), columns=list("abcde"))
+    for name in ("y", "old", "new"):
+        frame[name] = (frame["a"] + random.normal(size=ROWS) > 0).astype(int)
+    frame["id"] = [f"{seed}-{row}" for row in range(ROWS)]
+    frame.to_csv(folder / f"{seed}.csv", index=False)
+    return folder / f"{seed}.csv"
+
+
+def by_hand(command: str, files: list[Path], logs: Path) -> None:
+    policy = files[0].with_name("policy.toml")
+    policy.write_text(POLICIES[command])
+    more = {"policy": policy, "test": True} if command == "run" else {}
+    for file in files:
+        run = getattr(evalharness, command)(file, **OPTIONS[command], **more, log_dir=logs)
+        assert evalharness.gate(run, policy).rules
+
+
+def as_a_release(command: str, files: list[Path], logs: Path) -> None:
+    options = ", ".join(f"{key} = {value!r}" for key, value in OPTIONS[command].items())
+    tasks = [
+        f'[[tasks]]\nname = "{file.stem}"\n{command} = "{file.name}"\noptions = {{ {options} }}\n'
+        for file in files
+    ]
+    path = files[0].with_name("release.toml")
+    path.write_text("\n".join([f'name = "timed"\n{POLICIES[command]}', *tasks]))
+    assert all(task.rules for task in evalharness.release(path, log_dir=logs).tasks)
+
+
+def main() -> None:
+    for command in sys.argv[1:] or POLICIES:
+        with TemporaryDirectory() as name:
+            folder = Path(name)
+            files = [table(folder, seed) for seed in range(TASKS)]
+            as_a_release(command, files[:1], folder / "warm")
+            taken = []
+            for way in (by_hand, as_a_release):
+                start = np.array([time.perf_counter(), time.process_time()])
+                way(command, files, folder / way.__name__)
+                taken.append(([time.perf_counter(), time.process_time()] - start) / TASKS)
+            own, added = taken[0], taken[1] - taken[0]
+            print(
+                f"{command}: {own[0]:.2f} s a task by hand; a release adds {added[0]:.2f} s "
+                f"({added[1]:.2f} s of this process's time)"
+            )
+
+
+if __name__ == "__main__":
+    main()
