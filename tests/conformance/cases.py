@@ -194,6 +194,7 @@ CASES = [
             | {"answers": {"text": [f"gate {n}", f"number {n}"] if n % 4 else []}}
             for n in range(12)
         ],
+        units=4,  # it clusters by context
     ),
     Case(
         "stereoset",
