@@ -54,8 +54,13 @@ def extend(options: RunOptions) -> Run:
             shutil.rmtree(run.path)
             raise
         save_run(run, files | split_file(split))
-        with in_progress(run), timed(run.timings, "test"):
-            files = open_in_stages(experiment, answerers, names, ledger, identity)
+        try:
+            with in_progress(run), timed(run.timings, "test"):
+                files = open_in_stages(experiment, answerers, names, ledger, identity)
+        except InputError:
+            if run.openings == earlier.openings:  # refused, with nothing new to show
+                shutil.rmtree(run.path)
+            raise
     run.status = "complete"
     save_run(run, files)
     return run

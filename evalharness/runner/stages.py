@@ -75,6 +75,8 @@ def ask_in_stages(
         after = run.openings[-1] if run.openings else None
         opening = ledger.open(run.id, identity, rows[step.new[0] :], names, signature, after)
         try:
+            if earlier and answers is None:
+                _require_fresh(opening.looks, referee.policy)
             due = experiment.split.test_rows(opening)
             entries = _whole_stage(answerers, due[np.isin(due, rows[referee.course.asked & ~old])])
         except InputError:
@@ -110,7 +112,7 @@ def _plan(experiment: Experiment) -> tuple[pd.DataFrame, np.ndarray]:
     first = run.staging.batches[0].items if len(old) else len(new)
     rows, groups = np.append(old, new), np.append(known["group"], dataset.units[new])
     plan = pd.DataFrame({"item": dataset.items[rows], "group": groups})
-    for name in dict.fromkeys(rule.by for rule in policy.rules if rule.by):
+    for name in dict.fromkeys(name for rule in policy.rules for name in rule.columns):
         values = dataset.frame[find_column(name, dataset.frame)]
         plan[SLICE + name] = slice_labels(values, name, rows[:first])[rows]
         if len(old) and list(plan[SLICE + name][: len(old)]) != list(known[SLICE + name]):
@@ -121,6 +123,14 @@ def _plan(experiment: Experiment) -> tuple[pd.DataFrame, np.ndarray]:
     digests = {"data": run.data.fingerprint, "test": run.split.test_digest}
     run.staging.batches.append(Batch(run=run.id, items=len(new), plan=plan_digest(plan), **digests))
     return plan, rows
+
+
+def _require_fresh(looks: int, policy: Policy) -> None:
+    if looks > policy.max_test_looks:
+        raise InputError(
+            "Another run has tested, trained or tuned on some of the new rows, so a gate would "
+            "refuse them. Add only rows that no run has used, or make a new run with --fresh-test."
+        )
 
 
 def _whole_stage(answerers: list[Answerer], rows: np.ndarray) -> list[Attempt]:

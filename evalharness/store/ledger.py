@@ -153,12 +153,15 @@ class Ledger:
         with self._transaction() as database:
             entry = _record(database, run, identity, rows, "opened", json.dumps(models), signature)
             if after:
-                _follow(database, entry, signature, digest_of([after.signature, after.predictions]))
+                stage = digest_of([after.signature, after.predictions])
+                database.execute("UPDATE uses SET follows = ? WHERE entry = ?", (stage, entry))
+                _require_one_way(database, entry)
             return _opening(database, entry)
 
     def complete(self, opening: Opening, predictions: str) -> Opening:
         """Add the predictions' digest, which settles whether the look was a replay."""
         with self._transaction() as database:
+            _require_one_way(database, opening.entry)  # again, since two may have begun at once
             update = "UPDATE uses SET predictions = ? WHERE entry = ?"
             database.execute(update, (predictions, opening.entry))
             return _opening(database, opening.entry)
@@ -301,14 +304,16 @@ def _record(
     return database.execute("SELECT last_insert_rowid()").fetchone()[0]
 
 
-def _follow(database: sqlite3.Connection, entry: int, signature: str, stage: str) -> None:
-    query = "SELECT run FROM uses WHERE follows = ? AND signature != ? AND predictions IS NOT NULL"
-    for (run,) in database.execute(query, (stage, signature)):
+def _require_one_way(database: sqlite3.Connection, entry: int) -> None:
+    query = (
+        "SELECT other.run FROM uses AS ours JOIN uses AS other USING (follows) WHERE "
+        "ours.entry = ? AND other.signature != ours.signature AND other.predictions IS NOT NULL"
+    )
+    for (run,) in database.execute(query, (entry,)):
         raise InputError(
             f"That test was already extended, with other items, by run {run}. Extend that run "
             "instead or, if it was interrupted, give the same data as it had."
         )
-    database.execute("UPDATE uses SET follows = ? WHERE entry = ?", (stage, entry))
 
 
 def _keep_rows(database: sqlite3.Connection, keys: Keys) -> str:

@@ -1,15 +1,17 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import evalharness
 from evalharness.core import InputError
+from evalharness.store.ledger import Ledger
 from evalharness.store.logs import run_folders
 from evalharness.store.predictions import read_predictions
-from tests.decide.making import people
-from tests.decide.test_stages import BETTER, failures, own_folder, staged  # noqa: F401
+from tests.decide.making import CHEAP, people
+from tests.decide.test_stages import BETTER, HEAD, failures, own_folder, staged  # noqa: F401
 
 CLOSE, PLAN = BETTER.replace("02", "14"), "max_items = 20000\n"
 TABLE = people(8000)
@@ -52,6 +54,60 @@ def test_a_test_goes_on_in_only_one_way(first):
     grow(800, pd.concat([TABLE[:600], TABLE[1000:]]))
     with pytest.raises(InputError, match="already extended"):
         evalharness.run(extend=first.id)
+    assert len(run_folders(first.path.parent)) == 3
+
+
+def test_of_two_extensions_that_begin_at_once_only_one_ends(first, monkeypatch):
+    complete = Ledger.complete
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(Ledger, "complete", complete)
+        grow(700, pd.concat([TABLE[:600], TABLE[1000:]]))
+        evalharness.run(extend=first.id)
+        return complete(*arguments)
+
+    grow(700)
+    monkeypatch.setattr(Ledger, "complete", overtaken)
+    with pytest.raises(InputError, match="already extended"):
+        evalharness.run(extend=first.id)
+
+
+@pytest.mark.parametrize("options", [{}, {"test": True, "fresh_test": True}])
+def test_rows_that_another_run_used_are_refused_before_any_is_asked(first, options):
+    grow(900)
+    evalharness.run("people.csv", **CHEAP | {"learners": ["logistic"]} | options)
+    with pytest.raises(InputError, match="Another run has tested, trained or tuned"):
+        evalharness.run(extend=first.id)
+    grow(900, pd.concat([TABLE[:600], TABLE[1000:]]))
+    assert evalharness.gate(evalharness.run(extend=first.id)).test_looks == 1
+
+
+def test_old_rows_that_come_again_rounded_are_not_new():
+    table = TABLE.join(pd.DataFrame(np.random.default_rng(0).normal(size=(8000, 4))))
+    run = staged(CLOSE, table[:600], PLAN, test_share=0.2)
+    grow(1000, pd.concat([table[:700], table[:300].round(2)]))
+    assert evalharness.run(extend=run.id).splits["test"] == run.splits["test"] + 100
+
+
+@pytest.mark.slow
+def test_each_task_of_a_release_stops_and_goes_on_by_itself():
+    def released(more=""):
+        task = '[[tasks]]\nname = "{0}"\nrun = "{0}.csv"\n{1}options = {{ {2} }}\n{3}'
+        options = 'learners = ["logistic"], jobs = 1'
+        plain = task.format("plain", "", options, BETTER)
+        close = task.format("people", PLAN, options + more, CLOSE)
+        text = f'name = "r"\nstop_early = true\n{HEAD}{plain}{close}'
+        Path("release.toml").write_text(text.replace("[[rules]]", "[[tasks.rules]]"))
+        return evalharness.release("release.toml")
+
+    TABLE[4000:].to_csv("plain.csv", index=False)
+    grow(600)
+    plain, close = released().tasks
+    assert (plain.verdict, close.verdict) == ("pass", "inconclusive")
+    assert plain.rules[0].estimate.n < evalharness.load_run(plain.run).splits["test"]
+    grow(4000)
+    later = released(f', extend = "{close.run}"')
+    assert (later.verdict, later.tasks[0].run, later.tasks[1].test_looks) == ("pass", plain.run, 1)
 
 
 def test_anything_else_that_differs_is_refused(first):
