@@ -60,6 +60,7 @@ class Targets(Options):
         str | None, Flag("The positive class. [default: 1, yes or the like]", "CLASS")
     ] = None
     id: Annotated[str | None, column("Names each item.")] = None
+    weight: Annotated[str | None, column("Weighs each row. [default: sample_weight]")] = None
     score: Annotated[
         str | None,
         BeforeValidator(

@@ -27,11 +27,11 @@ MOST_CLASSES_IN_DETAIL = 100
 class Classification(Kind):
     name = "classification"
     is_supervised = predicts_classes = is_right_or_wrong = True
-    declares, estimator_type = ("positive",), "classifier"
+    declares, estimator_type = ("positive", "weight"), "classifier"
 
     def scorers(self) -> list[Scorer]:
         every = scoring.labels.LABEL_SCORERS + scoring.probabilities.PROBABILITY_SCORERS
-        every += [scoring.costs.EXPECTED_COST]
+        every += [scoring.costs.EXPECTED_COST, scoring.selection.SELECTION_RATE]
         return sorted(every, key=lambda one: one.name != "macro_f1")
 
     def read_target(self, column: pd.Series, settings: Settings) -> tuple[Problem, pd.Series]:

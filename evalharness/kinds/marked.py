@@ -31,7 +31,7 @@ class Marked(Kind):
 class Score(Marked):
     """Any number for each item, with a declared direction."""
 
-    name, declares = "score", ("higher_is_better", "bounds")
+    name, declares = "score", ("higher_is_better", "bounds", "weight")
 
     def scorers(self) -> list[Scorer]:
         return [scoring.numeric.SCORE]
@@ -53,7 +53,7 @@ class Score(Marked):
 class Graded(Marked):
     """Right or wrong: a score of 1 or 0."""
 
-    name = "graded"
+    name, declares = "graded", ("weight",)
     is_right_or_wrong = True
 
     def scorers(self) -> list[Scorer]:

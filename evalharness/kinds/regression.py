@@ -24,10 +24,10 @@ if TYPE_CHECKING:
 class Regression(Kind):
     name = "regression"
     is_supervised = is_quantity = True
-    estimator_type = "regressor"
+    declares, estimator_type = ("weight",), "regressor"
 
     def scorers(self) -> list[Scorer]:
-        return scoring.numeric.REGRESSION_SCORERS
+        return scoring.numeric.REGRESSION_SCORERS + scoring.losses.LOSSES
 
     def read_target(self, column: pd.Series, settings: Settings) -> tuple[Problem, pd.Series]:
         from evalharness.data.target import as_quantity

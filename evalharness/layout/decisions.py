@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from evalharness.core.policy import GAPS
 from evalharness.layout.table import PValue, Table, table, tag
 
 if TYPE_CHECKING:
@@ -68,9 +67,7 @@ def rules(found: Sequence["RuleResult"]) -> Table:
         for one in found
     )
     header = ["Rule", "Outcome", "Figure", "Difference", "Worst case", "Must lie", "Items"]
-    gaps = (one for one in found if one.bound in GAPS and one.estimate.value is not None)
-    notes = [f"{one.name}: {one.estimate.reason}." for one in gaps if one.outcome == "pass"]
-    return table(header, rows, "rules", notes=notes)
+    return table(header, rows, "rules")
 
 
 def checks(found: "Verification") -> Table:

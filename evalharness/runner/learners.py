@@ -37,6 +37,7 @@ from evalharness.learners.definition import COLUMNS, as_recorded
 from evalharness.learners.output import Answer
 from evalharness.learners.registry import built_in_learners
 from evalharness.learners.saved import with_reading, with_threshold
+from evalharness.learners.workload import weight_keyword
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.runner.operating import Thresholds
 from evalharness.runner.searching import under_search
@@ -51,7 +52,7 @@ ANNOUNCE_FROM = 120.0
 class Learners:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
-        chosen = under_search(self._with_probabilities(self._choose()), experiment)
+        chosen = under_search(self._with_probabilities(self._weighable(self._choose())), experiment)
         built_in = built_in_learners(experiment.task.learners)
         recorded = {one.name: one.identity for one in experiment.run.models if one.name in built_in}
         self.learners = {one.name: as_recorded(one, recorded.get(one.name, {})) for one in chosen}
@@ -65,7 +66,8 @@ class Learners:
     def workload(self) -> Workload:
         dataset, rows = self.experiment.dataset, self.experiment.split.development
         units = pd.factorize(dataset.units[rows])[0]
-        return Workload(self.experiment.features(rows), dataset.y[rows], units, dataset.problem)
+        features, weights = self.experiment.features(rows), dataset.weights_of(rows)
+        return Workload(features, dataset.y[rows], units, dataset.problem, weights)
 
     @cached_property
     def shape(self) -> Shape:
@@ -173,6 +175,19 @@ class Learners:
             for one in learners
         ]
 
+    def _weighable(self, learners: list[Learner]) -> list[Learner]:
+        run = self.experiment.run
+        if not run.problem.weight:
+            return learners
+        lacking = [one.name for one in learners if not weight_keyword(one.estimator)]
+        if lacking and self.experiment.task.learners is not None:
+            raise InputError(
+                f"The rows are weighted by {run.problem.weight}, and {listed(lacking)} cannot "
+                "take weights. Choose other learners."
+            )
+        run.left_out |= dict.fromkeys(lacking, "cannot take weights")
+        return [one for one in learners if one.name not in lacking]
+
     def _with_probabilities(self, learners: list[Learner]) -> list[Learner]:
         """Calibrated if that was asked for. A threshold has no use for a learner without any."""
         task, run = self.experiment.task, self.experiment.run
@@ -194,6 +209,7 @@ class Learners:
         experiment, rows = self.experiment, self.experiment.split.validated
         problem = self.workload.problem
         extras = problem.type.extras(output, experiment, rows)
+        extras |= {"weights": experiment.dataset.weights_of(rows)}
         return Outcomes(problem, experiment.dataset.y[rows], **vars(output), **extras)
 
     @property

@@ -17,7 +17,7 @@ from evalharness.core.task import Task
 from evalharness.data import Dataset
 from evalharness.data.labels import label_of
 from evalharness.data.readers.names import find_column, folded
-from evalharness.data.slices import slices_of
+from evalharness.data.slices import crossed, slices_of
 from evalharness.runner.doubts import findings_under
 from evalharness.runner.experiment import Experiment
 from evalharness.runner.measuring import require_measurable
@@ -72,11 +72,12 @@ class Lock:
             if not problem.awaits_scores:
                 rule.on(Scale(scorer.direction(problem), *scorer.range(problem)))
             named.setdefault(scorer.name, scorer)
-            if rule.by:
-                by.append(column := find_column(rule.by, dataset.frame))
-                if folded(column) != folded(rule.by):
+            for name in rule.columns:
+                by.append(column := find_column(name, dataset.frame))
+                if folded(column) != folded(name):
                     raise InputError(f'A policy names its columns. Write by = "{column}".')
-                slices_of(dataset.frame[column], column, np.arange(len(dataset)))
+            if rule.by:
+                _slices_by(rule, dataset, np.arange(len(dataset)))
         task = task.with_options(by=[*dict.fromkeys(by)], baseline=policy.baseline or task.baseline)
         return task, list(named.values())
 
@@ -135,6 +136,11 @@ class Lock:
         return found
 
 
+def _slices_by(rule: Rule, dataset: Dataset, rows: np.ndarray) -> dict[str, np.ndarray]:
+    columns = {name: dataset.frame[find_column(name, dataset.frame)] for name in rule.columns}
+    return crossed({name: slices_of(values, name, rows) for name, values in columns.items()})
+
+
 def require_settled(run: Run) -> None:
     """Spend nothing on a run to which its locked policy could give no verdict."""
     policy = Policy.parse(run.policy.text) if run.policy else None
@@ -183,14 +189,15 @@ class _Forecast:
         if rule.by is None:
             yield None, int(sealed.sum()), np.arange(len(rows))
             return
-        values = dataset.frame[find_column(rule.by, dataset.frame)]
         both = np.concatenate([rows, np.flatnonzero(sealed)])
-        for label, places in slices_of(values, rule.by, both).items():
+        for label, places in _slices_by(rule, dataset, both).items():
             yield label, int((places >= len(rows)).sum()), places[places < len(rows)]
 
     def _doubt(self, scorer: Scorer, bound: Bound, size: int, rows: np.ndarray) -> str | None:
         if not size:
             return ", so it cannot pass"
+        if bound.is_gap:  # of all the slices together, which `gate --plan` forecasts
+            return None
         names = [self.candidate, self.policy.baseline][: 1 + bound.is_relative]
         if not len(rows) or not all(name in self.validation for name in names):
             return self._beyond_reach(scorer, bound, size)

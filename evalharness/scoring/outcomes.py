@@ -78,7 +78,7 @@ class Outcomes:
 
     @cached_property
     def grouping(self) -> Grouping:
-        return Grouping.of(self.groups, len(self)).in_time(self.moments)
+        return Grouping.of(self.groups, len(self)).in_time(self.moments).weighted(self.weights)
 
     @cached_property
     def support(self) -> np.ndarray:

@@ -5,20 +5,24 @@ import re
 from evalharness.core import InputError, Problem, Registry, listed, unknown
 from evalharness.core.problem import kinds
 from evalharness.scoring.base import Scorer
+from evalharness.scoring.losses import pinball
 from evalharness.scoring.named import awaited, named_scorer
 from evalharness.scoring.probabilities import top_k_error
 from evalharness.scoring.resources import RESOURCES
 
 TOP_K = re.compile(r"top([1-9][0-9]{0,8})_error")
-LATER = {"expected_cost", *RESOURCES}
+PINBALL = re.compile(r"pinball_([1-9][0-9]?)")
+LATER = {"expected_cost", "selection_rate", "poisson_deviance", "pinball", "mape", *RESOURCES}
 """Built-in metrics whose names were free in 0.1.0. A user's scorer may have one, and then wins."""
 BUILT_IN = {one.name: one for kind in kinds().values() for one in kind.scorers()} | RESOURCES
 
 
 class _Scorers(Registry[Scorer]):
     def __missing__(self, name: str) -> Scorer:
-        match = TOP_K.fullmatch(name)
-        return top_k_error(int(match[1])) if match else super().__missing__(name)
+        for pattern, make in ((TOP_K, top_k_error), (PINBALL, pinball)):
+            if match := pattern.fullmatch(name):
+                return make(int(match[1]))
+        return BUILT_IN.get(name) or super().__missing__(name)
 
 
 SCORERS: Registry[Scorer] = _Scorers("metric")
@@ -29,7 +33,7 @@ def default_metrics(problem: Problem) -> list[str]:
     """The built-in metrics that apply to a problem, the one that selects first."""
     if problem.headline:
         return list(dict.fromkeys([problem.headline, *problem.scores]))
-    own = [one.name for one in problem.type.scorers() if one.misfit(problem) is None]
+    own = [one.name for one in problem.type.scorers() if one.is_default and not one.misfit(problem)]
     return list(dict.fromkeys([*own, *problem.scores]))
 
 

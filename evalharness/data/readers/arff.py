@@ -13,7 +13,7 @@ from evalharness.data.readers.dates import moments, strptime_pattern
 from evalharness.data.readers.names import unique_names
 from evalharness.data.readers.numbers import cast
 from evalharness.data.readers.source import Source, file_format
-from evalharness.data.readers.table import Cells, assumed, shown
+from evalharness.data.readers.table import SAMPLE_WEIGHT, Cells, assumed, shown
 from evalharness.data.readers.tidy import tidy_columns
 from evalharness.data.readers.values import EXACT_INTEGERS, STRING, Column, Distinct, all_match
 
@@ -51,16 +51,17 @@ def read_arff(source: Source) -> Cells:
     attributes = read_header(text[: data.start()]) if data else []
     if not data or not attributes:
         raise InputError("An ARFF file needs @attribute lines and then a line that says @data.")
-    body, weighted = text[data.end() :], False
+    body, weights = text[data.end() :], []
     tokens = dense_tokens(body, len(attributes))
     if tokens is None:
-        tokens, weighted = any_tokens(body, attributes, text.count("\n", 0, data.end()) + 1)
+        tokens, weights = any_tokens(body, attributes, text.count("\n", 0, data.end()) + 1)
     names = unique_names(attribute.name for attribute in attributes)
     columns = dict(zip(names, map(converted, attributes, tokens), strict=True))
     cells = Cells(columns, target=names[-1])
-    if weighted:
-        message = "The file gives its rows weights. They are ignored: each row counts once."
-        cells.notes.append(assumed(message, severity="warning"))
+    if any(weight != 1 for weight in weights):
+        if SAMPLE_WEIGHT in columns:
+            raise InputError(f"Its rows have weights, so rename the attribute {SAMPLE_WEIGHT}.")
+        columns[SAMPLE_WEIGHT], cells.annotations = pa.array(weights), (SAMPLE_WEIGHT,)
     if meka := re.search(r"(?im)^@relation .*:.*-C (-?[1-9]\d*)", text[: data.start()]):
         end = "last" if meka[1][0] == "-" else "first"
         message = f"The {end} {meka[1].lstrip('-')} columns are all labels, by the file's header."
@@ -128,18 +129,19 @@ def dense_tokens(body: str, width: int) -> list[Distinct] | None:
 
 def any_tokens(
     body: str, attributes: list[Attribute], first_line: int
-) -> tuple[list[Distinct], bool]:
-    """Each attribute's tokens, and whether any row has a weight."""
+) -> tuple[list[Distinct], list[float]]:
+    """Each attribute's tokens, and each row's weight."""
     lines = body.split("\n")
     limits.check_shape(len(lines), len(attributes))
     omitted = [attribute.omitted for attribute in attributes]
-    rows, weighted = [], False
+    rows, weights = [], []
     for number, line in enumerate(lines, first_line):
         if not (tokens := tokens_of(line, number)):
             continue
+        weights.append(1.0)
         try:
             if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
-                weighted |= float(tokens[-2]) != 1
+                weights[-1] = float(tokens[-2])
                 tokens = tokens[:-3]
             if tokens[0] == "{":
                 tokens = filled_out(tokens, omitted)
@@ -155,7 +157,7 @@ def any_tokens(
             )
         rows.append(tokens)
     columns = zip(*rows, strict=True) if rows else [()] * len(attributes)
-    return [Distinct.of(pa.array(c, STRING)) for c in columns], weighted
+    return [Distinct.of(pa.array(c, STRING)) for c in columns], weights
 
 
 def filled_out(tokens: list[str], omitted: list[str]) -> list[str]:

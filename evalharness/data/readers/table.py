@@ -8,6 +8,9 @@ import pyarrow as pa
 from evalharness.core import Finding, ReadOptions
 from evalharness.core.finding import Severity
 
+SAMPLE_WEIGHT = "sample_weight"
+"""A column of this name holds the rows' weights, unless the user says otherwise."""
+
 
 @dataclass(frozen=True)
 class Convention:

@@ -9,12 +9,13 @@ from pyarrow import csv
 
 from evalharness.core.run import Run
 from evalharness.data.exchange import guarded, keys_as_text
+from evalharness.data.readers.table import SAMPLE_WEIGHT
 from evalharness.reports.exports.formats import export_format
 from evalharness.scoring.named import APART
 from evalharness.scoring.predictions import SLICE, Predictions
 
 CONTRACT = ("row", "split", "model", "target", "prediction")
-_RESERVED = {*CONTRACT, "correct", "score", "id", "status", "group", "item"}
+_RESERVED = {*CONTRACT, "correct", "score", "id", "status", "group", "item", SAMPLE_WEIGHT}
 
 
 @export_format("csv", ".csv", table=lambda frame: csv_bytes(frame))
@@ -40,6 +41,7 @@ def export_frame(predictions: Predictions) -> pd.DataFrame:
     columns |= dict(pd.concat(grades).sort_index().items()) if grades else {}
     columns |= {name: frame[name] for name in ("score", "id", "status") if name in frame}
     columns |= {name: frame[name] for name in frame if name.startswith(("p_", "d_"))}
+    columns |= {SAMPLE_WEIGHT: frame["weight"]} if "weight" in frame else {}
     scores = (name for name in frame if name.startswith(("score:", "epochs:")))
     columns |= {name: frame[name].replace(APART, np.nan) for name in scores}
     if "group" in frame and frame["group"].nunique() < frame["item"].nunique():

@@ -9,7 +9,8 @@ import pandas as pd
 from evalharness.core import Finding
 from evalharness.core.labels import TRUTH
 from evalharness.data.labels import as_labels, label_of
-from evalharness.data.readers.table import assumed
+from evalharness.data.readers.names import folded
+from evalharness.data.readers.table import SAMPLE_WEIGHT, assumed
 from evalharness.runner.importing.cells import numbers_in
 
 USUAL_NAMES = {
@@ -24,6 +25,7 @@ USUAL_NAMES = {
     "correct": ("correct",),
     "group": ("group",),
     "split": ("split",),
+    "weight": (folded(SAMPLE_WEIGHT),),
 }
 ID_LIKE = re.compile(r"(?i:(?:.*[ _.-])?id)|.*[a-z]I[dD]")
 _WORD = r"(?:(?:y|class|scored|pred(?:ict(?:ed|ion)?)?)[ _.]?)?prob(?:a|s|as|ability|abilities)?"

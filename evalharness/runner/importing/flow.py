@@ -20,6 +20,8 @@ from evalharness.core.run import DataSummary, ModelResult, Run
 from evalharness.core.settings import Settings
 from evalharness.core.task import Task
 from evalharness.data.keys import cell_hashes, digest_keys, mix
+from evalharness.data.readers.table import SAMPLE_WEIGHT
+from evalharness.data.weights import weighted
 from evalharness.runner.experiment import Attempt
 from evalharness.runner.importing.cells import as_slice, as_text
 from evalharness.runner.importing.classes import label_at_threshold, pair_labelled
@@ -66,6 +68,10 @@ def score(options: ScoreOptions) -> Run:
         notes = [note for one in imported for note in one.notes]
         answers = stack({one.model: one.items for one in imported}, notes)
         problem = _settled(answers, imported, options)
+        if options.weight or "weight" in answers.frame:
+            problem = weighted(problem, options.weight or SAMPLE_WEIGHT, answers.notes)
+            if "weight" not in answers.frame:
+                raise InputError("--weight is for tables of predictions. Leave it out.")
         if options.group is None:
             group_repeats(answers, options.allow)
     is_by_cost = problem.costs and not (options.metric or options.scorers)

@@ -10,6 +10,7 @@ from evalharness.core import Finding, InputError, listed
 from evalharness.core.errors import counted
 from evalharness.data.keys import Keys, among, cell_hashes, mix, numbered, row_keys
 from evalharness.data.readers.table import assumed
+from evalharness.data.weights import weightless_note
 from evalharness.runner.importing.cells import as_text, examples
 from evalharness.scoring.predictions import SLICE
 
@@ -58,7 +59,7 @@ def stack(tables: dict[str, pd.DataFrame], notes: list[Finding]) -> Answers:
 def pair(answers: Answers) -> None:
     """Afterwards every model has one row for each item, in order of `item`."""
     frame = answers.frame
-    for name in ("target", "group"):
+    for name in ("target", "group", "weight"):
         if name in frame:
             frame[name] = _agreed(answers, name)
     groups = frame["item"].to_numpy()
@@ -69,6 +70,17 @@ def pair(answers: Answers) -> None:
     _fill_missing(answers)
     if "target" in frame and "score" not in frame:
         _set_aside_untargeted(answers)
+    if "weight" in frame:
+        _set_aside_weightless(answers)
+
+
+def _set_aside_weightless(answers: Answers) -> None:
+    frame = answers.frame
+    if (unknown := frame["weight"].isna()).any():
+        raise InputError(f"No file gives a weight for {name_items(frame[unknown])}. Add them.")
+    if (weightless := frame["weight"] == 0).any():
+        answers.notes.append(weightless_note(frame["row"][weightless & (frame["model"] == 0)]))
+        answers.frame = frame[~weightless].reset_index(drop=True)
 
 
 def _set_aside_untargeted(answers: Answers) -> None:
@@ -126,7 +138,7 @@ def _agreed(answers: Answers, name: str) -> pd.Series:
     first = column.groupby(frame["item"].to_numpy(), sort=False).transform("first")
     if column.dtype.kind == "f":
         # One file may hold the same number at a lower precision.
-        same = np.isclose(column, first, rtol=1e-6, atol=0) & (name == "target")
+        same = np.isclose(column, first, rtol=1e-6, atol=0) & (name != "group")
         same |= (column == first).to_numpy()
     else:
         same = cell_hashes(column) == cell_hashes(first)
@@ -194,7 +206,7 @@ def _fill_missing(answers: Answers) -> None:
     filled = frame.take(np.where(absent, firsts, places).ravel()).reset_index(drop=True)
     filled["model"] = np.arange(len(models)).repeat(len(firsts))
     if absent.any():
-        of_the_item = ("model", "item", "row", "id", "target", "group")
+        of_the_item = ("model", "item", "row", "id", "target", "group", "weight")
         for name in filled:
             if name not in of_the_item and not name.startswith(SLICE):
                 filled[name] = filled[name].mask(absent.ravel())

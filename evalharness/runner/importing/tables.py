@@ -16,7 +16,8 @@ from evalharness.data.readers import MAX_CLASSES, find_column, read_cells
 from evalharness.data.readers.names import folded, unique_names
 from evalharness.data.readers.numbers import PLAIN, STYLES
 from evalharness.data.readers.table import assumed
-from evalharness.runner.importing.cells import as_numbers, as_text, examples
+from evalharness.data.weights import checked_weights
+from evalharness.runner.importing.cells import as_numbers, as_text, examples, numbers_in
 from evalharness.runner.importing.columns import (
     ID_LIKE,
     USUAL_NAMES,
@@ -93,7 +94,7 @@ class _Table:
 
     def _find_roles(self) -> None:
         names, options = list(self.frame), self.options
-        for role in ("id", "target", "prediction", "group"):
+        for role in ("id", "target", "prediction", "group", "weight"):
             if (named := getattr(options, role)) is not None:
                 self.roles[role] = find_column(named, names)
         taken = {*self.roles.values(), *options.models}
@@ -255,7 +256,8 @@ class _Table:
         frame, roles = self.frame, self.roles
         answered = {*answers.values(), *(spoken_for or ()), roles.get("target")}
         self._refuse_decimal_commas(name for name in frame if name in answered)
-        names = {role: roles[role] for role in ("id", "target", "group") if role in roles} | answers
+        names = {role: roles[role] for role in ("id", "target", "group", "weight") if role in roles}
+        names |= answers
         if "status" in frame and (self.is_export or (as_text(frame["status"]) == "ok").any()):
             names["status"] = "status"
         used = {*names.values(), *(spoken_for or ()), roles.get("model")}
@@ -269,6 +271,9 @@ class _Table:
         if "group" in names and not exchange.are_keys(as_text(frame[names["group"]])):
             names[SLICE + names["group"]] = names["group"]
         items = pd.DataFrame({key: frame[name] for key, name in names.items()}, copy=False)
+        if "weight" in items:
+            self._refuse_decimal_commas([names["weight"]])
+            items["weight"] = checked_weights(frame[names["weight"]], numbers_in(items["weight"]))
         if "id" in items and items["id"].isna().any() and not self.is_export:
             rows = examples(items.index[items["id"].isna()].to_series())
             raise InputError(f"The id is empty in rows {rows}. Fill or remove them.")
