@@ -9,6 +9,7 @@ from inspect_ai.log import EvalLog, EvalSample, read_eval_log_samples_by_id
 
 from evalharness.core import Finding, listed
 from evalharness.core.errors import counted
+from evalharness.core.finding import EVERY_METRIC
 
 SAMPLING = ("temperature", "top_p", "top_k", "seed", "frequency_penalty", "presence_penalty")
 """Providers spell these alike, so one that is not in a request was not sent."""
@@ -77,6 +78,9 @@ def _fallbacks(log: EvalLog) -> Iterator[Finding]:
             message=f"{answered} answered {counted(count, 'request')} in place of {asked}, and "
             f"the figures of {log.eval.model} include them.",
             evidence={"replies": count},
+            fix="a run without fallback models",
+            undermines=[EVERY_METRIC],
+            vouch="fallback",
         )
 
 

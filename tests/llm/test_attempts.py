@@ -57,7 +57,7 @@ def test_a_setting_that_the_provider_drops_is_recorded(server):
         assert "openai/o3 was not sent temperature=0," in message
 
 
-def test_replies_from_a_fallback_model_are_counted():
+def test_replies_from_a_fallback_model_stop_a_verdict_until_vouched_for():
     def generate(input, *_):
         output = ModelOutput.from_content("m", doubler()(input[-1].text))
         output.usage = ModelUsage(input_tokens=1, output_tokens=1, total_tokens=2)
@@ -67,8 +67,15 @@ def test_replies_from_a_fallback_model_are_counted():
 
     model = get_model("mockllm/m", custom_outputs=generate)
     run = evalharness.run(doubling(5), model=model, all_items=True)
-    for found in (run, evalharness.score(run.path / "inspect")):
+    again = evalharness.run(doubling(5), model=model, all_items=True, reuse=run.id)
+    policy = "candidate = 'mockllm/m'\nallow_unverified = true\nmax_test_looks = 9\n"
+    for found in (run, again, evalharness.score(run.path / "inspect")):
         assert "spare answered 2 requests in place of m" in told(found, "fallback_replies")[0]
+        for allow, verdict in (("", "invalid"), ("allow = ['fallback']", "pass")):
+            Path("p.toml").write_text(
+                f"{policy}{allow}\n[[rules]]\nmetric = 'accuracy'\nat_least = 0.3"
+            )
+            assert evalharness.gate(found, "p.toml").verdict == verdict
 
 
 def test_the_first_model_of_an_eval_set_is_the_baseline():
