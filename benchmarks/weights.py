@@ -4,15 +4,13 @@ python -m benchmarks.weights [coverage] [gaps]
 """
 
 import sys
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from evalharness.core import Problem
-from evalharness.core.policy import Scale
-from evalharness.decide.gaps import Gaps
 from evalharness.scoring import SCORERS, Outcomes
+from evalharness.stats.gaps import Gap
 
 SAMPLES, ROWS, POPULATION = 400, 1000, 400_000
 LEAST_COVERAGE, MOST_FALSE_PASSES = 0.92, 0.05
@@ -78,22 +76,6 @@ def coverage(models, metric, samples=SAMPLES, rows=ROWS):
     return (*(~over & ~under).mean(axis=1), passes.mean(axis=1).max())
 
 
-@dataclass
-class Slice:
-    """As much of a run's evidence as a gap asks for."""
-
-    outcomes: Outcomes | None = None
-
-    def estimate(self, model, metric, alpha, best):
-        return SCORERS[metric].estimate(self.outcomes, alpha)
-
-    def scale(self, metric):
-        return Scale(None, 0, 1)
-
-    def overlap(self, model, parts):
-        return 0
-
-
 GAPS = {
     "two slices of 1,000": ([0.4, 0.5], [1000, 1000], "none"),
     "a slice of 30": ([0.4, 0.5], [30, 3000], "none"),
@@ -105,6 +87,10 @@ GAPS = {
 }
 
 
+def selection_rates(parts, alpha):
+    return [{name: SCORERS["selection_rate"].estimate(one, alpha) for name, one in parts.items()}]
+
+
 def gap_errors(rates, sizes, scheme, is_ratio, samples=5 * SAMPLES):
     """How often a rule whose bound is the true gap passes, and how often it fails."""
     random, outcomes = np.random.default_rng(2), []
@@ -113,8 +99,8 @@ def gap_errors(rates, sizes, scheme, is_ratio, samples=5 * SAMPLES):
         parts = {}
         for place, (rate, n) in enumerate(zip(rates, sizes, strict=True)):
             chosen, weights = (random.random(n) < rate).astype(int), WEIGHTS[scheme][0](random, n)
-            parts[str(place)] = Slice(Outcomes(BINARY, chosen, chosen, weights=weights))
-        found = Gaps(Slice(), parts, is_ratio).estimate("model", "selection_rate")
+            parts[str(place)] = Outcomes(BINARY, chosen, chosen, weights=weights)
+        found = Gap(is_ratio).estimate(partial(selection_rates, parts))
         outcomes.append((found.low > truth, found.high < truth)[:: 1 if is_ratio else -1])
     return np.mean(outcomes, axis=0)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from evalharness.scoring import Outcomes, Rate, Scorer, find_scorer
 from evalharness.scoring.predictions import Predictions
 from evalharness.scoring.resources import Resource
 from evalharness.stats import tango, wilson
+from evalharness.stats.gaps import Gap
 from evalharness.store.ledger import Ledger
 
 UNDECIDABLE, DEFEATED = "undecidable_rule", "policy_cannot_pass"
@@ -160,6 +161,17 @@ def candidate_of(run: Run) -> str | None:
     return (run.policy and Policy.parse(run.policy.text).candidate) or run.selected
 
 
+def _undecided(found: Estimate, bound: Bound, rows_per_test_row: float) -> str | None:
+    """Why a validation figure, at the test set's size, would settle nothing."""
+    if found.value is None or found.low is None or found.high is None:
+        return f", and on validation {found.reason}"
+    stretch = math.sqrt(rows_per_test_row)
+    low, high = (found.value + (end - found.value) * stretch for end in (found.low, found.high))
+    if bound.side(low, high):
+        return None
+    return f", for an interval of about {figure(low)} to {figure(high)}"
+
+
 @dataclass(frozen=True)
 class _Forecast:
     experiment: Experiment
@@ -175,11 +187,29 @@ class _Forecast:
         if isinstance(scorer, Resource):  # which a table's models show only in their test
             return
         bounds = rule.on(Scale(scorer.direction(problem), *scorer.range(problem)))
-        for label, size, rows in self._slices(rule):
+        slices = list(self._slices(rule))
+        for label, size, rows in slices:
             for bound in bounds:
                 if why := self._doubt(scorer, bound, size, rows):
                     name = rule_name(rule.metric, bound.key, bound.amount, rule.by, label)
                     yield f"{name} ({size:,} test rows{why})"
+        for bound in bounds:
+            if bound.is_gap and (why := self._gap_doubt(scorer, bound, slices)):
+                name = rule_name(rule.metric, bound.key, bound.amount, rule.by, None)
+                yield f"{name} ({sum(size for _, size, _ in slices):,} test rows{why})"
+
+    def _gap_doubt(self, scorer: Scorer, bound: Bound, slices: list[Any]) -> str | None:
+        sizes, name = [size for _, size, _ in slices], self.candidate or ""
+        if name not in self.validation or not all(sizes):
+            return None
+        whole = self.validation[name].outcomes(name, "validation")
+        parts = {label: whole.take(rows) for label, _, rows in slices}
+        low, high = scorer.range(whole.problem)
+        found = Gap(bound.is_floor, high - low).estimate(
+            lambda alpha: [{label: scorer.estimate(one, alpha) for label, one in parts.items()}],
+            self.policy.alpha,
+        )
+        return _undecided(found, bound, len(whole) / sum(sizes))
 
     def _slices(self, rule: Rule) -> Iterator[tuple[str | None, int, np.ndarray]]:
         """Each slice's count of test rows, and its positions among the validation predictions."""
@@ -196,26 +226,20 @@ class _Forecast:
     def _doubt(self, scorer: Scorer, bound: Bound, size: int, rows: np.ndarray) -> str | None:
         if not size:
             return ", so it cannot pass"
-        if bound.is_gap:  # of all the slices together, which `gate --plan` forecasts
+        if bound.is_gap:
             return None
         names = [self.candidate, self.policy.baseline][: 1 + bound.is_relative]
         if not len(rows) or not all(name in self.validation for name in names):
             return self._beyond_reach(scorer, bound, size)
         models = [self.validation[n].outcomes(n, "validation").take(rows) for n in names if n]
         found = self._measure(scorer, models)
-        if found.value is None or found.low is None or found.high is None:
-            return f", and on validation {found.reason}"
         # Items are in order of their hashes, so the first few are a random sample.
         sample = self._measure(
             scorer, [one.take(np.arange(min(size, len(rows)))) for one in models]
         )
-        if sample.approximate and size <= len(rows):
+        if found.low is not None and sample.approximate and size <= len(rows):
             return f", {sample.reason}"
-        stretch = math.sqrt(len(rows) / size)
-        low, high = (found.value + (end - found.value) * stretch for end in (found.low, found.high))
-        if bound.side(low, high):
-            return None
-        return f", for an interval of about {figure(low)} to {figure(high)}"
+        return _undecided(found, bound, len(rows) / size)
 
     def _measure(self, scorer: Scorer, models: list[Outcomes]) -> Estimate:
         if len(models) == 1:

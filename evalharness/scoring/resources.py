@@ -37,17 +37,20 @@ class Resource(Scorer):
         )
 
     def _value(self, outcomes: Outcomes, /) -> float:
-        return float(np.nanmean(outcomes.prediction))
+        known = outcomes.take(~np.isnan(outcomes.prediction))
+        return float(np.average(known.prediction, weights=known.weights))
 
     def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
         known = outcomes.take(~np.isnan(outcomes.prediction))
-        mean = Jackknife.of_mean(known.prediction, _POSITIVE)
+        mean = Jackknife.of_mean(known.prediction, _POSITIVE, known.weights)
         return self._with_gaps(jackknifed(mean, known.grouping, alpha, _POSITIVE), known, outcomes)
 
     def _difference(self, candidate: Outcomes, baseline: Outcomes, alpha: float) -> Difference:
         both = ~np.isnan(candidate.prediction + baseline.prediction)
         ours, theirs = candidate.take(both), baseline.take(both)
-        means = (Jackknife.of_mean(one.prediction, _POSITIVE) for one in (ours, theirs))
+        means = (
+            Jackknife.of_mean(one.prediction, _POSITIVE, one.weights) for one in (ours, theirs)
+        )
         found = paired_jackknifed(next(means), next(means), ours.grouping, alpha, _POSITIVE)
         return self._with_gaps(found, ours, candidate)
 

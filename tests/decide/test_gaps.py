@@ -144,3 +144,10 @@ def test_a_locked_rule_on_columns_that_are_not_features_verifies_and_is_reported
 @pytest.mark.parametrize("is_ratio", [False, True])
 def test_a_gap_at_its_bound_seldom_passes_or_fails(world, is_ratio):
     assert max(gap_errors(*GAPS[world], is_ratio, samples=1000)) <= 0.05
+
+
+@pytest.mark.parametrize(("ratio", "is_warned"), [(0.2, False), (0.85, True)])
+def test_a_gap_that_the_test_set_cannot_decide_is_foreseen(tmp_path, ratio, is_warned):
+    (policy := tmp_path / "policy.toml").write_text(f"[[rules]]\n{PARITY}ratio_at_least = {ratio}")
+    run = evalharness.run(people(), policy=policy, **CHEAP)
+    assert ("undecidable_rule" in [one.kind for one in run.findings]) == is_warned
