@@ -61,6 +61,7 @@ class Experiment:
         """A model's answers for these rows, beside what the data says of them."""
         dataset, frame = self.dataset, self.dataset.frame
         columns = {"id": dataset.id, "target": dataset.target, "time": dataset.time}
+        columns |= {"weight": dataset.problem.weight}
         columns |= {SLICE + name: name for name in find_columns(self.task.by, list(frame))}
         items = {
             "item": dataset.items[rows],

@@ -79,7 +79,8 @@ class Counted(Smooth):
         return self.function.value(outcomes)
 
     def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
-        if self.interval is None:
+        # A heavy item may be missing from those predicted positive, and only the rest can show it.
+        if self.interval is None or outcomes.grouping.weights is not None:
             return super()._estimate(outcomes, alpha)
         self._value(outcomes)
         return self.interval(outcomes, alpha)
