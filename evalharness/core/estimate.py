@@ -47,7 +47,7 @@ class Estimate(Record):
             return "undefined"
         if self.method == "count":
             return f"{self.value:,.0f}"
-        if self.low is None or self.high is None:
+        if self.low is None or self.high is None or self.method == "size":
             return figure(self.value)
         mark = "~" if self.approximate else ""
         return f"{figure(self.value)} {mark}[{figure(self.low)}, {figure(self.high)}]"

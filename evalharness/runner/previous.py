@@ -53,7 +53,9 @@ class Previous:
             for key in ("fitted_thresholds", "fitted_classes"):
                 if (kept := getattr(self.run.settings, key).get(self.model.name)) is not None:
                     changes[key] = {PREVIOUS: kept} | getattr(task, key)
-        return task.with_options(**changes, previous=self.run.id if is_sealed else None), execution
+        # A run that extends another has trained nothing itself.
+        trainer = self.run.staging.batches[0].run if self.run.staging else self.run.id
+        return task.with_options(**changes, previous=trainer if is_sealed else None), execution
 
     def require_same_question(self, dataset: Dataset) -> None:
         """A baseline that answers another question would make any candidate look good."""

@@ -39,9 +39,10 @@ def as_validated(run: Run, rule: SplitRule) -> SplitRule:
 @contextmanager
 def reopen(run: Run, execution: Execution, named: dict[str, Any]) -> Iterator[Experiment]:
     check_code_is_named(run, named)
-    with open_executor(execution.jobs, execution.scheduler, execution.time_limit) as executor:
+    eager = any(model.kind == "learner" for model in run.models)  # no other kind needs workers
+    with open_executor(execution.jobs, execution.scheduler, execution.time_limit, eager) as pool:
         task, split = reread(run, named)
-        yield Experiment(run, task, split, scorers_for(run, task), execution, executor)
+        yield Experiment(run, task, split, scorers_for(run, task), execution, pool)
 
 
 def scorers_for(run: Run, task: Task) -> list[Scorer]:

@@ -66,14 +66,14 @@ class Size(Resource):
 
     def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
         size = self._value(outcomes)
-        return Estimate(value=size, low=size, high=size, n=len(outcomes), method="exact")
+        return Estimate(value=size, low=size, high=size, n=len(outcomes), method="size")
 
     def _difference(self, candidate: Outcomes, baseline: Outcomes, alpha: float) -> Difference:
         gap = self._value(candidate) - self._value(baseline)
-        return Difference(value=gap, low=gap, high=gap, n=len(candidate), method="exact")
+        return Difference(value=gap, low=gap, high=gap, n=len(candidate), method="size")
 
     def _value(self, outcomes: Outcomes, /) -> float:
-        return float(outcomes.prediction[0])
+        return float(np.nanmax(outcomes.prediction))
 
     def _qualified(self, found: E, usable: Outcomes, items: int) -> E:
         return found
