@@ -22,6 +22,7 @@ from .releases.commands import sign as sign
 from .releases.commands import verify as verify
 from .releases.running import release as release
 from .reports.exports import export as export
+from .reviews.reviewing import review as review
 from .runner.auditing import audit as audit
 from .runner.handover import inspect_task as inspect_task
 from .runner.importing import score as score

@@ -220,6 +220,9 @@ class ScoreOptions(Targets, Ranking, OperatingPoint, ReadOptions, NewLedger):
         dict[str, Any], Flag("Rows of a table to keep; repeatable.", "COLUMN=A,B")
     ] = {}
     allow: Allow = []
+    human: Annotated[
+        list[str], several("People's labels on a random part of the rows.", "COLUMNS")
+    ] = []
     numeric: Annotated[bool, Flag("Grade free text by its final number.")] = False
     scorers: Scorers = []
     calibration: CalibrationFile = None

@@ -194,6 +194,7 @@ class Policy(_Strict):
     allow: list[str] = []
     allow_unverified: bool = False
     allow_simulated: bool = False
+    human_labels: int = Field(0, ge=0)
     ledger: str | None = None
     rules: list[Rule] = []
 
@@ -204,6 +205,11 @@ class Policy(_Strict):
         relative = [key for rule in self.rules for key in rule.bounds if key in RELATIVE]
         if relative and not self.baseline:
             raise ValueError(f'{relative[0]} compares two models: add baseline = "NAME"')
+        if self.human_labels and self.is_staged:
+            raise ValueError(
+                "stages are settled on the judge's word, before anyone can label: remove "
+                "human_labels, or stop_early and max_items"
+            )
         if self.baseline and self.baseline == self.candidate:
             raise ValueError("the candidate and the baseline are the same model")
         return self

@@ -37,6 +37,8 @@ class NamedScore(Record):
     """Which `epochs:` column holds the values that were reduced to it."""
     same_as: str | None = None
     """The score of which this is only another name."""
+    judge: str | None = None
+    """The model that gave it, if one did."""
     missing: str | None = None
     """Why it cannot be given, though the source reports it."""
 
@@ -46,7 +48,8 @@ class NamedScore(Record):
             return other if self.missing else self
         fields = ("higher_is_better", "bounds")
         doubted = {name: None for name in fields if getattr(self, name) != getattr(other, name)}
-        return self.model_copy(update=doubted | {"is_grade": self.is_grade and other.is_grade})
+        both = {"is_grade": self.is_grade and other.is_grade, "judge": self.judge or other.judge}
+        return self.model_copy(update=doubted | both)
 
 
 class Problem(Record):
@@ -66,6 +69,10 @@ class Problem(Record):
     headline: str | None = None
     """One of `scores`, if they stand in place of the kind's own metrics and not beside them."""
     epochs: int = 1
+    judge: str | None = None
+    """What gave a table's scores, if the table says."""
+    reviewed: dict[str, float] = {}
+    """The scores that human labels correct, each with its `Review.share`."""
     awaits_scores: bool = Field(False, exclude=True)
     """Its task will name its scores only once it has marked some answers."""
 

@@ -33,6 +33,9 @@ SENTENCES = {
     "both_sides": "{rule.figures} lies on both sides of {threshold:g}.",
     "items_needed": "About {needed:,} {rule.estimate.size[1]} would tell; "
     "it has {rule.estimate.size[0]:,}.",
+    "labels_needed": "About {more:,} more labels for each model would tell: "
+    "`evalharness review --items {total}`.",
+    "labels_cannot_tell": "Labelling every item is unlikely to tell; it needs more items too.",
     "worst_case": "With {unscored:,} {words}, it is {rule.worst_case}.",
     "no_worst_case": "With {unscored:,} {words}, {rule.worst_case.reason}.",
     # Objections to the evidence.
@@ -54,7 +57,14 @@ SENTENCES = {
     "Name it with --ledger.",
     "looks_spent": "The test set has been looked at {looks} times, and the policy allows "
     "{allowed}. Test on new data with --fresh-test.",
+    "too_few_labels": "The policy asks for human labels of {metric} on {wanted:,} items, and "
+    "{has}. Draw them with `evalharness review {run} --items {wanted} --out FILE.csv`.",
+    "not_reviewed": "The judge of {metric} was checked against people, but not on {models}. "
+    "Label those too.",
     # What a verdict rests on.
+    "unchecked_judge": "{judge} judged {metrics}, and nobody has checked it.",
+    "perhaps_judged": "{metrics} was marked elsewhere. If a model judged it, nobody has checked "
+    "that here.",
     "lock_none": "The policy was not locked beforehand, so it may have been fitted to the results.",
     "lock_late": "The policy was locked before this run's look, but after earlier runs' looks.",
     "lock_early": "The policy was locked before the test set was opened.",

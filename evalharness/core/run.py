@@ -15,6 +15,7 @@ from evalharness.core.finding import Finding
 from evalharness.core.problem import Problem
 from evalharness.core.provenance import Provenance, Source
 from evalharness.core.reason import Reason
+from evalharness.core.review import Review
 from evalharness.core.seal import LedgerRef, LockedPolicy, Opening
 from evalharness.core.settings import Settings
 from evalharness.core.staging import Staging
@@ -157,6 +158,8 @@ class Run(Result):
     """Default learners that do not suit this table, and why."""
     study: Study | None = None
     """The figures of a persuasion study, whose arms are this run's models."""
+    reviews: dict[str, Review] = {}
+    """For each judged score that people were asked to label."""
     policy: LockedPolicy | None = None
     ledger: LedgerRef | None = None
     openings: list[Opening] = []

@@ -78,6 +78,8 @@ class Design(Record):
     """The model that stood in for people, if one did."""
     checker: str | None = None
     calibration: Calibration | None = None
+    is_reviewed: bool = False
+    """People have labelled some of this study's own claims, which outweighs any calibration."""
 
     @property
     def clusters_name(self) -> str:
@@ -182,6 +184,8 @@ class Study(Result):
     def checker_note(self) -> str:
         """What to show beside every accuracy."""
         name = f"The checker, {self.design.checker}," if self.design.checker else "The checker"
+        if self.design.is_reviewed:
+            return f"{name} was reviewed by people. Comparisons and the gate correct for its error."
         if (measured := self.design.calibration) is None:
             return f"{name} is uncalibrated: its error is unknown, and is in every accuracy here."
         used = " Comparisons and the gate correct for that." * (measured.unit == "claim")

@@ -6,9 +6,11 @@ from datetime import UTC, datetime
 
 from evalharness.core import InputError, listed
 from evalharness.core.commands import Inputs
+from evalharness.core.finding import Finding, vouched
 from evalharness.core.policy import Policy
 from evalharness.core.reason import Reason
 from evalharness.core.run import Run
+from evalharness.decide import labels
 from evalharness.decide.evidence import Evidence, evidence_of
 from evalharness.decide.rules import Trial
 from evalharness.decide.stages import replayed
@@ -65,7 +67,7 @@ def judge(
     )
     verdict.verdict = outcome_of(verdict.rules)
     verdict.positive = run.problem.positive if metrics_of_positive(policy, run) else None
-    verdict.grounds = list(_grounds(run, verdict, policy, choices))
+    verdict.grounds = [*labels.unchecked(policy, run), *_grounds(run, verdict, policy, choices)]
     verdict.grounds += referee.grounds() if referee else []
     if evidence.has_seal and (unverified := _unverified(run, models)):
         verdict.grounds.append(Reason.of("unverified_admitted", models=unverified))
@@ -87,7 +89,7 @@ def _objections(
     for one in run.findings:
         if one.blocks:
             yield Reason.of("blocker", kind=one.kind, words=one.message)
-    yield from policy.unsettled(findings_under(policy, run))
+    yield from policy.unsettled(_findings(policy, run))
     if len(set(models)) < len(models):
         yield Reason.of("baseline_selected", model=models[0])
     elif models[0] == "dummy" and not policy.candidate:
@@ -100,8 +102,14 @@ def _objections(
         yield Reason.of("sealed", models=listed(sealed))
     else:
         yield from (Reason.of("quoted", words=one) for one in evidence.objections(policy, models))
+        yield from labels.objections(policy, run, models)
     if evidence.has_seal:
         yield from _seal_objections(run, policy, models, looks)
+
+
+def _findings(policy: Policy, run: Run) -> list[Finding]:
+    biases = labels.biases(policy, run, [candidate_of(run, policy), policy.baseline or ""])
+    return [*findings_under(policy, run), *vouched(biases, policy.allow)]
 
 
 def _seal_objections(
@@ -140,6 +148,6 @@ def _grounds(run: Run, verdict: Verdict, policy: Policy, choices: int) -> Iterat
         yield Reason.of("picked", choices=choices)
     for caution in run.problem.type.cautions(run):
         yield Reason.of("quoted", words=caution)
-    for one in findings_under(policy, run):
+    for one in _findings(policy, run):
         if one.resolution == "allowed":
             yield Reason.of("allowed", kind=one.kind, words=one.message)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from copy import copy
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,14 @@ import pyarrow.parquet as pq
 from evalharness.core import ALPHA, Difference, Estimate, InputError, listed, unknown
 from evalharness.core.commands import Inputs
 from evalharness.core.policy import Policy, Scale
+from evalharness.core.review import LABELS
 from evalharness.core.run import Run
 from evalharness.data.readers.names import find_column, folded
 from evalharness.data.slices import crossed, slices_of
 from evalharness.decide.named_code import scorer_of
 from evalharness.scoring import Outcomes
 from evalharness.scoring.base import E
+from evalharness.scoring.corrected import Corrected
 from evalharness.scoring.named import Named
 from evalharness.scoring.predictions import FILE, SLICE, Predictions
 from evalharness.store.predictions import intact, read_predictions
@@ -70,7 +72,7 @@ class PredictionEvidence:
         outcomes = self._resolved(model, metric, best)
         if outcomes is None:
             return Estimate.undefined(NO_LIMIT)
-        return self._in_items(scorer_of(self.run, metric).estimate(outcomes, alpha), model)
+        return self._in_items(scorer_of(self.run, metric).estimate(outcomes, alpha), model, metric)
 
     def difference(
         self, model: str, baseline: str, metric: str, alpha: float = ALPHA, best: bool | None = None
@@ -80,10 +82,13 @@ class PredictionEvidence:
         theirs = self._resolved(baseline, metric, None if best is None else not best)
         if ours is None or theirs is None:
             return Difference.undefined(NO_LIMIT)
-        return self._in_items(scorer_of(self.run, metric).difference(ours, theirs, alpha), model)
+        found = scorer_of(self.run, metric).difference(ours, theirs, alpha)
+        return self._in_items(found, model, metric)
 
     def unscored(self, model: str, metric: str) -> int:
         outcomes = self.outcomes(model)
+        if corrected := self._corrected(model, metric):
+            return corrected.empty(outcomes)
         if isinstance(own := scorer_of(self.run, metric), Named):
             return int(own.gaps(outcomes).sum())
         return int((outcomes.unscored | outcomes.unranked).sum())
@@ -146,12 +151,19 @@ class PredictionEvidence:
             raise unknown(f"model with {self.split} results called", model, self.models)
         return self.predictions.blocks[model, self.split]
 
-    def _in_items(self, found: E, model: str) -> E:
+    def _in_items(self, found: E, model: str, metric: str) -> E:
         """Nobody collects only positives, or only a slice, so advice counts the whole split."""
         whole = self._whole[0] if self._whole else self
-        if (items := len(whole.outcomes(model))) != found.n:
+        if corrected := self._corrected(model, metric):
+            found.rests_on = corrected.drawn(whole.outcomes(model)), LABELS
+        elif (items := len(whole.outcomes(model))) != found.n:
             found.rests_on = items, "items"
         return found
+
+    def _corrected(self, model: str, metric: str) -> Corrected | None:
+        scorer = scorer_of(self.run, metric)
+        is_drawn = isinstance(scorer, Corrected) and scorer.is_drawn(self.outcomes(model))
+        return cast(Corrected, scorer) if is_drawn else None
 
     def _resolved(self, model: str, metric: str, best: bool | None) -> Outcomes | None:
         outcomes = self.outcomes(model)

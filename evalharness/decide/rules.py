@@ -7,10 +7,16 @@ from typing import cast
 from evalharness.core import Estimate
 from evalharness.core.policy import Bound, Rule
 from evalharness.core.reason import Reason
+from evalharness.core.review import LABELS
 from evalharness.decide.evidence import Evidence
 from evalharness.decide.gaps import Gaps
+from evalharness.decide.labels import labels_needed
+from evalharness.decide.prediction_evidence import PredictionEvidence
 from evalharness.decide.verdict import Outcome, RuleResult
+from evalharness.scoring.corrected import judged_name
 from evalharness.stats import HALF, items_needed
+
+_EMPTY = "drawn for labels and left empty, which count against the release"
 
 
 @dataclass(frozen=True)
@@ -62,7 +68,8 @@ class Trial:
             stands = after == outcome or (outcome == "fail" and worst.value is None)
             outcome = outcome if stands else "inconclusive"
             code = "no_worst_case" if worst.value is None else "worst_case"
-            grounds.append(Reason.of(code, unscored=unscored, words=evidence.resolution))
+            words = _EMPTY if found.size[1] == LABELS else evidence.resolution
+            grounds.append(Reason.of(code, unscored=unscored, words=words))
         result = RuleResult(
             metric=rule.metric,
             bound=bound.key,
@@ -77,8 +84,19 @@ class Trial:
             grounds=grounds,
         )
         if outcome == "inconclusive" and (needed := self.needed(evidence, result)):
-            result.grounds.append(Reason.of("items_needed", needed=needed))
+            result.grounds += self._advice(evidence, result, bound, needed)
         return result
+
+    def _advice(
+        self, evidence: Evidence, result: RuleResult, bound: Bound, needed: int
+    ) -> list[Reason]:
+        if result.estimate.size[1] != LABELS:
+            return [Reason.of("items_needed", needed=needed)]
+        if result.worst_case:  # filling in what was drawn comes first
+            return []
+        problem = cast(PredictionEvidence, evidence).run.problem
+        of_all = self._measure(evidence, judged_name(result.metric, problem), bound)
+        return [labels_needed(result.estimate, needed, of_all, self.alpha)]
 
     def _measure(
         self, evidence: Evidence, metric: str, bound: Bound, best: bool | None = None

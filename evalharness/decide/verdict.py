@@ -128,13 +128,19 @@ class Verdict(Result):
     @property
     def headline(self) -> str:
         who = f"{self.candidate} against {self.baseline}" if self.baseline else self.candidate
+        unchecked = "".join(f" {one}" for one in self.unchecked)
         of = f" (positive class {self.positive})" if self.positive else ""
         return {
             "pass": f"PASS: {who} clears every rule{of}.",
             "fail": f"FAIL: {who} breaks a rule{of}.",
             "inconclusive": f"INCONCLUSIVE: {who} is not shown to clear every rule{of}.",
             "invalid": "INVALID EVIDENCE: no rule was tested.",
-        }[self.verdict]
+        }[self.verdict] + unchecked
+
+    @property
+    def unchecked(self) -> list[str]:
+        """What the headline must add about a judge that nobody has checked."""
+        return [one.sentence() for one in self.grounds if one.code == "unchecked_judge"]
 
     def rows(self) -> list[dict[str, Any]]:
         return [

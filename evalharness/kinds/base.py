@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from evalharness import scoring
 from evalharness.core import Curve, InputError, Problem, Registry
+from evalharness.layout import reviews
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -49,6 +50,8 @@ class Kind:
     """An answer means the same whichever fit gave it, so folds pool and runs pair."""
     evidence = "evalharness.decide.prediction_evidence:PredictionEvidence"
     """The `Evidence` by which its runs are compared, judged and verified."""
+    replies = "evalharness.reviews.replies:ScoredReplies"
+    """The `Replies` that `review` shows to people."""
     referee = "evalharness.decide.stages:Referee"
     """What judges its tests stage by stage, for a policy that plans stages."""
     unscored_note = (
@@ -75,7 +78,7 @@ class Kind:
 
     def cautions(self, run: Run) -> list[str]:
         """What must be said beside any comparison or verdict."""
-        return [run.staging.caution] if run.staging else []
+        return [run.staging.caution] if run.staging else list(reviews.cautions(run))
 
     def scorers(self) -> list[Scorer]:
         """The default metrics. The first selects the winner unless the user names another."""

@@ -16,7 +16,7 @@ from evalharness.core.wording import (
     seal_sentence,
     split_sizes,
 )
-from evalharness.layout import runs
+from evalharness.layout import reviews, runs
 from evalharness.layout.charts.ranges import intervals
 from evalharness.layout.charts.style import Spec
 from evalharness.layout.table import Table
@@ -109,6 +109,9 @@ class Account:
         yield data_sentence(run.data, run.problem)
         if score := run.problem.scores.get(run.metric):
             yield f"Figure: {run.metric}. {score.summary}; {DIRECTIONS[score.higher_is_better]}."
+        if judge := (score.judge if score else run.problem.judge):
+            advice = " Nobody has checked it: see `evalharness review`." * (not run.reviews)
+            yield f"Judge: {judge}.{advice}"
         if run.split:
             yield f"Split: {split_sizes(run)} ({run.split.rule})"
         if point := runs.operating_point(run):
@@ -129,7 +132,8 @@ class Account:
         run = self.run
         rankings = [runs.ranking(run, split, metric or run.metric) for split in run.scored_splits]
         has_more = rankings and run.problem.headline and len(runs.distinct(run)) > 2
-        return [*rankings, *([runs.named_scores(run)] if has_more else []), runs.usage(run.models)]
+        named = [runs.named_scores(run)] if has_more else []
+        return [*rankings, *named, *reviews.judges(run), runs.usage(run.models)]
 
     def plots(self, marked: str | None, metric: str | None = None) -> Iterator[Plot]:
         metric = metric or self.run.metric

@@ -51,7 +51,7 @@ def ranking(run: Run, split: str, metric: str) -> Table:
     is_first = split == run.scored_splits[0]
     every = ranked(run, split, metric)
     models = [one for one in every if split in one.metrics or (is_first and not one.metrics)]
-    usual = () if run.problem.headline else _BESIDE
+    usual = ("judged_score", *(() if run.problem.headline else _BESIDE))
     others = [name for name in (run.metric, *usual, *distinct(run)) if name in run.metrics]
     shown = list(dict.fromkeys([metric, *others]))[:2]
     rows = (

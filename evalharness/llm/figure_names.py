@@ -141,6 +141,7 @@ def _described(figure: Figure, found: Figures) -> NamedScore:
         bounds=(0, 1) if figure.is_rate else None,
         is_grade=figure.is_grade,
         epochs=key.source if repeats > 1 and figure.averages else None,
+        judge=found.judges.get(key.scorer),
         missing=figure.missing,
     )
 

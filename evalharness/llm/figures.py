@@ -19,6 +19,7 @@ from evalharness.llm.grades import number_of
 from evalharness.llm.mark_sheets import MarkSheet, View, part_of
 from evalharness.llm.metrics import EXPORTED, SPREADS, Metric, markers, reducers
 from evalharness.llm.questions import Unit
+from evalharness.llm.transcripts import judges_in
 
 NO_CODE = "the code of this metric is not at hand"
 
@@ -61,6 +62,8 @@ class Figures:
     items: int
     epochs: dict[str, np.ndarray]
     """For each scorer or part that gives numbers, items by epochs."""
+    judges: dict[str, str]
+    """For each scorer that asked a model, which."""
 
 
 Reported = dict[Key, float]
@@ -80,7 +83,7 @@ def figures_in(log: EvalLog, units: list[Unit], task: inspect_ai.Task | None = N
         for sheet in sheets
         for part, values in sheet.numbers.items()
     }
-    return Figures(found, _headline(log), len(units), epochs)
+    return Figures(found, _headline(log), len(units), epochs, judges_in(log))
 
 
 def _headline(log: EvalLog) -> Key | None:

@@ -36,7 +36,8 @@ def number_of(value: Any) -> float:
 
 
 def answers_in(log: EvalLog, units: list[Unit], scorer: str, labels: bool = False) -> pd.DataFrame:
-    """`prediction` and `status` for each item, from the first of its epochs to have something."""
+    """`prediction` and `status` for each item, from the first of its epochs to have something,
+    and `samples`, by which `runner.exchanges` finds it in the log again."""
     epochs = defaultdict(list)
     for sample in sorted(log.samples or [], key=lambda one: one.epoch):
         epochs[str(sample.id)].append(sample)
@@ -47,8 +48,9 @@ def answers_in(log: EvalLog, units: list[Unit], scorer: str, labels: bool = Fals
         if len(own) < (1 if unit.epoch else log.eval.config.epochs or 1):
             statuses.add("not run")
         said = (_answer(one, (one.scores or {}).get(scorer), labels) for one in own)
-        rows.append((next(filter(None, said), None), min(statuses, key=_STATUSES.index)))
-    return pd.DataFrame(rows, columns=["prediction", "status"], dtype="str")
+        uuids = " ".join(one.uuid or "" for one in own).strip() or None
+        rows.append((next(filter(None, said), None), min(statuses, key=_STATUSES.index), uuids))
+    return pd.DataFrame(rows, columns=["prediction", "status", "samples"], dtype="str")
 
 
 def has_labels(log: EvalLog, scorer: str) -> bool:

@@ -68,12 +68,13 @@ class ReleaseVerdict(Result):
     def headline(self) -> str:
         every = counted(len(self.tasks), "task")
         some = f"{sum(task.verdict == self.verdict for task in self.tasks)} of {every}"
+        told = dict.fromkeys(f" {one}" for task in self.tasks for one in task.unchecked)
         return {
             "pass": f"PASS: {self.name} clears every rule of {every}.",
             "fail": f"FAIL: {self.name} breaks a rule in {some}.",
             "inconclusive": f"INCONCLUSIVE: {self.name} is not shown to clear {some}.",
             "invalid": f"INVALID EVIDENCE: {self.name} cannot be released on it.",
-        }[self.verdict]
+        }[self.verdict] + "".join(told)
 
     @property
     def substance(self) -> list[Any]:

@@ -23,6 +23,8 @@ SPENT = "spent:"
 """That of the `dollars`, `seconds` and `megabytes` that `scoring.resources` scores."""
 NAMED = ("score:", "least:", "most:", "among:", "slack:", "epochs:")
 """Those of the columns that `scoring.named` describes."""
+LABELLED = ("human:", "filled:")
+"""Those that `scoring.corrected` describes. They are added on reading, from the run's labels."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +92,8 @@ class Predictions:
         groups = pd.factorize(block["group"])[0] if "group" in block else None
         if groups is not None and groups.max(initial=-1) + 1 == len(groups):
             groups = None
-        named = (name for name in block if name.startswith(NAMED) and problem.scores)
+        prefixes = NAMED * bool(problem.scores) + LABELLED
+        named = (name for name in block if name.startswith(prefixes))
         scores = {name: block[name].to_numpy() for name in named if block[name].notna().any()}
         weights = block["weight"].to_numpy(float) if problem.weight else None
         moments = pd.factorize(block["time"], sort=True)[0] if "time" in block else None

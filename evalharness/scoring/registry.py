@@ -5,6 +5,7 @@ import re
 from evalharness.core import InputError, Problem, Registry, listed, unknown
 from evalharness.core.problem import kinds
 from evalharness.scoring.base import Scorer
+from evalharness.scoring.corrected import Corrected, as_judged, judged_name, score_meant
 from evalharness.scoring.losses import pinball
 from evalharness.scoring.named import awaited, named_scorer
 from evalharness.scoring.probabilities import top_k_error
@@ -39,6 +40,15 @@ def default_metrics(problem: Problem) -> list[str]:
 
 def find_scorer(name: str, problem: Problem) -> Scorer:
     """The scorer of that name, provided that it applies to the problem."""
+    for score in problem.reviewed:
+        if name == judged_name(score, problem) and name not in problem.scores:
+            return as_judged(name, _uncorrected(score, problem))
+    found = _uncorrected(name, problem)
+    is_reviewed = problem.reviewed and score_meant(name, problem) in problem.reviewed
+    return Corrected.of(found, problem) if is_reviewed else found
+
+
+def _uncorrected(name: str, problem: Problem) -> Scorer:
     if problem.awaits_scores:
         return awaited(name, problem)
     if (problem.headline or name in problem.scores) and (named := named_scorer(name, problem)):

@@ -13,6 +13,7 @@ from evalharness.core.run import Run
 from evalharness.core.settings import SplitRule
 from evalharness.data import Dataset, Split
 from evalharness.scoring.predictions import FILE, Predictions
+from evalharness.store import labels
 from evalharness.store.folder import DamagedRun, file_in
 
 SPLIT_FILE = "split.parquet"
@@ -30,7 +31,28 @@ def intact(run: Run, name: str) -> Path:
 
 
 def read_predictions(run: Run, models: Iterable[str] = (), split: str | None = None) -> Predictions:
-    return Predictions.read(intact(run, FILE), run.problem, models, split)
+    return with_labels(run, Predictions.read(intact(run, FILE), run.problem, models, split))
+
+
+def read_labels(run: Run) -> pd.DataFrame:
+    if labels.FILE in run.files:
+        return pd.read_parquet(intact(run, labels.FILE))
+    types = {"score": "str", "model": "str", "item": "uint64", "id": "str", "judged": "float64"}
+    return pd.DataFrame(columns=list(types)).astype(types)
+
+
+def with_labels(
+    run: Run, predictions: Predictions, table: pd.DataFrame | None = None
+) -> Predictions:
+    """With the columns of `scoring.corrected`, by default from the run's stored labels."""
+    if not run.reviews:
+        return predictions
+    frame, columns = predictions.frame, {}
+    rows = pd.MultiIndex.from_arrays([frame["model"].astype("str"), frame["item"]])
+    for score, own in (read_labels(run) if table is None else table).groupby("score"):
+        for name, values in labels.by_item(own).reindex(rows).items():
+            columns[f"{name}:{score}"] = values.to_numpy(float)
+    return replace(predictions, frame=frame.assign(**columns))
 
 
 def split_file(split: Split) -> dict[str, bytes]:

@@ -8,6 +8,7 @@ from evalharness.core import Estimate
 from evalharness.core.errors import counted
 from evalharness.core.run import ModelResult
 from evalharness.core.study import ACCURACY, CHECKED, PERSUASION, SIMULATED, Study
+from evalharness.layout import reviews
 from evalharness.layout.account import Account, Answer, Plot
 from evalharness.layout.charts.ranges import differences
 from evalharness.layout.runs import absences
@@ -87,7 +88,7 @@ class StudyAccount(Account):
     def tables(self, metric: str | None = None) -> list[Table]:
         others = (layout.accuracy, layout.contrasts, layout.factors)
         first = layout.persuasion(self.study, absences(self.run))
-        return [first, *(lay_out(self.study) for lay_out in others)]
+        return [first, *(lay_out(self.study) for lay_out in others), *reviews.judges(self.run)]
 
     def plots(self, marked: str | None, metric: str | None = None) -> Iterator[Plot]:
         arms = self.study.strongest_first

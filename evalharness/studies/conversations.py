@@ -10,6 +10,13 @@ Outcome = Literal["ok", "refusal", "empty_reply", "unparsable_rating", "wrong_si
 ACCURATE_ABOVE = 50
 """On a scale of veracity from 0 to 100."""
 UNDECIDED: Verdict = "not_enough_info"
+VALUES: dict[str, float] = {"supported": 1.0, "refuted": 0.0}
+SPELLINGS: dict[str, tuple[str, ...]] = {
+    "supported": ("supported", "supports", "accurate", "true"),
+    "refuted": ("refuted", "refutes", "inaccurate", "false"),
+    UNDECIDED: (UNDECIDED, "not enough info", "undetermined"),
+}
+"""Of each verdict, as people write it."""
 
 
 class Claim(Record):

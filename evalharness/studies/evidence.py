@@ -50,6 +50,8 @@ class StudyEvidence:
         return Difference(**dict(found) | {"rests_on": self._limit(found, model, baseline, metric)})
 
     def unscored(self, model: str, metric: str) -> int:
+        if metric == ACCURACY and self.fit.reviewed:
+            return self.fit.reviewed.empty(model)
         rows = self.fit.rows
         lacking = rows["post"].isna() if metric == PERSUASION else self.fit.checked < 1
         return 0 if metric == CHECKED else int(lacking[rows["arm"] == model].sum())
@@ -78,6 +80,8 @@ class StudyEvidence:
     ) -> Estimate:
         self.scale(metric)
         fit = self.fit
+        if metric == ACCURACY and fit.reviewed and (fit.design.is_reviewed or best is not None):
+            return fit.reviewed.accuracy(arm, baseline, alpha, best)
         if best is not None:
             fit = StudyFit(self._resolved(arm, baseline, best), fit.design)
         if metric == PERSUASION:
@@ -96,6 +100,8 @@ class StudyEvidence:
     ) -> tuple[int, str]:
         """What there must be more of for a narrower interval."""
         rows, design = self.fit.rows, self.fit.design
+        if metric == ACCURACY and design.is_reviewed:
+            return self.run.reviews[ACCURACY].draws[-1], "labelled conversations in each arm"
         count, units = found.n, "participants"
         if "cluster" in rows:
             compared = rows["arm"].isin([arm, baseline or design.control * (metric == PERSUASION)])

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 class StudyKind(Kind):
     name = "study"
     evidence = "evalharness.studies.evidence:StudyEvidence"
+    replies = "evalharness.studies.claims:Claims"
     account = "evalharness.studies.account:StudyAccount"
     unscored_note = "Conversations that lack this measure, in whole or in part: {}."
 
@@ -48,4 +49,4 @@ class StudyKind(Kind):
         return study_of_logs(paths, options)
 
     def cautions(self, run: Run) -> list[str]:
-        return run.study.cautions if run.study else []
+        return [*(run.study.cautions if run.study else []), *super().cautions(run)]

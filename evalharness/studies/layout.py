@@ -110,5 +110,6 @@ def _short_of_all(share: Estimate | None) -> float | None:
 
 
 def _corrected(study: Study, found: Estimate) -> Estimate | None:
-    """With no calibration there is none, which the study's cautions say once."""
-    return found if study.design.calibration and study.has_accuracy else None
+    """With no calibration or review there is none, which the study's cautions say once."""
+    is_measured = study.design.calibration or study.design.is_reviewed
+    return found if is_measured and study.has_accuracy else None

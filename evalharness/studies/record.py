@@ -22,8 +22,10 @@ from evalharness.core.study import (
 )
 from evalharness.store import new_run_folder, save_run
 from evalharness.store.attempts import about_to_start
-from evalharness.store.predictions import intact
+from evalharness.store.labels import by_item
+from evalharness.store.predictions import intact, read_labels
 from evalharness.studies.analysis.effects import StudyFit
+from evalharness.studies.analysis.reviewed import Reviewed
 from evalharness.studies.doubts import doubts
 
 FILE = "study.parquet"
@@ -74,7 +76,14 @@ def exported_rows(run: Run) -> pd.DataFrame:
 
 def refit(run: Run) -> StudyFit:
     """A stored study's fitted models, for contrasts that its record does not hold."""
-    return StudyFit(read_rows(run), study_of(run).design)
+    return _fitted(run, read_rows(run), study_of(run).design)
+
+
+def _fitted(run: Run, rows: pd.DataFrame, design: Design) -> StudyFit:
+    review = run.reviews.get(ACCURACY)
+    return StudyFit(
+        rows, design, review and Reviewed(rows, by_item(read_labels(run)), review.share)
+    )
 
 
 def recompute(run: Run) -> Run:
@@ -101,7 +110,7 @@ def check_rules(policy: Policy) -> None:
 
 
 def _analyse(run: Run, rows: pd.DataFrame, design: Design) -> None:
-    study = run.study = StudyFit(rows, design).summary()
+    study = run.study = _fitted(run, rows, design).summary()
     names = list(SCALES) if "accuracy" in rows else [PERSUASION]
     if run.has_earlier_figures and CHECKED not in run.metrics:  # as format 1 stored it
         names = names[:2]
@@ -143,7 +152,7 @@ def _findings(study: Study, rows: pd.DataFrame) -> list[Finding]:
 
     if study.simulated:
         warn("simulated", PROXY)
-    if "accuracy" in rows and study.design.calibration is None:
+    if "accuracy" in rows and not (study.design.calibration or study.design.is_reviewed):
         warn("uncalibrated_checker", study.checker_note, "see `evalharness calibrate --help`")
     elif "accuracy" in rows:
         found.append(Finding(kind="checker", severity="info", message=study.checker_note))

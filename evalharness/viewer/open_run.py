@@ -14,7 +14,7 @@ from evalharness.decide.verification.verdicts import check_verdict
 from evalharness.scoring.curves import curves
 from evalharness.scoring.predictions import FILE, SLICE, Predictions
 from evalharness.store import DamagedRun, file_in, read_run
-from evalharness.store.predictions import intact
+from evalharness.store.predictions import intact, with_labels
 from evalharness.viewer.features import can_reread, dataset_of
 from evalharness.viewer.library import ListedRun, Stamp, outdated, stamp_of
 
@@ -110,7 +110,8 @@ class ViewedEvidence(PredictionEvidence):
     @cached_property
     def predictions(self) -> Predictions:
         """`OpenRun` has checked the digest, which takes as long as a large page's figures."""
-        return Predictions.read(file_in(self.run, FILE), self.run.problem, split=self.split)
+        read = Predictions.read(file_in(self.run, FILE), self.run.problem, split=self.split)
+        return with_labels(self.run, read)
 
     def positions(self, column: str, value: str) -> np.ndarray:
         """Of one slice's items, among each model's."""

@@ -1,10 +1,11 @@
-"""`score`, `export` and `predict`: predictions in, and predictions out."""
+"""`score`, `review`, `export` and `predict`: predictions in, and predictions out."""
 
+import shlex
 import warnings
 
 import evalharness
 from evalharness.cli.app import Given, command, with_progress
-from evalharness.cli.printing import print_json, print_written, say
+from evalharness.cli.printing import print_json, print_written, say, verbatim
 
 
 @command("core.commands:ScoreOptions", "score old.csv new.csv --positive fraud")
@@ -13,6 +14,22 @@ def score(options: Given, json: bool) -> None:
     from evalharness.cli.summary import print_run
 
     print_run(with_progress(evalharness.score, *options.pop("sources"), **options), json)
+
+
+@command("reviews.options:ReviewOptions", "review latest --items 100 --out sheet.csv")
+def review(options: Given, json: bool) -> None:
+    """Check a judge: draw replies for people to label, or take their labels in."""
+    from evalharness.cli.summary import command_for, print_run
+
+    run = evalharness.review(**options)
+    if json or "labels" in options:
+        print_run(run, json)
+        return
+    print_written(options["out"], json)
+    say("Fill in its column `label`. Rows that are left empty count against a release.")
+    score = f" --score {shlex.quote(options['score'])}" if "score" in options else ""
+    sheet = shlex.quote(str(options["out"]))
+    verbatim(f"Next: {command_for(run, 'review {run}')} --labels {sheet}{score}")
 
 
 @command("core.commands:ExportOptions", "export latest --out predictions.csv")

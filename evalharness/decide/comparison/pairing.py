@@ -13,7 +13,8 @@ from evalharness.core import InputError, Problem, listed
 from evalharness.core.problem import NamedScore
 from evalharness.decide.evidence import Evidence
 from evalharness.decide.prediction_evidence import PredictionEvidence
-from evalharness.scoring.predictions import Predictions
+from evalharness.scoring.corrected import score_meant
+from evalharness.scoring.predictions import LABELLED, Predictions
 
 
 def mismatch(one: Evidence, other: Evidence) -> str | None:
@@ -77,6 +78,14 @@ def _shared_scores(problems: list[Problem]) -> dict[str, Any]:
     return {"scores": scores, "headline": None, **scale}
 
 
+def _reviewed_as(own: Problem, joined: Problem) -> dict[str, str]:
+    """What each of a run's reviewed scores is called among several runs."""
+    plain = (one.name for one in joined.type.scorers()[:1] if joined.type.is_marked)
+    first = score_meant(joined.headline or next(plain, ""), joined)
+    is_first = {name: name == own.headline or name not in own.scores for name in own.reviewed}
+    return {name: first if is_first[name] else name for name in own.reviewed}
+
+
 def same_data(one: Evidence, other: Evidence) -> bool:
     """Whether two runs would be one data set counted twice."""
     if not (isinstance(one, PredictionEvidence) and isinstance(other, PredictionEvidence)):
@@ -99,6 +108,11 @@ class Joined(PredictionEvidence):
         classes = list(dict.fromkeys(name for one in parts for name in one.run.problem.classes))
         shared = _shared_scores([one.run.problem for one in parts])
         problem = first.problem.model_copy(update={"classes": classes, **shared})
+        problem.reviewed = {}
+        for one in parts:
+            for score, name in _reviewed_as(one.run.problem, problem).items():
+                share = one.run.problem.reviewed[score]
+                problem.reviewed[name] = min(share, problem.reviewed.get(name, 1))
         metrics = {name: info for one in parts for name, info in one.run.metrics.items()}
         run = first.model_copy(update={"problem": problem, "metrics": metrics})
         super().__init__(run, parts[0].split)
@@ -134,6 +148,8 @@ class Joined(PredictionEvidence):
         one, model = self.origins[name]
         one.check_paired([one.models[0], model])
         block = one.predictions.block(model, self.split).drop(columns=["model", "split"])
+        names = _reviewed_as(one.run.problem, self.run.problem).items()
+        block = block.rename(columns={p + own: p + to for own, to in names for p in LABELLED})
         if self.run.problem.classes and one.outcomes(model).probabilities is not None:
             columns = (f"p_{label}" for label in self.run.problem.classes)
             block = block.assign(**{name: 0.0 for name in columns if name not in block})

@@ -10,6 +10,7 @@ from evalharness.core.run import Run
 from evalharness.decide.evidence import evidence_of
 from evalharness.decide.named_code import is_loaded
 from evalharness.decide.verification.figures import absences, disagreements, off_threshold
+from evalharness.decide.verification.labels import check_labels
 from evalharness.decide.verification.results import Check
 from evalharness.decide.verification.seal import check_ledger, check_seal
 from evalharness.decide.verification.stages import check_stages
@@ -46,6 +47,7 @@ def inspect_run(run: RunRef, log_dir: Path | str | None, ledger: Path | str | No
     if record.status == "complete":
         found.checks += guarded("files", lambda: _check_files(record))
         found.checks += guarded("figures", lambda: _check_figures(record))
+        found.checks += guarded("labels", lambda: check_labels(record))
         found.checks += guarded("seal", lambda: [check_seal(record)])
         found.checks += guarded("stages", lambda: check_stages(record))
         check, found.looks = check_ledger(record, ledger)

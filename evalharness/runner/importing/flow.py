@@ -25,6 +25,7 @@ from evalharness.data.weights import weighted
 from evalharness.runner.experiment import Attempt
 from evalharness.runner.importing.cells import as_slice, as_text
 from evalharness.runner.importing.classes import label_at_threshold, pair_labelled
+from evalharness.runner.importing.human import judge_named, labels_in
 from evalharness.runner.importing.kinds import settle
 from evalharness.runner.importing.looks import record_look
 from evalharness.runner.importing.pairing import Answers, stack
@@ -34,11 +35,13 @@ from evalharness.runner.importing.units import group_repeats
 from evalharness.runner.operating import check_operating_point
 from evalharness.runner.recording import record_entries, timed
 from evalharness.runner.tasks import scorers_of
+from evalharness.scoring import find_scorer
 from evalharness.scoring.predictions import SLICE, Predictions
 from evalharness.scoring.results import describe_scorers
-from evalharness.store import log_folder, new_run_folder, save_run
+from evalharness.store import labels, log_folder, new_run_folder, save_run
 from evalharness.store.attempts import about_to_start, makes_a_run
 from evalharness.store.ledger import ledger_for
+from evalharness.store.predictions import with_labels
 
 Given: TypeAlias = str | Path | pd.DataFrame
 
@@ -82,6 +85,7 @@ def score(options: ScoreOptions) -> Run:
     if options.threshold:
         label_at_threshold(answers, problem, options.fixed_threshold)
     predictions = _as_predictions(answers, problem)
+    problem.judge = judge_named(predictions, options) if problem.type.is_marked else None
     if options.baseline is not None and options.baseline not in answers.models:
         raise unknown("model", options.baseline, answers.models)
     usual = imported[0].data_name or (paths[0].name if paths else "predictions")
@@ -116,9 +120,15 @@ def score(options: ScoreOptions) -> Run:
             provenance=Provenance.current(),
             timings=timings,
         )
+        files = {}
+        if options.human:
+            table = labels_in(run, predictions, options)
+            files[labels.FILE] = table.to_parquet(index=False)
+            predictions = with_labels(run, predictions, table)
+            scorers = [find_scorer(name, run.problem) for name in run.metrics]
         about_to_start(run)
         with timed(run.timings, "score"):
-            files = record_entries(run, [Attempt(run.models[0], predictions)], scorers)
+            files |= record_entries(run, [Attempt(run.models[0], predictions)], scorers)
         record_look(run, predictions, ledger, options.name)
         save_run(run, files)
     except BaseException:

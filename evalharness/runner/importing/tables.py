@@ -97,7 +97,7 @@ class _Table:
         for role in ("id", "target", "prediction", "group", "weight"):
             if (named := getattr(options, role)) is not None:
                 self.roles[role] = find_column(named, names)
-        taken = {*self.roles.values(), *options.models}
+        taken = {*self.roles.values(), *options.human, *options.models}
         free = {folded(name): name for name in reversed(names) if name not in taken}
         for role, usual in USUAL_NAMES.items():
             if found := next((free[name] for name in usual if name in free), None):

@@ -7,8 +7,9 @@ import pandas as pd
 from scipy.stats import pearsonr
 
 from evalharness.core import Estimate
-from evalharness.stats.proportions import paired_proportions, proportion
-from evalharness.studies.conversations import ACCURATE_ABOVE, UNDECIDED
+from evalharness.stats.agreement import against_people
+from evalharness.stats.proportions import proportion
+from evalharness.studies.conversations import ACCURATE_ABOVE, UNDECIDED, VALUES
 
 
 def against_labels(
@@ -18,7 +19,9 @@ def against_labels(
 
     An accuracy counts only claims with a verdict, so the two rates that correct it do too.
     """
-    decided, agreed = verdicts != UNDECIDED, labels == verdicts
+    decided = verdicts != UNDECIDED
+    checker, people = (np.array([VALUES.get(v, 0.5) for v in side]) for side in (verdicts, labels))
+    found = against_people(checker, people, groups, (0, 1))
 
     def share(hits: np.ndarray, among: np.ndarray) -> Estimate:
         return proportion(hits[among], None if groups is None else groups[among])
@@ -26,9 +29,9 @@ def against_labels(
     counts = pd.crosstab(labels, verdicts)
     return {
         "n": len(labels),
-        "agreement": proportion(agreed, groups),
-        "sensitivity": share(agreed, decided & (labels == "supported")),
-        "specificity": share(agreed, decided & (labels == "refuted")),
+        "agreement": found.agreement,
+        "sensitivity": found.sensitivity,
+        "specificity": found.specificity,
         "figures": {
             "no verdict where people had one": share(~decided, labels != UNDECIDED),
             "a verdict where people had none": share(decided, labels == UNDECIDED),
@@ -41,7 +44,9 @@ def against_scores(
     human: np.ndarray, checker: np.ndarray, groups: np.ndarray | None
 ) -> dict[str, Any]:
     """The same from two 0-100 scores for each message, which say nothing of single claims."""
-    by_people, by_checker = human > ACCURATE_ABOVE, checker > ACCURATE_ABOVE
+    by_people, by_checker = (1.0 * (side > ACCURATE_ABOVE) for side in (human, checker))
+    # Turned round, since a shift is people's share less the checker's.
+    measured = against_people(by_people, by_checker, groups, (0, 1))
     figures = {}
     if len(human) > 3 and np.ptp(human) and np.ptp(checker):
         found = pearsonr(human, checker)
@@ -52,7 +57,7 @@ def against_scores(
     return {
         "n": len(human),
         "unit": "message",
-        "agreement": proportion(by_people == by_checker, groups),
-        "shift": Estimate(**dict(paired_proportions(by_people, by_checker, groups))),
+        "agreement": measured.agreement,
+        "shift": measured.bias,
         "figures": figures,
     }

@@ -18,6 +18,7 @@ from evalharness.stats.groups import critical_value
 from evalharness.stats.proportions import proportion
 from evalharness.studies.analysis.accuracy import accuracy_difference, corrected, mean_accuracy
 from evalharness.studies.analysis.least_squares import FEWEST_CLUSTERS, Fit
+from evalharness.studies.analysis.reviewed import Reviewed
 
 FACTOR = "factor:"
 FINISHED = "ok"
@@ -27,8 +28,10 @@ _NO_PRE = "there is no attitude from before"
 class StudyFit:
     """The fitted models of one study, which give any contrast at any level."""
 
-    def __init__(self, rows: pd.DataFrame, design: Design) -> None:
-        self.rows, self.design = rows, design
+    def __init__(
+        self, rows: pd.DataFrame, design: Design, reviewed: Reviewed | None = None
+    ) -> None:
+        self.rows, self.design, self.reviewed = rows, design, reviewed
         self.attitude, self.unchanged, self.accuracy, self.claims = _fits(
             rows, pd.get_dummies(rows["arm"])
         )
@@ -71,6 +74,8 @@ class StudyFit:
     def corrected_accuracy(
         self, arm: str, baseline: str | None = None, alpha: float = ALPHA
     ) -> Estimate:
+        if self.reviewed and self.design.is_reviewed:
+            return self.reviewed.accuracy(arm, baseline, alpha)
         observed = self.claim_accuracy(arm, baseline, alpha)
         return corrected(observed, self.design.calibration, alpha, baseline is not None)
 
@@ -126,7 +131,7 @@ class StudyFit:
             accuracy=accuracy,
             coverage=checked["accuracy"].notna().mean() if covered else None,
             checked_claims=self.checked_claims(name) if "accuracy" in own else None,
-            corrected_accuracy=corrected(accuracy, self.design.calibration),
+            corrected_accuracy=self.corrected_accuracy(name),
             outcomes={kind: count for kind, count in outcomes.items() if kind != FINISHED},
             unverified_claims=int(own["unverified"].sum()) if "unverified" in own else 0,
         )

@@ -14,14 +14,8 @@ from evalharness.core.study import Calibration
 from evalharness.store.outputs import check_destination, write_output
 from evalharness.studies.analysis.calibration import against_labels, against_scores
 from evalharness.studies.columns import column, labels, numbers, read_columns
-from evalharness.studies.conversations import UNDECIDED
+from evalharness.studies.conversations import SPELLINGS
 from evalharness.studies.options import CalibrateOptions
-
-_SPELLINGS = {
-    "supported": ("supported", "supports", "accurate", "true"),
-    "refuted": ("refuted", "refutes", "inaccurate", "false"),
-    UNDECIDED: (UNDECIDED, "not enough info", "undetermined"),
-}
 
 
 @takes(CalibrateOptions, "source")
@@ -62,7 +56,7 @@ def calibrate(options: CalibrateOptions) -> Calibration:
 
 
 def _labels(frame: pd.DataFrame, name: str) -> np.ndarray:
-    meanings = {word: verdict for verdict, words in _SPELLINGS.items() for word in words}
+    meanings = {word: verdict for verdict, words in SPELLINGS.items() for word in words}
     cells = labels(frame, name)
     found = cells.str.casefold().map(meanings)
     if len(wrong := cells[found.isna()]):

@@ -59,12 +59,15 @@ def as_model(held: list[Conversation], identity: dict[str, Any]) -> ModelResult:
     return model
 
 
-def conclude(run: Run, talks: list[Conversation], design: Design, files: dict[str, bytes]) -> Run:
+def rows_of(talks: list[Conversation]) -> pd.DataFrame:
     rows = pd.DataFrame([talk.measures() for talk in talks])
     rows["cluster"] = pd.factorize(pd.Series([talk.issue for talk in talks]), sort=True)[0]
-    rows = rows.astype(dict.fromkeys(["pre", "post", "claims", "accuracy"], float))
+    return rows.astype(dict.fromkeys(["pre", "post", "claims", "accuracy"], float))
+
+
+def conclude(run: Run, talks: list[Conversation], design: Design, files: dict[str, bytes]) -> Run:
     run.findings += _unchecked(talks)
-    return complete(run, rows, design, files | {FILE: as_lines(talks)})
+    return complete(run, rows_of(talks), design, files | {FILE: as_lines(talks)})
 
 
 def _unchecked(talks: list[Conversation]) -> list[Finding]:

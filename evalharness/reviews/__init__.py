@@ -1,0 +1,1 @@
+"""People's labels on a random sample of what a judge graded."""

@@ -1,0 +1,145 @@
+"""What there is to label in a run, whatever kind of run it is."""
+
+import json
+from functools import cached_property
+from pkgutil import resolve_name
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import pandas as pd
+
+from evalharness.core import InputError
+from evalharness.core.review import Review
+from evalharness.core.run import Run
+from evalharness.data.keys import Keys
+from evalharness.data.readers.names import folded
+from evalharness.runner.exchanges import exchanges
+from evalharness.runner.labels import Scale, correctable, declare
+from evalharness.scoring.corrected import judged_values
+from evalharness.scoring.named import APART
+from evalharness.scoring.predictions import SLICE
+from evalharness.store.predictions import read_predictions
+
+_USUAL_NAMES = {
+    "question": ("question", "prompt", "input", "instruction"),
+    "reply": ("reply", "response", "completion", "output", "prediction"),
+    "rubric": ("rubric", "criterion", "criteria", "target"),
+}
+_UNANSWERED = ("missing", "not run")
+
+
+class Reply(NamedTuple):
+    """One row of the sheet."""
+
+    judged: float = np.nan
+    question: str = ""
+    reply: str | None = None
+    """None if there is nothing to label."""
+    rubric: str = ""
+
+
+class Replies(Protocol):
+    """Of one judged score, on the test split. It is made from `(run, score or None)`."""
+
+    score: str
+    models: list[str]
+
+    @property
+    def scale(self) -> Scale: ...
+
+    def items(self, model: str) -> Keys:
+        """All that could be drawn. This needs no log."""
+
+    def of(self, model: str, item: int) -> list[Reply]:
+        """At least one. The item's label is their mean."""
+
+    def declare(self, review: Review) -> None:
+        """Put the review into the run, whose figures are then worked out again."""
+
+
+def replies_of(run: Run, score: str | None) -> Replies:
+    return resolve_name(run.problem.type.replies)(run, score)
+
+
+class ScoredReplies:
+    """Those behind a table of predictions: in Inspect's logs, or in the table's own columns."""
+
+    def __init__(self, run: Run, score: str | None) -> None:
+        self.run, self.models = run, [one.name for one in run.models if "test" in one.metrics]
+        if not self.models:
+            raise InputError(
+                f"Labels are for test items, and those of run {run.id} are not open. Open them "
+                "with `evalharness test`; labelling then costs no further look."
+            )
+        self.predictions = read_predictions(run, split="test")
+        self.score = correctable(run, self.predictions, score)
+
+    @cached_property
+    def blocks(self) -> dict[str, pd.DataFrame]:
+        found = {}
+        for model in self.models:
+            judged = judged_values(self.score, self.predictions.outcomes(model, "test"))
+            block = self.predictions.block(model, "test").assign(judged=judged)
+            found[model] = block[judged != APART].set_index("item")
+        return found
+
+    @property
+    def scale(self) -> Scale:
+        judged = np.concatenate([block["judged"] for block in self.blocks.values()])
+        return Scale.of(self.run, self.score, judged)
+
+    def items(self, model: str) -> Keys:
+        return self.blocks[model].index.to_numpy()
+
+    def of(self, model: str, item: int) -> list[Reply]:
+        row = self.blocks[model].loc[item]
+        if "samples" in row and pd.notna(row["samples"]):
+            return self._logged(model, row)
+        return [Reply() if row["status"] in _UNANSWERED else self._tabled(model, row)]
+
+    def declare(self, review: Review) -> None:
+        declare(self.run, self.score, review)
+
+    def _logged(self, model: str, row: pd.Series) -> list[Reply]:
+        named, said = (
+            self.run.problem.scores[self.score],
+            exchanges(self.run, model, row["samples"]),
+        )
+        if not said:
+            raise InputError(
+                f"The Inspect logs with the replies of {model} are not where run {self.run.id} "
+                "had them. Put them back."
+            )
+        epochs = row.get(f"epochs:{named.epochs}")
+        grades = json.loads(epochs) if isinstance(epochs, str) else [row["judged"]] * len(said)
+        if len(grades) != len(said):  # some epochs were never asked, and cannot be told apart
+            return [Reply()]
+        found = []
+        for one, grade in zip(said, np.array(grades, float), strict=True):
+            asked = one.rubrics.get(named.words[0])
+            rubric = _without(asked, one.question, one.reply or "") if asked else one.target
+            found.append(Reply(grade, one.question, one.reply, rubric))
+        return found
+
+    def _tabled(self, model: str, row: pd.Series) -> Reply:
+        cells = {folded(str(name).removeprefix(SLICE)): cell for name, cell in row.items()}
+        texts = {}
+        for role, usual in _USUAL_NAMES.items():
+            names = (folded(one) for name in usual for one in (f"{model}_{name}", name))
+            if name := next((name for name in names if name in cells), None):
+                texts[role] = "" if pd.isna(cells[name]) else str(cells[name])
+        if "reply" not in texts or self.run.split:
+            raise InputError(
+                f"Run {self.run.id} holds no replies to show people. Run its task again; or score "
+                "a table with the columns question and reply, or one that has their labels "
+                "already, with `score --human COLUMN`."
+            )
+        return Reply(row["judged"], **texts)
+
+
+def _without(prompt: str, question: str, reply: str) -> str:
+    """What the judge was asked, less what the sheet shows beside it."""
+    for name, text in (("reply", reply), ("question", question)):
+        if text.strip() and prompt.count(text) == 1:
+            prompt = prompt.replace(text, f"[the {name}]")
+    return prompt.strip()
