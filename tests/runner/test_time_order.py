@@ -7,6 +7,7 @@ import statsmodels.api as sm
 from scipy.signal import lfilter
 
 import evalharness
+from evalharness.decide.verification.replay import _unlike
 
 
 @pytest.mark.slow
@@ -26,3 +27,9 @@ def test_an_interval_is_no_shorter_than_newey_and_wests(dates):
     found = run.model("linear").metrics["test"]["mae"]
     assert 2 * plain < serial <= found.high - found.low < 3 * serial
     assert evalharness.verify(run).ok
+
+
+def test_a_replay_checks_the_time_only_of_a_run_that_kept_it():
+    fresh = pd.DataFrame({"item": [1, 2], "row": [0, 1], "time": [3.0, 4.0]})
+    assert _unlike(fresh.drop(columns="time"), fresh) is None
+    assert _unlike(fresh.assign(time=[3.0, 5.0]), fresh) == "time differs for 1 of 2 items"

@@ -90,7 +90,8 @@ def _unlike(stored: pd.DataFrame, fresh: pd.DataFrame) -> str | None:
     if not np.array_equal(stored["item"], fresh["item"]):
         return "the items differ"
     # A row's place in its file may change; what it says may not.
-    for name in fresh.columns.drop("row"):
+    # Runs of 0.1.0 kept no time.
+    for name in fresh.columns.difference(["row", *{"time"} - set(stored)], sort=False):
         ours, theirs = stored.get(name, pd.Series(np.nan, stored.index)), fresh[name]
         if ours.dtype.kind == theirs.dtype.kind == "f":
             same = np.isclose(ours, theirs, rtol=TOLERANCE, atol=TOLERANCE, equal_nan=True)
