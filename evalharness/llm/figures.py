@@ -153,6 +153,8 @@ def _of_metric(metric: Metric, view: View, theirs: Reported, taken: set[str]) ->
         is_grader = view.sheet.marker.is_grader
         is_rate = metric.averages and (metric.core == "accuracy" or is_grader)
         is_rate &= numbers is not None and not ((numbers < 0) | (numbers > 1)).any()
+        # A task's own reducer, such as a sum, may leave that range.
+        is_rate = is_rate and all(0 <= number_of(one.score.value) <= 1 for one in view.whole)
         columns = columns_of(metric, view, whole, is_rate)
         for name in dict.fromkeys([*keys, *columns]):
             key, own = keys.get(name, _key(view, name)), columns.get(name, {})

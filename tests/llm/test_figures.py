@@ -370,3 +370,13 @@ def test_a_second_figure_has_its_own_range_gaps_and_no_flips():
         gated("metric = 'accuracy'\nat_least = 0.6\nrange = [0, 100]")
     assert evalharness.compare(run).differences[0].flips.both_right == 40
     assert evalharness.compare(run, metric="percent").differences[0].flips is None
+
+
+def test_grades_that_a_reducer_adds_up_are_no_rate():
+    @inspect_ai.scorer.score_reducer(name="total")
+    def total():
+        return lambda scores: Score(value=sum(one.value == "C" for one in scores))
+
+    task = doubling(6, epochs=Epochs(3, total()))
+    run = evalharness.run(task, model=scripted("m", doubler(lambda n: n < 2)), all_items=True)
+    assert run.models[0].metrics["test"]["accuracy"].value == pytest.approx(3 * 4 / 6)
