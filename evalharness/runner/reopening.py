@@ -42,6 +42,8 @@ def reopen(run: Run, execution: Execution, named: dict[str, Any]) -> Iterator[Ex
     eager = any(model.kind == "learner" for model in run.models)  # no other kind needs workers
     with open_executor(execution.jobs, execution.scheduler, execution.time_limit, eager) as pool:
         task, split = reread(run, named)
+        # A task that has marked no answer yet has still to name its scores.
+        run.problem.awaits_scores = split.dataset.problem.awaits_scores and not run.scored_splits
         yield Experiment(run, task, split, scorers_for(run, task), execution, pool)
 
 
