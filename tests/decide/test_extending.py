@@ -161,3 +161,13 @@ def test_no_more_is_asked_than_the_policy_planned():
     assert "cannot be extended" in " ".join(verdict.notes)
     with pytest.raises(InputError, match="max_items"):
         evalharness.run(extend=more.id)
+
+
+def test_a_weighted_run_goes_on_unless_an_old_weight_changes():
+    table = TABLE.assign(amount=1 + TABLE.index % 3)
+    run = staged(CLOSE, table[:600], PLAN, test_share=0.2, weight="amount")
+    grow(700, table.assign(amount=4 - table.amount))
+    with pytest.raises(InputError, match="changed"):
+        evalharness.run(extend=run.id)
+    grow(700, table)
+    assert not failures(evalharness.run(extend=run.id).id)

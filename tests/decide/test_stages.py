@@ -180,3 +180,15 @@ def test_a_metric_with_no_worst_value_passes_early_only_on_many_items():
     assert (found.outcome, found.estimate.n) == ("pass", 1000)
     run = staged(rule + BETTER.replace("02", "9"), log_dir="elsewhere")
     assert "cannot pass early before 1,000" in evalharness.gate(run).rules[0].reason
+
+
+def test_intersections_and_gaps():
+    table = people(6000).assign(shift=lambda frame: frame.index % 5 // 4)
+    rule = '[[rules]]\nmetric = "accuracy"\nby = ["sex", "shift"]\nat_least = 0.55\n'
+    run = staged(rule, table)
+    results = evalharness.gate(run).rules
+    assert [one.outcome for one in results] == ["pass"] * 4
+    assert run.staging.stages[-1].asked == sum(one.estimate.n for one in results)
+    run = staged(rule.replace("at_least = 0.55", "gap_at_most = 0.3"), table, log_dir="elsewhere")
+    assert (evalharness.gate(run).verdict, run.stopped_early) == ("pass", True)
+    assert run.staging.whole == run.staging.stages
