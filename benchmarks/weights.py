@@ -15,13 +15,18 @@ from evalharness.stats.gaps import Gap
 SAMPLES, ROWS, POPULATION = 400, 1000, 400_000
 LEAST_COVERAGE, MOST_FALSE_PASSES = 0.92, 0.05
 """95% less three standard errors of the simulation."""
-BINARY = Problem(kind="classification", classes=["no", "yes"], positive="yes")
-OF_LABELS = ("accuracy", "sensitivity", "precision", "f1", "macro_f1", "mcc")
+BINARY = Problem(kind="classification", classes=["no", "yes"], positive="yes").with_costs(
+    {"fn": 10, "fp": 1}
+)
+OF_LABELS = ("accuracy", "sensitivity", "precision", "f1", "macro_f1", "mcc", "expected_cost")
 METRICS = {
     "classes": (*OF_LABELS, "roc_auc", "pr_auc", "log_loss", "brier"),
     "amounts": ("rmse", "mae", "r2", "mape", "pinball_90"),
     "claims": ("poisson_deviance",),
 }
+
+
+THINNED = "negatives weigh 20"
 
 
 def few_heavy(random, n, share=0.01, weight=30):
@@ -31,6 +36,7 @@ def few_heavy(random, n, share=0.01, weight=30):
 WEIGHTS = {
     "none": (lambda random, n: np.ones(n), 1),
     "lognormal": (lambda random, n: random.lognormal(size=n), 1),
+    THINNED: (lambda random, n: np.ones(n), 1),
     "1% weigh 30": (few_heavy, 1),
     "1% weigh 30, and are harder": (few_heavy, 2),
     "0.5% weigh 100, and are harder": (partial(few_heavy, share=0.005, weight=100), 2),
@@ -46,6 +52,7 @@ def population(task, scheme, random, n=POPULATION):
     noises = [scale * (0.8 * shared + own * random.normal(size=n)) for own in (0.6, 0.7)]
     if task == "classes":
         target = (random.random(n) < 0.3).astype(int)
+        weights = np.where(target, 1.0, 20) if scheme == THINNED else weights
         chances = [1 / (1 + np.exp(1.8 - 2 * target - 1.4 * noise)) for noise in noises]
         answers = [((p > 0.5).astype(int), np.column_stack([1 - p, p])) for p in chances]
         return [Outcomes(BINARY, target, *one, weights=weights) for one in answers]
@@ -108,7 +115,7 @@ def gap_errors(rates, sizes, scheme, is_ratio, samples=5 * SAMPLES):
 def report_coverage():
     print("weights | metric | figure covered | difference covered | false passes")
     for scheme in WEIGHTS:
-        for task, metrics in METRICS.items():
+        for task, metrics in list(METRICS.items())[: 1 if scheme == THINNED else None]:
             models = population(task, scheme, np.random.default_rng(0))
             for metric in metrics:
                 *covered, passes = found = coverage(models, metric)
