@@ -105,6 +105,8 @@ class Joined(PredictionEvidence):
     def __init__(self, evidence: Sequence[Evidence]) -> None:
         self.parts = parts = [one for one in evidence if isinstance(one, PredictionEvidence)]
         first = parts[0].run
+        if len({bool(one.run.problem.weight) for one in parts}) > 1:
+            raise InputError("Models can be compared only with the same weights on their items.")
         classes = list(dict.fromkeys(name for one in parts for name in one.run.problem.classes))
         shared = _shared_scores([one.run.problem for one in parts])
         problem = first.problem.model_copy(update={"classes": classes, **shared})

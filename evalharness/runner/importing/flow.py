@@ -226,5 +226,7 @@ def _summary(predictions: Predictions, name: str) -> DataSummary:
     kind = predictions.problem.type
     if kind.truth in items:
         keys = keys + cell_hashes(items[kind.truth])
+    if "weight" in items:
+        keys = mix(keys) + cell_hashes(items["weight"])
     classes = items["target"].value_counts(sort=False).to_dict() if kind.predicts_classes else None
     return DataSummary(name=name, rows=len(items), classes=classes, fingerprint=digest_keys(keys))
