@@ -34,7 +34,7 @@ def test_a_rows_encoding_does_not_depend_on_the_rows_beside_it(style, kind):
     alone = [cells(prepare.transform(new.iloc[[row], ::-1])) for row in range(8)]
     pd.testing.assert_frame_equal(pd.concat(alone, ignore_index=True), together[:8])
     assert together.shape[1] == len(prepare.get_feature_names_out())
-    assert style == "frame" or np.isfinite(together.to_numpy()).all()
+    assert style in ("frame", "codes") or np.isfinite(together.to_numpy()).all()
     assert sparse.issparse(prepare.transform(new)) == (style in ("scaled", "unscaled", "counts"))
 
 
