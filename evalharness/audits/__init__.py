@@ -1,5 +1,6 @@
 """Looks for what would make a result wrong, without breaking the seal."""
 
+from evalharness.audits.clumps import clumps
 from evalharness.audits.holdout import shift, small_test, unseen_categories
 from evalharness.audits.leaks import target_leaks
 from evalharness.audits.open_rows import OpenRows
@@ -20,5 +21,5 @@ def audit_split(split: Split, settings: Settings) -> list[Finding]:
         rows = OpenRows.of(split, settings)
         subjects = list(group_structure(rows))
         leaks = target_leaks(rows, [name for one in subjects for name in one.columns])
-        findings += [*leaks, *subjects, *time_order(rows)]
+        findings += [*leaks, *(subjects or clumps(rows)), *time_order(rows)]
     return [*findings, *shift(split), *unseen_categories(split), *small_test(split.limited())]
