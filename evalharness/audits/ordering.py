@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,9 @@ _STRETCHES = 10
 DRIFT = 0.15
 """The share of variance that a row's place in the file must explain."""
 _CLOCK = re.compile(r"(?:.*[\W_])?(?:timestamp|date|datetime|unix_?time)|time|ts", re.I)
+_PERIOD = re.compile(
+    r"(?:year|quarter|month|week|day|period|step)(?:[\W_]?(?:no|num|number))?", re.I
+)
 _BIRTH = re.compile(r"birth|born|\bdob\b", re.I)
 _SAMPLE, _MOST_CLOCKS, _MOST_COLUMNS, _PERIODS = 6000, 3, 40, 5
 
@@ -39,32 +43,44 @@ def _clocks_in_the_mix(rows: OpenRows) -> list[str]:
         name
         for name in names
         if (kind := rows.frame[name].dtype.kind) == "M"
-        or (kind == "f" and (name == rows.time or _CLOCK.fullmatch(name)))
+        or (kind == "f" and (name == rows.time or _counts_time(rows.frame[name], name)))
         if not _BIRTH.search(name) and rows.frame[name].nunique() > 2
         if (rows.frame[name] > rows.tested[name].median()).mean() > 0.1
         or (rows.tested.empty and not rows.time)
     ]
 
 
+def _counts_time(column: pd.Series, name: str) -> bool:
+    """A month or a day may recur, and is then a season. It is a clock if it rises down the file."""
+    is_rising = _PERIOD.fullmatch(name) and column.dropna().sort_index().is_monotonic_increasing
+    return bool(is_rising or _CLOCK.fullmatch(name))
+
+
 def _fall(rows: OpenRows, name: str) -> Fall | None:
-    """Half of each later period is predicted twice: from the past, and from as many rows of any
-    time. With the amount of training equal, only the order can make a difference."""
+    """Each half of each later period is predicted twice: from the past, and from as many rows of
+    any time. With the amount of training equal, only the order can make a difference."""
     sample = np.flatnonzero(rows.frame[name].notna())[:_SAMPLE]
     period = np.ceil(rows.frame[name].take(sample).rank(pct=True).to_numpy() * _PERIODS)
     X, y, units = _as_numbers(rows, name)[sample], rows.y[sample], rows.units[sample]
+    # Beside many idle columns, a tree of few rows can overlook the date.
+    views = [X, X[:, :1]] if name in rows.features else [X]
     tree = DecisionTreeClassifier if rows.classes else DecisionTreeRegressor
     model, found = tree(min_samples_leaf=3, random_state=0), []
-    for now in np.unique(period)[1:]:
-        held = (period == now) & (np.arange(len(y)) % 2 == 0)
+    halves = pd.factorize(units)[0] % 2
+    for now, half in product(np.unique(period)[1:], (0, 1)):
+        held = (period == now) & (halves == half)
         free = ~among(units, units[held])
         past = np.flatnonzero(free & (period < now))
         if held.any() and len(past):
-            fits = (np.flatnonzero(free)[: len(past)], past)
-            found.append([y[held], *(model.fit(X[fit], y[fit]).predict(X[held]) for fit in fits)])
+            fits = product(views, (np.flatnonzero(free)[: len(past)], past))
+            guessed = [model.fit(view[fit], y[fit]).predict(view[held]) for view, fit in fits]
+            found.append([y[held], *guessed])
     if not found:
         return None
     target, *guesses = np.hstack(found)
-    return fall_between(target, guesses, bool(rows.classes))
+    errors = [(one != target) if rows.classes else (one - target) ** 2 for one in guesses[::2]]
+    best = 2 * int(np.argmin(np.mean(errors, axis=1)))
+    return fall_between(target, guesses[best : best + 2], bool(rows.classes))
 
 
 def _as_numbers(rows: OpenRows, clock: str) -> np.ndarray:

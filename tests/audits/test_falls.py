@@ -82,3 +82,16 @@ def test_ordinary_tables_are_not_doubted(seed):
 
 def test_categories_that_repeat_each_other_are_no_subjects(shared):
     assert barring(shared / "data/other/imagenet16_predictions.csv", target="label") == []
+
+
+def test_spells_are_found_among_copies_and_idle_columns():
+    rng = np.random.default_rng(0)
+    frame = spells(300).assign(**{f"idle{n}": rng.normal(size=300) for n in range(8)})
+    assert barring(pd.concat([frame] * 6)) == ["--time day"]
+
+
+def test_a_count_of_weeks_is_a_clock_and_a_recurring_month_is_not():
+    frame = spells().drop(columns="day")
+    assert barring(frame.assign(week=np.arange(600) // 7)) == ["--time week"]
+    month = np.arange(600) // 10 % 12
+    assert barring(frame.assign(month=month, target=frame.a + 3 * np.sin(month / 2))) == []
