@@ -5,6 +5,7 @@ Each test has a control, so that two samples of one population are not taken for
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from scipy.spatial import KDTree
 from scipy.special import chdtr
 
 from evalharness.data.keys import mix
+from evalharness.store.sequences import common_stretches
 from evalharness.store.sketch import TOP, Sketch, Sketcher
 
 FEWEST = 12
@@ -66,6 +68,22 @@ def pair_rows(ours: Sketcher, theirs: Sketch, open_rows: Pairs) -> Pairs | None:
                 return _paired(new, old)
             if _counts_agree(new, old):
                 return _UNPAIRED
+    return _by_sequence(ours, theirs, open_rows)
+
+
+def _by_sequence(ours: Sketcher, theirs: Sketch, open_rows: Pairs) -> Pairs | None:
+    """By the run of targets down the file, or along a column where there are too few to rank by."""
+    orders = [(ours.order, theirs.places)]
+    if min(len(ours.names), len(theirs.names)) <= 2:
+        orders += product(map(ours.ranks, ours.names[:3]), theirs.ranks[:3])
+    for places in orders:
+        new, old = (
+            rows[np.argsort(place[rows], kind="stable")]
+            for rows, place in zip(open_rows, places, strict=True)
+        )
+        here, there = common_stretches(ours.target[new], theirs.target[old])
+        if 2 * len(here) >= min(len(new), len(old)):
+            return Pairs(new[here], old[there])
     return None
 
 

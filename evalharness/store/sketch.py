@@ -28,6 +28,8 @@ class Sketch:
     """Short hashes of the columns whose cells tell rows apart by themselves."""
     target: np.ndarray
     """Ranks, too."""
+    places: np.ndarray
+    """Each row's position in its file."""
 
     def to_bytes(self) -> bytes:
         return packed(vars(self))
@@ -77,7 +79,8 @@ class Sketcher:
         names = self.names[:KEPT]
         ranks = np.array([self.ranks(name) for name in names], np.uint16)
         shapes = np.array([_shape(_numbers(self._cells(name))) for name in names])
-        return Sketch(np.array(names, str), ranks, shapes, self.tags[:TAGGED], self.target)
+        tags, places = self.tags[:TAGGED], self.order.astype(np.uint32)
+        return Sketch(np.array(names, str), ranks, shapes, tags, self.target, places)
 
     def _cells(self, name: str) -> pd.Series:
         return self.dataset.frame[self.dataset.plain[name]].take(self.order)

@@ -179,3 +179,24 @@ def test_a_lost_ledger_is_not_begun_again(log_dir, lose):
         look(table())
     with pytest.raises(InputError, match="was recorded in it"):
         evalharness.score(table().assign(prediction="yes"))
+
+
+@pytest.mark.parametrize("name", ["vote.arff", "cpu.arff"])
+def test_rows_that_say_little_are_known_by_their_run_of_targets(shared, tmp_path, name):
+    dataset = load_dataset(Task(data=shared / "data/arff" / name))
+    first = dataset.frame.rename(columns={dataset.target: "target"})
+    second = first[1:].drop(columns=first.columns[1])
+    for edit in ("standardised", "rounded", "renamed"):
+        second = EDITS[edit](second, None)
+    second["target"] = first.target
+    assert used_after(first, second, tmp_path / "ledger").all()
+
+
+@pytest.mark.parametrize("is_shuffled", [False, True])
+def test_a_table_of_one_column_is_known_after_an_edit(tmp_path, is_shuffled):
+    every = measurements(400, 0)[["x0", "target"]]
+    second = every[1 : 300 if is_shuffled else 400].sample(frac=1, random_state=0)
+    second = EDITS["standardised"](second if is_shuffled else second.sort_index(), None)
+    used = used_after(every[:300], second, tmp_path / "ledger")
+    assert used[second.index < 300].mean() > 0.9
+    assert not used[second.index >= 300].any()
