@@ -20,7 +20,7 @@ from evalharness.scoring.numeric import check_bounds
 from evalharness.scoring.outcomes import Outcomes, wrong_labels
 from evalharness.scoring.probing import made_up
 from evalharness.scoring.registry import SCORERS, TOP_K
-from evalharness.scoring.shown_labels import labels_for
+from evalharness.scoring.shown_labels import check_spelling, labels_for
 from evalharness.stats import (
     UNBOUNDED,
     Grouping,
@@ -49,9 +49,11 @@ class Custom(Scorer):
 
     def _labels_of(self, problem: Problem) -> np.ndarray:
         if (key := tuple(problem.classes)) not in self._labels:
-            items = made_up(problem)
+            ask = partial(self._ask, made_up(problem))
             try:
-                self._labels[key] = labels_for(partial(self._ask, items), problem.classes)
+                labels = labels_for(ask, problem.classes)
+                check_spelling(self.function, ask, labels, problem.classes)
+                self._labels[key] = labels
             except InputError as error:
                 raise InputError(f"The scorer {self.name} failed: {error}.") from None
         return self._labels[key]
@@ -145,7 +147,33 @@ class Custom(Scorer):
             return float(self._per_item(outcomes)[0][0].mean())
         if not np.isfinite(answer):
             raise Undefined(f"{self.name} has no finite value on these items")
+        if not outcomes.problem.type.predicts_classes and outcomes.derived(self._skips_some):
+            raise Undefined(
+                f"{self.name} leaves out predictions that it has no value for, which would flatter "
+                "the model"
+            )
         return float(answer)
+
+    def _skips_some(self, outcomes: Outcomes) -> bool:
+        """As `nanmean` does: the arithmetic fails, and the model's extreme predictions are why."""
+        if not self._is_invalid(outcomes):
+            return False
+        scored = np.flatnonzero(~outcomes.unscored)
+        scored = scored[np.argsort(outcomes.prediction[scored], kind="stable")]
+        for item in scored[[0, -1]]:
+            alone = outcomes.take(np.array([item]))
+            stand_ins = outcomes.prediction[scored[[0, len(scored) // 2, -1]]]
+            others = (replace(alone, prediction=np.array([one])) for one in stand_ins)
+            with suppress(InputError):
+                if np.isnan(self._call(alone)) and any(np.isfinite(self._call(o)) for o in others):
+                    return True
+        return False
+
+    def _is_invalid(self, outcomes: Outcomes) -> bool:
+        faults: list[str] = []
+        with np.errstate(invalid="call", call=lambda fault, _: faults.append(fault)):
+            self._call(outcomes)
+        return bool(faults)
 
     def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
         if not self._answer(outcomes).ndim:

@@ -221,3 +221,49 @@ def test_predictions_that_a_scorer_rejects_do_not_help_a_model_win():
     expected = metrics.mean_poisson_deviance(good.target, good.prediction)
     assert poisson.value(good) == pytest.approx(expected)
     assert poisson.difference(negative, good).value is None
+
+
+COSTS = {("Yes", "no"): 1}
+
+
+@pytest.mark.parametrize(
+    "missed",
+    [
+        lambda t, p: [one == "Yes" and one != other for one, other in zip(t, p, strict=True)],
+        lambda t, p: [one == "ill" and one != other for one, other in zip(t, p, strict=True)],
+        lambda t, p: [COSTS.get(two, 0) for two in zip(t, p, strict=True)],
+        lambda t, p: np.isin(t, ["yess"]) & (p == "no"),
+        lambda t, p: (pd.Series(t) == "1") & (t != p),
+    ],
+)
+def test_a_mistyped_label_is_an_error_wherever_it_is_compared(missed):
+    with pytest.raises(InputError, match="the classes are 'no', 'yes'"):
+        rate(missed).value(model())
+
+
+@pytest.mark.parametrize(
+    "found",
+    [
+        lambda t, p: np.mean(np.isin(p, ["yes", "Yes", "1"])[t == "yes"]),
+        lambda t, p: np.mean(
+            [b.upper() == "YES" for a, b in zip(t, p, strict=True) if a[0] == "y"]
+        ),
+        lambda t, p: metrics.recall_score(t, p, average="binary", pos_label="yes"),
+    ],
+)
+def test_other_texts_in_a_scorer_are_no_mistyped_labels(found):
+    outcomes = model()
+    expected = metrics.recall_score(outcomes.target, outcomes.prediction)
+    assert rate(found).value(outcomes) == pytest.approx(expected)
+
+
+def test_nanmean_does_not_hide_the_predictions_that_a_scorer_rejects():
+    @scorer(higher_is_better=False)
+    def deviance(target, prediction):
+        terms = np.where(target > 0, target * np.log(target / prediction), 0)
+        return 2 * np.nanmean(terms - target + prediction)
+
+    good = numbers([1, 2, 0] * 50, [1, 3, 1] * 50)
+    expected = metrics.mean_poisson_deviance(good.target, good.prediction)
+    assert deviance.value(good) == pytest.approx(expected)
+    assert "would flatter" in deviance.estimate(numbers([1, 2, 9] * 50, [1, 2, -1] * 50)).reason
