@@ -1,8 +1,10 @@
 """The errors that a user can cause, and help in wording them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -10,6 +12,15 @@ from pydantic import ValidationError
 
 class InputError(ValueError):
     """A mistake in what the user gave. The message names the cause and the fix."""
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """A full disk names no file, and other errors may name a partial one."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
 
 
 def listed(names: Iterable[object], most: int = 8) -> str:

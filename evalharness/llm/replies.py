@@ -15,6 +15,7 @@ from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput
 from inspect_ai.tool import ToolChoice, ToolInfo
 
 from evalharness.core.digests import digest_of
+from evalharness.core.errors import blaming
 from evalharness.core.secrets import redact
 from evalharness.llm.models import shaping
 
@@ -45,7 +46,7 @@ class Journal:
 
     def keep(self, key: str, reply: ModelOutput) -> None:
         if self.path:
-            with self.path.open("a", encoding="utf-8") as file:
+            with blaming(self.path), self.path.open("a", encoding="utf-8") as file:
                 file.write(f"\n{key} {redact(reply.model_dump_json(exclude_none=True))}")
 
 
@@ -69,7 +70,8 @@ class Journals:
             return Journal(None)
         path = self.folder / f"{digest_of(identity)[:32]}.txt"
         if not path.exists() and (earlier := self._earlier(path.name)):
-            shutil.copyfile(earlier, path)
+            with blaming(path):
+                shutil.copyfile(earlier, path)
         return Journal(path)
 
     def begin(self) -> None:

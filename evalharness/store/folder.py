@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from evalharness.core import InputError
 from evalharness.core.digests import digest_of
+from evalharness.core.errors import blaming
 from evalharness.core.run import FORMAT_VERSION, Run
 from evalharness.core.secrets import redact
 from evalharness.store.migrations import upgraded_run
@@ -151,13 +152,12 @@ def writing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is whole."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:  # A full disk names no file, and other errors the partial one.
-        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+        with blaming(path):
+            with partial.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
