@@ -55,7 +55,7 @@ def load_dataset(task: Task) -> Dataset:
     target = choose_target(table, task)
     named = _named_columns(task, list(table.frame), target)
     frame, parts, conventions = _with_supplied_test(table, task, named["split-column"], notes)
-    if target and (spelt := _keeping_labels_apart(task, frame[target])):
+    if spelt := _keeping_labels_apart(task, frame, target):
         return load_dataset(spelt)
     is_test = parts == "test" if parts is not None else np.zeros(len(frame), bool)
     if is_test.any():
@@ -103,13 +103,20 @@ def load_dataset(task: Task) -> Dataset:
     )
 
 
-def _keeping_labels_apart(task: Task, target: pd.Series) -> Task | None:
-    """The task with its target read as text, if as numbers it would merge 1.1 and 1.10."""
-    if not may_merge_labels(target, task.kind):
+def _keeping_labels_apart(task: Task, frame: pd.DataFrame, target: str | None) -> Task | None:
+    """The task with its target and slices read as text, where numbers would merge 1.1 and 1.10."""
+    slices = dict.fromkeys(columns_among(task.by, list(frame)), "classification")
+    names = [
+        name
+        for name, kind in (slices | {target: task.kind}).items()
+        if name and may_merge_labels(frame[name], kind)
+    ]
+    if not names:
         return None
-    spelt = task.with_options(categorical=[*task.categorical, str(target.name)])
-    labels = _with_supplied_test(read_source(task.data, spelt), spelt, None, [])[0][target.name]
-    return spelt if has_twins(map(str, labels.dropna().unique())) else None
+    spelt = task.with_options(categorical=[*task.categorical, *names])
+    labels = _with_supplied_test(read_source(task.data, spelt), spelt, None, [])[0]
+    twinned = [name for name in names if has_twins(map(str, labels[name].dropna().unique()))]
+    return task.with_options(categorical=[*task.categorical, *twinned]) if twinned else None
 
 
 def _named_columns(task: Task, names: list[str], target: str | None) -> dict[str, str | None]:

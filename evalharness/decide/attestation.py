@@ -31,10 +31,11 @@ def statement(run: Run, verdict: Verdict | None) -> dict[str, Any]:
     configuration = {"data": run.data.fingerprint, "test rows": run.split and run.split.test_digest}
     configuration["policy"] = verdict and verdict.policy and verdict.policy.digest  # type: ignore[assignment]
     rules = verdict.rules if verdict else []
-    unmet = [one.name for one in rules if one.outcome != "pass"]
+    of = verdict.of_positive if verdict else ""
+    unmet = [one.name + of for one in rules if one.outcome != "pass"]
     if not rules:
         unmet = ["the evidence is valid" if verdict else "the run has been gated"]
-    passed = [one.name for one in rules if one.outcome == "pass"]
+    passed = [one.name + of for one in rules if one.outcome == "pass"]
     return stated_result(subjects, configuration, verdict and verdict.verdict, passed, unmet)
 
 

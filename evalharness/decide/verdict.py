@@ -126,10 +126,14 @@ class Verdict(Result):
         return EXIT_CODES[self.verdict]
 
     @property
+    def of_positive(self) -> str:
+        return f" (positive class {self.positive})" if self.positive else ""
+
+    @property
     def headline(self) -> str:
         who = f"{self.candidate} against {self.baseline}" if self.baseline else self.candidate
         unchecked = "".join(f" {one}" for one in self.unchecked)
-        of = f" (positive class {self.positive})" if self.positive else ""
+        of = self.of_positive
         return {
             "pass": f"PASS: {who} clears every rule{of}.",
             "fail": f"FAIL: {who} breaks a rule{of}.",

@@ -63,8 +63,9 @@ def standing(
 def sign_release(release: Release, options: SignOptions) -> Path:
     private = attestation.read_key(options.key, private=True)
     verdict = standing(release, options)[0]
+    of = {task.name: task.of_positive for task in verdict.tasks}
     outcomes = {
-        f"{row['task']}: {row.get('rule', 'it is judged')}": row["outcome"]
+        f"{row['task']}: {row.get('rule', 'it is judged')}{of[row['task']]}": row["outcome"]
         for row in verdict.rows()
     }
     outcomes |= {"the evidence is valid": "invalid"} if verdict.objections else {}

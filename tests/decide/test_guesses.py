@@ -12,6 +12,7 @@ from evalharness import InputError
 from evalharness.core import Problem
 from evalharness.data.labels import conventional_positive
 from evalharness.data.repeats import repeated_units
+from evalharness.decide.attestation import statement
 from evalharness.decide.formats import to_junit, to_markdown
 from evalharness.scoring import Scorer, default_metrics, find_scorer
 from evalharness.scoring.probing import depends_on_positive
@@ -187,3 +188,19 @@ def test_opposite_errors_of_calibration_do_not_cancel(shared):
     # The risk is overstated in every bin, so the gaps add up to the gap between the means.
     gap = risk.mean() - (y == "Yes").mean()
     assert (verdict.verdict, verdict.rules[0].estimate.value) == ("fail", pytest.approx(gap))
+
+
+def test_slices_that_differ_only_as_text_stay_apart(tmp_path):
+    people(300).assign(version=["3.1", "3.10", "3.2"] * 100).to_csv(tmp_path / "v.csv", index=False)
+    run = evalharness.run(tmp_path / "v.csv", by=["version"], test=True, **ONE)
+    verdict = gate(run, f'{ACCURATE}\nby = "version"', 'candidate = "logistic"')
+    assert {rule.slice for rule in verdict.rules} - {None} == {"3.1", "3.2", "3.10"}
+
+
+def test_a_signature_and_a_model_card_name_the_positive_class(tmp_path):
+    run = evalharness.run(people(300), positive="no", test=True, **ONE)
+    verdict = gate(run, 'metric = "sensitivity"\nat_least = 0.3', 'candidate = "logistic"')
+    (name,) = statement(run, verdict)["predicate"]["passedTests"]
+    assert name == "sensitivity at least 0.3 (positive class no)"
+    card = evalharness.report(run, tmp_path / "card.md", format="model-card")
+    assert "name: sensitivity for no" in card.read_text()

@@ -14,6 +14,8 @@ from evalharness.reports.formats.registry import report_format
 from evalharness.reports.privacy import rewritten
 from evalharness.reports.sections import document
 
+OF_POSITIVE = ("precision", "sensitivity", "specificity", "f1", "pr_auc")
+
 
 @report_format("model-card")
 def model_card(dossier: Dossier) -> str:
@@ -35,8 +37,13 @@ def result_of(dossier: Dossier) -> dict[str, Any]:
     run, model, split = dossier.run, dossier.subject, dossier.subject_split
     # The Hub shows a figure with nothing beside it but its name.
     caveat = {"validation": " (validation, optimistic)", "train": " (training rows)"}.get(split, "")
+    of = dict.fromkeys(OF_POSITIVE, f" for {run.problem.positive}") if run.problem.positive else {}
     metrics = [
-        {"type": one.metric, "name": one.metric + caveat, "value": one.estimate.value}
+        {
+            "type": one.metric,
+            "name": one.metric + of.get(one.metric, "") + caveat,
+            "value": one.estimate.value,
+        }
         for one in measured(model)
         if one.split == split
     ]
