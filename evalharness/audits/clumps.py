@@ -42,7 +42,8 @@ def clumps(rows: OpenRows) -> Iterator[Finding]:
     y, are_classes, least = rows.y[: len(near)], bool(rows.classes), FALL
     nearest, outside = rows.y[near[:, 0]], rows.y[near[np.arange(len(near)), beyond]]
     # Along a line, chance gives seven rows in ten a gap, and a far row predicts a curve less well.
-    if (beyond > 0).mean() < 0.9 and (gain := fall_between(y, [nearest, y[::-1]], are_classes)):
+    may_be_curve = not are_classes and (beyond > 0).mean() < 0.9
+    if may_be_curve and (gain := fall_between(y, [nearest, y[::-1]], are_classes)):
         least = max(FALL, (gain.before - gain.after) / 3)
     if fall := fall_between(y, [nearest, outside], are_classes, least):
         yield Finding(
