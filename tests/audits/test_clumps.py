@@ -54,3 +54,9 @@ def test_tight_classes_and_fine_patterns_are_no_clumps(rows):
         (x[:, :1], np.sin(20 * x[:, 0])),
     ]:
         assert barring(pd.DataFrame(X).add_prefix("x").assign(target=y)) == []
+
+
+def test_a_text_that_differs_at_each_visit_hides_no_subject():
+    frame = visits().drop(columns="patient_id")
+    notes = map(" ".join, np.random.default_rng(0).choice(WORDS, (len(frame), 8)))
+    assert is_clumped(frame.assign(note=list(notes)))
