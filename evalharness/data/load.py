@@ -24,7 +24,7 @@ from evalharness.data.readers import (
 )
 from evalharness.data.readers.column import kind_of
 from evalharness.data.readers.names import columns_among
-from evalharness.data.readers.table import Convention
+from evalharness.data.readers.table import SAMPLE_WEIGHT, Convention
 from evalharness.data.supplied import (
     append_test,
     check_ids_do_not_restart,
@@ -33,6 +33,13 @@ from evalharness.data.supplied import (
     parts_from_column,
 )
 from evalharness.data.target import choose_target, may_merge_labels, read_target
+from evalharness.data.weights import (
+    checked_weights,
+    weight_column,
+    weighted,
+    weightless_note,
+    with_weights,
+)
 
 
 def read_source(source: Any, task: Task, like: TypedTable | None = None) -> TypedTable:
@@ -55,6 +62,7 @@ def load_dataset(task: Task) -> Dataset:
     target = choose_target(table, task)
     named = _named_columns(task, list(table.frame), target)
     frame, parts, conventions = _with_supplied_test(table, task, named["split-column"], notes)
+    named["weight"] = weight_column(task, list(frame), target)
     if spelt := _keeping_labels_apart(task, frame, target):
         return load_dataset(spelt)
     is_test = parts == "test" if parts is not None else np.zeros(len(frame), bool)
@@ -63,6 +71,8 @@ def load_dataset(task: Task) -> Dataset:
         if named["id"]:
             check_ids_do_not_restart(frame[named["id"]], is_test)
     problem, labels = read_target(frame[target] if target else None, task, notes)
+    if weight := named["weight"]:
+        problem = weighted(problem, weight, notes)
     if target and is_test.any():
         # Two codings of the same two classes can pass for a quantity.
         may_be_classes = task.kind is None and frame[target][~is_test].nunique() == 2
@@ -82,6 +92,11 @@ def load_dataset(task: Task) -> Dataset:
     if not kept.all():
         notes.append(_missing_target_note(frame.index[~kept], str(target)))
         frame = frame[kept]
+    if weight:
+        counts = checked_weights(frame[weight]) > 0
+        notes += [] if counts.all() else [weightless_note(frame.index[~counts])]
+        frame, kept = frame[counts], kept.copy()
+        kept[kept] = counts
     _check_complete(frame, named)
     is_path = isinstance(task.data, str | Path)
     return Dataset(
@@ -140,6 +155,8 @@ def _with_supplied_test(
         raise InputError("Give the test set with --test-data or with --split-column, not both.")
     test = read_source(task.test_data, task, like=table)
     notes += [note for note in test.notes if note not in notes]
+    if SAMPLE_WEIGHT in table.annotations + test.annotations:  # an ARFF row's weight is else 1
+        table, test = (replace(one, frame=with_weights(one.frame)) for one in (table, test))
     frame = append_test(table.frame, test.frame)
     frame.index = table.frame.index.append(test.frame.index)
     parts = np.repeat(["train", "test"], [len(table.frame), len(test.frame)])
@@ -167,7 +184,7 @@ def _assign_roles(
     }
     roles |= dict.fromkeys(dropped, "dropped")
     roles |= {named["id"]: "identifier", named["group"]: "group"}
-    roles |= {named["split-column"]: "split", target: "target"}
+    roles |= {named["weight"]: "weight", named["split-column"]: "split", target: "target"}
     if all(name in roles for name in names):
         raise InputError(f"No feature is left among {listed(names)}. Check --target and --drop.")
     roles, missing = dict.fromkeys(names, "feature") | roles, frame.isna().sum()
