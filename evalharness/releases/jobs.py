@@ -104,9 +104,10 @@ class Job:
             named = self._named() if self.run._task is None else {}
             more = named | self._given(Execution) | self._replies | ours
             observer = self.setting.observer
-            self.run = self.draft = evalharness.test(
-                self.run, models=names, observer=observer, **more
-            )
+            with _supervised(lambda _: None):
+                self.run = self.draft = evalharness.test(
+                    self.run, models=names, observer=observer, **more
+                )
         self._require_models()
         self.task.state, self.task.digest = "done", self.digest
         self._describe()

@@ -22,6 +22,7 @@ from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.runner.humans import against_humans
 from evalharness.runner.importing.units import overlooked_units
 from evalharness.scoring.predictions import SLICE
+from evalharness.store.attempts import supervisor
 from evalharness.store.logs import find_run
 
 if TYPE_CHECKING:
@@ -118,6 +119,8 @@ class LanguageModels:
                 for entry, error in self._sit(theirs, paper, "test", best[group[0]], so_far):
                     why = error and f"on the test items: {error}"
                     found[entry.model.name] = self._settle(entry, why, "test")
+            for entry in found.values() if supervisor.get() and not staged else ():
+                _require_no_outage(entry)
             return [found[name] for name in best]
 
         return answer
@@ -219,6 +222,20 @@ class LanguageModels:
 
 def _step(model: str, split: str, prompt: int) -> str:
     return f"{model.rpartition('/')[2]}, {split}" + f" {prompt + 1}" * bool(prompt)
+
+
+def _require_no_outage(entry: Attempt) -> None:
+    """A release can be resumed, so it shows no result, and takes no look, until that is over."""
+    from evalharness.llm.instalments import MOST_FAILED
+
+    if entry.predictions is None:
+        raise InputError(f"{entry.model.name} failed {entry.model.error}")
+    statuses = entry.predictions.frame["status"]
+    if (errors := (statuses == "error").sum()) > max(MOST_FAILED * len(statuses), 1):
+        raise InputError(
+            f"{entry.model.name} failed on {errors:,} of {len(statuses):,} items. Once that is "
+            "mended, the same command asks only those."
+        )
 
 
 def _check_room_to_choose(experiment: Experiment) -> None:

@@ -1,8 +1,11 @@
 """Releases of language models, which cost money and can be cut short."""
 
+import signal
 import subprocess
 import sys
 from collections import Counter
+from functools import partial
+from itertools import accumulate, groupby
 
 import pytest
 
@@ -11,7 +14,9 @@ import evalharness
 pytestmark = pytest.mark.slow
 
 TASKS = """
+import asyncio
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from inspect_ai import Task, task
@@ -30,8 +35,11 @@ class Counted(ModelAPI):
         if kind and len(asked.read_text().splitlines()) >= int(after):
             if kind == "outage":
                 raise ConnectionError("no route")
-            mishap.unlink()
-            os.kill(os.getpid(), int(kind))
+            with suppress(FileNotFoundError):  # the other task was first
+                mishap.unlink()
+                # The command leads a process group, to the whole of which Ctrl-C goes.
+                whom = {"task": os.getpid(), "command": os.getpgrp(), "terminal": -os.getpgrp()}
+                os.kill(whom[kind], 2 if kind == "terminal" else 9)
         with asked.open("a") as file:
             print(self.model_name, input[-1].text, file=file)
         return ModelOutput.from_content(self.model_name, "yes")
@@ -63,19 +71,25 @@ def asked(project):
     return Counter((project.folder / "asked.txt").read_text().splitlines())
 
 
-@pytest.mark.parametrize("mishap", ["9", "2", "outage"])
-def test_the_same_command_resumes_and_pays_for_nothing_twice(project, cli, mishap):
+@pytest.mark.parametrize(
+    ("mishap", "code"), [("task", 4), ("command", -9), ("terminal", 130), ("outage", 4)]
+)
+def test_the_same_command_resumes_and_pays_for_nothing_twice(project, cli, mishap, code):
     file = write(project)
-    (project.folder / "mishap.txt").write_text(f"{mishap} 70")
+    (project.folder / "mishap.txt").write_text(f"{mishap} 50")
     command = [sys.executable, "-m", "evalharness", "release", file]
-    assert subprocess.run(command, capture_output=True).returncode != 0
+    # A shell's background job would inherit a deaf ear for Ctrl-C.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    ended = subprocess.run(command, capture_output=True, start_new_session=True, preexec_fn=listen)
+    assert (ended.returncode, b"Traceback" in ended.stderr) == (code, False)
+    assert asked(project).total() < 80 or mishap == "task"
     assert cli("gate", "latest").exit_code == 4
     (project.folder / "mishap.txt").unlink(missing_ok=True)
     verdict = evalharness.release(file)
     assert (verdict.verdict, [task.test_looks for task in verdict.tasks]) == ("pass", [1, 1])
     assert len(asked(project)) == 80
-    # A reply that was on its way at the very moment may be lost.
-    assert asked(project).total() <= 80 + (mishap == "2")
+    # A reply that was on its way at the very moment may be lost, in each of the two tasks.
+    assert asked(project).total() <= 80 + 2 * (mishap in ("command", "terminal"))
 
 
 def test_a_plan_asks_nothing_and_the_next_release_reuses_the_baseline(project):
@@ -101,3 +115,24 @@ def test_the_example_passes_and_says_that_it_is_scripted():
     verdict = evalharness.release("example")
     assert (verdict.verdict, len(verdict.tasks)) == ("pass", 4)
     assert any("scripted, and say nothing" in note for note in verdict.notes)
+
+
+BUSY = """
+        with (HERE / "busy.txt").open("a", buffering=1) as file:
+            print(self.model_name, os.getpid(), 1, file=file)
+            await asyncio.sleep(0.2)
+            print(self.model_name, os.getpid(), -1, file=file)
+"""
+
+
+def test_tasks_run_side_by_side_and_share_a_model_s_connections(project):
+    file = write(project)
+    code = TASKS.replace("        asked, mishap =", f"{BUSY}        asked, mishap =")
+    (project.folder / "tasks.py").write_text(code)
+    assert evalharness.release(file).verdict == "pass"
+    steps = [line.split() for line in (project.folder / "busy.txt").read_text().splitlines()]
+    processes = [process for _, process, _ in steps]
+    assert len(set(processes)) == 2
+    assert len(list(groupby(processes))) > 2
+    for model in ("old", "new"):
+        assert max(accumulate(int(step) for name, _, step in steps if name == model)) == 1
