@@ -69,6 +69,10 @@ class Experiment:
             "group": dataset.units[rows],
             **{key: frame[name].array.take(rows) for key, name in columns.items() if name},
         }
+        for key, cells in items.items():
+            # The list of categories would name those that only sealed rows have.
+            if isinstance(cells, pd.Categorical) and key != "target":
+                items[key] = cells.remove_unused_categories()
         return Predictions.of(model, split, pd.DataFrame(items | answers), dataset.problem)
 
 

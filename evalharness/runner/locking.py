@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from evalharness.audits.quotes import SEALED
 from evalharness.core import Estimate, Finding, InputError, figure, listed, unknown
 from evalharness.core.policy import Bound, Policy, Rule, Scale, policy_text, rule_name
 from evalharness.core.run import Run
@@ -220,8 +221,11 @@ class _Forecast:
             yield None, int(sealed.sum()), np.arange(len(rows))
             return
         both = np.concatenate([rows, np.flatnonzero(sealed)])
+        every = _slices_by(rule, dataset, np.arange(len(dataset)))
+        hidden = {label for label, places in every.items() if len(places) and sealed[places].all()}
         for label, places in _slices_by(rule, dataset, both).items():
-            yield label, int((places >= len(rows)).sum()), places[places < len(rows)]
+            shown = SEALED if label in hidden else label
+            yield shown, int((places >= len(rows)).sum()), places[places < len(rows)]
 
     def _doubt(self, scorer: Scorer, bound: Bound, size: int, rows: np.ndarray) -> str | None:
         if not size:

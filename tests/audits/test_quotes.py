@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 import evalharness
@@ -41,3 +42,16 @@ def test_a_class_that_only_the_test_set_has_is_counted_and_not_named():
     ).findings
     assert "rare_class" in [one.kind for one in findings]
     assert not any("secret" in one.message for one in findings)
+
+
+def test_a_sealed_run_names_no_slice_that_only_test_rows_have(tmp_path):
+    frame = table(200).assign(site=["north", "south"] * 100)
+    test = frame[150:].replace("south", "Zanzibar")
+    (policy := tmp_path / "policy.toml").write_text(
+        '[[rules]]\nmetric = "accuracy"\nat_least = 0.95\nby = "site"'
+    )
+    run = evalharness.run(frame[:150], test_data=test, learners=["tree"], policy=policy, jobs=1)
+    assert "Zanzibar" not in (run.path / "run.json").read_text()
+    stored = pd.read_parquet(run.path / "predictions.parquet").filter(like="site").iloc[:, 0]
+    assert set(stored.cat.categories) == {"north", "south"}
+    assert "Zanzibar" in [rule.slice for rule in evalharness.gate(evalharness.test(run)).rules]

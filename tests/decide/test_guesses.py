@@ -93,7 +93,8 @@ def test_a_locked_policy_names_the_class_or_nothing_is_spent(tmp_path):
     run = evalharness.test(evalharness.run(table, policy=policy, **ONE).id, jobs=1)
     verdict = evalharness.gate(run)
     assert (verdict.positive, verdict.test_looks) == ("dog", 1)
-    assert verdict.rules[0].estimate == run.model("logistic").metrics["test"]["sensitivity"]
+    judged, stored = verdict.rules[0].estimate, run.model("logistic").metrics["test"]["sensitivity"]
+    assert (judged.value, judged.low, judged.high) == (stored.value, stored.low, stored.high)
 
 
 def test_the_metrics_that_depend_on_the_class_are_found():
@@ -105,10 +106,11 @@ def test_the_metrics_that_depend_on_the_class_are_found():
 
 
 @pytest.mark.parametrize("values", [(-1, 0, 1), (0, 1, 2), (1.1, 1.2, 2.1)], ids=str)
-def test_a_guessed_kind_gets_no_verdict(values):
+def test_a_guessed_kind_gets_no_verdict(values, tmp_path):
     table = people(300).assign(target=lambda one: np.take(values, one.x.rank().astype(int) // 101))
     scored = evalharness.score(table.assign(prediction=table.target))
-    trained = evalharness.run(table, learners=["tree"], test=True, jobs=1, cv=0)
+    apart = tmp_path / "apart"  # or it would be a second look at the scored rows
+    trained = evalharness.run(table, learners=["tree"], test=True, jobs=1, cv=0, log_dir=apart)
     for run, head in (scored, HEAD), (trained, 'candidate = "tree"\n'):
         rule = f'metric = "{run.metric}"\nat_most = 0.9'
         assert "--kind classification or --kind regression" in gate(run, rule, head).reasons[0]
