@@ -29,7 +29,7 @@ WEKA = {
         ],
         [Timestamp("2023-12-31 23:59:59"), None, Timestamp("2023-11-17"), "b"],
     ],
-    "weights": [[1, "yes"], [2, "no"], [3, "no"], [4, "yes"]],
+    "weights": [[1, "yes", 3], [2, "no", 1], [3, "no", 0.5], [4, "yes", 2]],
 }
 
 
@@ -44,10 +44,9 @@ def test_quoted_names_and_the_default_target(shared):
     assert table.target == "tag, free"
 
 
-def test_weights_are_said_to_be_ignored(shared):
+def test_weights_are_neither_the_target_nor_a_feature(shared):
     table = read_table(shared / "cases/weights.arff")
-    assert len(table.frame) == 4
-    assert "ignored" in table.notes[0].message
+    assert (table.target, table.annotations) == ("class", ("sample_weight",))
 
 
 def test_numeric_labels_stay_nominal_whatever_the_file_is_called(read, cells):
