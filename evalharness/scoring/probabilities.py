@@ -102,6 +102,8 @@ def _log_loss(outcomes: Outcomes) -> Jackknife:
     # The next item may be a mistake made with the model's usual confidence.
     mistake = -np.log(max(1 - np.median(outcomes.derived(_top)[0]), EPSILON))
     worst = max(BEYOND * losses.max(), mistake)
+    if (_probabilities(outcomes) == 0).any():  # as a forest's are, and one day for the target
+        worst = max(worst, -np.log(EPSILON))
     ruin = BEYOND * mistake / pseudo_items(len(losses), outcomes.weights)
     return replace(Jackknife.of_mean(losses, (0, worst), outcomes.weights), flip=None, ruin=ruin)
 

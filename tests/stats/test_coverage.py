@@ -104,6 +104,14 @@ def test_a_wild_error_of_one_model_that_most_samples_lack_is_allowed_for(monkeyp
     assert misses(simulate(world, scorers, [1000], batch=500, kinds=[True])) == []
 
 
+def test_a_model_that_rules_classes_out_may_yet_rule_out_a_target():
+    chances = np.tile([0.9, 0.1, 0], (1000, 1))
+    problem, target = Problem(kind="classification", classes=list("abc")), np.zeros(1000, int)
+    found = SCORERS["log_loss"].estimate(Outcomes(problem, target, target, chances))
+    missed_one_time_in_twenty = 1 - 0.05 ** (1 / 1000)
+    assert found.high > found.value - missed_one_time_in_twenty * np.log(np.finfo(float).eps)
+
+
 def test_a_model_and_its_retrain_are_not_worse_in_auc_with_few_positives(shared):
     world = real.retrain("Default", "logistic")
     for candidate, baseline in islice(world.samples(1500), 5):
