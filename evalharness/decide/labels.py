@@ -1,11 +1,13 @@
 """What the gate asks about judges: who judged, whether people checked, and how many more should."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from evalharness.core import Estimate, Finding, listed
 from evalharness.core.policy import Policy
+from evalharness.core.problem import NamedScore, Problem
 from evalharness.core.reason import Reason
 from evalharness.core.run import Run
 from evalharness.core.study import ACCURACY
@@ -91,7 +93,7 @@ def _judge_of(score: str, run: Run) -> str | None:
     if run.study:
         return (run.study.design.checker or UNNAMED) if score == ACCURACY else None
     score = next((one for one in run.reviews if judged_name(one, problem) == score), score)
-    named = problem.scores.get(score)
+    named = _named(score, problem)
     if named is None and (problem.headline or not problem.type.is_marked):
         return None
     # Inspect's logs show whether a model was asked. A table or another harness may not.
@@ -102,12 +104,19 @@ def _judge_of(score: str, run: Run) -> str | None:
     return (named.judge if named else problem.judge) or earlier or (UNNAMED if is_open else None)
 
 
+def _named(score: str, problem: Problem) -> NamedScore | None:
+    """pass@k is made of another score's grades."""
+    of = re.fullmatch(r"(?:(.+)\.)?pass(?:_at_|@)\d+", score)
+    if of and score not in problem.scores:
+        score = score_meant(of[1] or problem.headline or "", problem)
+    return problem.scores.get(score)
+
+
 def _source_of(score: str, run: Run) -> str | None:
     """The reviewed score whose grades this uncorrected figure is made of."""
-    scores = run.problem.scores
     for name, review in run.reviews.items():
-        are_named = score in scores and name in scores
-        is_alike = are_named and scores[score].words[:1] == scores[name].words[:1]
+        ours, theirs = _named(score, run.problem), _named(name, run.problem)
+        is_alike = (ours and ours.words[:1]) == (theirs and theirs.words[:1])
         is_own = score == judged_name(name, run.problem)
         if review.has_labels and score not in run.reviews and (is_alike or is_own):
             return name

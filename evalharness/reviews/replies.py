@@ -3,7 +3,7 @@
 import json
 from functools import cached_property
 from pkgutil import resolve_name
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -127,14 +127,18 @@ class ScoredReplies:
         for role, usual in _USUAL_NAMES.items():
             names = (folded(one) for name in usual for one in (f"{model}_{name}", name))
             if name := next((name for name in names if name in cells), None):
-                texts[role] = "" if pd.isna(cells[name]) else str(cells[name])
-        if "reply" not in texts or self.run.split:
+                texts[role] = _text(cells[name])
+        if not {"question", "reply"} <= texts.keys() or self.run.split:
             raise InputError(
                 f"Run {self.run.id} holds no replies to show people. Run its task again; or score "
                 "a table with the columns question and reply, or one that has their labels "
                 "already, with `score --human COLUMN`."
             )
         return Reply(row["judged"], **texts)
+
+
+def _text(cell: Any) -> str:
+    return "" if pd.isna(cell) else f"{cell:.15g}" if isinstance(cell, float) else str(cell)
 
 
 def _without(prompt: str, question: str, reply: str) -> str:

@@ -44,7 +44,7 @@ class Scale:
 
     def numbers(self, cells: pd.Series, where: str) -> pd.Series:
         """NaN for an empty cell. The index names the rows, for a message."""
-        text = cells.astype("str").str.strip().str.casefold()
+        text = cells.astype("str").str.normalize("NFKC").str.strip().str.casefold()
         plain = text.str.replace(r"^(-?\d+),(\d{1,2})$", r"\1.\2", regex=True)
         values = text.map(self.words).astype(float).fillna(pd.to_numeric(plain, errors="coerce"))
         is_valid = values.between(*self.bounds) & np.isfinite(values)

@@ -32,10 +32,11 @@ SCORERS.update({name: one for name, one in BUILT_IN.items() if name not in LATER
 
 def default_metrics(problem: Problem) -> list[str]:
     """The built-in metrics that apply to a problem, the one that selects first."""
+    named = [*problem.scores, *(judged_name(score, problem) for score in problem.reviewed)]
     if problem.headline:
-        return list(dict.fromkeys([problem.headline, *problem.scores]))
+        return list(dict.fromkeys([problem.headline, *named]))
     own = [one.name for one in problem.type.scorers() if one.is_default and not one.misfit(problem)]
-    return list(dict.fromkeys([*own, *problem.scores]))
+    return list(dict.fromkeys([*own, *named]))
 
 
 def find_scorer(name: str, problem: Problem) -> Scorer:

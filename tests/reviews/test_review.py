@@ -14,6 +14,7 @@ from evalharness.runner.exchanges import exchanges
 from evalharness.store import save_run
 from evalharness.store.predictions import read_labels
 from tests.llm.support import block, doubler, doubling, evaluated, scripted
+from tests.viewer.support import Visitor
 
 NEW, OLD = "mockllm/new", "mockllm/old"
 FLOOR = 'metric = "accuracy"\nat_least = 0.6'
@@ -297,3 +298,15 @@ def test_a_release_waits_for_its_labels(run, sheet, fill, tmp_path):
     assert verdict.verdict == "pass"
     assert verdict.tasks[0].rules[0].estimate.method.startswith("PPI++")
     assert evalharness.verify(verdict.release).ok
+
+
+def test_the_viewer_shows_the_corrected_figure(run, sheet, fill, policy, log_dir):
+    run = evalharness.review(run, labels=fill(sheet))
+    evalharness.gate(run, policy(FLOOR))
+    visitor, corrected = Visitor(log_dir), f"{figures(run)['accuracy'].low:.3f}"
+    overview = visitor.page(f"/runs/{run.id}").text
+    assert "against people" in overview
+    assert "out of date" not in overview
+    assert corrected in overview
+    assert corrected in visitor.page("/compare", run=run.id).text
+    assert "judged_score" in visitor.page(f"/runs/{run.id}/model", name=NEW).text

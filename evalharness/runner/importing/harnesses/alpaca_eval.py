@@ -55,6 +55,7 @@ def read_annotations(file: Path, options: ScoreOptions) -> Iterator[Sheet]:
             ),
             figures=[Figure(("win_rate",), wins, stated, True, True), _CONTROLLED],
             attempt=filed,
+            judge=listed(judges),
             conditions=f"the judge {listed(judges)} and the reference {listed(references)}",
         )
 

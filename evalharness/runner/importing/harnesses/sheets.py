@@ -37,6 +37,7 @@ class Sheet:
     """How many rows the tool's summary counts."""
     conditions: str = ""
     """What must be alike for two models' figures to be compared."""
+    judge: str | None = None
     notes: list[Finding] = field(default_factory=list)
 
 
@@ -89,6 +90,8 @@ def _imported(
         _check(sheet, tool)
     _check_alike(models)
     scores = name_scores([(sheet.task, sheet.figures) for sheet in sheets], tool, options)
+    for score in scores.problem.scores.values():
+        score.judge = sheets[0].judge
     tasks = list(dict.fromkeys(sheet.task for sheet in sheets))
     return [
         Imported(
