@@ -22,7 +22,6 @@ from evalharness.data.readers.table import TypedTable
 from evalharness.learners.saved import reading_of, with_reading
 from evalharness.reports.exports.tables import csv_bytes
 from evalharness.runner.locking import candidate_of
-from evalharness.scoring.predictions import label_columns
 from evalharness.store import load_complete_run
 from evalharness.store.folder import file_in, writing
 from evalharness.store.outputs import check_destination
@@ -51,7 +50,8 @@ def predict(options: PredictOptions) -> Any:
     proven = {option: set[str]() for option in ("decimal", "dates") if getattr(options, option)}
     while True:
         remarks = _Remarks()
-        answers = _answers(run, model, _tables(run, options, reading, remarks))
+        tables = _noting_gaps(run, _tables(run, options, reading, remarks), remarks)
+        answers = _answers(run, model, tables)
         try:
             result = _write(answers, out) if out else pd.concat(answers, ignore_index=True)
         except OtherConvention as error:
@@ -157,6 +157,17 @@ def _tables(
             yield table.set_axis(files[0]) if files else table
 
 
+def _noting_gaps(
+    run: Run, tables: Iterable[pd.DataFrame], remark: Remark
+) -> Iterator[pd.DataFrame]:
+    """A feed that has lost a column's values would otherwise be answered without a word."""
+    whole = {column.name for column in run.data.columns if not column.missing}
+    for table in tables:
+        if gappy := [name for name in table.columns[table.isna().any()] if name in whole]:
+            remark("The model was never tested on empty cells in these columns", gappy)
+        yield table
+
+
 def _answers(run: Run, model: Any, tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     done = 0
     if any(getattr(part, "is_sequential", False) for part in model.get_params().values()):
@@ -168,11 +179,9 @@ def _answers(run: Run, model: Any, tables: Iterable[pd.DataFrame]) -> Iterator[p
             rows = f"rows {done:,} to {done + len(table) - 1:,}"
             raise InputError(f"The model failed on {rows}: {describe(error)}") from error
         columns: dict[str, Any] = {"row": range(done, done := done + len(table))}
-        if run.problem.type.predicts_classes:
-            columns |= label_columns(run.problem, **vars(output))
+        columns |= run.problem.type.answers(run.problem, output)
+        if run.problem.classes:
             columns["prediction"] = columns["prediction"].astype("str")
-        else:
-            columns["prediction"] = output.prediction
         yield pd.DataFrame(columns | ({table.index.name: table.index} if table.index.name else {}))
 
 

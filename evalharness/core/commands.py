@@ -20,7 +20,16 @@ from evalharness.core.options import (
 )
 from evalharness.core.places import KeptLedger, Logs, NewLedger, OfRun, Stored
 from evalharness.core.reading import ReadOptions
-from evalharness.core.settings import Allow, By, Features, ImageShape, Ranking, SplitRule, Targets
+from evalharness.core.settings import (
+    Allow,
+    By,
+    Features,
+    ImageShape,
+    Joined,
+    Ranking,
+    SplitRule,
+    Targets,
+)
 from evalharness.core.task import Fitted, ModelArguments, Scorers, Table, Tables, Task, TestData
 
 Out = Annotated[Location, Flag("Where to write.", "PATH")]
@@ -210,7 +219,7 @@ class ScoreOptions(Targets, Ranking, OperatingPoint, ReadOptions, NewLedger):
         list[Any], Flag("Tables, COCO JSON, or a harness's results.", "FILE...", ARGUMENT)
     ] = []
     targets: Annotated[Table, file("The right answers, joined to a table by id.")] = None
-    prediction: Annotated[str | None, column("The predictions. [default: prediction]")] = None
+    prediction: Annotated[Joined, column("The predictions. [default: prediction]")] = None
     models: Annotated[list[str], several("The models' columns, in a wide table.")] = []
     group: Annotated[str | None, column("Items that belong together. [default: group]")] = None
     split: Annotated[

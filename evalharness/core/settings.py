@@ -22,6 +22,10 @@ from evalharness.core.values import written
 
 By = Annotated[list[str], columns("Slice the results by these.")]
 Allow = Annotated[list[str], columns("Vouch for a column or finding, whatever the audit says.")]
+Joined = Annotated[
+    str | None,
+    BeforeValidator(lambda given: ",".join(map(str, given)) if isinstance(given, list) else given),
+]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 PREVIOUS = "previous"
 """The name under which an earlier run's model enters."""
@@ -51,23 +55,19 @@ class SplitRule(Options):
 
 class Targets(Options):
     heading = "The task"
-    target: Annotated[str | None, column("The right answers: a name, or a position from 1.")] = None
+    target: Annotated[
+        Joined, column("The right answers: a name, a position from 1, or one for each label.")
+    ] = None
     kind: Annotated[
         KindName | None,
-        Flag("classification, regression, clustering, graded or score.", "KIND"),
+        Flag("classification, regression, multilabel, clustering, graded or score.", "KIND"),
     ] = None
     positive: Annotated[
         str | None, Flag("The positive class. [default: 1, yes or the like]", "CLASS")
     ] = None
     id: Annotated[str | None, column("Names each item.")] = None
     weight: Annotated[str | None, column("Weighs each row. [default: sample_weight]")] = None
-    score: Annotated[
-        str | None,
-        BeforeValidator(
-            lambda given: ",".join(map(str, given)) if isinstance(given, list) else given
-        ),
-        Flag("A task's scores to put first; the first ranks.", "NAMES"),
-    ] = None
+    score: Annotated[Joined, Flag("A task's scores to put first; the first ranks.", "NAMES")] = None
     higher_is_better: Annotated[
         bool | None,
         Flag("For a score that is not a grade.", spelling="--higher-is-better/--lower-is-better"),

@@ -77,7 +77,7 @@ class Dataset:
 
     @cached_property
     def y(self) -> np.ndarray:
-        """Codes into the problem's classes, or numbers; zeros where there is no such target."""
+        """Codes of the classes or sets of labels, or numbers; zeros where there is no target."""
         if self.problem.classes:
             return self.frame[self.target].cat.codes.to_numpy(np.int64)
         if self.problem.type.is_quantity:
@@ -90,6 +90,12 @@ class Dataset:
 
     def weights_of(self, rows: np.ndarray) -> np.ndarray | None:
         return None if self.weights is None else self.weights[rows]
+
+    @cached_property
+    def truths(self) -> np.ndarray:
+        """The targets as scorers and learners take them."""
+        found = self.problem.type.truths(self.problem, self.frame.get(self.target))
+        return self.y if found is None else found
 
     @cached_property
     def plain(self) -> dict[str, str]:
@@ -209,6 +215,8 @@ class Dataset:
 
     def summary(self) -> DataSummary:
         counts = np.bincount(self.y).tolist() if self.problem.classes else None
+        if self.problem.type.has_label_sets:
+            counts = self.truths.sum(axis=0).tolist()
         return DataSummary(
             name=self.name,
             rows=len(self) + self.set_aside,

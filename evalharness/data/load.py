@@ -14,6 +14,7 @@ from evalharness.core.run import Column
 from evalharness.core.task import Task
 from evalharness.data.dataset import Dataset
 from evalharness.data.identifiers import find_identifiers
+from evalharness.data.label_sets import gathered, label_columns_named
 from evalharness.data.labels import has_twins
 from evalharness.data.readers import (
     TypedTable,
@@ -50,9 +51,9 @@ def read_source(source: Any, task: Task, like: TypedTable | None = None) -> Type
     if isinstance(source, str | Path):
         return read_table(Path(source), task, like=like)
     kind = f"{type(source).__module__.partition('.')[0]}.{type(source).__name__}"
-    advice = " Give its .to_pandas()." * hasattr(source, "to_pandas")
+    advice = " Give its .collect()." * hasattr(source, "collect")
     raise InputError(
-        f"Data must be a path or a pandas DataFrame, not {kind.removeprefix('builtins.')}.{advice}"
+        f"Data must be a path or a table, not {kind.removeprefix('builtins.')}.{advice}"
     )
 
 
@@ -62,6 +63,9 @@ def load_dataset(task: Task) -> Dataset:
     target = choose_target(table, task)
     named = _named_columns(task, list(table.frame), target)
     frame, parts, conventions = _with_supplied_test(table, task, named["split-column"], notes)
+    if several := label_columns_named(target, list(frame)):
+        frame = gathered(frame, str(target), several, several)
+        task = task.with_options(kind=task.kind or "multilabel")
     named["weight"] = weight_column(task, list(frame), target)
     if spelt := _keeping_labels_apart(task, frame, target):
         return load_dataset(spelt)
@@ -73,7 +77,7 @@ def load_dataset(task: Task) -> Dataset:
     problem, labels = read_target(frame[target] if target else None, task, notes)
     if weight := named["weight"]:
         problem = weighted(problem, weight, notes)
-    if target and is_test.any():
+    if target and is_test.any() and not problem.type.has_label_sets:
         # Two codings of the same two classes can pass for a quantity.
         may_be_classes = task.kind is None and frame[target][~is_test].nunique() == 2
         if problem.type.predicts_classes or may_be_classes:

@@ -10,6 +10,7 @@ from evalharness.core import Finding, InputError, Problem, listed, unknown
 from evalharness.core.finding import EVERY_METRIC
 from evalharness.core.problem import kinds
 from evalharness.core.settings import Settings
+from evalharness.data.label_sets import are_label_sets, label_columns_named
 from evalharness.data.labels import as_labels, conventional_positive, in_natural_order, label_of
 from evalharness.data.readers import TypedTable, find_column
 from evalharness.data.readers.limits import MAX_CLASSES
@@ -22,7 +23,8 @@ FEW_VALUES = 30
 def choose_target(table: TypedTable, settings: Settings) -> str | None:
     frame = table.frame
     if settings.target is not None:
-        return find_column(settings.target, list(frame))
+        several = label_columns_named(settings.target, list(frame))
+        return settings.target if several else find_column(settings.target, list(frame))
     usual = [name for name in frame if name.casefold() in _USUAL_NAMES]
     if table.target or len(usual) == 1:
         return table.target or usual[0]
@@ -97,8 +99,10 @@ def guessed_kind(values: np.ndarray, kind: str, columns: list[str]) -> Finding:
     )
 
 
-def refuse_lists(column: pd.Series) -> None:
-    """Each combination of labels would become a class, unrelated to its members."""
+def kind_of_labels(column: pd.Series) -> str:
+    """Lists are not taken for classes unasked: each would be unrelated to its members."""
+    if are_label_sets(column):
+        return "multilabel"
     labels = {str(label) for label in column.dropna().unique()[: MAX_CLASSES + 1]}
 
     def is_several(label: str) -> bool:
@@ -108,16 +112,15 @@ def refuse_lists(column: pd.Series) -> None:
     are_lists = labels and all(re.fullmatch(r"\[.*\]|\{.*\}", one, re.S) for one in labels)
     if found := sorted(labels if are_lists else filter(is_several, labels)):
         raise InputError(
-            f"The target holds lists, such as {shown(max(found, key=len))}, and an item can have "
-            "only one class. Make a yes/no column for each label, or give --kind classification "
-            "to take each distinct list as a class."
+            f"The target holds lists, such as {shown(max(found, key=len))}. Give --kind multilabel "
+            "if they are an item's labels, or --kind classification to take each list as a class."
         )
+    return "classification"
 
 
 def _assume_kind(column: pd.Series, notes: list[Finding]) -> str:
     if column.dtype.kind != "f":
-        refuse_lists(column)
-        return "classification"
+        return kind_of_labels(column)
     values = np.unique(column.dropna())
     if len(values) <= 2:
         return "classification"

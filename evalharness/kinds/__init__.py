@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from evalharness.kinds import classification, clustering, detection, marked, regression  # noqa: F401
+from evalharness.kinds import classification, clustering, detection, marked, multilabel, regression  # noqa: F401
 from evalharness.kinds.base import KINDS, Kind, kind
 
 import_module("evalharness.studies.kind")  # studies keep theirs, a layer above

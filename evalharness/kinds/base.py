@@ -40,6 +40,8 @@ class Kind:
     """Learners are fitted to a table's target."""
     predicts_classes = False
     """An answer is one of the problem's classes."""
+    has_label_sets = False
+    """An answer is any number of them, and arrays have a column of 0 and 1 for each."""
     is_quantity = False
     """Target and answer are numbers on one scale, so an error has a size."""
     is_right_or_wrong = False
@@ -88,12 +90,16 @@ class Kind:
         """For `run`: the problem, and a table's target column in its proper type."""
         raise InputError(f"`run` makes no {self.name} predictions from a table. Leave out --kind.")
 
+    def truths(self, problem: Problem, column: pd.Series) -> np.ndarray | None:
+        """That column as `Outcomes.target`, where `Dataset.y`, one number a row, will not do."""
+        return None
+
     def strata(self, unit: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """A number for each unit of rows. Every part and fold gets its share of each number."""
         return sizes * 0
 
     def labels(self, problem: Problem, y: np.ndarray) -> np.ndarray | None:
-        """`Dataset.y` as estimators are fitted to it."""
+        """`Dataset.truths` as estimators are fitted to it."""
         return None
 
     def extras(self, output: Output, experiment: Experiment, rows: np.ndarray) -> dict[str, Any]:
@@ -102,6 +108,10 @@ class Kind:
 
     def columns(self, output: Output, experiment: Experiment, rows: np.ndarray) -> dict[str, Any]:
         """A learner's output for these rows, as columns of the predictions."""
+        return self.answers(experiment.dataset.problem, output)
+
+    def answers(self, problem: Problem, output: Output) -> dict[str, Any]:
+        """Those of the columns that `predict` writes too."""
         return {self.answer: output.prediction}
 
     def imported(self, answers: Answers, options: ScoreOptions) -> Problem:

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from evalharness.core.run import DataSummary
     from evalharness.core.settings import Settings
     from evalharness.learners.output import Output
-    from evalharness.runner.experiment import Experiment
     from evalharness.runner.importing import ScoreOptions
     from evalharness.runner.importing.pairing import Answers
     from evalharness.scoring import Outcomes, Scorer
@@ -50,8 +49,8 @@ class Classification(Kind):
 
         return labels_of(problem.classes)[y]
 
-    def columns(self, output: Output, experiment: Experiment, rows: np.ndarray) -> dict[str, Any]:
-        return scoring.predictions.label_columns(experiment.dataset.problem, **vars(output))
+    def answers(self, problem: Problem, output: Output) -> dict[str, Any]:
+        return scoring.predictions.label_columns(problem, **vars(output))
 
     def imported(self, answers: Answers, options: ScoreOptions) -> Problem:
         from evalharness.runner.importing.classes import as_classification

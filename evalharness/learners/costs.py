@@ -23,6 +23,7 @@ def batch_seconds(learner: Learner, batches: list[list[int]], shape: Shape) -> l
             alone.append(float(cost(shape, fixed | params)))
         except (TypeError, ValueError, ArithmeticError):  # a bad value; its fit will say so
             alone.append(0.0)
+    alone = [seconds * max(shape.labels, 1) for seconds in alone]
     together = learner.search.cost if learner.search else sum
     return [together([alone[index] for index in batch]) for batch in batches]
 

@@ -4,6 +4,7 @@ import random
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -79,8 +80,10 @@ def _fit(learner: Learner, params: Params, seed: int, training: Training) -> Any
     # For estimators that draw from the global generators.
     random.seed(seed)
     np.random.seed(seed % 2**32)
-    from evalharness.learners.models import for_labels
+    from evalharness.learners.models import EachLabel, for_labels, takes_label_sets
 
+    if np.ndim(training.y) == 2 and not takes_label_sets(learner.estimator):
+        return EachLabel.of(training, partial(_fit, learner, params, seed))
     estimator = for_labels(configured(learner, params, seed), training.y)
     return training.fit(calibrated(estimator, training) if learner.is_calibrated else estimator)
 

@@ -1,10 +1,18 @@
 """Small changes to scikit-learn estimators that the built-in learners need."""
 
-from typing import Any, Self
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin, clone
+from sklearn.dummy import DummyClassifier
 from sklearn.svm import SVR
+
+from evalharness.learners.preparation import tags_of
+
+if TYPE_CHECKING:
+    from evalharness.learners.workload import Training
 
 
 class ScaledSVR(SVR):
@@ -50,6 +58,35 @@ class NamedClasses(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any, **options: Any) -> np.ndarray:
         return self.estimator_.predict_proba(X, **options)[:, : len(self.classes_)]
+
+
+class EachLabel(ClassifierMixin, BaseEstimator):
+    """A fitted classifier for each label. scikit-learn's wrappers pass on no groups, and one
+    fails on a label that a fold lacks."""
+
+    estimators_: list[Any]
+
+    @classmethod
+    def of(cls, training: "Training", fit: Callable[["Training"], Any]) -> Self:
+        made, alone = cls(), (replace(training, y=column) for column in training.y.T)
+        made.estimators_ = [
+            fit(one) if np.ptp(one.y) else DummyClassifier().fit(one.X, one.y) for one in alone
+        ]
+        return made
+
+    def fit(self, X: Any, y: Any) -> Self:
+        raise TypeError("This model is already fitted. Make a new run to fit another.")
+
+    def predict(self, X: Any) -> np.ndarray:
+        return np.column_stack([one.predict(X) for one in self.estimators_])
+
+
+def takes_label_sets(estimator: Any) -> bool:
+    """Whether it is fitted to all the labels at once, as a forest or a `ClassifierChain` is."""
+    last = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
+    tags = tags_of(last)
+    is_able = tags.classifier_tags and tags.classifier_tags.multi_label
+    return not tags.target_tags.single_output or bool(is_able)
 
 
 def for_labels(estimator: Any, labels: Any) -> Any:

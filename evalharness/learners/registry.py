@@ -54,6 +54,12 @@ def built_in_learners(specs: list[Any] | None) -> set[str]:
 
 def resolve_learner(spec: Any, shape: Shape) -> Learner:
     """A Learner from a name, `module:Class`, `file.py:name`, a factory or an estimator."""
+    found = _resolved(spec, shape)
+    # Shortcuts and explanations are written for one target.
+    return replace(found, search=None, explain=None) if shape.labels else found
+
+
+def _resolved(spec: Any, shape: Shape) -> Learner:
     if isinstance(spec, str) and ":" not in spec:
         if spec not in LEARNERS and (ours := our_name(spec)):
             raise InputError(f"There is no learner {spec!r}. The nearest to Weka's is {ours}.")

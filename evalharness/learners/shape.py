@@ -38,6 +38,8 @@ class Shape:
     categorical: bool = False
     time: str | None = None
     """The feature by which the split puts rows in order."""
+    labels: int = 0
+    """In a multi-label problem. A factory sees one label: a classification with two classes."""
 
     @classmethod
     def of(cls, features: "pd.DataFrame", problem: Problem, rows: int | None = None) -> Self:
@@ -49,11 +51,13 @@ class Shape:
                 width += levels if levels <= MOST_LEVELS else max(len(problem.classes), 1)
             else:
                 width += {"number": 1, "date": _DATE_PARTS, "text": _TERMS_PER_TEXT}[found]
+        labels = len(problem.classes) * problem.type.has_label_sets
         return cls(
-            kind=problem.kind,
+            kind="classification" if labels else problem.kind,
             rows=len(features) if rows is None else rows,
             width=max(int(width), 1),
-            classes=len(problem.classes),
+            classes=2 if labels else len(problem.classes),
+            labels=labels,
             text="text" in types,
             categorical="category" in types,
         )

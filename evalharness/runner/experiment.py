@@ -13,9 +13,10 @@ from evalharness.core.policy import Policy
 from evalharness.core.run import ModelResult, Run
 from evalharness.core.task import Task
 from evalharness.data import Dataset, Split
+from evalharness.data.keys import cell_hashes
 from evalharness.data.readers import find_columns
 from evalharness.scoring import Scorer
-from evalharness.scoring.predictions import SLICE, Predictions
+from evalharness.scoring.predictions import OWN_GROUP, SLICE, Predictions
 
 if TYPE_CHECKING:
     from evalharness.learners import Executor
@@ -59,10 +60,15 @@ class Experiment:
         self, model: str, split: str, rows: np.ndarray, answers: dict[str, Any]
     ) -> Predictions:
         """A model's answers for these rows, beside what the data says of them."""
+        items = pd.DataFrame(self.items(rows) | answers)
+        return Predictions.of(model, split, items, self.dataset.problem)
+
+    def items(self, rows: np.ndarray) -> dict[str, Any]:
         dataset, frame = self.dataset, self.dataset.frame
         columns = {"id": dataset.id, "target": dataset.target, "time": dataset.time}
         columns |= {"weight": dataset.problem.weight}
-        columns |= {SLICE + name: name for name in find_columns(self.task.by, list(frame))}
+        kept = [*self.task.by, *(name for scorer in self.scorers for name in scorer.columns)]
+        columns |= {SLICE + name: name for name in find_columns(kept, list(frame))}
         items = {
             "item": dataset.items[rows],
             "row": frame.index[rows],
@@ -73,7 +79,12 @@ class Experiment:
             # The list of categories would name those that only sealed rows have.
             if isinstance(cells, pd.Categorical) and key != "target":
                 items[key] = cells.remove_unused_categories()
-        return Predictions.of(model, split, pd.DataFrame(items | answers), dataset.problem)
+        if dataset.group:
+            named = frame[dataset.group]
+            own = np.where(named.isna(), dataset.units, cell_hashes(named))
+            if len(pd.unique(own)) > len(pd.unique(dataset.units)):
+                items[OWN_GROUP] = own[rows]
+        return items
 
 
 @dataclass

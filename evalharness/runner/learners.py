@@ -42,6 +42,7 @@ from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.runner.operating import Thresholds
 from evalharness.runner.searching import under_search
 from evalharness.scoring import Outcomes
+from evalharness.scoring.predictions import other_columns
 from evalharness.scoring.probing import depends_on_labels
 from evalharness.store.trust import remember
 
@@ -67,7 +68,7 @@ class Learners:
         dataset, rows = self.experiment.dataset, self.experiment.split.development
         units = pd.factorize(dataset.units[rows])[0]
         features, weights = self.experiment.features(rows), dataset.weights_of(rows)
-        return Workload(features, dataset.y[rows], units, dataset.problem, weights)
+        return Workload(features, dataset.truths[rows], units, dataset.problem, weights)
 
     @cached_property
     def shape(self) -> Shape:
@@ -75,6 +76,10 @@ class Learners:
         shape = Shape.of(self.workload.features, self.workload.problem, rows=rows)
         time = self.experiment.dataset.time
         return replace(shape, time=time if time in self.workload.features else None)
+
+    @cached_property
+    def _other_columns(self) -> pd.DataFrame:
+        return other_columns(pd.DataFrame(self.experiment.items(self.experiment.split.validated)))
 
     def reading(self, model: ModelResult) -> Reading:
         dataset = self.experiment.dataset
@@ -127,7 +132,9 @@ class Learners:
         )
 
     def thresholds(self, workload: Workload, folds: list[Fold]) -> Thresholds | None:
-        return Thresholds.of(self.experiment.task, self.experiment.scorers[0], workload, folds)
+        found = Thresholds.of(self.experiment.task, self.experiment.scorers[0], workload, folds)
+        is_own = workload is self.workload and folds is self.experiment.split.folds
+        return replace(found, table=self._other_columns) if found and is_own else found
 
     def ready(self, models: list[ModelResult]) -> Answerer:
         experiment = self.experiment
@@ -210,7 +217,8 @@ class Learners:
         problem = self.workload.problem
         extras = problem.type.extras(output, experiment, rows)
         extras |= {"weights": experiment.dataset.weights_of(rows)}
-        return Outcomes(problem, experiment.dataset.y[rows], **vars(output), **extras)
+        found = Outcomes(problem, experiment.dataset.truths[rows], **vars(output), **extras)
+        return found.beside(self._other_columns)
 
     @property
     def _sign(self) -> int:

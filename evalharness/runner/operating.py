@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from evalharness.core import InputError, Problem, listed
 from evalharness.core.operating import TUNE
@@ -29,7 +30,7 @@ def check_operating_point(settings: Settings, problem: Problem, metric: Scorer) 
     if not (given := [flag for flag in flags if flags[flag]]):
         return
     if not problem.type.predicts_classes or len(problem.classes) != 2:
-        found = f"{len(problem.classes)} classes" if problem.classes else problem.kind
+        found = f"{len(problem.classes)} classes" if problem.type.predicts_classes else problem.kind
         raise InputError(f"{given[0]} is for two classes, and this is a problem of {found}.")
     if wanted := settings.constraint:
         bounded = find_scorer(wanted.metric, problem)
@@ -68,6 +69,8 @@ class Thresholds:
     rule: float | Aim
     workload: Workload
     folds: list[Fold]
+    table: pd.DataFrame | None = None
+    """Those rows' other columns, which a scorer may ask for."""
 
     @classmethod
     def of(
@@ -117,4 +120,4 @@ class Thresholds:
             chances, np.cumsum([len(scored) for _, scored in self.folds[:-1]], dtype=int)
         )
         is_constant = len(chances) > 2 * len(folds) and not any(np.ptp(fold) for fold in folds)
-        return outcomes, np.full(len(chances), 0.5) if is_constant else chances
+        return outcomes.beside(self.table), np.full(len(chances), 0.5) if is_constant else chances

@@ -99,6 +99,7 @@ def _set_up(
         if previous:
             previous.require_same_question(dataset)
         scorers = scorers_of(task, dataset.problem)
+        find_columns([name for one in scorers for name in one.columns], list(dataset.frame))
         if lock:
             task, scorers = lock.applied(task, dataset, scorers)
         check_operating_point(task, dataset.problem, scorers[0])

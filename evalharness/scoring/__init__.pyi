@@ -3,6 +3,7 @@ from . import confusion as confusion
 from . import costs as costs
 from . import curves as curves
 from . import detection as detection
+from . import label_sets as label_sets
 from . import labels as labels
 from . import losses as losses
 from . import numeric as numeric

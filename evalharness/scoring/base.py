@@ -55,6 +55,11 @@ class Scorer:
         """The least and greatest possible values, infinite where there is none."""
         return self.bounds
 
+    @property
+    def columns(self) -> list[str]:
+        """Those of the data that must be kept beside the predictions."""
+        return []
+
     def misfit(self, problem: Problem) -> str | None:
         """Why this scorer does not apply to the problem, or None if it does."""
         if problem.kind not in self.kinds:

@@ -69,7 +69,7 @@ def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return top / np.where(bottom > 0, bottom, 1)
 
 
-def _of_a_rare_class(effects: np.ndarray) -> float:
+def of_a_rare_class(effects: np.ndarray) -> float:
     """The greatest of the classes' effects; among many, less, as one is rarest only by chance."""
     return min(float(effects.max()), 1.25 * among_largest(effects, power=1))
 
@@ -99,7 +99,7 @@ class TableMetric:
         changes[~np.isfinite(changes)] = 0
         added = changes[len(table.counts) :].reshape(-1, np.count_nonzero(table.actual))
         falls, rises = np.maximum(-added.min(axis=0), 0), np.maximum(added.max(axis=0), 0)
-        fall, rise, flip = map(_of_a_rare_class, (falls, rises, falls + rises))
+        fall, rise, flip = map(of_a_rare_class, (falls, rises, falls + rises))
         if not flip:
             fall = rise = flip = 1 / pseudo_items(len(outcomes), outcomes.weights)
         return Jackknife(value, (-changes)[table.cell], fall, rise, flip)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from evalharness.core import Problem
 from evalharness.stats import Grouping
@@ -41,6 +42,10 @@ class Outcomes:
     """Whether gaps in those are to be taken at their best, or at their worst."""
     weights: np.ndarray | None = None
     """How much each item counts, above 0. None where all count alike."""
+    table: pd.DataFrame | None = field(default=None, kw_only=True, repr=False)
+    """Other columns, for a scorer that asks for them. `take` leaves it whole."""
+    places: np.ndarray | None = field(default=None, kw_only=True, repr=False)
+    """Each item's row of `table`."""
     _derived: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -55,6 +60,10 @@ class Outcomes:
         }
         scores = {name: column[items] for name, column in self.scores.items()}
         return replace(self, **arrays, scores=scores)
+
+    def beside(self, table: pd.DataFrame | None) -> Self:
+        """With other columns of the same items."""
+        return replace(self, table=table, places=np.arange(len(self)))
 
     def derived(self, work: Callable[[Self], T]) -> T:
         """`work(self)`, done once however many scorers ask."""

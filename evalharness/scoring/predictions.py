@@ -21,6 +21,8 @@ SLICE = "by:"
 """The prefix of the columns that are kept for slicing."""
 SPENT = "spent:"
 """That of the `dollars`, `seconds` and `megabytes` that `scoring.resources` scores."""
+OWN_GROUP = "own_group"
+"""The user's groups, where copies have joined some of them in `group`."""
 NAMED = ("score:", "least:", "most:", "among:", "slack:", "epochs:")
 """Those of the columns that `scoring.named` describes."""
 LABELLED = ("human:", "filled:")
@@ -99,7 +101,9 @@ class Predictions:
         moments = pd.factorize(block["time"], sort=True)[0] if "time" in block else None
         spent = (name for name in block if name.startswith(SPENT))
         amounts: dict[str, Any] = {n.removeprefix(SPENT): block[n].to_numpy(float) for n in spent}
-        found = replace(problem.type.outcomes(problem, block), **amounts)
+        found = replace(problem.type.outcomes(problem, block), **amounts).beside(
+            other_columns(block)
+        )
         return replace(found, groups=groups, moments=moments, scores=scores, weights=weights)
 
     def digest(self, models: Iterable[str], split: str) -> str:
@@ -131,6 +135,12 @@ class Predictions:
     @property
     def _labelled(self) -> list[str]:
         return list(self.frame.select_dtypes("category"))
+
+
+def other_columns(items: pd.DataFrame) -> pd.DataFrame:
+    """Those that a user's scorer may ask for."""
+    others = ("id", "group", OWN_GROUP)
+    return items[[name for name in items if name.startswith(SLICE) or name in others]]
 
 
 def label_columns(

@@ -6,6 +6,7 @@ from evalharness.core import InputError, Problem, Registry, listed, unknown
 from evalharness.core.problem import kinds
 from evalharness.scoring.base import Scorer
 from evalharness.scoring.corrected import Corrected, as_judged, judged_name, score_meant
+from evalharness.scoring.labels import LABEL_SCORERS
 from evalharness.scoring.losses import pinball
 from evalharness.scoring.named import awaited, named_scorer
 from evalharness.scoring.probabilities import top_k_error
@@ -14,8 +15,10 @@ from evalharness.scoring.resources import RESOURCES
 TOP_K = re.compile(r"top([1-9][0-9]{0,8})_error")
 PINBALL = re.compile(r"pinball_([1-9][0-9]?)")
 LATER = {"expected_cost", "selection_rate", "poisson_deviance", "pinball", "mape", *RESOURCES}
+LATER |= {"micro_f1", "exact_match"}
 """Built-in metrics whose names were free in 0.1.0. A user's scorer may have one, and then wins."""
 BUILT_IN = {one.name: one for kind in kinds().values() for one in kind.scorers()} | RESOURCES
+BUILT_IN |= {one.name: one for one in LABEL_SCORERS}  # which other kinds have versions of
 
 
 class _Scorers(Registry[Scorer]):

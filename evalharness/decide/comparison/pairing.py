@@ -27,7 +27,8 @@ def mismatch(one: Evidence, other: Evidence) -> str | None:
         return f"{both} measure different things."
     if not ours.type.is_poolable:
         return f"{both} are {ours.kind} runs, which are paired only within a run."
-    if ours.classes != theirs.classes and not ours.type.predicts_classes:  # these go by number
+    is_by_name = ours.type.predicts_classes or ours.type.has_label_sets
+    if ours.classes != theirs.classes and not is_by_name:
         return f"{both} list different classes."
     if one.split != other.split:
         return f"{both} have results on different splits: {one.split} and {other.split}."
@@ -137,6 +138,8 @@ class Joined(PredictionEvidence):
         problem, notes = self.run.problem, []
         if any(one.run.problem.positive != problem.positive for one in self.parts):
             notes.append(f"The runs name different positive classes; {problem.positive} is used.")
+        if problem.costs and any(one.run.problem.costs != problem.costs for one in self.parts):
+            notes.append(f"The runs have different --costs; those of {self.run.id} are used.")
         if problem.type.is_marked and any(not one.run.split for one in self.parts):
             notes.append("These items have no targets to check, so they are paired by id alone.")
         return notes

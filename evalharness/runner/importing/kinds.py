@@ -10,7 +10,7 @@ from evalharness.core.problem import kinds
 from evalharness.data.labels import as_labels, has_twins
 from evalharness.data.readers import MAX_CLASSES
 from evalharness.data.readers.table import assumed
-from evalharness.data.target import FEW_VALUES, guessed_kind, refuse_lists
+from evalharness.data.target import FEW_VALUES, guessed_kind, kind_of_labels
 from evalharness.runner.importing.cells import as_numbers, as_text, examples, numbers_in
 from evalharness.runner.importing.classes import pair_labelled, respelt
 from evalharness.runner.importing.pairing import Answers, pair
@@ -43,8 +43,7 @@ def _kind(answers: Answers, known: str | None, options: ScoreOptions) -> str:
         return known or "score"
     targets = numbers_in(frame["target"])
     if "prediction" not in frame or np.isnan(targets[frame["target"].notna()]).any():
-        refuse_lists(frame["target"])
-        return "classification"
+        return kind_of_labels(frame["target"])
     return _kind_of_numbers(answers, targets)
 
 

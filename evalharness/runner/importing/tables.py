@@ -11,6 +11,7 @@ from evalharness.core.commands import ScoreOptions
 from evalharness.core.digests import file_digest
 from evalharness.core.problem import kinds
 from evalharness.data import exchange
+from evalharness.data.label_sets import are_label_sets, gathered, in_step, label_columns_named
 from evalharness.data.labels import as_labels
 from evalharness.data.readers import MAX_CLASSES, find_column, read_cells
 from evalharness.data.readers.names import folded, unique_names
@@ -50,6 +51,7 @@ def read_predictions_table(
         truth = read_cells(Path(truth), options)
         identity["targets"] = Path(options.targets).name
     try:
+        truth = table.gather_labels(truth)
         if truth is not None:
             table.frame, table.options = with_targets(table.frame, truth, options, table.notes)
         found = table.models(name)
@@ -91,6 +93,19 @@ class _Table:
         if self.options.models:
             return self._wide()
         return [(name, self._items(self._answers()))]
+
+    def gather_labels(self, truth: pd.DataFrame | None) -> pd.DataFrame | None:
+        """Make a yes/no column for each label into one column, here and in the targets' file."""
+        target, said = self.options.target, self.options.prediction
+        labels = label_columns_named(target, list(self.frame if truth is None else truth))
+        if not (target and labels):
+            return truth
+        self.kind = "multilabel"
+        if (answers := label_columns_named(said, list(self.frame))) and said != target:
+            self.frame = gathered(self.frame, str(said), in_step(answers, labels), labels)
+        if own := label_columns_named(target, list(self.frame)):
+            self.frame = gathered(self.frame, target, own, labels)
+        return None if truth is None else gathered(truth, target, labels, labels)
 
     def _find_roles(self) -> None:
         names, options = list(self.frame), self.options
@@ -200,6 +215,8 @@ class _Table:
             return labels | {"score": roles["score"]}
         if self.is_export:
             self.kind = "classification" if "correct" in roles else "regression"
+            if "target" in roles and are_label_sets(self.frame[roles["target"]]):
+                self.kind = "multilabel"
         if self._wants_scores and self.options.prediction:
             return {"score": roles["prediction"]}
         if "target" in roles and labels and not (self._wants_scores and "score" in roles):
