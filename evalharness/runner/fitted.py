@@ -17,7 +17,7 @@ from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClas
 from threadpoolctl import threadpool_limits
 
 from evalharness.core import Finding, InputError, describe, listed, unknown
-from evalharness.core.finding import option
+from evalharness.core.finding import EVERY_METRIC, option
 from evalharness.core.run import ModelResult, Run
 from evalharness.core.settings import PREVIOUS
 from evalharness.data.labels import label_of, same_meaning
@@ -30,6 +30,8 @@ from evalharness.runner.learners import answer_with
 from evalharness.runner.model_files import cannot_load, load_model, model_digest
 from evalharness.runner.operating import at_threshold
 from evalharness.runner.tasks import RecordedFile
+from evalharness.scoring import find_scorer
+from evalharness.scoring.predictions import Predictions
 
 TRIAL_ROWS = 50
 BY_CODES = (
@@ -92,8 +94,10 @@ class FittedModels:
     def _admit(self) -> None:
         """Refuse a model that does not fit the table, and say what a reader should know."""
         dataset = self.experiment.dataset
-        if not dataset.problem.type.is_supervised:
-            raise InputError("--fitted is for classification and regression.")
+        if not dataset.problem.type.is_supervised or dataset.problem.type.has_label_sets:
+            raise InputError(
+                "--fitted is for one class or number an item. Give others' predictions to `score`."
+            )
         dropped = {column.name for column in dataset.columns if column.role == "dropped"}
         for model in self.models:
             estimator = self._load(model)
@@ -208,7 +212,23 @@ class FittedModels:
         if split == "test":
             entry.ask = lambda row: Answer.of(ready.estimator, ready.table.take([row], axis=0))
             entry.size = _size(self.given[model.name])
+        if entry.predictions and _is_no_better_than_chance(entry.predictions, model.name, split):
+            self._doubt_reading(ready)
         return entry
+
+    def _doubt_reading(self, ready: Ready) -> None:
+        """Any candidate beats an incumbent whose columns or classes we have the wrong way round."""
+        name, doubts = ready.name, []
+        if not has_names(ready.estimator) and ready.table.shape[1] > 1:
+            doubts.append("the order of the file's columns")
+        if name in self.experiment.task.fitted_classes:
+            doubts.append("the order of --fitted-classes")
+        if doubts:
+            message = (
+                f"{name} does no better than chance, so its columns or classes may be mixed up."
+            )
+            fix = f"a check of {' and '.join(doubts)}"
+            self._note("misread_model", message, fix, undermines=[EVERY_METRIC], vouch=name)
 
     def _ask(self, ready: Ready, rows: np.ndarray) -> Output:
         table, problem = ready.table.take(rows, axis=0), self.experiment.dataset.problem
@@ -246,8 +266,8 @@ class FittedModels:
             )
         return np.array(spelt, object)
 
-    def _note(self, kind: str, message: str, fix: str | None = None) -> None:
-        finding = Finding(kind=kind, severity="warning", message=message, fix=fix)
+    def _note(self, kind: str, message: str, fix: str | None = None, **more: Any) -> None:
+        finding = Finding(kind=kind, severity="warning", message=message, fix=fix, **more)
         if finding not in self.experiment.run.findings:
             self.experiment.run.findings.append(finding)
 
@@ -260,6 +280,15 @@ def _as_misfit(model: ModelResult) -> Iterator[None]:
         raise InputError(f"{model.name} does not fit this table: {error}.") from None
 
 
+def _is_no_better_than_chance(predictions: Predictions, model: str, split: str) -> bool:
+    outcomes = predictions.outcomes(model, split)
+    metric, chance = ("kappa", 0.0) if outcomes.ranking is None else ("roc_auc", 0.5)
+    if outcomes.problem.type.is_quantity:
+        metric = "r2"
+    value = find_scorer(metric, outcomes.problem).value(outcomes)
+    return value is not None and value <= chance
+
+
 def _has_threshold(estimator: Any) -> bool:
     kinds = (FixedThresholdClassifier, TunedThresholdClassifierCV)
     return any(isinstance(part, kinds) for part in parts(estimator))
@@ -267,6 +296,8 @@ def _has_threshold(estimator: Any) -> bool:
 
 def _stood_for(labels: list[str], meant: list[str], classes: list[str]) -> np.ndarray:
     named = {str(code): class_named(name, classes) for code, name in enumerate(meant)}
+    if any(label in classes and not label.isdecimal() for label in labels):
+        raise InputError("it names its classes itself, so leave out --fitted-classes")
     changes = same_meaning(labels, named)
     labels = [changes.get(label, label) for label in labels]
     if len(set(named.values())) < len(named) or set(labels) - set(named):

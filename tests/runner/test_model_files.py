@@ -180,3 +180,32 @@ def test_mlflow_folders(tmp_path):
     (tmp_path / "rule" / "python_model.pkl").write_bytes(b"another")
     with pytest.raises(InputError, match="has changed"):
         evalharness.test(run)
+
+
+@pytest.mark.parametrize(
+    ("columns", "classes", "is_doubted"),
+    [(["b", "a"], ["ok", "bad"], False), (["b", "a"], ["bad", "ok"], True), (["a", "b"], [], True)],
+)
+def test_an_incumbent_that_is_read_the_wrong_way_round_gives_no_verdict(
+    columns, classes, is_doubted, tmp_path
+):
+    is_bad = (NUMBERS.b - NUMBERS.a > 0).to_numpy()
+    model = LogisticRegression().fit(NUMBERS.to_numpy(), is_bad.astype(int))
+    rows = NUMBERS[columns].assign(target=np.where(is_bad, "bad", "ok") if classes else is_bad)
+    options = {"fitted_classes": {"m": classes}} if classes else {}
+    run = evalharness.run(rows, fitted={"m": model}, jobs=1, test=True, **options)
+    policy = tmp_path / "policy.toml"
+    text = (
+        'candidate = "m"\nallow_unverified = true\n[[rules]]\nmetric = "accuracy"\nat_least = 0.1'
+    )
+    policy.write_text(text)
+    assert (evalharness.gate(run, policy).verdict == "invalid") is is_doubted
+    policy.write_text(f'allow = ["m"]\n{text}')
+    assert evalharness.gate(run, policy).verdict != "invalid"
+
+
+def test_a_model_that_names_its_classes_is_not_turned_round():
+    rows = NUMBERS.assign(target=np.where(NUMBERS.b > NUMBERS.a, "Yes", "No"))
+    model = LogisticRegression().fit(NUMBERS, rows.target)
+    with pytest.raises(InputError, match="names its classes itself"):
+        evalharness.run(rows, fitted={"m": model}, fitted_classes={"m": ["Yes", "No"]}, jobs=1)

@@ -161,3 +161,10 @@ def test_a_model_without_its_reading_takes_it_from_the_runs_data(run, rows, tmp_
     (tmp_path / "data.csv").unlink()
     with pytest.raises(InputError, match="cannot be read again"):
         evalharness.predict(run.id, rows, model_file=run.path / name)
+
+
+def test_a_column_that_has_lost_its_values_is_named():
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 3)), columns=["a", "b", "target"])
+    run = evalharness.run(rows, learners=["linear"], test=True, jobs=1)
+    with pytest.warns(UnfamiliarCells, match="empty cells in these columns: 'b'"):
+        evalharness.predict(run, rows.assign(b=np.nan))
