@@ -138,7 +138,7 @@ def test_a_version_is_not_taken_for_a_target_or_slice_of_equal_value():
     assert {one.slice: one.estimate.value for one in rules} == {"3.1": 0, "3.10": 1}
 
 
-@pytest.mark.parametrize("cells", [[["a"], ["b"], ["a", "b"]], ["a", "b", "a;b"]], ids=str)
+@pytest.mark.parametrize("cells", [[["a"], ["b"], ["c"]], ["a", "b", "a;b"]], ids=str)
 def test_a_list_is_not_a_class(cells):
     table = people(90).assign(target=cells * 30)
     with pytest.raises(InputError, match="holds lists"):
