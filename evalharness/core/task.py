@@ -30,7 +30,7 @@ Fitted = Annotated[
     BeforeValidator(_named_files),
     Flag("A saved model that you trust; repeatable.", "NAME=FILE", reads=True),
 ]
-_Scorer = Annotated[Any, text_or("a name, a file or a function marked with @scorer", "direction")]
+_Scorer = Annotated[Any, text_or("a name, a file or a scorer", "direction", "__call__")]
 Scorers = Annotated[list[_Scorer], several("Files of your own scorers.", "FILES", "--scorer")]
 Table = Annotated[Any, text_or("a path or a DataFrame", "columns")]
 TestData = Annotated[Table, file("A test set of your own.")]

@@ -1,21 +1,17 @@
 """A run may come from anyone, so the scorers that it names run only if the user names them too."""
 
-from pathlib import Path
 from typing import Any
 
 from evalharness.core import InputError
-from evalharness.core.code import load_module
 from evalharness.core.run import Run
 from evalharness.scoring import SCORERS, Scorer, find_scorer
+from evalharness.scoring.custom import scorers_in
 
 
 def load_scorers(given: list[Any]) -> None:
     """Register scorers, or those in the files named."""
     for spec in given:
-        if isinstance(spec, Scorer):
-            SCORERS[spec.name] = spec
-        else:
-            load_module(Path(spec))
+        SCORERS.update({one.name: one for one in scorers_in(spec)})
 
 
 def is_loaded(run: Run, metric: str) -> bool:

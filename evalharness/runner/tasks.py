@@ -24,6 +24,7 @@ from evalharness.core.task import TASKS, Task
 from evalharness.core.values import parse_values
 from evalharness.runner import inspect_tasks
 from evalharness.scoring import Scorer
+from evalharness.scoring.custom import scorers_in
 from evalharness.scoring.registry import BUILT_IN
 from evalharness.scoring.results import choose_scorers
 
@@ -219,10 +220,10 @@ def scorers_of(task: Task, problem: Problem) -> list[Scorer]:
     """The selecting metric first. A file's name stands for the scorers that it defines."""
     wanted: list[str | Scorer] = []
     for spec in task.scorers:
-        if isinstance(spec, str | Path) and str(spec).endswith(".py"):
-            found = vars(load_module(Path(spec))).values()
-            wanted += [value for value in found if isinstance(value, Scorer)]
+        if isinstance(spec, str) and not spec.endswith(".py"):
+            wanted.append(spec)
+        elif any(spec is one for one in [*BUILT_IN.values(), *problem.type.scorers()]):
+            wanted.append(spec.name)
         else:
-            is_built_in = any(spec is one for one in BUILT_IN.values())
-            wanted.append(spec.name if is_built_in else spec)
+            wanted += scorers_in(spec)
     return choose_scorers([task.metric, *wanted] if task.metric else wanted, problem)

@@ -3,18 +3,21 @@
 import inspect
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from filecmp import cmp
-from functools import partial
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from evalharness.core import Difference, Estimate, InputError, Problem, describe
+from evalharness.core import Difference, Estimate, InputError, describe
 from evalharness.core.api import checked
+from evalharness.core.code import load_module
+from evalharness.scoring.arguments import WEIGHTS, Arguments, own_groups
 from evalharness.scoring.base import Scorer, Undefined
 from evalharness.scoring.numeric import check_bounds
 from evalharness.scoring.outcomes import Outcomes, wrong_labels
@@ -34,36 +37,53 @@ from evalharness.stats import (
 STAND_INS = 5
 
 
+class Said(NamedTuple):
+    values: np.ndarray
+    """One number, or one for each item with NaN for the unscored."""
+    counted: np.ndarray | None = None
+    """If the function gave a value for each group: the one item that stands for each."""
+
+
 @dataclass(frozen=True, eq=False)
 class Custom(Scorer):
-    """Wraps `function(target, prediction)`, which gives one number, or one for each item."""
+    """Wraps `function(target, prediction)`, which gives one number, or one an item or group."""
 
     function: Callable[..., Any]
     fewest: int = 0
-    wants_probabilities: bool = False
+    arguments: Arguments = field(default_factory=Arguments)
 
     _labels: dict[tuple[str, ...], np.ndarray] = field(default_factory=dict, repr=False)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **kwargs)
 
-    def _labels_of(self, problem: Problem) -> np.ndarray:
-        if (key := tuple(problem.classes)) not in self._labels:
-            ask = partial(self._ask, made_up(problem))
+    @property
+    def columns(self) -> list[str]:
+        return list(self.arguments.columns)
+
+    def _labels_of(self, outcomes: Outcomes) -> np.ndarray:
+        if (key := tuple(outcomes.problem.classes)) not in self._labels:
+            items = made_up(outcomes.problem)
+            if outcomes.places is not None:
+                places = np.resize(outcomes.places, len(items))
+                items = replace(items, table=outcomes.table, places=places)
+
+            def ask(labels: np.ndarray) -> np.ndarray:
+                return self._ask(items, labels).values
+
             try:
-                labels = labels_for(ask, problem.classes)
-                check_spelling(self.function, ask, labels, problem.classes)
+                labels = labels_for(ask, [*key])
+                check_spelling(self.function, ask, labels, [*key])
                 self._labels[key] = labels
             except InputError as error:
                 raise InputError(f"The scorer {self.name} failed: {error}.") from None
         return self._labels[key]
 
-    def _call(self, outcomes: Outcomes) -> np.ndarray:
-        """The function's answer: one number, or one for each item with NaN for the unscored."""
+    def _call(self, outcomes: Outcomes) -> Said:
         has_labels = outcomes.problem.type.predicts_classes
-        return self._ask(outcomes, self._labels_of(outcomes.problem) if has_labels else None)
+        return self._ask(outcomes, self._labels_of(outcomes) if has_labels else None)
 
-    def _ask(self, outcomes: Outcomes, labels: np.ndarray | None) -> np.ndarray:
+    def _ask(self, outcomes: Outcomes, labels: np.ndarray | None) -> Said:
         target, prediction, missing = outcomes.target, outcomes.prediction, outcomes.unscored
         shown = ~missing
         if labels is not None:
@@ -72,12 +92,9 @@ class Custom(Scorer):
             if missing.any():
                 prediction = np.where(missing, wrong_labels(outcomes), prediction)
             target, prediction = labels[target], labels[prediction]
-        extra = {}
-        if self.wants_probabilities:
-            if outcomes.probabilities is None:
-                raise Undefined("the model gives no probabilities")
+        if "probabilities" in self.arguments.special:
             shown = shown & ~outcomes.unranked
-            extra["probabilities"] = outcomes.probabilities[shown]
+        extra = self.arguments.of(outcomes, shown, self.name)
         if not shown.any():
             raise Undefined("no item was scored")
         try:
@@ -87,7 +104,9 @@ class Custom(Scorer):
             raise InputError(f"The scorer {self.name} failed: {describe(error)}") from error
         check_bounds(answer, self.bounds, f"The scorer {self.name}")
         if answer.ndim == 0:
-            return answer
+            return Said(answer)
+        if "groups" in self.arguments.special and answer.shape != (shown.sum(),):
+            return self._by_group(answer, outcomes, shown, missing | ~shown)
         if answer.shape != (shown.sum(),):
             raise InputError(
                 f"The scorer {self.name} gave an array of shape {answer.shape} for "
@@ -96,10 +115,25 @@ class Custom(Scorer):
         values = np.full(len(outcomes), np.nan)
         values[shown] = answer
         values[missing | np.isinf(values)] = np.nan
-        return values
+        return Said(values)
+
+    def _by_group(
+        self, answer: np.ndarray, outcomes: Outcomes, shown: np.ndarray, missing: np.ndarray
+    ) -> Said:
+        """A group that lacks a prediction is unscored, since the rest may be its easy part."""
+        groups = outcomes.derived(own_groups)
+        if answer.shape != (asked := pd.unique(groups[shown])).shape:
+            raise InputError(
+                f"The scorer {self.name} gave an array of shape {answer.shape} for "
+                f"{len(asked):,} groups. Return one number, or one for each item or group."
+            )
+        values = np.full(groups.max() + 1, np.nan)
+        values[asked] = np.where(np.isinf(answer), np.nan, answer)
+        values[groups[missing]] = np.nan
+        return Said(values[groups], ~pd.Series(groups).duplicated().to_numpy())
 
     def _answer(self, outcomes: Outcomes) -> np.ndarray:
-        return outcomes.derived(self._call)
+        return outcomes.derived(self._call).values
 
     def _filled(self, outcomes: Outcomes) -> np.ndarray:
         """Each item's value, an unscored one taking the worst possible where there is one."""
@@ -127,16 +161,22 @@ class Custom(Scorer):
         for item in {*scored[np.linspace(0, len(scored) - 1, STAND_INS, dtype=int)]}:
             others = outcomes.take(np.where(gaps, item, np.arange(len(outcomes))))
             with suppress(InputError):
-                mended |= ~np.isnan(self._call(replace(others, target=outcomes.target)))
+                mended |= ~np.isnan(self._call(replace(others, target=outcomes.target)).values)
         return int((mended & gaps).sum())
 
     def _per_item(self, *models: Outcomes) -> tuple[list[np.ndarray], Grouping]:
         """The models' values on the items that have one for all of them, and their groups."""
         values = [self._filled(model) for model in models]
-        kept = ~np.isnan(values).any(axis=0)
+        kept = np.asarray(~np.isnan(values).any(axis=0))
+        grouping = models[0].grouping
+        if (counted := models[0].derived(self._call).counted) is not None:
+            kept &= counted
+            if grouping.weights is not None:
+                each = pd.Series(grouping.weights).groupby(models[0].derived(own_groups))
+                grouping = grouping.weighted(each.transform("mean").to_numpy())
         if not kept.any():
             raise Undefined("no item was scored")
-        return [one[kept] for one in values], models[0].grouping.among(kept)
+        return [one[kept] for one in values], grouping.among(kept)
 
     def _is_rate(self, values: list[np.ndarray]) -> bool:
         return self.bounds == (0, 1) and bool(np.isin(values, (0, 1)).all())
@@ -144,7 +184,13 @@ class Custom(Scorer):
     def _value(self, outcomes: Outcomes, /) -> float:
         answer = self._answer(outcomes)
         if answer.ndim:
-            return float(self._per_item(outcomes)[0][0].mean())
+            values, grouping = self._per_item(outcomes)
+            return float(np.average(values[0], weights=grouping.weights))
+        if outcomes.weights is not None and {*WEIGHTS}.isdisjoint(self.arguments.special):
+            raise InputError(
+                f"The items have weights, which the scorer {self.name} would ignore. Give it a "
+                "parameter called weights, or return a value for each item."
+            )
         if not np.isfinite(answer):
             raise Undefined(f"{self.name} has no finite value on these items")
         if not outcomes.problem.type.predicts_classes and outcomes.derived(self._skips_some):
@@ -165,7 +211,8 @@ class Custom(Scorer):
             stand_ins = outcomes.prediction[scored[[0, len(scored) // 2, -1]]]
             others = (replace(alone, prediction=np.array([one])) for one in stand_ins)
             with suppress(InputError):
-                if np.isnan(self._call(alone)) and any(np.isfinite(self._call(o)) for o in others):
+                instead = (np.isfinite(self._answer(one)) for one in others)
+                if np.isnan(self._answer(alone)) and any(instead):
                     return True
         return False
 
@@ -183,7 +230,7 @@ class Custom(Scorer):
             if self._is_rate(values):
                 found = proportion(values[0], groups, alpha)
             else:
-                mean = Jackknife.of_mean(values[0], self.bounds)
+                mean = Jackknife.of_mean(values[0], self.bounds, groups.weights)
                 found = jackknifed(mean, groups, alpha, self.bounds)
         self._count_unscored(found, outcomes)
         return found
@@ -196,7 +243,9 @@ class Custom(Scorer):
             if self._is_rate(values):
                 found = paired_proportions(values[0], values[1], groups, alpha)
             else:
-                ours, theirs = (Jackknife.of_mean(one, self.bounds) for one in values)
+                ours, theirs = (
+                    Jackknife.of_mean(one, self.bounds, groups.weights) for one in values
+                )
                 found = paired_jackknifed(ours, theirs, groups, alpha, self.bounds)
         self._count_unscored(found, candidate, baseline)
         return found
@@ -228,12 +277,12 @@ def scorer(
     bounds: tuple[float, float] | None = None,
     name: str | None = None,
     kinds: tuple[str, ...] = ("classification", "regression"),
-) -> Callable[[Callable[..., Any]], Custom]:
+) -> Callable[[Callable[..., Any]], Scorer]:
     """Register `function(target, prediction)` as a metric, under its own name.
 
-    It gets arrays of labels as strings, or of numbers for regression, and `probabilities` too if
-    it has a parameter of that name. It returns one number, or one for each item. Labels that stand
-    for numbers may be compared with numbers too.
+    It gets arrays of labels as strings, or of numbers for regression. Further parameters ask for
+    `probabilities`, `weights`, `groups` or the column of that name. It returns one number, or one
+    for each item or group. Labels that stand for numbers may be compared with numbers too.
 
     >>> @scorer(higher_is_better=True, bounds=(0, 1))
     ... def within_ten(target, prediction):
@@ -245,28 +294,66 @@ def scorer(
     if not low < high:
         raise InputError(f"A scorer's bounds are (least, greatest), but these are {bounds}.")
 
-    def register(function: Callable[..., Any]) -> Custom:
-        title = name or function.__name__
+    def register(function: Callable[..., Any]) -> Scorer:
+        if made := _from_scikit(function, name):
+            if made.higher_is_better != higher_is_better:
+                raise InputError(f"{made.name} needs higher_is_better={made.higher_is_better}.")
+            return _registered(replace(made, bounds=(low, high)))
         source = str(Path(inspect.getfile(inspect.unwrap(function))).resolve())
-        known = SCORERS.get(title)
-        if TOP_K.fullmatch(title) or (known and known.source is None):
-            raise InputError(f"{title} is a built-in metric. Give your scorer another name.")
-        if known and known.source != source and Path(known.source or "").is_file():
-            same = Path(source).is_file() and cmp(source, known.source or "", shallow=False)
-            if not same:
-                raise InputError(
-                    f"The scorer {title} is already defined in {known.source}. Rename one of them."
-                )
-        SCORERS[title] = made = Custom(
-            title,
+        made = Custom(
+            name or function.__name__,
             (inspect.getdoc(function) or "").partition("\n")[0],
             kinds,
             function,
             higher_is_better,
             (low, high),
             source,
-            wants_probabilities="probabilities" in inspect.signature(function).parameters,
+            arguments=Arguments.asked_by(function),
         )
-        return made
+        return _registered(made)
 
     return register
+
+
+def _registered(made: Scorer) -> Scorer:
+    title, source, known = made.name, made.source or "", SCORERS.get(made.name)
+    if TOP_K.fullmatch(title) or (known and known.source is None):
+        raise InputError(f"{title} is a built-in metric. Give your scorer another name.")
+    if known and known.source != source and Path(known.source or "").is_file():
+        same = Path(source).is_file() and cmp(source, known.source or "", shallow=False)
+        if not same:
+            raise InputError(
+                f"The scorer {title} is already defined in {known.source}. Rename one of them."
+            )
+    SCORERS[title] = made
+    return made
+
+
+def _from_scikit(given: Any, name: str | None = None) -> Scorer | None:
+    if not getattr(getattr(given, "func", given), "__module__", "").startswith("sklearn."):
+        return None
+    from evalharness.scoring.scikit import from_scikit
+
+    return from_scikit(given, name)
+
+
+def scorers_in(given: Any) -> list[Scorer]:
+    """Those that a file defines, or the one that an object is or stands for."""
+    if isinstance(given, str | Path):
+        return list(_defined_in(load_module(Path(given))))
+    if made := given if isinstance(given, Scorer) else _from_scikit(given):
+        return [made]
+    raise InputError(
+        f"{getattr(given, '__name__', given)} is neither scikit-learn's nor marked with @scorer, "
+        "so nothing says which way it runs."
+    )
+
+
+def _defined_in(module: ModuleType) -> Iterator[Scorer]:
+    """A function that it only imports from scikit-learn is none of them."""
+    for name, value in vars(module).items():
+        if isinstance(value, Scorer):
+            yield value
+        elif type(value).__module__.startswith("sklearn.metrics.") and callable(value):
+            made = _from_scikit(value, name)
+            yield from [_registered(replace(made, source=module.__file__))] if made else []
