@@ -106,7 +106,11 @@ def unpacked(blob: bytes) -> dict[str, Any]:
 
 
 def rough_hashes(cells: pd.Series) -> np.ndarray:
-    """Alike for a number saved as float32 or at 15 digits."""
+    """Alike for a number saved as float32 or at 15 digits, or read as a label."""
+    if cells.dtype == "category":
+        numbers = pd.to_numeric(cells.cat.categories.astype("str"), errors="coerce")
+        if numbers.notna().all() and (numbers % 1).to_numpy().any():
+            cells = pd.Series(np.append(numbers, np.nan)[cells.cat.codes])
     if cells.dtype.kind == "f":
         with np.errstate(over="ignore"):
             return cell_hashes(cells.astype(np.float32))
