@@ -49,8 +49,10 @@ class Checked:
 
     @property
     def baseline(self) -> str | None:
-        last = self.previous and (self.previous.candidate or self.previous.name)
-        return last or str(self.file.policy.get("baseline", "")) or None
+        if last := self.previous:
+            is_told_apart = last.candidate not in (None, self.candidate)
+            return last.candidate if is_told_apart else f'the model of "{last.name}"'
+        return str(self.file.policy.get("baseline", "")) or None
 
     def notes(self) -> Iterator[Reason]:
         """What a reader of the verdict might otherwise take for granted."""

@@ -39,10 +39,10 @@ def side_by_side(
                     job = waiting.pop(0)
                     ours, process = _fork(job, work, Path(slots))
                     running[ours] = job, process
-                for ours in wait(list(running)):
-                    job, process = running[ours]
-                    if not _listen(ours, job, process, save):
-                        del running[ours]
+                for ready in wait(list(running)):
+                    job, process = running[ready]
+                    if not _listen(ready, job, process, save):
+                        del running[ready]
                         yield job
         finally:
             _stop([process for _, process in running.values()])

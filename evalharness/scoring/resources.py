@@ -30,7 +30,7 @@ class Resource(Scorer):
         every = [self.function(model) for model in models]
         if any(one is None for one in every) or not np.isfinite(every).all(axis=0).any():
             raise Undefined(self.unknown)
-        sampled = ~np.equal(every, APART).any(axis=0)
+        sampled = np.flatnonzero(np.not_equal(every, APART).all(axis=0))
         return tuple(
             replace(model, prediction=own).take(sampled)
             for model, own in zip(models, every, strict=True)
