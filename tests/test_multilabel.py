@@ -181,3 +181,11 @@ def test_an_items_influence_is_what_leaving_it_out_does(average, weights):
     without = [f1(np.arange(60) != item) for item in range(60)]
     assert found.value == pytest.approx(f1(slice(None)))
     assert found.value - found.influence == pytest.approx(without)
+
+
+def test_weights_reach_the_figures():
+    weights = np.arange(300) % 5 + 1.0
+    found = evalharness.score(answers(NEW).assign(w=weights), weight="w").models[0].metrics["test"]
+    for average in ("micro", "macro"):
+        expected = metrics.f1_score(TRUTH, NEW, average=average, sample_weight=weights)
+        assert found[f"{average}_f1"].value == pytest.approx(expected)

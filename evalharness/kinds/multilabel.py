@@ -26,7 +26,7 @@ FEWEST_IN_STRATUM = 10
 class MultiLabel(Kind):
     name = "multilabel"
     is_supervised = is_right_or_wrong = has_label_sets = True
-    declares, estimator_type = ("positive",), "classifier"
+    declares, estimator_type = ("positive", "weight"), "classifier"
 
     def scorers(self) -> list[Scorer]:
         return scoring.label_sets.LABEL_SET_SCORERS
