@@ -1,20 +1,47 @@
 """What was said in one sample of a log, and which models judged."""
 
+import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain, count
 from pathlib import Path
+from string import ascii_uppercase
 from typing import NamedTuple
 
 from inspect_ai.event import EventTreeSpan, ModelEvent, event_sequence, event_tree
-from inspect_ai.log import EvalLog, EvalSample, read_eval_log_sample, read_eval_log_sample_summaries
+from inspect_ai.log import (
+    EvalLog,
+    EvalSample,
+    read_eval_log_sample_summaries,
+    read_eval_log_samples_by_id,
+)
+from inspect_ai.model import ChatMessage
 
 from evalharness.core import InputError, describe, listed
-from evalharness.core.secrets import remove_secrets
+from evalharness.core.secrets import redact, remove_secrets
 from evalharness.llm.events import with_events
 from evalharness.llm.items import question_text
 
 _SEARCHED = 5
+_AT_ONCE = 500
+_BULK = {"events", "messages", "attachments", "store"}
+
+
+class Step(NamedTuple):
+    kind: str
+    """A role, `reasoning`, `tool call`, `tool result` or `tool error`."""
+    text: str
+
+
+class Grade(NamedTuple):
+    scorer: str
+    value: str
+    answer: str
+    """What the scorer took from the reply."""
+    reasons: str
+    judge: str
+    """The models that the scorer asked, if any."""
 
 
 class Exchange(NamedTuple):
@@ -26,24 +53,34 @@ class Exchange(NamedTuple):
     target: str
     rubrics: dict[str, str]
     """For each scorer that asked a model, the first thing that it asked."""
+    id: str
+    epoch: int
+    error: str
+    prompt: list[Step]
+    """All that was sent before the model first spoke."""
+    steps: list[Step]
+    """What passed between that and the reply."""
+    grades: list[Grade]
 
 
-def read_exchange(path: Path, uuid: str) -> Exchange | None:
-    """Reads that sample alone. None if the log does not hold it."""
+def read_exchanges(path: Path, uuids: Iterable[str], brief: bool = False) -> dict[str, Exchange]:
+    """Those that the log holds; no other sample is read. If `brief`, no transcript is kept."""
+    found = {}
     try:
-        place = _places(path, path.stat().st_mtime_ns).get(uuid)
-        sample = place and read_eval_log_sample(path, *place, resolve_attachments=True)
+        places = _places(path, path.stat().st_mtime_ns)
+        held = [uuid for uuid in uuids if uuid in places]
+        for start in range(0, len(held), _AT_ONCE):
+            some = held[start : start + _AT_ONCE]
+            samples = read_eval_log_samples_by_id(
+                path,
+                [places[uuid] for uuid in some],
+                resolve_attachments=not brief,
+                exclude_fields=_BULK if brief else None,
+            )
+            found |= dict(zip(some, map(_exchange, samples), strict=True))
     except Exception as error:
         raise InputError(f"{path} cannot be read as an Inspect log: {describe(error)}") from error
-    if not sample:
-        return None
-    question = "\n".join([question_text(sample, with_media=False), *(sample.choices or [])])
-    target = sample.target if isinstance(sample.target, str) else "\n".join(sample.target)
-    rubrics: dict[str, str] = {}
-    for scorer, call in _judge_calls(sample):
-        rubrics.setdefault(scorer, remove_secrets("\n\n".join(one.text for one in call.input)))
-    reply = None if sample.error else remove_secrets(sample.output.completion)
-    return Exchange(remove_secrets(question), reply, target, rubrics)
+    return found
 
 
 def judges_in(log: EvalLog) -> dict[str, str]:
@@ -61,6 +98,72 @@ def judges_in(log: EvalLog) -> dict[str, str]:
 @lru_cache(32)
 def _places(path: Path, modified: int) -> dict[str | None, tuple[int | str, int]]:
     return {one.uuid: (one.id, one.epoch) for one in read_eval_log_sample_summaries(path)}
+
+
+def _exchange(sample: EvalSample) -> Exchange:
+    choices = map("{}) {}".format, chain(ascii_uppercase, count(1)), sample.choices or [])
+    question = "\n".join([question_text(sample, with_media=False), *choices])
+    reply = None if sample.error else remove_secrets(sample.output.completion)
+    calls = defaultdict(list)
+    for scorer, call in _judge_calls(sample):
+        calls[scorer].append(call)
+    rubrics = {name: "\n\n".join(one.text for one in own[0].input) for name, own in calls.items()}
+    begun = _first_word(sample.messages)
+    steps = _steps(sample.messages[begun:])
+    return Exchange(
+        question=remove_secrets(question),
+        reply=reply,
+        target=sample.target if isinstance(sample.target, str) else "\n".join(sample.target),
+        rubrics={name: remove_secrets(asked) for name, asked in rubrics.items()},
+        id=str(sample.id),
+        epoch=sample.epoch,
+        error=redact(sample.error.message) if sample.error else "",
+        prompt=_steps(sample.messages[:begun]),
+        steps=steps[:-1] if steps[-1:] == [("assistant", reply)] else steps,
+        grades=list(_grades(sample, calls)),
+    )
+
+
+def _first_word(messages: list[ChatMessage]) -> int:
+    """Worked examples are an assistant's messages too, but no model generated them."""
+    spoken = [place for place, one in enumerate(messages) if one.role == "assistant"]
+    generated = (place for place in spoken if messages[place].source == "generate")
+    return next(generated, spoken[0] if spoken else len(messages))
+
+
+def _steps(messages: list[ChatMessage]) -> list[Step]:
+    found = (step for message in messages for step in _parts(message))
+    return [Step(kind, remove_secrets(text)) for kind, text in found if text]
+
+
+def _parts(message: ChatMessage) -> Iterator[tuple[str, str]]:
+    speaker = "tool result" if message.role == "tool" else message.role
+    for part in [] if isinstance(message.content, str) else message.content:
+        if part.type == "reasoning":
+            yield "reasoning", part.summary or "" if part.redacted else part.reasoning
+        elif part.type == "tool_use":
+            yield "tool call", f"{part.name}({part.arguments})"
+            yield ("tool error", part.error) if part.error else ("tool result", part.result)
+        elif part.type != "text":
+            yield speaker, f"({part.type}, not shown here)"
+    yield speaker, message.text
+    if message.role == "tool" and message.error:
+        yield "tool error", message.error.message
+    for call in message.tool_calls or [] if message.role == "assistant" else []:
+        yield "tool call", f"{call.function}({json.dumps(call.arguments, ensure_ascii=False)})"
+
+
+def _grades(sample: EvalSample, calls: dict[str, list[ModelEvent]]) -> Iterator[Grade]:
+    for scorer, score in (sample.scores or {}).items():
+        asked = calls.get(scorer, [])
+        reasons = score.explanation or "\n\n".join(call.output.completion for call in asked)
+        # Many scorers hand the whole reply back as their answer, or their explanation.
+        answer, reasons = (
+            "" if text.strip() == sample.output.completion.strip() else remove_secrets(text)
+            for text in (score.answer or "", reasons)
+        )
+        judges = ", ".join(sorted({call.model for call in asked}))
+        yield Grade(scorer, remove_secrets(str(score.value)), answer, reasons, judges)
 
 
 def _judge_calls(sample: EvalSample) -> Iterator[tuple[str, ModelEvent]]:

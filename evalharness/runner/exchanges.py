@@ -1,11 +1,13 @@
 """The question and reply behind one row of a run's predictions."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from evalharness.core import listed
 from evalharness.core.run import Run
 from evalharness.runner.importing.inspect_logs import logs_in
-from evalharness.runner.language_models import file_stem
+from evalharness.runner.language_models import KIND, file_stem
 from evalharness.store import file_in
 
 if TYPE_CHECKING:
@@ -18,19 +20,50 @@ def exchanges(run: Run, model: str, samples: object) -> list["Exchange"]:
     There are none if the item was never asked, or if its log is not at hand: a run may be shared
     without its logs, and one that `score` made leaves them where they were.
     """
-    from evalharness.llm.transcripts import read_exchange
-
-    uuids, found = samples.split() if isinstance(samples, str) else [], []
-    logs = _logs(run, model) if uuids else []
-    for uuid in uuids:
-        held = (one for log in logs if (one := read_exchange(log, uuid)))
-        found += filter(None, [next(held, None)])
-    return found if len(found) == len(uuids) else []
+    uuids = _uuids(samples)
+    found = _read(run, model, uuids, brief=False)
+    return [found[uuid] for uuid in uuids] if len(found) == len(uuids) else []
 
 
-def _logs(run: Run, model: str) -> list[Path]:
+def first_exchanges(run: Run, model: str, cells: Sequence[object]) -> list["Exchange | None"]:
+    """For a list of rows: each one's first epoch, without its transcript."""
+    firsts = [next(iter(_uuids(cell)), "") for cell in cells]
+    found = _read(run, model, list(filter(None, firsts)), brief=True)
+    return list(map(found.get, firsts))
+
+
+def logs_of(run: Run, model: str) -> list[Path]:
+    """Those that are at hand."""
     if run.model(model).kind == "imported":
-        given = map(Path, run.source.overrides.get("files", []))
-        return [log for path in given if path.exists() for log in logs_in(path)]
+        return [log for path in _given(run) if path.exists() for log in logs_in(path)]
     own = (name for name in run.files if name.startswith(f"inspect/{file_stem(model)}-"))
     return [path for name in own if (path := file_in(run, name)).is_file()]
+
+
+def why_unread(run: Run, model: str, is_logged: bool) -> str | None:
+    """Of a row that has no exchange. `is_logged` if its model's rows have `samples` cells."""
+    if run.model(model).kind == KIND and not is_logged:
+        return "Replies are not shown, since this run does not say which samples its items are."
+    if not is_logged:
+        return None
+    if run.model(model).kind == KIND:
+        return f"Replies are not shown, since run {run.id} is here without its Inspect logs."
+    return f"Replies are not shown, since their logs are no longer in {listed(_given(run), 3)}."
+
+
+def _given(run: Run) -> list[Path]:
+    return list(map(Path, run.source.overrides.get("files", [])))
+
+
+def _uuids(cell: object) -> list[str]:
+    return cell.split() if isinstance(cell, str) else []
+
+
+def _read(run: Run, model: str, uuids: list[str], brief: bool) -> dict[str, "Exchange"]:
+    from evalharness.llm.transcripts import read_exchanges
+
+    found: dict[str, Exchange] = {}
+    for log in logs_of(run, model) if uuids else []:
+        if wanted := [uuid for uuid in uuids if uuid not in found]:
+            found |= read_exchanges(log, wanted, brief)
+    return found

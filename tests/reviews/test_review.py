@@ -281,7 +281,7 @@ def test_one_items_exchange_is_read_from_the_logs():
     run = evalharness.run(doubling(20), model=scripted("m", doubler()))
     for row in block(run, "mockllm/m", "validation").itertuples():
         (said,) = exchanges(run, "mockllm/m", row.samples)
-        assert said == (f"Double {row.row}", str(2 * row.row), str(2 * row.row), {})
+        assert said[:4] == (f"Double {row.row}", str(2 * row.row), str(2 * row.row), {})
     for log in (run.path / "inspect").iterdir():
         log.unlink()
     assert exchanges(run, "mockllm/m", row.samples) == []
