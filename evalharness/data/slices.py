@@ -15,6 +15,7 @@ from evalharness.data.labels import in_natural_order, label_of
 MISSING = "(missing)"
 MOST_SLICES = 200
 MOST_UNBINNED = 10
+_BINNABLE = "fiuM"
 
 
 def slices_of(values: pd.Series, column: str, among: np.ndarray) -> dict[str, np.ndarray]:
@@ -27,6 +28,10 @@ def slices_of(values: pd.Series, column: str, among: np.ndarray) -> dict[str, np
     order = np.argsort(codes, kind="stable")
     parts = np.split(order, np.searchsorted(codes[order], np.arange(1, len(labels))))
     return dict(zip(labels, parts, strict=True))
+
+
+def can_slice(values: pd.Series) -> bool:
+    return values.dtype.kind in _BINNABLE or values.nunique() <= MOST_SLICES
 
 
 def slice_labels(values: pd.Series, column: str, among: np.ndarray) -> pd.Categorical:
@@ -62,7 +67,7 @@ def empty_slices(table: pd.DataFrame, among: np.ndarray) -> dict[str, list[str]]
 
 
 def _coded(values: pd.Series, column: str, among: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    if values.dtype.kind in "fiuM" and values.nunique() > MOST_UNBINNED:
+    if values.dtype.kind in _BINNABLE and values.nunique() > MOST_UNBINNED:
         codes, labels = _binned(values, among)
     else:
         codes, labels = _labelled(values, column)

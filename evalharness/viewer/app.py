@@ -32,7 +32,10 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-cache",
 }
-_SLOW_IMPORTS = ("scipy.cluster.hierarchy", "scipy.stats", "evalharness.runner.reopening")
+_SLOW_IMPORTS = (
+    *("scipy.cluster.hierarchy", "scipy.stats"),
+    *("evalharness.runner.reopening", "evalharness.llm.transcripts"),
+)
 
 
 def create_app(logs: Path) -> Starlette:

@@ -2,8 +2,6 @@
 
 import base64
 import io
-import threading
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +10,8 @@ import pandas as pd
 from evalharness.core import InputError
 from evalharness.core.run import Run
 from evalharness.data import Dataset
+from evalharness.data.labels import in_natural_order
+from evalharness.viewer.background import Background
 from evalharness.viewer.library import stamp_of
 
 OFFLINE_TASKS = (
@@ -20,18 +20,7 @@ OFFLINE_TASKS = (
 )
 """The built-in tasks that download nothing."""
 _FILES = ("data", "test_data")
-_MOST_KEPT = 3
-_reader = ThreadPoolExecutor(1)
-_readings: dict[tuple, Future[Dataset]] = {}
-_lock = threading.Lock()
-
-
-class StillReading(InputError):
-    """The data is large, and the page should not wait for it."""
-
-
-def can_reread(run: Run) -> bool:
-    return _obstacle(run) is None
+_datasets = Background[Dataset]("The data is being read, and will appear here.", workers=1, kept=3)
 
 
 def dataset_of(run: Run, patience: float | None = None) -> Dataset:
@@ -39,31 +28,22 @@ def dataset_of(run: Run, patience: float | None = None) -> Dataset:
     if obstacle := _obstacle(run):
         raise InputError(obstacle)
     key = (run.path, run.data.fingerprint, stamp_of(*_files(run).values()))
-    with _lock:
-        reading = _readings.pop(key, None) or _reader.submit(_read, run)
-        _readings[key] = reading
-        for old in list(_readings)[:-_MOST_KEPT]:
-            del _readings[old]
-    try:
-        return reading.result(patience)
-    except TimeoutError:
-        raise StillReading("The data is being read, and will appear here.") from None
+    return _datasets.result(key, lambda: _read(run), patience)
 
 
-def cells_of(run: Run, predicted: np.ndarray) -> pd.DataFrame:
+def cells_of(run: Run, predicted: np.ndarray, patience: float | None = 0.3) -> pd.DataFrame:
     """The cells of these items, which must come from the run's stored predictions."""
-    dataset = dataset_of(run, patience=0.3)
+    dataset = dataset_of(run, patience)
     near = np.flatnonzero(pd.Index(dataset.items).isin(predicted))
-    rows = near[pd.Index(dataset.items[near]).get_indexer(predicted)]
-    others = [name for name in dataset.frame if name not in {*dataset.features, dataset.target}]
-    return dataset.frame.take(rows)[[*dataset.features, *others]]
+    return dataset.frame.take(near[pd.Index(dataset.items[near]).get_indexer(predicted)])
 
 
 def pictures(run: Run, cells: pd.DataFrame) -> list[str] | None:
     """Each row as the address of a PNG, if the features are pixels."""
     from PIL import Image
 
-    shape, pixels = run.data.image_shape, cells.iloc[:, : run.data.features]
+    features = in_natural_order(one.name for one in run.data.columns if one.role == "feature")
+    shape, pixels = run.data.image_shape, cells[features]
     if not shape or len(shape) != 2 or np.prod(shape) != pixels.select_dtypes("number").shape[1]:
         return None
     found = []
@@ -90,7 +70,7 @@ def _obstacle(run: Run) -> str | None:
         return "The data comes from a task's code or a download, and the viewer starts neither."
     for path in map(Path, files.values()):
         if not (path.is_file() or path.is_dir()):
-            return f"The features are not shown, since {path} is no longer there."
+            return f"The data cannot be read again, since {path} is no longer there."
     return None
 
 
@@ -105,5 +85,5 @@ def _read(run: Run) -> Dataset:
         return reread(data_only)[1].dataset
     except (InputError, OSError) as error:
         # The reader's own message may quote a file that is not this run's data.
-        message = "The features are not shown, since the data no longer matches this run."
+        message = "The data cannot be read again, since it no longer matches this run."
         raise InputError(message) from error

@@ -7,6 +7,7 @@ import pandas as pd
 
 from evalharness.core import Curve, Estimate, InputError
 from evalharness.core.run import Run
+from evalharness.data.slices import MOST_SLICES, can_slice
 from evalharness.decide import Check, Evidence, Verdict, evidence_of, stored_verdict
 from evalharness.decide.prediction_evidence import PredictionEvidence
 from evalharness.decide.verification.integrity import guarded
@@ -15,7 +16,8 @@ from evalharness.scoring.curves import curves
 from evalharness.scoring.predictions import FILE, SLICE, Predictions
 from evalharness.store import DamagedRun, file_in, read_run
 from evalharness.store.predictions import intact, with_labels
-from evalharness.viewer.features import can_reread, dataset_of
+from evalharness.viewer.background import StillReading
+from evalharness.viewer.features import dataset_of
 from evalharness.viewer.library import ListedRun, Stamp, outdated, stamp_of
 
 
@@ -79,14 +81,23 @@ class OpenRun:
         return self.evidence(split).outcomes(model).derived(curves)
 
     def slice_columns(self, split: str) -> list[str]:
-        """Those that the run kept, then the features if its data can be read again."""
-        run = self.run
-        can_slice = can_reread(run) and not run.data.image_shape
-        usable = (c.name for c in run.data.columns if c.type != "text" and c.role != "identifier")
-        target = [run.data.target or "target"] * run.problem.type.is_supervised
-        kept = self.evidence(split).predictions.slices
-        others = [name for name in usable if can_slice and name != run.data.target]
-        return list(dict.fromkeys([*kept, *target, *others]))
+        """Those that can be sliced: what the run kept, then the data's if it can be read again."""
+        run, predictions = self.run, self.evidence(split).predictions
+        columns = {name: predictions.frame[SLICE + name] for name in predictions.slices}
+        if run.problem.type.is_supervised and "target" in predictions.frame:
+            columns.setdefault(run.data.target or "target", predictions.frame["target"])
+        usable = (c for c in run.data.columns if c.type != "text" and c.role != "identifier")
+        others = [c.name for c in usable if c.name not in (*columns, run.data.target)]
+        unread = []
+        try:
+            if others and not run.data.image_shape:
+                columns |= dataset_of(run, patience=0.3).frame[others].items()
+        except StillReading:  # meanwhile, those that are sure to have few enough slices
+            types = {c.name: c.type for c in run.data.columns}
+            unread = [n for n in others if types[n] != "category" or run.data.rows <= MOST_SLICES]
+        except InputError:
+            pass
+        return [name for name, values in columns.items() if can_slice(values)] + unread
 
     @cached_property
     def rejudged(self) -> Check:

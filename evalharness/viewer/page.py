@@ -1,12 +1,14 @@
 """What a page is asked, and what it has to show."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 from urllib.parse import quote, urlencode
 
 import pandas as pd
+from starlette.datastructures import QueryParams
 from starlette.requests import Request
 
 from evalharness.core import InputError, unknown
@@ -56,6 +58,9 @@ class Page:
         self.frames: dict[str, Callable[[], pd.DataFrame]] = {}
         """What each CSV holds."""
         self.charts: dict[str, Plot] = {}
+        self.mistakes: dict[str, str] = {}
+        """What to say beside each field whose value cannot be used."""
+        self.is_pinned = False
 
     def show(self, **context: Any) -> None:
         self.context |= context
@@ -94,10 +99,24 @@ class Page:
             raise NotFound(str(unknown(f"{key} here called", asked, options)))
         return asked or (default if default in options else next(iter(options), "")) or ""
 
-    def here(self, **changes: Any) -> str:
-        """This page's address with some of its query changed. None removes a key."""
+    def pin(self, **view: str | None) -> None:
+        """Put these into the address, and so into every link and form. Defaults can change."""
+        kept = [(key, value) for key, value in self.query.multi_items() if key not in view]
+        self.query = QueryParams(kept + [(key, value) for key, value in view.items() if value])
+        self.is_pinned = True
+
+    @contextmanager
+    def field(self, key: str) -> Iterator[None]:
+        """If what depends on this field is refused, the rest of the page still stands."""
+        try:
+            yield
+        except InputError as error:
+            self.mistakes[key] = str(error)
+
+    def here(self, path: str | None = None, /, **changes: Any) -> str:
+        """This page's address with its path or some of its query changed. None removes a key."""
         kept = {key: self.query.getlist(key) for key in self.query if self.query[key]}
-        return address(self.path, **kept | changes)
+        return address(path or self.path, **kept | changes)
 
     def run(self, id: str | None = None) -> OpenRun:
         entry = self.library.find(id or self.named["id"])

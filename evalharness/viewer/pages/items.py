@@ -13,7 +13,8 @@ from evalharness.layout.runs import NO_CLASS
 from evalharness.layout.table import Link, Table, tag
 from evalharness.reports.exports import export_frame
 from evalharness.scoring.predictions import SLICE, Predictions
-from evalharness.viewer.features import StillReading, cells_of, pictures
+from evalharness.viewer.background import StillReading
+from evalharness.viewer.features import cells_of, pictures
 from evalharness.viewer.open_run import OpenRun, ViewedEvidence
 from evalharness.viewer.page import NotFound, Page, run_address
 from evalharness.viewer.pages.frame import choose_model, open_run
@@ -64,7 +65,9 @@ def item(page: Page) -> str:
     picture = pictures(run, cells) if cells is not None else None
     if cells is None:
         cells = stored.filter(regex=f"^{SLICE}").rename(columns=lambda n: n.removeprefix(SLICE))
-    cells = cells.iloc[:, run.data.features :] if picture else cells
+    cells = cells.drop(
+        columns=[c.name for c in run.data.columns if picture and c.role == "feature"]
+    )
     features = [[name, _written(value)] for name, value in cells.iloc[0].items()]
     page.paged("features", ["Column", "Value"], features, list)
     name = f"{'Item' if 'id' in stored else 'Row'} {_names(stored)[0]}"
