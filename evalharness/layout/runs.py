@@ -87,7 +87,9 @@ def named_scores(run: Run) -> Table:
 def absences(run: Run) -> list[str]:
     told = [f"{one.name} failed: {one.error}" for one in run.models if one.status == "failed"]
     reasons = "; ".join(f"{name} {why}" for name, why in run.left_out.items())
-    return told + [f"Left out: {reasons}. --learners runs them anyway."] * bool(reasons)
+    are_only_slow = all(why.startswith("would take") for why in run.left_out.values())
+    advice = " --learners runs them anyway." * are_only_slow
+    return told + [f"Left out: {reasons}.{advice}"] * bool(reasons)
 
 
 def metrics(run: Run, columns: Mapping[str, dict[str, Estimate]], title: str = "") -> Table:

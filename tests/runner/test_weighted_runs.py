@@ -11,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 import evalharness
 from evalharness import Learner
 from evalharness.core import InputError, Problem
+from evalharness.layout.runs import absences
 from evalharness.learners import Shape, Workload, resolve_learner
 from evalharness.learners.jobs import Fold, Job, run_trials
 from evalharness.store.predictions import read_predictions
@@ -201,6 +202,14 @@ def test_score_takes_sample_weight_and_its_export_reads_back(tmp_path):
         assert one.model("new").metrics["test"]["accuracy"].value == wanted
     with pytest.raises(InputError, match="weight differs"):
         evalharness.score({"a": table, "b": table.eval("weight = weight + 1")}, weight="weight")
+
+
+@pytest.mark.slow
+def test_a_default_run_names_the_learners_that_it_leaves_out():
+    run = evalharness.run(split_vote(150), weight="w", **QUICK)
+    (told,) = absences(run)
+    assert "knn cannot take weights" in told
+    assert "anyway" not in told
 
 
 def test_clustering_refuses_weights():
