@@ -41,7 +41,7 @@ def cell(models: list[pd.DataFrame], judge: str, labels: int, samples: int) -> d
     }
 
 
-def main(samples: int = 4000) -> None:
+def main(samples: int = 2000) -> None:
     table = pd.read_csv(DATA).sort_values("id")
     rates, differences = [], []
     for prompts, part in [("all", table), *table.groupby("prompts")]:

@@ -21,7 +21,7 @@ Bounds = tuple[float, float]
 Groups = np.ndarray | Grouping | None
 METHOD = "PPI++"
 UNSEEN = 1.5
-"""Whole disagreements that the sample may lack. With 1, a model at its margin passed 5.5%."""
+"""Whole disagreements that the sample may lack. With 1, too many pass at their margin."""
 RARE = 3.6
 """Below this count Wilson's outer end is too short for a one-sided 5% test."""
 FEWEST_LABELS, FEWEST_GROUPS = 30, 10
@@ -109,7 +109,7 @@ def corrected_difference(
     labels = human[0][both], human[1][both]
     alone = paired_means(*labels, _among(groups, both), alpha, bounds)
     limits, is_rate = (bounds[0] - bounds[1], bounds[1] - bounds[0]), _are_hits(labels, bounds)
-    span = _span(bounds, *judged, *human)
+    span = _span(bounds, *judged, *human) * math.sqrt(2)  # either model's sample may lack some
     return _with_p(_narrowed(alone, first - second, groups, span, limits, is_rate), alpha)
 
 
