@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evalharness.core import InputError, listed
 from evalharness.core.api import checked, takes
@@ -20,6 +20,9 @@ from evalharness.releases.options import PackOptions
 from evalharness.releases.packing import is_pack, unpacked, write_pack
 from evalharness.releases.record import Release, find_release, read_release
 from evalharness.store.outputs import check_destination
+
+if TYPE_CHECKING:
+    from evalharness.decide.verdict import Verdict
 
 _OF_A_RUN = ("policy", "replay", "model", "by", "data", "test_data", "task", "arguments")
 
@@ -61,7 +64,7 @@ def _no_release(given: object) -> Any:
 
 
 @takes(GateOptions, "run", "policy", "ledger")
-def gate(options: GateOptions) -> Any:
+def gate(options: GateOptions) -> "Verdict | Any":
     """Judge a run by a policy file, by default the one that it locked, or a release by its file.
 
     The evidence is verified first, and the verdict is stored beside it.
