@@ -65,7 +65,7 @@ class Exchange(NamedTuple):
 
 def read_exchanges(path: Path, uuids: Iterable[str], brief: bool = False) -> dict[str, Exchange]:
     """Those that the log holds; no other sample is read. If `brief`, no transcript is kept."""
-    found = {}
+    found: dict[str, Exchange] = {}
     try:
         places = _places(path, path.stat().st_mtime_ns)
         held = [uuid for uuid in uuids if uuid in places]

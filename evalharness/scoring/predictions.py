@@ -120,7 +120,7 @@ class Predictions:
                     if name.startswith("score:")
                     and not np.array_equal(values, outcomes.prediction, equal_nan=True)
                 ]
-                others += [outcomes.weights] * (outcomes.weights is not None)
+                others += [] if outcomes.weights is None else [outcomes.weights]
                 for values in (outcomes.target, outcomes.prediction, outcomes.ranking, *others):
                     if values is not None and values.dtype == object:
                         found.update(pd.util.hash_array(values).astype("<u8").tobytes())

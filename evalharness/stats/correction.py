@@ -99,7 +99,7 @@ def corrected_difference(
 ) -> Difference:
     """The first model less the second, on the same items. Each has a correction of its own."""
     known = ~np.isnan(human)
-    both = known.all(axis=0)
+    both = np.asarray(known.all(axis=0))
     if 2 * both.sum() <= known.sum(axis=1).min():
         pairs = zip(judged, human, strict=True)
         ours, theirs = (corrected_mean(*pair, groups, alpha, bounds) for pair in pairs)

@@ -81,9 +81,8 @@ def refit(run: Run) -> StudyFit:
 
 def _fitted(run: Run, rows: pd.DataFrame, design: Design) -> StudyFit:
     review = run.reviews.get(ACCURACY)
-    return StudyFit(
-        rows, design, review and Reviewed(rows, by_item(read_labels(run)), review.share)
-    )
+    reviewed = Reviewed(rows, by_item(read_labels(run)), review.share) if review else None
+    return StudyFit(rows, design, reviewed)
 
 
 def recompute(run: Run) -> Run:

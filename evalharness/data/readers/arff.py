@@ -51,7 +51,8 @@ def read_arff(source: Source) -> Cells:
     attributes = read_header(text[: data.start()]) if data else []
     if not data or not attributes:
         raise InputError("An ARFF file needs @attribute lines and then a line that says @data.")
-    body, weights = text[data.end() :], []
+    body = text[data.end() :]
+    weights: list[float] = []
     tokens = dense_tokens(body, len(attributes))
     if tokens is None:
         tokens, weights = any_tokens(body, attributes, text.count("\n", 0, data.end()) + 1)

@@ -24,8 +24,8 @@ def check_labels(run: Run) -> list[Check]:
             items = replies.items(model)
             if set(own["item"]) != set(items[drawing_order(items)[: review.draws[-1]]]):
                 faults.append(f"the labelled items of {model} are not those of the draw")
-        fresh = review.model_copy(update={"models": measured(labels, replies.scale.bounds)})
-        stored, fresh = (one.model_dump(mode="json") for one in (review, fresh))
+        again = review.model_copy(update={"models": measured(labels, replies.scale.bounds)})
+        stored, fresh = (one.model_dump(mode="json") for one in (review, again))
         faults += disagreements(stored, fresh, score, [] if run.has_earlier_figures else None)
     told = "The draw, and the judge's bias and agreement, follow from the stored labels."
     return [Check.of("labels", faults, told)]

@@ -273,7 +273,8 @@ class _Table:
         frame, roles = self.frame, self.roles
         answered = {*answers.values(), *(spoken_for or ()), roles.get("target")}
         self._refuse_decimal_commas(name for name in frame if name in answered)
-        names = {role: roles[role] for role in ("id", "target", "group", "weight") if role in roles}
+        kept = ("id", "target", "group", "weight")
+        names: dict[str, str] = {role: roles[role] for role in kept if role in roles}
         names |= answers
         if "status" in frame and (self.is_export or (as_text(frame["status"]) == "ok").any()):
             names["status"] = "status"
