@@ -114,13 +114,15 @@ def test_an_edited_run_gets_no_report(gated, cli, tmp_path, name):
 def test_cells_rules_and_the_command_appear_only_when_asked_for(written, monkeypatch):
     monkeypatch.setattr("sys.argv", ["private-script.py", "--flag"])
     frame = table(200).assign(part=["train"] * 150 + ["test"] * 50)
-    frame.loc[190:, "colour"] = "secret-cell"
+    frame.loc[:9, "colour"] = ["secret-cell"] * 7 + ["Secret-Cell"] * 3
+    frame.loc[190:, "colour"] = "sealed-cell"
     run = evalharness.run(frame, split_column="part", **CHEAP)
     (rules,) = (one.text for one in run.model("tree").analyses if one.text)
     private = ["secret-cell", rules.splitlines()[0], run.provenance.command]
     plain, full = (page(written(run, details=asked), "md").text for asked in (False, True))
     assert not any(text in plain for text in private)
-    assert all(text in full for text in private)
+    assert [text for text in private if text not in full] == []
+    assert "sealed-cell" not in plain + full
     assert "no training row has (colour)" in plain
 
 
