@@ -1,9 +1,14 @@
 """A comparison as the terminal shows it."""
 
+from typing import Any
+
 from evalharness.cli.printing import print_table, say, verbatim
 from evalharness.core import Dendrogram, figure
+from evalharness.core.errors import counted
 from evalharness.decide import Comparison
 from evalharness.layout import decisions
+from evalharness.layout.items import flip_titles, preview
+from evalharness.layout.table import table, text_of
 
 
 def print_comparison(found: Comparison) -> None:
@@ -13,6 +18,8 @@ def print_comparison(found: Comparison) -> None:
     else:
         print_table(decisions.scores(found))
         print_table(decisions.ranks(found))
+    for model, rows in found.flipped.items():
+        _print_flips(rows, model, found.baseline or "")
     if found.alike:
         say(f"\nWho errs alike ({found.alike.distance})", bold=True)
         for line in _tree(found.alike):
@@ -37,6 +44,26 @@ def _print_differences(found: Comparison) -> None:
     for model in [one.model for one in found.differences] or found.estimates:
         sliced = decisions.slices(found.slices, model, found.baseline)
         print_table(sliced._replace(title=f"{found.metric} of {model}, by slice"))
+
+
+def _print_flips(rows: list[dict[str, Any]], model: str, baseline: str) -> None:
+    titles = flip_titles(model, baseline)
+    rows = [{key: preview(cell) for key, cell in row.items()} for row in rows]
+    say(f"\n{counted(len(rows), 'item')} changed from {baseline} to {model}", indent=2, bold=True)
+    if rows and "question" not in rows[0]:
+        print_table(table([titles[key] for key in rows[0]], (list(row.values()) for row in rows)))
+        return
+    # Three texts do not fit side by side.
+    for row in rows:
+        name = "id" if "id" in row else "row"
+        say(f"\n{titles[name]} {row[name]}: {row['change']}", bold=True)
+        lines = {"Question": row["question"], "Target": row.get("target")}
+        for side, speaker in (("baseline_", baseline), ("", model)):
+            reply, answer = row.get(side + "reply"), text_of(row[side + "answer"])
+            lines[speaker] = answer if reply in (None, answer) else f"[{answer}] {reply}"
+        for label, words in lines.items():
+            if words:
+                say(f"  {label}: {words}", indent=4)
 
 
 def _tree(dendrogram: Dendrogram) -> list[str]:

@@ -151,6 +151,7 @@ class CompareOptions(Ranking, Inputs, Logs):
         list[Stored], Flag("One run, several, or a folder of runs.", "RUN...", ARGUMENT)
     ] = []
     by: By = []
+    flips: Annotated[bool, Flag("List the items that changed, with what each model said.")] = False
     split: Annotated[str | None, Flag("validation or test. [default: test, once open]", "NAME")] = (
         None
     )

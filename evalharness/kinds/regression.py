@@ -57,7 +57,7 @@ class Regression(Kind):
         return scoring.curves.residual_curves(outcomes)
 
     def shown(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
-        return {"Error": outcomes.prediction - outcomes.target}
+        return {"Residual (target minus prediction)": outcomes.target - outcomes.prediction}
 
     def hub_task(self, data: DataSummary) -> str:
         return "tabular-regression" if data.columns else "other"

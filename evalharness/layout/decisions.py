@@ -31,10 +31,12 @@ def slices(found: Sequence["Slice"], model: str, baseline: str | None) -> Table:
     rows = []
     for one in found:
         lead = next((change for change in one.differences if change.model == model), None)
-        against = [one.estimates[lead.baseline], lead, tag(lead.outcome)] if lead else [None] * 3
+        against: list[object] = [None] * 4
+        if lead:
+            against = [one.estimates[lead.baseline], lead, _p(lead.p_adjusted), tag(lead.outcome)]
         rows.append([f"{one.column} = {one.value}", one.n, one.estimates[model], *against])
-    holm = "Each interval is its own. Outcomes allow for the number of comparisons (Holm)."
-    header = ["Slice", "Items", model, baseline or "", "Difference", "Outcome"]
+    holm = "Each interval is its own. p and outcomes allow for the number of comparisons (Holm)."
+    header = ["Slice", "Items", model, baseline or "", "Difference", _P, "Outcome"]
     return table(header, rows, "slices", notes=[holm] * any(row[-1] for row in rows))
 
 

@@ -9,11 +9,13 @@ from evalharness.core.api import takes
 from evalharness.core.commands import CompareOptions
 from evalharness.core.run import Run
 from evalharness.decide.comparison import across_runs
-from evalharness.decide.comparison.disagreement import err_alike, flips
+from evalharness.decide.comparison.disagreement import changes, err_alike, flips
+from evalharness.decide.comparison.listing import flips_listed
 from evalharness.decide.comparison.pairing import Joined, mismatch
 from evalharness.decide.comparison.results import Comparison, ModelDifference, Slice
 from evalharness.decide.evidence import Evidence, evidence_of, last_split
 from evalharness.decide.named_code import load_scorers
+from evalharness.decide.prediction_evidence import PredictionEvidence
 from evalharness.stats import holm
 from evalharness.store import RunRef, load_complete_run
 from evalharness.store.folder import RECORD
@@ -34,6 +36,8 @@ def compare(options: CompareOptions) -> Comparison:
         loaded, evidence_for, options.baseline, options.metric, options.by, options.split
     )
     found.notes[:0] = notes
+    if options.flips:
+        _list_flips(found, [evidence_for(run, found.split or "") for run in loaded if found.paired])
     return found
 
 
@@ -101,9 +105,9 @@ def slices(evidence: Evidence, metric: str, baseline: str, column: str) -> list[
     for value, part in evidence.slices(column).items():
         if n := part.size:
             estimates = {model: part.estimate(model, metric) for model in part.models}
-            changes = differences(part, metric, baseline)
+            own = differences(part, metric, baseline)
             found.append(
-                Slice(column=column, value=value, n=n, estimates=estimates, differences=changes)
+                Slice(column=column, value=value, n=n, estimates=estimates, differences=own)
             )
     _adjusted([difference for one in found for difference in one.differences])
     return found
@@ -126,6 +130,23 @@ def _pair(found: Comparison, evidence: Evidence, baseline: str, by: Sequence[str
     found.estimates = {model: evidence.estimate(model, metric) for model in evidence.models}
     found.n, found.alike = evidence.size, err_alike(evidence)
     found.slices = [one for column in by for one in _slices(evidence, metric, baseline, column)]
+
+
+def _list_flips(found: Comparison, parts: list[Evidence]) -> None:
+    if not parts:
+        found.notes.append("Flips need runs on the same items, so there are none.")
+        return
+    evidence = parts[0] if len(parts) == 1 else Joined(parts)
+    for one in found.differences:
+        changed = changes(evidence, one.model, one.baseline, one.metric)
+        if changed is None or not isinstance(evidence, PredictionEvidence):
+            raise InputError(
+                "--flips lists items that are right or wrong, or have a score with a direction, "
+                f"and {one.metric} gives neither here. Leave it out, or name another --metric."
+            )
+        rows, unread = flips_listed(evidence, one.model, one.baseline, changed)
+        found.flipped[one.model] = rows.astype(object).where(rows.notna(), None).to_dict("records")
+        found.notes += [note for note in unread if note not in found.notes]
 
 
 def _adjusted(found: list[ModelDifference]) -> list[ModelDifference]:

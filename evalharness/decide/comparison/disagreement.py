@@ -11,7 +11,8 @@ from evalharness.decide.comparison.results import Flips
 from evalharness.decide.evidence import Evidence
 from evalharness.decide.named_code import scorer_of
 from evalharness.decide.prediction_evidence import PredictionEvidence
-from evalharness.scoring.named import Named
+from evalharness.scoring.corrected import judged_values, score_meant
+from evalharness.scoring.named import APART, Named
 
 
 def flips(evidence: Evidence, model: str, baseline: str, metric: str) -> Flips | None:
@@ -44,6 +45,35 @@ def flipped_items(evidence: Evidence, model: str, baseline: str) -> pd.DataFrame
         after=evidence.column(model, answer).take(rows),
         change=np.where(ours[rows], "fixed", "broken"),
     ).reset_index(drop=True)
+
+
+def changes(evidence: Evidence, model: str, baseline: str, metric: str) -> pd.DataFrame | None:
+    """The items that flipped or, where each has a score, whose score moved: the worst first.
+
+    The index is each item's place, and `change` says which way. None if items cannot change so.
+    """
+    if not isinstance(evidence, PredictionEvidence):
+        return None
+    problem, higher_is_better = evidence.run.problem, evidence.scale(metric).higher_is_better
+    is_plain = problem.type.is_marked and metric == problem.type.scorers()[0].name
+    if flips(evidence, model, baseline, metric):
+        gain = np.subtract(*_right(evidence, model, baseline), dtype=float)
+        found = pd.DataFrame({"change": np.where(gain > 0, "fixed", "broken")})
+    elif higher_is_better is not None and (
+        is_plain or score_meant(metric, problem) in problem.scores
+    ):
+        evidence.check_paired([model, baseline])
+        sides = {"score": model, "baseline_score": baseline}
+        values = {key: judged_values(metric, evidence.outcomes(one)) for key, one in sides.items()}
+        found = pd.DataFrame(values).replace(APART, np.nan)
+        # To lose a score is the worst change of all.
+        merit = (found * (1 if higher_is_better else -1)).fillna(-np.inf)
+        gain = (merit["score"] - merit["baseline_score"]).fillna(0).to_numpy()
+        found["change"] = np.where(gain > 0, "better", "worse")
+    else:
+        return None
+    moved = np.flatnonzero(gain)
+    return found.take(moved[np.lexsort([evidence.column(model, "row").take(moved), gain[moved]])])
 
 
 def err_alike(evidence: Evidence) -> Dendrogram | None:

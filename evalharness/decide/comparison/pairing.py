@@ -145,8 +145,9 @@ class Joined(PredictionEvidence):
         return notes
 
     def known_as(self, name: str) -> str:
-        """A name that clashes means the first run's model."""
-        matches = (known for known, (_, model) in self.origins.items() if model == name)
+        """A name that clashes means the first run's model. `model@run` always serves."""
+        spellings = {key: (own, f"{own}@{one.run.id}") for key, (one, own) in self.origins.items()}
+        matches = (known for known in spellings if name in spellings[known])
         return name if name in self.origins else next(matches, name)
 
     def _renamed(self, name: str) -> Predictions:

@@ -108,6 +108,8 @@ class Comparison(Result):
     n: int = 0
     estimates: dict[str, Estimate] = {}
     slices: list[Slice] = []
+    flipped: dict[str, list[dict[str, Any]]] = {}
+    """With `flips`, for each model the items that changed from the baseline, the worst first."""
     alike: Dendrogram | None = None
     table: list[RunScore] = []
     """With several runs, a row for each run and model."""
