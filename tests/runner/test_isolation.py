@@ -113,7 +113,9 @@ def test_blanks_are_filled_from_training_rows_alone(shared, tmp_path):
         models.append([pickle.loads((run.path / m.file).read_bytes()) for m in run.models[1:]])
     assert models[0][0][-1][0].transformers_[0][1].statistics_ == pytest.approx([5.0])
     assert (models[0][1][-1].coef_ == models[1][1][-1].coef_).all()
-    assert any("violet" in finding.message for finding in run.findings)
+    (unseen,) = (finding for finding in run.findings if finding.kind == "unseen_category")
+    assert unseen.evidence["rows"] == frame.isin(["violet"]).any(axis=1).sum()
+    assert "violet" not in unseen.message
 
 
 def test_whole_speakers_are_held_out(shared):
