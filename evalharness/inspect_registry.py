@@ -8,7 +8,7 @@ from typing import Any
 from inspect_ai import Task, task
 
 import evalharness
-from evalharness.llm import scorers  # noqa: F401 (registers them)
+from evalharness.llm import head_to_head, scorers  # noqa: F401 (registers them)
 from evalharness.studies.simulation import scorers as persuasion_scorers  # noqa: F401
 
 

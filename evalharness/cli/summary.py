@@ -3,6 +3,7 @@
 import shlex
 
 from evalharness.cli.printing import print_findings, print_json, print_table, say, verbatim
+from evalharness.core.analysis import LEADS, SENSITIVITY
 from evalharness.core.run import Run
 from evalharness.store import log_folder
 from evalharness.store.migrations import earlier_notes
@@ -44,7 +45,7 @@ def _print_prompts(run: Run) -> None:
     for model in (model for model in run.models if model.usage):
         if (tried := len(model.candidates)) > 1 and model.status == "ok":
             say(f"{model.name}: prompt {model.best + 1} of {tried} is best.", indent=2)
-        for analysis in model.analyses:
+        for analysis in (one for one in model.analyses if one.name not in (SENSITIVITY, LEADS)):
             say(f"{model.name}: {analysis.summary}", indent=2)
 
 

@@ -3,6 +3,9 @@
 from evalharness.core.base import Record
 from evalharness.core.estimate import Estimate
 
+SENSITIVITY, LEADS = "sensitivity", "sensitivity:leads"
+"""The analyses that hold a figure for each way of asking a language model."""
+
 
 class Curve(Record):
     title: str

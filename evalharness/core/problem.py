@@ -39,6 +39,8 @@ class NamedScore(Record):
     """The score of which this is only another name."""
     judge: str | None = None
     """The model that gave it, if one did."""
+    opponent: str | None = None
+    """Whose replies a model's were compared with, if it is one of `scoring.win_rates`."""
     missing: str | None = None
     """Why it cannot be given, though the source reports it."""
 
@@ -90,6 +92,15 @@ class Problem(Record):
         if self.headline and not self.scores[self.headline].is_grade:
             self.kind = "score"
         self.awaits_scores = False
+
+    @property
+    def opponent(self) -> str | None:
+        """Whom its win rates are against."""
+        return next((one.opponent for one in self.scores.values() if one.opponent), None)
+
+    def is_opponent(self, model: str, score: str) -> bool:
+        """Whether it is compared with itself there, so that it draws and needs no label."""
+        return score in self.scores and self.scores[score].opponent == model
 
     @property
     def type(self) -> "Kind":

@@ -99,6 +99,7 @@ class Prompting(Options):
     prompts: Annotated[
         list[str], Flag("A template around {question}; repeatable.", "TEXT|FILE", "--prompt")
     ] = []
+    reorder: Annotated[bool, Flag("Also ask validation items with their options moved.")] = False
     shots: Annotated[int, Field(ge=0), Flag("Training items to show as examples.", "N")] = 0
     epochs: Annotated[PositiveInt | None, Flag("Times to ask each item.", "N")] = None
     prices: Annotated[

@@ -28,10 +28,11 @@ def judges_of(policy: Policy, run: Run) -> dict[str, str]:
 def objections(policy: Policy, run: Run, models: list[str]) -> Iterator[Reason]:
     for score in judges_of(policy, run):
         review = run.reviews.get(score)
-        counts = {model: review.labels_of(model) if review else 0 for model in models}
+        judged = [model for model in models if not run.problem.is_opponent(model, score)]
+        counts = {model: review.labels_of(model) if review else 0 for model in judged}
         wanted = min(policy.human_labels, *(run.model(one).details["test"].n for one in models))
-        short = [model for model in models if counts[model] < wanted]
-        if review and (absent := [model for model in models if model not in review.models]):
+        short = [model for model in judged if counts[model] < wanted]
+        if review and (absent := [model for model in judged if model not in review.models]):
             yield Reason.of("not_reviewed", metric=score, models=listed(absent))
         elif short:
             has = listed(f"{model} has {counts[model]:,}" for model in short)

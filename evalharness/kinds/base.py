@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from evalharness import scoring
 from evalharness.core import Curve, InputError, Problem, Registry
-from evalharness.layout import reviews
+from evalharness.layout import reviews, win_rates
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -80,7 +80,8 @@ class Kind:
 
     def cautions(self, run: Run) -> list[str]:
         """What must be said beside any comparison or verdict."""
-        return [run.staging.caution] if run.staging else list(reviews.cautions(run))
+        staged = [run.staging.caution] if run.staging else []
+        return [*staged, *reviews.cautions(run), *win_rates.cautions(run)]
 
     def scorers(self) -> list[Scorer]:
         """The default metrics. The first selects the winner unless the user names another."""

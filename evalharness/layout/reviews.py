@@ -26,6 +26,7 @@ def judges(run: Run) -> Iterator[Table]:
 
 
 def cautions(run: Run) -> Iterator[str]:
+    yield from _own_judges(run)
     for score, review in run.reviews.items():
         checked = review.models.values()
         drawn = max(one.drawn for one in checked)
@@ -36,7 +37,8 @@ def cautions(run: Run) -> Iterator[str]:
         told = [f"{score} is corrected by human labels on {counted(drawn, 'item')}, {how}."]
         if empty := sum(one.drawn - one.labelled for one in checked):
             told.append(f"Left empty, which counts against a release: {empty:,}.")
-        tested = (one.name for one in run.account.models if "test" in one.metrics)
+        tested = [one.name for one in run.account.models if "test" in one.metrics]
+        tested = [name for name in tested if not run.problem.is_opponent(name, score)]
         if absent := [name for name in tested if not review.labels_of(name)]:
             told.append(f"It is still on the judge's word for {listed(absent)}.")
         if "validation" in run.scored_splits:
@@ -46,6 +48,16 @@ def cautions(run: Run) -> Iterator[str]:
         if review.changed:
             told.append(f"Labels that were changed after they were taken in: {review.changed:,}.")
         yield " ".join(told)
+
+
+def _own_judges(run: Run) -> Iterator[str]:
+    """One model may be reached through several providers."""
+    problem = run.problem
+    named = filter(None, [problem.judge, *(score.judge for score in problem.scores.values())])
+    judges = {one.rpartition("/")[2].casefold() for names in named for one in names.split(", ")}
+    for name in dict.fromkeys([*(model.name for model in run.models), problem.opponent or ""]):
+        if name.rpartition("/")[2].casefold() in judges:
+            yield f"{name} is both a contestant and the judge, and may favour its own replies."
 
 
 def _known(found: Estimate) -> Estimate | None:

@@ -8,6 +8,7 @@ from evalharness.core.errors import counted
 from evalharness.core.finding import gravest_first
 from evalharness.core.run import ModelResult, Run
 from evalharness.core.wording import SPLIT_TITLES
+from evalharness.layout import win_rates
 from evalharness.layout.table import NOTES, Table, Tag, table, tag, tally
 
 NO_CLASS = "(no class)"
@@ -61,7 +62,8 @@ def ranking(run: Run, split: str, metric: str) -> Table:
     items = counted(next(one.details[split].n for one in models if one.metrics), "item")
     items += " (stopped early)" * (split == "test" and run.stopped_early)
     title = f"{SPLIT_TITLES[split].capitalize()}, {items}, 95% intervals"
-    return table(["Model", *shown, NOTES], rows, split, title, absences(run) if is_first else [])
+    notes = [*win_rates.standard_errors(run, split), *(absences(run) if is_first else [])]
+    return table(["Model", *shown, NOTES], rows, split, title, notes)
 
 
 def distinct(run: Run) -> list[str]:
@@ -81,7 +83,7 @@ def named_scores(run: Run) -> Table:
         if name in distinct(run) and any(name in one for one in figures.values())
     ]
     title = f"The task's figures on {split}, 95% intervals"
-    return table(["Figure", *figures, "Better"], rows, "scores", title)
+    return table(["Figure", *figures, "Better"], rows, "scores", title, win_rates.meanings(run))
 
 
 def absences(run: Run) -> list[str]:

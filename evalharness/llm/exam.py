@@ -20,6 +20,7 @@ from evalharness.llm.events import delivery_notes
 from evalharness.llm.figure_names import Wanted, name_figures
 from evalharness.llm.figures import figures_in
 from evalharness.llm.grades import answers_in, error_in, usage_of
+from evalharness.llm.head_to_head import Replies, facing, is_head_to_head, replies_in
 from evalharness.llm.instalments import Instalments
 from evalharness.llm.items import sharing_a_question
 from evalharness.llm.limits import eval_options, meter, solving_identity
@@ -33,6 +34,7 @@ from evalharness.llm.prompts import (
     worked_examples,
 )
 from evalharness.llm.questions import Questions, Unit
+from evalharness.llm.reordering import reordered
 from evalharness.llm.replies import Journals
 from evalharness.llm.spending import spending_in
 
@@ -45,6 +47,12 @@ BRIEF_TOKENS = 128
 class Paper:
     rows: np.ndarray
     sitting: Sitting
+
+    def reordered(self) -> "Paper":
+        samples = list(map(reordered, self.sitting.samples))
+        if samples == self.sitting.samples:
+            raise InputError("No question here has options that can be moved. Leave out --reorder.")
+        return replace(self, sitting=replace(self.sitting, samples=samples))
 
 
 @dataclass(frozen=True)
@@ -64,6 +72,7 @@ class Exam:
     def __init__(self, task: Task, dataset: Dataset, journals: Journals, wanted: Wanted) -> None:
         self.wanted = wanted
         self.task, self.dataset, self.journals = task, dataset, journals
+        self.prompts = list(dict.fromkeys(task.prompts)) or [""]
         self.questions = task.data if isinstance(task.data, Questions) else None
         self.source: inspect_ai.Task = (
             self.questions.task if self.questions else table_task(dataset, np.arange(1))
@@ -84,6 +93,8 @@ class Exam:
             if not isinstance(spec, list)
         }
         self.role_identities = {name: role.identity() for name, role in self.roles.items()}
+        self.opponent = self._opponent() if is_head_to_head(self.source) else None
+        self.opposing: Replies = {}
         known = [*self.speakers, *(role.name for role in self.roles.values())]
         for name in task.prices.keys() - known:
             raise unknown("model in this run called", name, known)
@@ -113,11 +124,13 @@ class Exam:
         return Paper(rows, Sitting(self.source, samples, setup, self._role_voices, options, alike))
 
     def together(self, prompts: dict[str, str]) -> list[list[str]]:
-        """The models that can be asked at once. Local ones take turns, to spare memory."""
+        """The models that can be asked at once. Local ones take turns, to spare memory, and
+        an opponent goes first."""
         groups: dict[tuple, list[str]] = {}
-        for name, prompt in prompts.items():
+        for name in sorted(prompts, key=lambda name: name != self.opponent):
             speaker = self.speakers[name]
-            key = (prompt, repr(speaker.settings), speaker.is_local and name)
+            is_alone = speaker.is_local or name == self.opponent
+            key = (prompts[name], repr(speaker.settings), is_alone and name)
             groups.setdefault(key, []).append(name)
         return list(groups.values())
 
@@ -130,11 +143,13 @@ class Exam:
         earlier: list[Instalments],
     ) -> list[Marked]:
         """With `earlier`, only what they lack is asked, and all is marked as one."""
-        sitting = _prompted(paper.sitting, prompt)
-        sitting = earlier[0].rest_of(sitting) if earlier else sitting
+        sitting = earlier[0].rest_of(paper.sitting) if earlier else paper.sitting
+        sitting = _prompted(self._opposed(sitting, voices[0]), prompt)
         marked = []
         for place, answered in enumerate(ask_together(voices, sitting, progress)):
             log, usage = answered.log, usage_of(answered.log, self.task.prices)
+            if voices[place].speaker.name == self.opponent and prompt == self.prompts[0]:
+                self.opposing |= replies_in(log)
             whole = earlier[place].add(answered, sitting) if earlier else log
             marked.append(
                 Marked(
@@ -151,7 +166,7 @@ class Exam:
         """The task's scores, from its first few items. No figure comes of them."""
         few = replace(paper.sitting, samples=paper.sitting.samples[:REHEARSED])
         try:
-            log = ask(voice, _prompted(few, prompt), lambda _: None).log
+            log = ask(voice, _prompted(self._opposed(few, voice), prompt), lambda _: None).log
         except NotStarted:
             raise
         except InputError:  # a metric may need more items; any other fault soon comes up again
@@ -159,6 +174,29 @@ class Exam:
         scores = (score for one in log.samples or [] for score in (one.scores or {}).values())
         is_scored = any(score.value == score.value for score in scores)
         return self._read(log, paper.sitting)[1] if is_scored else None
+
+    def _opponent(self) -> str:
+        name = self.task.baseline or next(iter(self.speakers))
+        if len(self.speakers) < 2 or "grader" not in self.roles:
+            raise InputError(
+                "A win rate needs a baseline, a rival and a judge: "
+                "--model OLD --model NEW --role grader=JUDGE."
+            )
+        if name not in self.speakers:
+            raise unknown("model", name, self.speakers)
+        return name
+
+    def _opposed(self, sitting: Sitting, voice: Voice) -> Sitting:
+        """With the opponent's replies under its first prompt. Any that an earlier command asked
+        for come from its journal."""
+        if self.opponent is None:
+            return sitting
+        lacking = [one for one in sitting.samples if (str(one.id), 1) not in self.opposing]
+        sitting = replace(sitting, setup=[*sitting.setup, facing(self.opponent, self.opposing)])
+        if lacking and voice.speaker.name != self.opponent:
+            rest = _prompted(replace(sitting, samples=lacking), self.prompts[0])
+            self.opposing |= replies_in(ask(self.voice(self.opponent), rest, lambda _: None).log)
+        return sitting
 
     def _read(self, log: EvalLog, sitting: Sitting) -> tuple[pd.DataFrame | None, Problem | None]:
         if all(one.error and not one.scores for one in log.samples or []):

@@ -15,6 +15,7 @@ from evalharness.core.settings import Settings
 from evalharness.llm.figures import NO_CODE, Figure, Figures
 from evalharness.scoring.named import Marks, names_for
 from evalharness.scoring.numeric import check_bounds
+from evalharness.scoring.win_rates import WIN_RATE, declare_win_rate
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,8 @@ def name_figures(found: Figures, wanted: Wanted) -> Scored:
             columns[f"epochs:{source}"] = pd.array(list(map(_as_json, epochs.tolist())), "str")
     repeats = max((epochs.shape[1] for epochs in found.epochs.values()), default=1)
     problem = Problem(kind=kind, scores=scores, headline=first[0], epochs=repeats)
+    if found.opponent and WIN_RATE in scores:
+        declare_win_rate(problem, found.opponent)
     return Scored(problem, head.key.scorer, pd.DataFrame(columns))
 
 

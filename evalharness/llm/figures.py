@@ -16,6 +16,7 @@ from inspect_ai.scorer import ScoreReducer, mean
 from evalharness.core import InputError
 from evalharness.llm.figure_columns import Columns, columns_of
 from evalharness.llm.grades import number_of
+from evalharness.llm.head_to_head import opponent_in
 from evalharness.llm.mark_sheets import MarkSheet, View, part_of
 from evalharness.llm.metrics import EXPORTED, SPREADS, Metric, markers, reducers
 from evalharness.llm.questions import Unit
@@ -64,6 +65,8 @@ class Figures:
     """For each scorer or part that gives numbers, items by epochs."""
     judges: dict[str, str]
     """For each scorer that asked a model, which."""
+    opponent: str | None
+    """Whose replies a judge compared these with."""
 
 
 Reported = dict[Key, float]
@@ -83,7 +86,9 @@ def figures_in(log: EvalLog, units: list[Unit], task: inspect_ai.Task | None = N
         for sheet in sheets
         for part, values in sheet.numbers.items()
     }
-    return Figures(found, _headline(log), len(units), epochs, judges_in(log))
+    opponents = (opponent_in(one.scores).get("name") for one in log.samples or [])
+    opponent = next(filter(None, opponents), None)
+    return Figures(found, _headline(log), len(units), epochs, judges_in(log), opponent)
 
 
 def _headline(log: EvalLog) -> Key | None:

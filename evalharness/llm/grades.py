@@ -90,7 +90,8 @@ def _status(sample: EvalSample, score: Score | None) -> str:
         return "over a limit"
     if score.reason in _UNREADABLE:
         return "cut short" if stop in ("max_tokens", "model_length") else "unparsable"
-    return "unscored" if score.value != score.value else "ok"
+    parts = score.value.values() if isinstance(score.value, dict) else [score.value]
+    return "unscored" if all(part != part for part in parts) else "ok"
 
 
 def error_in(sample: EvalSample) -> str | None:

@@ -1,4 +1,4 @@
-"""Reads a file of multiple-choice questions."""
+"""Reads a file of questions, multiple-choice or open-ended."""
 
 import json
 import re
@@ -39,8 +39,7 @@ _OF_SOME_OTHERS = re.compile(
 
 def read_quiz(path: Path) -> list[Sample]:
     """One sample for each row, its options in an order that follows from their text alone."""
-    frame = read_cells(path)
-    frame.columns = [re.sub(r"[\W_]+", " ", name.casefold()).strip() for name in frame]
+    frame = _table(path)
     question, answer = (_column(frame, names, path) for names in (_QUESTION, _ANSWER))
     # Only letters that run on from A, so that a column such as n is not offered as an option.
     named = {*takewhile(frame.__contains__, ascii_uppercase.lower()), *_LIST}
@@ -72,6 +71,12 @@ def read_quiz(path: Path) -> list[Sample]:
             frame[question], options, rights, _metadata(others, path), strict=True
         )
     ]
+
+
+def _table(path: Path) -> pd.DataFrame:
+    frame = read_cells(path)
+    frame.columns = [re.sub(r"[\W_]+", " ", name.casefold()).strip() for name in frame]
+    return frame
 
 
 def _column(frame: pd.DataFrame, names: tuple[str, ...], path: Path) -> str:
@@ -163,10 +168,29 @@ def _sample(question: str, options: list[str], right: str, metadata: dict) -> Sa
 def _in_order(question: str, options: list[str]) -> list[str]:
     """Shuffled, as far as the options' meaning allows."""
     given = list(dict.fromkeys(filter(None, options)))
-    closing = list(takewhile(_OF_ALL_OTHERS.fullmatch, reversed(given)))[::-1]
-    others = given[: len(given) - len(closing)]
-    if any(_OF_SOME_OTHERS.search(one) or _OF_ALL_OTHERS.fullmatch(one) for one in others):
+    if not (free := movable(given)):
         # A gap or a repeat keeps its place too, or the letters after it would change.
         last = options.index(given[-1])
         return [one or "(no option)" for one in options[: last + 1]]
-    return sorted(others, key=lambda one: digest_of([question, one])) + closing
+    return sorted(given[:free], key=lambda one: digest_of([question, one])) + given[free:]
+
+
+def movable(options: list[str]) -> int:
+    """How many of the first options can change places and keep their meaning."""
+    closing = list(takewhile(_OF_ALL_OTHERS.fullmatch, reversed(options)))
+    others = options[: len(options) - len(closing)]
+    refer = any(_OF_SOME_OTHERS.search(one) or _OF_ALL_OTHERS.fullmatch(one) for one in others)
+    return 0 if refer else len(others)
+
+
+def read_questions(path: Path) -> list[Sample]:
+    """Open-ended ones, with no target. The other columns are metadata."""
+    frame = _table(path)
+    question = _column(frame, (*_QUESTION, "instruction"), path)
+    if {"instruction", "input"} <= set(frame):  # as in Alpaca's files, where both are the question
+        parts = frame[["instruction", "input"]].fillna("").agg("\n\n".join, axis=1).str.strip()
+        frame, question = frame.drop(columns="instruction").assign(input=parts), "input"
+    if (empty := frame[question].fillna("").str.strip() == "").any():
+        raise InputError(f"Row {empty.argmax() + 1} of {path.name} has no question. Remove it.")
+    rows = zip(frame[question], _metadata(frame.drop(columns=question), path), strict=True)
+    return [Sample(text, id=metadata.pop("id", None), metadata=metadata) for text, metadata in rows]

@@ -9,8 +9,9 @@ from inspect_ai.solver import generate
 
 from evalharness.core import InputError
 from evalharness.core.digests import digest_of
+from evalharness.llm.head_to_head import CRITERION, head_to_head
 from evalharness.llm.prompts import BRIEF, append, list_options
-from evalharness.llm.quiz import read_quiz
+from evalharness.llm.quiz import read_questions, read_quiz
 from evalharness.llm.scorers import number, option
 
 SAMPLE_QUIZ = Path(__file__).with_name("general_knowledge.csv")
@@ -26,6 +27,14 @@ def knowledge(path: str | None = None) -> Task:
         scorer=option(),
         name="knowledge",
         metadata=BRIEF,
+    )
+
+
+def win_rate(path: str, criterion: str | None = None) -> Task:
+    return Task(
+        dataset=MemoryDataset(read_questions(Path(path)), name=Path(path).name),
+        scorer=head_to_head(criterion or CRITERION),
+        name="win-rate",
     )
 
 

@@ -21,6 +21,7 @@ from inspect_ai.model import ChatMessage
 from evalharness.core import InputError, describe, listed
 from evalharness.core.secrets import redact, remove_secrets
 from evalharness.llm.events import with_events
+from evalharness.llm.head_to_head import opponent_in
 from evalharness.llm.items import question_text
 
 _SEARCHED = 5
@@ -61,6 +62,9 @@ class Exchange(NamedTuple):
     steps: list[Step]
     """What passed between that and the reply."""
     grades: list[Grade]
+    opposing: str | None = None
+    """The reply that a judge compared this one with."""
+    criterion: str = ""
 
 
 def read_exchanges(path: Path, uuids: Iterable[str], brief: bool = False) -> dict[str, Exchange]:
@@ -108,7 +112,7 @@ def _exchange(sample: EvalSample) -> Exchange:
     for scorer, call in _judge_calls(sample):
         calls[scorer].append(call)
     rubrics = {name: "\n\n".join(one.text for one in own[0].input) for name, own in calls.items()}
-    begun = _first_word(sample.messages)
+    begun, opponent = _first_word(sample.messages), opponent_in(sample.scores)
     steps = _steps(sample.messages[begun:])
     return Exchange(
         question=remove_secrets(question),
@@ -121,6 +125,8 @@ def _exchange(sample: EvalSample) -> Exchange:
         prompt=_steps(sample.messages[:begun]),
         steps=steps[:-1] if steps[-1:] == [("assistant", reply)] else steps,
         grades=list(_grades(sample, calls)),
+        opposing=(other := opponent.get("reply")) and remove_secrets(other),
+        criterion=opponent.get("criterion", ""),
     )
 
 

@@ -3,22 +3,27 @@
 import json
 from functools import cached_property
 from pkgutil import resolve_name
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
 
 from evalharness.core import InputError
+from evalharness.core.digests import digest_of
 from evalharness.core.review import Review
 from evalharness.core.run import Run
 from evalharness.data.keys import Keys
 from evalharness.data.readers.names import folded
 from evalharness.runner.exchanges import exchanges
-from evalharness.runner.labels import Scale, correctable, declare
+from evalharness.runner.labels import PAIRS, Scale, correctable, declare
 from evalharness.scoring.corrected import judged_values
 from evalharness.scoring.named import APART
 from evalharness.scoring.predictions import SLICE
+from evalharness.store.labels import is_shown_second
 from evalharness.store.predictions import read_predictions
+
+if TYPE_CHECKING:
+    from evalharness.llm.transcripts import Exchange
 
 _USUAL_NAMES = {
     "question": ("question", "prompt", "input", "instruction"),
@@ -73,6 +78,9 @@ class ScoredReplies:
             )
         self.predictions = read_predictions(run, split="test")
         self.score = correctable(run, self.predictions, score)
+        self.models = [one for one in self.models if not run.problem.is_opponent(one, self.score)]
+        named = run.problem.scores.get(self.score)
+        self.is_of_pairs = bool(named and named.opponent)
 
     @cached_property
     def blocks(self) -> dict[str, pd.DataFrame]:
@@ -85,6 +93,8 @@ class ScoredReplies:
 
     @property
     def scale(self) -> Scale:
+        if self.is_of_pairs:
+            return PAIRS
         judged = np.concatenate([block["judged"] for block in self.blocks.values()])
         return Scale.of(self.run, self.score, judged)
 
@@ -114,6 +124,9 @@ class ScoredReplies:
         grades = json.loads(epochs) if isinstance(epochs, str) else [row["judged"]] * len(said)
         if len(grades) != len(said):  # some epochs were never asked, and cannot be told apart
             return [Reply()]
+        if self.is_of_pairs:
+            is_second = is_shown_second(np.array([row.name], np.uint64))[0]
+            return [_pair(*both, is_second) for both in zip(said, grades, strict=True)]
         found = []
         for one, grade in zip(said, np.array(grades, float), strict=True):
             asked = one.rubrics.get(named.words[0])
@@ -128,13 +141,22 @@ class ScoredReplies:
             names = (folded(one) for name in usual for one in (f"{model}_{name}", name))
             if name := next((name for name in names if name in cells), None):
                 texts[role] = _text(cells[name])
-        if not {"question", "reply"} <= texts.keys() or self.run.split:
+        if not {"question", "reply"} <= texts.keys() or self.run.split or self.is_of_pairs:
             raise InputError(
                 f"Run {self.run.id} holds no replies to show people. Run its task again; or score "
                 "a table with the columns question and reply, or one that has their labels "
                 "already, with `score --human COLUMN`."
             )
         return Reply(row["judged"], **texts)
+
+
+def _pair(said: "Exchange", grade: float | None, is_second: bool) -> Reply:
+    if said.reply is None or said.opposing is None:
+        return Reply()
+    first, second = (said.opposing, said.reply) if is_second else (said.reply, said.opposing)
+    mark = digest_of(sorted([first, second]))[:6]  # so that no reply can pass for two
+    both = f"[Reply A, {mark}]\n{first}\n\n[Reply B, {mark}]\n{second}"
+    return Reply(np.nan if grade is None else grade, said.question, both, said.criterion)
 
 
 def _text(cell: Any) -> str:

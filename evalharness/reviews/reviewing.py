@@ -18,7 +18,7 @@ from evalharness.reviews.replies import Replies, replies_of
 from evalharness.reviews.sheets import read_sheet, sheet_bytes
 from evalharness.runner.labels import measured
 from evalharness.store import save_run
-from evalharness.store.labels import FILE, PERSON, drawing_order, people_in
+from evalharness.store.labels import FILE, PERSON, drawing_order, is_shown_second, people_in
 from evalharness.store.logs import editing, load_run
 from evalharness.store.outputs import check_destination, write_output
 from evalharness.store.predictions import intact, read_labels
@@ -115,6 +115,8 @@ def _take_in(
                     f"({listed(strange, 3)}). Name the run, or the --score, that it is of."
                 )
             name, values = f"{PERSON}{path.stem}:{column.casefold()}", labels["id"].map(given)
+            if replies.scale.is_of_pairs:
+                values = values.mask(is_shown_second(labels["item"].to_numpy()), 1 - values)
             if len(given) and not _is_a_copy(path, record):
                 earlier = labels.get(name, values)
                 record.changed += int(((earlier - values).abs() > 0).sum())

@@ -15,6 +15,7 @@ from evalharness.scoring import find_scorer
 from evalharness.scoring.corrected import judged_name, score_meant
 from evalharness.scoring.named import APART
 from evalharness.scoring.predictions import Predictions
+from evalharness.scoring.win_rates import WIN_RATE
 from evalharness.stats.agreement import against_people
 from evalharness.stats.correction import scale_of
 from evalharness.store.labels import by_item, people_in
@@ -29,6 +30,8 @@ class Scale:
     guide: str
     """What to write in a label's cell."""
     words: dict[str, float] = field(default_factory=dict)
+    is_of_pairs: bool = False
+    """A label is for the reply shown first, and must be one of the `words`."""
 
     @classmethod
     def of(cls, run: Run, score: str, judged: np.ndarray) -> Self:
@@ -46,7 +49,9 @@ class Scale:
         """NaN for an empty cell. The index names the rows, for a message."""
         text = cells.astype("str").str.normalize("NFKC").str.strip().str.casefold()
         plain = text.str.replace(r"^(-?\d+),(\d{1,2})$", r"\1.\2", regex=True)
-        values = text.map(self.words).astype(float).fillna(pd.to_numeric(plain, errors="coerce"))
+        values = text.map(self.words).astype(float)
+        if not self.is_of_pairs:
+            values = values.fillna(pd.to_numeric(plain, errors="coerce"))
         is_valid = values.between(*self.bounds) & np.isfinite(values)
         if len(wrong := cells[text.notna() & (text != "") & ~is_valid]):
             shown = listed((f"{str(one)[:30]!r} (row {row})" for row, one in wrong.items()), 4)
@@ -55,6 +60,9 @@ class Scale:
                 "grades are. Correct those cells, or empty them."
             )
         return values.astype(float)
+
+
+PAIRS = Scale((0, 1), "A, B or tie", {"a": 1.0, "b": 0.0, "tie": 0.5}, is_of_pairs=True)
 
 
 def correctable(run: Run, predictions: Predictions, name: str | None) -> str:
@@ -77,6 +85,8 @@ def correctable(run: Run, predictions: Predictions, name: str | None) -> str:
     score = score_meant(name or first, problem)
     named = problem.scores.get(score)
     is_reduced = named and problem.epochs > 1 and not (named.epochs and named.words[-1] == "mean")
+    if named and named.opponent and score != WIN_RATE:
+        raise InputError(f"People say which reply wins, so labels correct {WIN_RATE}, not {score}.")
     if (named is None and score != first) or is_reduced or f"among:{score}" in predictions.frame:
         raise InputError(
             f"{score} is not the mean of a grade for each reply, so labels cannot correct it. "

@@ -21,6 +21,7 @@ from evalharness.data.stages import asking_order
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.runner.humans import against_humans
 from evalharness.runner.importing.units import overlooked_units
+from evalharness.runner.sensitivity import sensitivity
 from evalharness.scoring.predictions import SLICE
 from evalharness.store.attempts import supervisor
 from evalharness.store.logs import find_run
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from evalharness.llm.instalments import Instalments
 
 KIND = "language-model"
+REORDERED = -1
+"""In place of a prompt's number: the first, with the options moved."""
 Sat = tuple[Attempt, str | None]
 """With the first error, if it had any."""
 PRETRAINING = Finding(
@@ -47,7 +50,14 @@ class LanguageModels:
         self.models: list[ModelResult] = []
         self.rehearsed: Counter[str] = Counter()
         if not task.model:
-            given = (task.prompts, task.shots, task.generate, task.roles, task.model_args)
+            given = (
+                task.prompts,
+                task.reorder,
+                task.shots,
+                task.generate,
+                task.roles,
+                task.model_args,
+            )
             solving = (getattr(task, name) for name in Solving.model_fields)
             if any(given) or any(solving) or experiment.execution.reuse:
                 raise InputError(
@@ -65,9 +75,11 @@ class LanguageModels:
         journals = Journals(run.path, resume=execution.cache, reuse=reuse)
         self.scores = TaskScores(experiment)
         self.exam = Exam(task, experiment.dataset, journals, self.scores.wanted)
-        self.prompts = list(dict.fromkeys(task.prompts)) or [""]
+        self.prompts = self.exam.prompts
         shared = {"task": _code_of(run.source.task), "roles": self.exam.role_identities}
         shared |= self.exam.solving
+        if self.exam.opponent:  # against another, the same replies would get other scores
+            shared["opponent"] = dict(self.exam.identities)[self.exam.opponent]
         isolation = "none" if experiment.split.is_fit_only else "sealed"
         self.models = [
             ModelResult(name=name, kind=KIND, isolation=isolation, identity=identity | shared)
@@ -86,13 +98,17 @@ class LanguageModels:
             return []
         folds = [(split.development[fit], split.development[asked]) for fit, asked in split.folds]
         paper = self.exam.paper(folds)
+        ways = [(paper, prompt) for prompt in range(len(self.prompts))]
+        if self.experiment.task.reorder:
+            ways.append((paper.reordered(), REORDERED))
         self._rehearse(paper)
         name, tried = self.experiment.validation_name, dict[str, tuple[Sat, ...]]()
         with self.exam.journals.writing():
             for group in self.exam.together({model.name: "" for model in self.models}):
-                voices, prompts = list(map(self.exam.voice, group)), range(len(self.prompts))
-                rounds = [self._sit(voices, paper, name, prompt, []) for prompt in prompts]
+                voices = list(map(self.exam.voice, group))
+                rounds = [self._sit(voices, paper, name, prompt, []) for paper, prompt in ways]
                 tried |= dict(zip(group, zip(*rounds, strict=True), strict=True))
+        self._compare_ways(tried)
         return [self._choose(model, tried[model.name]) for model in self.models]
 
     def ready(self, models: list[ModelResult]) -> Answerer:
@@ -145,8 +161,26 @@ class LanguageModels:
                 self.scores.check(problem)
                 break
 
+    def _compare_ways(self, tried: dict[str, tuple[Sat, ...]]) -> None:
+        split, count = self.experiment.validation_name, len(self.prompts)
+        ways = [f"prompt {n + 1}" for n in range(count)] if count > 1 else ["options in order"]
+        ways += ["prompt 1, " * (count > 1) + "options moved"] * self.experiment.task.reorder
+        asked = {
+            name: {
+                way: entry.predictions.outcomes(name, split) if entry.predictions else None
+                for way, (entry, _) in zip(ways, sat, strict=True)
+            }
+            for name, sat in tried.items()
+        }
+        for model in self.models if len(ways) > 1 else []:
+            baseline = self.experiment.run.baseline
+            theirs = asked.get(baseline or "") if model.name != baseline else None
+            model.analyses += sensitivity(self.experiment.scorers[0], asked[model.name], theirs)
+
     def _choose(self, model: ModelResult, tried: tuple[Sat, ...]) -> Attempt:
         name = self.experiment.validation_name
+        files = {name: content for entry, _ in tried for name, content in entry.files.items()}
+        tried = tried[: len(self.prompts)]  # an order of options is measured, and never chosen
         scorer = self.experiment.scorers[0]
         values = [
             scorer.value(entry.predictions.outcomes(model.name, name))
@@ -161,7 +195,6 @@ class LanguageModels:
         sign = 1 if scorer.direction(self.experiment.dataset.problem) else -1
         model.best = int(np.argmax([-np.inf if one is None else sign * one for one in values]))
         model.params = model.candidates[model.best].params
-        files = {name: content for entry, _ in tried for name, content in entry.files.items()}
         return self._settle(replace(tried[model.best][0], files=files), tried[model.best][1], name)
 
     def _settle(self, entry: Attempt, error: str | None, split: str) -> Attempt:
@@ -189,7 +222,7 @@ class LanguageModels:
             observer.advance(_step(name, split, prompt), before + done, len(paper.rows))
 
         progress: list[Callable[[int], None]] = [partial(advance, name) for name in names]
-        sat = self.exam.sit(voices, paper, self.prompts[prompt], progress, earlier)
+        sat = self.exam.sit(voices, paper, self.prompts[max(prompt, 0)], progress, earlier)
         now = time.perf_counter()
         return [
             self._entry(name, marked, paper, split, prompt, ended.get(name, now) - start)
@@ -221,7 +254,8 @@ class LanguageModels:
 
 
 def _step(model: str, split: str, prompt: int) -> str:
-    return f"{model.rpartition('/')[2]}, {split}" + f" {prompt + 1}" * bool(prompt)
+    way = " reordered" if prompt == REORDERED else f" {prompt + 1}" * bool(prompt)
+    return f"{model.rpartition('/')[2]}, {split}{way}"
 
 
 def _require_no_outage(entry: Attempt) -> None:
@@ -245,6 +279,8 @@ def _check_room_to_choose(experiment: Experiment) -> None:
             "--all-items leaves no item to compare prompts on or to take examples from. "
             "Give one --prompt and no --shots, or leave out --all-items."
         )
+    if task.reorder and not len(split.development):
+        raise InputError("--reorder asks validation items, and --all-items leaves none.")
     if task.shots and split.is_fit_only:
         raise InputError("This table is too small to hold examples apart. Leave out --shots.")
 
@@ -260,6 +296,7 @@ def _code_of(task: str | None) -> str | None:
 def log_name(run: Run, model: str, split: str, prompt: int) -> str:
     """Where in a run's folder Inspect's own log is."""
     number = f"-prompt-{prompt + 1}" * (len(run.settings.prompts) > 1)
+    number = "-reordered" if prompt == REORDERED else number
     if split == "test" and run.staging:
         number += f"-stage-{len(run.staging.stages) + 1}"
     return f"inspect/{file_stem(model)}-{split}{number}.eval"

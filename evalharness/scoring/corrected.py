@@ -99,7 +99,7 @@ class Corrected(Scorer):
     def difference(
         self, candidate: Outcomes, baseline: Outcomes, alpha: float = ALPHA
     ) -> Difference:
-        models = candidate, baseline
+        models = self._beside(candidate, baseline), self._beside(baseline, candidate)
         if not any(map(self._is_corrected, models)):
             return self.judge.difference(candidate, baseline, alpha)
         if not all(map(self._is_corrected, models)):
@@ -119,6 +119,17 @@ class Corrected(Scorer):
         found = corrected_difference(judged, human, candidate.grouping, alpha * share, self.bounds)
         found.p = found.p and min(found.p / share, 1.0)
         return _qualified(found, candidate)
+
+    def _beside(self, own: Outcomes, other: Outcomes) -> Outcomes:
+        """An opponent draws with itself, whoever judges, so it has every label that is needed."""
+        named, judged = own.problem.scores.get(self.score), judged_values(self.score, own)
+        was_judged = not np.isnan(own.scores.get("score:flips", np.nan)).all()
+        is_opponent = named and named.opponent and not (was_judged or (abs(judged - 0.5) > 0).any())
+        if not is_opponent or self.is_drawn(own) or not self._is_corrected(other):
+            return own
+        filled = np.where(np.isnan(other.scores[f"filled:{self.score}"]), np.nan, 1.0)
+        labels = {f"filled:{self.score}": filled, f"human:{self.score}": filled / 2}
+        return replace(own, scores=own.scores | labels)
 
     def _is_corrected(self, outcomes: Outcomes) -> bool:
         """Until some labels are back, the draw bears only on the worst case."""

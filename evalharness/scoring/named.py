@@ -180,7 +180,8 @@ def is_absent(name: str, outcomes: Outcomes) -> bool:
     score = problem.scores.get(name)
     if score is None or score.missing or score.same_as or name == problem.headline:
         return False
-    return f"score:{name}" not in outcomes.scores
+    is_derived = score.opponent and name.startswith("win_rate")
+    return not is_derived and f"score:{name}" not in outcomes.scores
 
 
 def _scorer(

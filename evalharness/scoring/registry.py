@@ -11,6 +11,7 @@ from evalharness.scoring.losses import pinball
 from evalharness.scoring.named import awaited, named_scorer
 from evalharness.scoring.probabilities import top_k_error
 from evalharness.scoring.resources import RESOURCES
+from evalharness.scoring.win_rates import against_opponent
 
 TOP_K = re.compile(r"top([1-9][0-9]{0,8})_error")
 PINBALL = re.compile(r"pinball_([1-9][0-9]?)")
@@ -56,7 +57,7 @@ def _uncorrected(name: str, problem: Problem) -> Scorer:
     if problem.awaits_scores:
         return awaited(name, problem)
     if (problem.headline or name in problem.scores) and (named := named_scorer(name, problem)):
-        return named
+        return against_opponent(named, problem)
     if problem.headline and name in RESOURCES:
         return RESOURCES[name]
     if problem.headline:

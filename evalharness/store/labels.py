@@ -19,6 +19,11 @@ def drawing_order(items: Keys) -> np.ndarray:
     return np.argsort(mix(items ^ salt("review")), kind="stable")
 
 
+def is_shown_second(items: Keys) -> np.ndarray:
+    """Where two replies are shown together, whether the model's follows its opponent's."""
+    return mix(items ^ salt("side")) % 2 == 1
+
+
 def people_in(labels: pd.DataFrame) -> np.ndarray:
     return labels[[name for name in labels if name.startswith(PERSON)]].to_numpy(float)
 

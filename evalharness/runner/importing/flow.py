@@ -29,6 +29,7 @@ from evalharness.runner.importing.human import judge_named, labels_in
 from evalharness.runner.importing.kinds import settle
 from evalharness.runner.importing.looks import record_look
 from evalharness.runner.importing.pairing import Answers, stack
+from evalharness.runner.importing.preferences import are_preferences, as_win_rates
 from evalharness.runner.importing.sources import SOURCES, Imported, model_names
 from evalharness.runner.importing.tables import read_predictions_table
 from evalharness.runner.importing.units import group_repeats
@@ -187,6 +188,8 @@ def _settled(answers: Answers, imported: list[Imported], options: ScoreOptions) 
             raise InputError("These answers are already marked. Leave out --kind and the like.")
         pair_labelled(answers)
         return told
+    if are_preferences(options):
+        return as_win_rates(answers, options)
     problem = settle(answers, kind, options)
     problem.classes = problem.classes or imported[0].classes
     problem.scores = told.scores if told else {}

@@ -14,6 +14,7 @@ from evalharness.data.readers import read_cells
 from evalharness.runner.importing.harnesses.files import files_with, records_in
 from evalharness.runner.importing.harnesses.naming import Figure
 from evalharness.runner.importing.harnesses.sheets import Sheet, harness, slices_of
+from evalharness.scoring.win_rates import LENGTH_SHARE, WIN_RATE, length_share
 
 _CONTROLLED = Figure(
     ("length_controlled_winrate",), why="it comes from a regression on data that is not in the file"
@@ -39,6 +40,9 @@ def read_annotations(file: Path, options: ScoreOptions) -> Iterator[Sheet]:
         preferences = np.array([row["preference"] for row in rows], float)
         wins = np.where(preferences == 0, 0.5, preferences - 1)
         wins[abs(wins - 0.5) > 0.5] = np.nan
+        own, other = (
+            np.array([len(row[key] or "") for row in rows]) for key in ("output_2", "output_1")
+        )
         items = {
             "id": [str(place) for place in range(len(rows))],
             "content": [
@@ -53,9 +57,14 @@ def read_annotations(file: Path, options: ScoreOptions) -> Iterator[Sheet]:
             items=pd.DataFrame(
                 items | slices_of([{"dataset": row.get("dataset")} for row in rows])
             ),
-            figures=[Figure(("win_rate",), wins, stated, True, True), _CONTROLLED],
+            figures=[
+                Figure((WIN_RATE,), wins, stated, True, True),
+                Figure((LENGTH_SHARE,), length_share(own, other), is_rate=True),
+                _CONTROLLED,
+            ],
             attempt=filed,
             judge=listed(judges),
+            opponent=listed(references) if references != ["None"] else "the reference",
             conditions=f"the judge {listed(judges)} and the reference {listed(references)}",
         )
 

@@ -12,6 +12,7 @@ from evalharness.core.problem import NamedScore
 from evalharness.data.readers.table import assumed
 from evalharness.scoring.named import APART, names_for
 from evalharness.scoring.numeric import check_bounds
+from evalharness.scoring.win_rates import LENGTH_SHARE
 
 NO_MEAN = "it is not a mean of the items' own values"
 _MOST_TASKS = 8
@@ -81,7 +82,7 @@ def name_scores(sheets: list[tuple[str, list[Figure]]], tool: str, options: Scor
     headline = _headline(options.score, given, scores)
     head, notes = scores[headline], _missing(scores, tool)
     _declare(head, parts[keys[headline]], options)
-    rivals = [name for name in given if name != headline]
+    rivals = [name for name in given if name not in (headline, LENGTH_SHARE)]
     if rivals and not options.score:
         message = f"{tool} gives several figures, and models are ranked by the first, {headline}."
         notes.append(assumed(message, f"--score {rivals[0]}"))

@@ -18,6 +18,7 @@ from evalharness.data.readers.table import assumed
 from evalharness.runner.importing.harnesses.naming import Figure, Scores, name_scores
 from evalharness.runner.importing.sources import Imported, refuse_unused, source
 from evalharness.scoring.predictions import SLICE
+from evalharness.scoring.win_rates import declare_win_rate
 
 _MOST_SLICES = 50
 
@@ -38,6 +39,8 @@ class Sheet:
     conditions: str = ""
     """What must be alike for two models' figures to be compared."""
     judge: str | None = None
+    opponent: str | None = None
+    """Whom its `win_rate` is against."""
     notes: list[Finding] = field(default_factory=list)
 
 
@@ -92,6 +95,8 @@ def _imported(
     scores = name_scores([(sheet.task, sheet.figures) for sheet in sheets], tool, options)
     for score in scores.problem.scores.values():
         score.judge = sheets[0].judge
+    if sheets[0].opponent:
+        declare_win_rate(scores.problem, sheets[0].opponent)
     tasks = list(dict.fromkeys(sheet.task for sheet in sheets))
     return [
         Imported(
