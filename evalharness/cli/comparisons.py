@@ -50,14 +50,14 @@ def _print_flips(rows: list[dict[str, Any]], model: str, baseline: str) -> None:
     titles = flip_titles(model, baseline)
     rows = [{key: preview(cell) for key, cell in row.items()} for row in rows]
     say(f"\n{counted(len(rows), 'item')} changed from {baseline} to {model}", indent=2, bold=True)
-    if rows and "question" not in rows[0]:
+    if rows and not rows[0].keys() & {"question", "reply"}:
         print_table(table([titles[key] for key in rows[0]], (list(row.values()) for row in rows)))
         return
     # Three texts do not fit side by side.
     for row in rows:
-        name = "id" if "id" in row else "row"
-        say(f"\n{titles[name]} {row[name]}: {row['change']}", bold=True)
-        lines = {"Question": row["question"], "Target": row.get("target")}
+        name = f"Item {row['id']}" if "id" in row else f"Row {row['row']} (from 0)"
+        say(f"\n{name}: {row['change']}", bold=True)
+        lines = {"Question": row.get("question"), "Target": row.get("target")}
         for side, speaker in (("baseline_", baseline), ("", model)):
             reply, answer = row.get(side + "reply"), text_of(row[side + "answer"])
             lines[speaker] = answer if reply in (None, answer) else f"[{answer}] {reply}"

@@ -17,6 +17,7 @@ from inspect_ai.log import (
     read_eval_log_samples_by_id,
 )
 from inspect_ai.model import ChatMessage
+from inspect_ai.scorer import CORRECT, INCORRECT, NOANSWER, PARTIAL
 
 from evalharness.core import InputError, describe, listed
 from evalharness.core.secrets import redact, remove_secrets
@@ -26,6 +27,7 @@ from evalharness.llm.items import question_text
 
 _SEARCHED = 5
 _AT_ONCE = 500
+_LETTERS = {CORRECT: "correct", INCORRECT: "incorrect", PARTIAL: "partial", NOANSWER: "no answer"}
 _BULK = {"events", "messages", "attachments", "store"}
 
 
@@ -169,7 +171,8 @@ def _grades(sample: EvalSample, calls: dict[str, list[ModelEvent]]) -> Iterator[
             for text in (score.answer or "", reasons)
         )
         judges = ", ".join(sorted({call.model for call in asked}))
-        yield Grade(scorer, remove_secrets(str(score.value)), answer, reasons, judges)
+        value = _LETTERS.get(str(score.value), remove_secrets(str(score.value)))
+        yield Grade(scorer, value, answer, reasons, judges)
 
 
 def _judge_calls(sample: EvalSample) -> Iterator[tuple[str, ModelEvent]]:

@@ -13,23 +13,16 @@ from evalharness.core.digests import digest_of
 from evalharness.core.review import Review
 from evalharness.core.run import Run
 from evalharness.data.keys import Keys
-from evalharness.data.readers.names import folded
-from evalharness.runner.exchanges import exchanges
+from evalharness.runner.exchanges import exchanges, text_columns
 from evalharness.runner.labels import PAIRS, Scale, correctable, declare
 from evalharness.scoring.corrected import judged_values
 from evalharness.scoring.named import APART
-from evalharness.scoring.predictions import SLICE
 from evalharness.store.labels import is_shown_second
 from evalharness.store.predictions import read_predictions
 
 if TYPE_CHECKING:
     from evalharness.llm.transcripts import Exchange
 
-_USUAL_NAMES = {
-    "question": ("question", "prompt", "input", "instruction"),
-    "reply": ("reply", "response", "completion", "output", "prediction"),
-    "rubric": ("rubric", "criterion", "criteria", "target"),
-}
 _UNANSWERED = ("missing", "not run")
 
 
@@ -135,12 +128,7 @@ class ScoredReplies:
         return found
 
     def _tabled(self, model: str, row: pd.Series) -> Reply:
-        cells = {folded(str(name).removeprefix(SLICE)): cell for name, cell in row.items()}
-        texts = {}
-        for role, usual in _USUAL_NAMES.items():
-            names = (folded(one) for name in usual for one in (f"{model}_{name}", name))
-            if name := next((name for name in names if name in cells), None):
-                texts[role] = _text(cells[name])
+        texts = {role: _text(row[name]) for role, name in text_columns(row.index, model).items()}
         if not {"question", "reply"} <= texts.keys() or self.run.split or self.is_of_pairs:
             raise InputError(
                 f"Run {self.run.id} holds no replies to show people. Run its task again; or score "

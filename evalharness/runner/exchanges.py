@@ -1,17 +1,25 @@
 """The question and reply behind one row of a run's predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalharness.core import listed
 from evalharness.core.run import Run
+from evalharness.data.readers.names import folded
 from evalharness.runner.importing.inspect_logs import logs_in
 from evalharness.runner.language_models import KIND, file_stem
+from evalharness.scoring.predictions import SLICE
 from evalharness.store import file_in
 
 if TYPE_CHECKING:
     from evalharness.llm.transcripts import Exchange
+
+_USUAL_NAMES = {
+    "question": ("question", "prompt", "input", "instruction"),
+    "reply": ("reply", "response", "completion", "output", "prediction"),
+    "rubric": ("rubric", "criterion", "criteria", "target"),
+}
 
 
 def exchanges(run: Run, model: str, samples: object) -> list["Exchange"]:
@@ -32,6 +40,16 @@ def first_exchanges(run: Run, model: str, cells: Sequence[object]) -> list["Exch
     return list(map(found.get, firsts))
 
 
+def text_columns(columns: Iterable[str], model: str) -> dict[str, str]:
+    """Of an imported table, which has no logs: its `question`, `reply` and `rubric`, if any."""
+    known, found = {folded(str(name).removeprefix(SLICE)): name for name in columns}, {}
+    for role, usual in _USUAL_NAMES.items():
+        names = (folded(one) for name in usual for one in (f"{model}_{name}", name))
+        if name := next((name for name in names if name in known), None):
+            found[role] = known[name]
+    return found
+
+
 def logs_of(run: Run, model: str) -> list[Path]:
     """Those that are at hand."""
     if run.model(model).kind == "imported":
@@ -43,7 +61,7 @@ def logs_of(run: Run, model: str) -> list[Path]:
 def why_unread(run: Run, model: str, is_logged: bool) -> str | None:
     """Of a row that has no exchange. `is_logged` if its model's rows have `samples` cells."""
     if run.model(model).kind == KIND and not is_logged:
-        return "Replies are not shown, since this run does not say which samples its items are."
+        return "Replies are not shown, since this run does not say which sample each item is."
     if not is_logged:
         return None
     if run.model(model).kind == KIND:

@@ -43,6 +43,19 @@ def test_imported_logs_are_read_where_they_lie_and_across_runs():
     assert any("cannot be read" in note for note in found.notes)
 
 
+def test_a_table_gives_its_own_questions_and_replies():
+    asked = pd.DataFrame({"id": ["a", "b"], "question": ["Why so?", "How so?"]})
+    old = asked.assign(reply=["Because.", "Thus."], correct=[1, 1])
+    new = asked.assign(reply=["Because.", "Somehow."], correct=[1, 0])
+    run = evalharness.score({"old": old, "new": new})
+    (row,) = evalharness.compare(run, flips=True).flipped["new"]
+    assert (row["question"], row["baseline_reply"], row["reply"]) == (
+        "How so?",
+        "Thus.",
+        "Somehow.",
+    )
+
+
 def scored(**options):
     given = {"old": [3, 3, 3, 3, 3, None], "new": [2, 3, 5, None, 1, None]}
     tables = {name: pd.DataFrame({"id": list("abcdef"), "score": given[name]}) for name in given}

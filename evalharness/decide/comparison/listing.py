@@ -10,7 +10,9 @@ from evalharness.core import InputError
 from evalharness.core.run import Run
 from evalharness.decide.comparison.pairing import Joined
 from evalharness.decide.prediction_evidence import PredictionEvidence
-from evalharness.runner.exchanges import first_exchanges, why_unread
+from evalharness.layout.items import PREVIEW
+from evalharness.runner.exchanges import first_exchanges, text_columns, why_unread
+from evalharness.scoring.predictions import SLICE
 
 if TYPE_CHECKING:
     from evalharness.llm.transcripts import Exchange
@@ -52,7 +54,16 @@ def items_listed(
         "reply": said.get("reply"),
     }
     found = {key: column for key, column in columns.items() if column is not None}
-    return Listing(pd.DataFrame(found).join(answers(evidence, model, places)), unread)
+    listed = pd.DataFrame(found).join(answers(evidence, model, places))
+    if {"answer", "reply"} <= set(listed) and is_echo(listed["answer"], listed["reply"]):
+        del listed["answer"]
+    return Listing(listed, unread)
+
+
+def is_echo(answers: pd.Series, replies: pd.Series) -> bool:
+    """A judge takes the whole reply as the answer, and it need not be shown twice."""
+    ours, theirs = (one.astype("str").str[:PREVIEW].str.strip() for one in (answers, replies))
+    return bool((ours == theirs)[ours.notna()].all())
 
 
 def answers(evidence: PredictionEvidence, model: str, places: np.ndarray) -> pd.DataFrame:
@@ -91,6 +102,12 @@ def flips_listed(
     return Listing(rows.assign(change=changed["change"].to_numpy()), unread)
 
 
+def kept_texts(rows: pd.DataFrame, model: str) -> dict[str, pd.Series]:
+    """Those that an imported table had beside its answers."""
+    columns = text_columns((name for name in rows if name.startswith(SLICE)), model)
+    return {role: as_written(rows[name]) for role, name in columns.items() if role != "rubric"}
+
+
 def as_written(column: pd.Series) -> pd.Series:
     """Cells as their file had them."""
     if column.dtype.kind == "f":
@@ -108,6 +125,8 @@ def _said(
     run: Run, model: str, rows: pd.DataFrame, read: Reader
 ) -> tuple[dict[str, pd.Series], list[str]]:
     is_logged = "samples" in rows and bool(rows["samples"].notna().any())
+    if not is_logged and not run.split:
+        return kept_texts(rows, model), []
     try:
         found = read(run, model, rows["samples"].tolist()) if is_logged else []
     except InputError as error:
