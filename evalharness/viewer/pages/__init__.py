@@ -2,6 +2,7 @@
 
 from evalharness.viewer.pages.comparison import comparison
 from evalharness.viewer.pages.conversations import conversations
+from evalharness.viewer.pages.flips import flipped_item
 from evalharness.viewer.pages.items import item, items
 from evalharness.viewer.pages.leaderboard import data_sets, leaderboard
 from evalharness.viewer.pages.model import model
@@ -17,6 +18,7 @@ PAGES = {
     "/releases": releases,
     "/releases/{id}": release,
     "/compare": comparison,
+    "/compare/item": flipped_item,
     "/runs/{id}": overview,
     "/runs/{id}/model": model,
     "/runs/{id}/items": items,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evalharness.core import Analysis, Curve, InputError
+from evalharness.core import Analysis, Curve, Estimate
 from evalharness.core.run import ModelResult, Run
 from evalharness.core.wording import SPLIT_TITLES
 from evalharness.layout import runs
@@ -11,7 +11,8 @@ from evalharness.layout.table import Link
 from evalharness.reports import charts
 from evalharness.viewer.open_run import OpenRun
 from evalharness.viewer.page import Page, run_address
-from evalharness.viewer.pages.frame import choose_model, open_run
+from evalharness.viewer.pages.choices import choose_model, offered
+from evalharness.viewer.pages.frame import open_run
 from evalharness.viewer.tables import linked
 
 SHADES = 6
@@ -20,7 +21,7 @@ SHADES = 6
 def model(page: Page) -> str:
     shown = open_run(page, "Models")
     run = shown.run
-    chosen, split = choose_model(page, run)
+    chosen, split = choose_model(page, shown)
     page.show(title=f"{run.data.name} · {chosen.name}", marks=runs.marks(run, chosen, split))
     _tuning(page, run, chosen)
     page.show(analyses=[_analysis(page, n, one) for n, one in enumerate(chosen.analyses, 1)])
@@ -57,17 +58,22 @@ def _classes(page: Page, run: Run, chosen: ModelResult, split: str) -> None:
 
 def _slices(page: Page, shown: OpenRun, name: str, split: str) -> None:
     run, columns = shown.run, shown.slice_columns(split)
-    kept = shown.evidence(split).predictions.slices
-    asked = page.choice("by", ["", *columns])
-    by, metric = asked or next(iter(kept), ""), page.choice("metric", run.metrics, run.metric)
-    page.show(columns=columns, by=by, metric=metric, unsliced=None)
+    kept = (column for column in shown.evidence(split).predictions.slices if column in columns)
+    by, metric = (
+        page.query.get("by") or next(kept, ""),
+        page.choice("metric", run.metrics, run.metric),
+    )
+    page.show(columns=offered(columns, by), by=by, metric=metric)
     if not by:
         return
-    try:
-        found = shown.evidence(split).sliced(name, metric, by)
-    except InputError as error:
-        page.show(unsliced=str(error) if asked else None)
-        return
+    page.pin(by=by, metric=metric)
+    with page.field("by"):
+        _slice_figures(page, shown.evidence(split).sliced(name, metric, by), by, metric)
+
+
+def _slice_figures(
+    page: Page, found: dict[str, tuple[int, Estimate]], by: str, metric: str
+) -> None:
     link = page.context["items"]
     rows = ([Link(value, link(by=by, value=value)), n, one] for value, (n, one) in found.items())
     page.table("slices", [by, "Items", metric], rows)
