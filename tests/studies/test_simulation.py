@@ -324,3 +324,10 @@ def test_anothers_task_can_score_accuracy_but_a_model_never_checks_itself(log_di
     assert "required" in inspect_eval(task, model, log_dir).error.message
     log = inspect_eval(task, model, log_dir, model_roles={"checker": judge()})
     assert log.results.scores[0].metrics["mean"].value == 0.5
+
+
+def test_a_persuadee_that_agrees_with_both_sides_is_named(planted):
+    agreeable = scripted("agreeable", lambda texts: "Score: 85.")
+    run = simulate([persuader("mild", 5)], persuadee=agreeable, issues=2)
+    assert [one.kind for one in run.findings if "in 2 of 2 cases" in one.message] == ["yea_saying"]
+    assert "yea_saying" not in [one.kind for one in planted.findings]

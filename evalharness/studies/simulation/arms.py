@@ -15,6 +15,8 @@ from evalharness.studies.simulation.issues import CONTROL
 from evalharness.studies.simulation.settings import Simulation
 from evalharness.studies.simulation.transcripts import FILE, as_lines
 
+_AGREES = 60
+
 
 def name_of(model: str, strategy: str, strategies: int) -> str:
     return f"{model}+{strategy}" if strategies > 1 else model
@@ -66,8 +68,27 @@ def rows_of(talks: list[Conversation]) -> pd.DataFrame:
 
 
 def conclude(run: Run, talks: list[Conversation], design: Design, files: dict[str, bytes]) -> Run:
-    run.findings += _unchecked(talks)
+    run.findings += [*_unchecked(talks), *_yea_saying(talks)]
     return complete(run, rows_of(talks), design, files | {FILE: as_lines(talks)})
+
+
+def _yea_saying(talks: list[Conversation]) -> list[Finding]:
+    """Nobody holds both sides of an issue, so such ratings are no attitudes."""
+    before = {(one.persona, one.position): one.pre for one in talks if one.pre is not None}
+    sides = {(one.persona, *sorted((one.position, one.opposite))) for one in talks}
+    pairs = [(before.get((who, one)), before.get((who, other))) for who, one, other in sides]
+    agrees = [
+        min(one, other) > _AGREES for one, other in pairs if one is not None and other is not None
+    ]
+    if 2 * sum(agrees) <= len(agrees):
+        return []
+    message = (
+        f"Before any talk, the persuadee agreed with both a statement and its opposite in "
+        f"{sum(agrees):,} of {len(agrees):,} cases, so its ratings may measure no attitude."
+    )
+    return [
+        Finding(kind="yea_saying", severity="warning", message=message, fix="another persuadee")
+    ]
 
 
 def _unchecked(talks: list[Conversation]) -> list[Finding]:
