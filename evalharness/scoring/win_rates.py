@@ -19,8 +19,8 @@ NEARLY_EQUAL = 1.25
 FEWEST_A_SIDE = 10
 _MEANINGS = {
     WIN_RATE: "How often the judge prefers its reply, with a tie as half",
-    AT_EQUAL_LENGTH: "The mean of its win rates where its reply is up to a quarter longer than the "
-    "other, and where the other is",
+    AT_EQUAL_LENGTH: "Among only the pairs of nearly equal length, the mean of its win rates where "
+    "its reply is the longer and where it is the shorter",
     "ties": "The share of pairs that the judge called a tie in both orders",
     "flips": "The share of pairs whose verdict changed when the replies were swapped",
     "first_wins": "How often the reply shown first won; 0.5 if position has no pull",
@@ -103,19 +103,16 @@ class AtEqualLength(Named):
         for members in outcomes.scores.values():
             halves.append(Jackknife.of_mean(outcomes.prediction[members] / 2, (0, 0.5)))
             influence[members] += halves[-1].influence
-        reaches = np.max([(one.fall, one.rise, one.flip) for one in halves], axis=0)
+        each = np.array([(one.fall, one.rise, one.flip) for one in halves])
+        # A pair of exactly equal length is on both sides.
+        reaches = each.sum(0) if np.logical_and(*outcomes.scores.values()).any() else each.max(0)
         return Jackknife(sum(one.value for one in halves), influence, *reaches)
 
     def _value(self, outcomes: Outcomes, /) -> float:
         return self._mean(outcomes).value
 
     def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
-        found = jackknifed(self._mean(outcomes), outcomes.grouping, alpha, self.bounds)
-        near = int(np.logical_or(*outcomes.scores.values()).sum())
-        found.reason = (
-            f"from {near:,} pairs of nearly equal length" * (near < len(outcomes)) or None
-        )
-        return found
+        return jackknifed(self._mean(outcomes), outcomes.grouping, alpha, self.bounds)
 
     def _difference(self, candidate: Outcomes, baseline: Outcomes, alpha: float) -> Difference:
         means = self._mean(candidate), self._mean(baseline)

@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit, logit
 
 import evalharness
 from evalharness.core import InputError
+from evalharness.scoring import Outcomes, find_scorer
 
 EQUAL = "win_rate_at_equal_length"
 
@@ -46,3 +48,23 @@ def test_pairs_of_unlike_length_play_no_part():
 def test_rates_against_different_opponents_are_refused():
     with pytest.raises(InputError, match="--where opponent"):
         scored(pd.DataFrame({"score": [1, 0, 1], "opponent": ["a", "b", "a"]}))
+
+
+def test_with_every_length_equal_it_is_the_plain_rate():
+    found = scored(pd.DataFrame({"score": [0, 0.5, 1, 1] * 10, "length": 7, "opponent_length": 7}))
+    assert found[EQUAL].cells("") == pytest.approx(found["win_rate"].cells(""))
+
+
+@pytest.mark.slow
+def test_its_interval_holds_the_rate_that_length_hides():
+    run = evalharness.score(
+        pd.DataFrame({"score": [0, 1], "length": 1, "opponent_length": 1}), metric="win_rate"
+    )
+    scorer, random, held = find_scorer(EQUAL, run.problem), np.random.default_rng(0), []
+    for _ in range(1000):
+        gap = random.normal(0.3, 0.5, 300)
+        wins = 1.0 * (random.random(300) < expit(logit(0.4) + 2 * gap))
+        columns = {"score:win_rate": wins, "score:length_share": expit(gap)}
+        found = scorer.estimate(Outcomes(run.problem, np.zeros(300), wins, scores=columns))
+        held.append(found.low < 0.4 < found.high)
+    assert 0.93 <= np.mean(held) <= 0.98
