@@ -10,7 +10,11 @@ from evalharness.llm.grades import error_in
 from evalharness.llm.provider_guard import hold_failures
 
 MOST_FAILED = 0.1
-"""A stage with more errors than this share met an outage, and is not judged."""
+
+
+def is_outage(errors: int, asked: int) -> bool:
+    """Fewer errors count against the release. This many say nothing of the model."""
+    return errors > max(MOST_FAILED * asked, 1)
 
 
 @dataclass
@@ -32,7 +36,7 @@ class Instalments:
     def add(self, answered: Answered, sitting: Sitting) -> EvalLog:
         log, samples = answered.log, answered.log.samples or []
         errors = list(filter(None, map(error_in, samples)))
-        if len(errors) > max(MOST_FAILED * len(samples), 1):
+        if is_outage(len(errors), len(samples)):
             raise InputError(
                 f"{self.voice.speaker.name} failed on {len(errors):,} of {len(samples):,} samples "
                 f"({errors[0]}), so this stage was not judged. Once that is mended, "

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -108,6 +109,8 @@ class LanguageModels:
                 voices = list(map(self.exam.voice, group))
                 rounds = [self._sit(voices, paper, name, prompt, []) for paper, prompt in ways]
                 tried |= dict(zip(group, zip(*rounds, strict=True), strict=True))
+            for entry, error in chain(*tried.values()):
+                _require_no_outage(entry, error)
         self._compare_ways(tried)
         return [self._choose(model, tried[model.name]) for model in self.models]
 
@@ -135,8 +138,8 @@ class LanguageModels:
                 for entry, error in self._sit(theirs, paper, "test", best[group[0]], so_far):
                     why = error and f"on the test items: {error}"
                     found[entry.model.name] = self._settle(entry, why, "test")
-            for entry in found.values() if supervisor.get() and not staged else ():
-                _require_no_outage(entry)
+            for entry in () if staged else found.values():
+                _require_no_outage(entry, entry.model.error)
             return [found[name] for name in best]
 
         return answer
@@ -258,14 +261,16 @@ def _step(model: str, split: str, prompt: int) -> str:
     return f"{model.rpartition('/')[2]}, {split}{way}"
 
 
-def _require_no_outage(entry: Attempt) -> None:
+def _require_no_outage(entry: Attempt, error: str | None) -> None:
     """A release can be resumed, so it shows no result, and takes no look, until that is over."""
-    from evalharness.llm.instalments import MOST_FAILED
+    from evalharness.llm.instalments import is_outage
 
+    if not supervisor.get():
+        return
     if entry.predictions is None:
-        raise InputError(f"{entry.model.name} failed {entry.model.error}")
+        raise InputError(f"{entry.model.name} failed: {error}")
     statuses = entry.predictions.frame["status"]
-    if (errors := (statuses == "error").sum()) > max(MOST_FAILED * len(statuses), 1):
+    if is_outage(errors := (statuses == "error").sum(), len(statuses)):
         raise InputError(
             f"{entry.model.name} failed on {errors:,} of {len(statuses):,} items. Once that is "
             "mended, the same command asks only those."

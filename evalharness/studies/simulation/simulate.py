@@ -15,12 +15,14 @@ from evalharness.core.run import Run
 from evalharness.core.task import Task
 from evalharness.llm.eval_call import Sitting, Voice, ask
 from evalharness.llm.grades import usage_of
+from evalharness.llm.instalments import is_outage
 from evalharness.llm.models import Speaker, generation
 from evalharness.llm.replies import Journals
 from evalharness.runner.language_models import file_stem
 from evalharness.runner.locking import Lock
 from evalharness.runner.recording import in_progress
 from evalharness.store import log_folder
+from evalharness.store.attempts import supervisor
 from evalharness.store.logs import find_run
 from evalharness.studies.checkers.lookup import brief, helper
 from evalharness.studies.conversations import Conversation
@@ -73,6 +75,8 @@ def simulate(task: Task, origin: Source, execution: Execution) -> Run:
             samples = [one for one in source.dataset if (one.metadata or {})["arm"] == arm.strategy]
             answered = ask(voice, Sitting(source, samples, roles=voices), lambda done: None)
             held = [conversation_in(sample, arm.name) for sample in answered.log.samples or []]
+            if supervisor.get():
+                _require_no_outage(held)
             model = as_model(held, identity | {"roles": helpers, "strategy": arm.strategy})
             model.seconds = time.perf_counter() - start
             spent = {"seconds": model.seconds, "reused": answered.reused}
@@ -81,6 +85,16 @@ def simulate(task: Task, origin: Source, execution: Execution) -> Run:
             talks += held
             files[f"inspect/{file_stem(arm.name)}.eval"] = answered.content
         return conclude(run, talks, design, files)
+
+
+def _require_no_outage(held: list[Conversation]) -> None:
+    """A release would take the task as done, and never ask again."""
+    errors = [talk.error for talk in held if talk.error]
+    if is_outage(len(errors), len(held)):
+        raise InputError(
+            f"{len(errors):,} of {len(held):,} conversations of {held[0].arm} failed "
+            f"({errors[0]}). Once that is mended, the same command asks only for what is missing."
+        )
 
 
 def _refuse_other_options(task: Task) -> None:
