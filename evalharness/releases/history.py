@@ -70,11 +70,28 @@ def _subjects(release: Release) -> set[tuple[str, str | None]]:
 
 def departures(release: Release, earlier: list[Release]) -> Iterator[Reason]:
     """Once a candidate has been tested, demands on it may be added, and none taken away."""
-    for old in earlier:
-        changes = list(_changes(old, release)) if shares_evidence(release, old) else []
-        if changes:
+    binding = [old for old in earlier if shares_evidence(release, old)]
+    for old in binding:
+        if changes := list(_changes(old, release)):
             yield Reason.of("changed_release", release=old.id, changes=listed(changes, 4))
             return
+    for task in release.tasks:
+        tries = _other_simulations(task, binding)
+        if len(tries) >= task.policy.max_test_looks:
+            facts = {"task": task.name, "runs": listed(tries, 3), "looks": len(tries) + 1}
+            yield Reason.of("simulated_again", **facts)
+
+
+def _other_simulations(task: Entry, earlier: list[Release]) -> list[str]:
+    """Each was a look: a simulation could otherwise be repeated until it passed."""
+    runs = {
+        then.run
+        for old in earlier
+        for then in old.tasks
+        if task.is_simulated and then.state == "done"
+        if (then.name, then.policy.candidate) == (task.name, task.policy.candidate)
+    }
+    return sorted(run for run in runs if run and run != task.run)
 
 
 def mentions(release: Release, earlier: list[Release]) -> Iterator[Reason]:
@@ -85,7 +102,8 @@ def mentions(release: Release, earlier: list[Release]) -> Iterator[Reason]:
         for old in earlier
         if old.name == release.name or any(data & {*task.evidence} for task in old.tasks)
     ]
-    if tried := [old.id for old in related if _runs(old) - _runs(release)]:
+    others = (old for old in related if old.id != release.previous)
+    if tried := [old.id for old in others if _runs(old) - _runs(release)]:
         yield Reason.of("tried_before", releases=listed(reversed(tried), 3))
     for old in [*related, *(one for one in earlier if one.id == release.previous)][-1:]:
         if changes := list(_changes(old, release, is_same_candidate=False)):

@@ -108,6 +108,8 @@ class Job:
                 self.run = self.draft = evalharness.test(
                     self.run, models=names, observer=observer, **more
                 )
+            if self.run.stopped_early:
+                observer.announce(self.run.account.seal)
         self._require_models()
         self.task.state, self.task.digest = "done", self.digest
         self._describe()
@@ -206,8 +208,8 @@ class Job:
         task, run = self.task, self.draft
         task.run = self.run.id if self.run else task.run
         results = task.sources if task.command in ("score", "study") else []
-        is_simulated = task.command == "run" and not self.has_seal
-        data = digest_of([task.sources, task.inputs]) if is_simulated else run.data.fingerprint
+        task.is_simulated = task.command == "run" and not self.has_seal
+        data = digest_of([task.sources, task.inputs]) if task.is_simulated else run.data.fingerprint
         task.evidence = [data, *(content_digest(Path(one)) for one in results)]
         for model in run.models:
             if model.name == task.policy.candidate and model.kind != "imported":

@@ -13,7 +13,7 @@ from pydantic import computed_field
 
 from evalharness.core import InputError, Record, Result, listed
 from evalharness.core.observer import Observer
-from evalharness.core.policy import rule_name
+from evalharness.core.policy import GAPS, rule_name
 from evalharness.core.run import Run
 from evalharness.decide.evidence import evidence_of
 from evalharness.decide.rules import Trial
@@ -74,8 +74,11 @@ class Plan(Result):
             [one.name, *(_known(getattr(one, key)) for key in _SPENDING)] for one in self.tasks
         ]
         costs = [row for row in costs if row[1]] + [["in all", *map(_known, self.totals.values())]]
-        rough = "A request is an item for a model; judges, tools and turns add to them. Tokens and "
-        rough += "dollars come from a stored run of the task, and dollars need prices."
+        rough = (
+            "A request is an item for a model; judges, tools and turns add to them, and stopping "
+            "early saves some. Tokens and dollars come from a stored run of the task, and dollars "
+            "need prices."
+        )
         return [
             table(
                 ["Task", "Rule", "Items", "Clear answer", "Pass"],
@@ -146,7 +149,8 @@ def _task_plan(job: Job, guide: Run | None) -> TaskPlan:
     basis = NOTHING
     rules = [
         RulePlan(
-            name=rule_name(rule.metric, key, amount, None, None), items=None if rule.by else size
+            name=rule_name(rule.metric, key, amount, None, None),
+            items=None if rule.by and key not in GAPS else size,
         )
         for rule in policy.rules
         for key, amount in rule.bounds.items()

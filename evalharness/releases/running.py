@@ -137,10 +137,7 @@ class _Work:
 
     def finish(self) -> ReleaseVerdict:
         if done := [job.task.name for job in self.jobs if job.task.state == "done"]:
-            self.observer.announce(
-                f"Already done, and not run again: {listed(done)}. A release of another name "
-                "starts afresh."
-            )
+            self.observer.announce(f"Already done, and not run again: {listed(done)}.")
         if not self.record.objections and self._prepare():
             self._test()
         inputs = {job.task.name: job.inputs() for job in self.jobs}

@@ -10,6 +10,9 @@ SENTENCES |= {
     "task_not_run": "It was not run.",
     "changed_release": "The policy has changed since release {release} tested this candidate: "
     "{changes}. Put that back; tasks and rules may be added, but not taken away.",
+    "simulated_again": "The task {task} has already been simulated for this candidate ({runs}), "
+    "and another run would be another look. Put back the release's name and the task's files, or "
+    "set max_test_looks = {looks}.",
     "several_models": "The file, weights or address behind {model} differs between the tasks "
     "{tasks}. A release has one candidate: if these are several, give each task its own.",
     # What a verdict rests on.

@@ -101,6 +101,7 @@ def test_a_plan_asks_nothing_and_the_next_release_reuses_the_baseline(project):
     verdict = evalharness.release(write(project, top))
     assert (verdict.verdict, verdict.tasks[0].baseline) == ("pass", "counted/new")
     assert (len(asked(project)), asked(project).total()) == (120, 120)
+    assert "tried_before" not in [one.code for one in verdict.grounds]
 
 
 def test_a_changed_task_file_is_not_taken_as_done(project):
