@@ -16,9 +16,11 @@ from evalharness.core.commands import (
     VerifyOptions,
 )
 from evalharness.core.options import Options
+from evalharness.core.run import Run
 from evalharness.releases.options import PackOptions
 from evalharness.releases.packing import is_pack, unpacked, write_pack
 from evalharness.releases.record import Release, find_release, read_release
+from evalharness.reviews.options import ReviewOptions
 from evalharness.store.outputs import check_destination
 
 if TYPE_CHECKING:
@@ -135,6 +137,22 @@ def check_report(options: CheckReportOptions) -> Any:
         if release:
             return check_release_report(release, options)
     return checking.check_report(**_given(options))
+
+
+@takes(ReviewOptions, "run")
+def review(options: ReviewOptions) -> Run:
+    """With `items` and `out`, write a blind sheet of replies. With `labels`, take it back.
+
+    The run's judged score is then corrected by those labels, in every command that reads it.
+    """
+    from evalharness.reviews import reviewing
+
+    # A draw cannot be undone, so it must not fall on whichever task happened to run last.
+    if folder := find_release(options.run, options.log_dir):
+        done = [task for task in read_release(folder).tasks if task.state == "done"]
+        runs = "".join(f"\n{task.name}: {task.place or task.run}" for task in done)
+        raise InputError(f"{folder.name} is a release. Name the run of one of its tasks.{runs}")
+    return reviewing.review(**_given(options))
 
 
 @takes(PackOptions, "run", "out")

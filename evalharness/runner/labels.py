@@ -76,7 +76,8 @@ def correctable(run: Run, predictions: Predictions, name: str | None) -> str:
     if run.staging:
         raise InputError(
             "This test was asked in stages, which were settled on the judge's word, so labels "
-            "cannot correct it. Run it again without stop_early and max_items; replies are kept."
+            "cannot correct it. A run without stop_early and max_items can be labelled, but is "
+            f"another look at these items; --reuse {run.id} keeps their replies."
         )
     if problem.weight:
         raise InputError("Human labels cannot correct weighted items. Leave out --weight.")

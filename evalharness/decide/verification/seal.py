@@ -50,7 +50,7 @@ def check_ledger(run: Run, named: Path | str | None) -> tuple[Check, int | None]
             faults.append(f"entry {ours.entry} is not the opening that the run records")
         else:
             looks = max(looks, theirs.looks, ours.looks)
-    told = f"Ledger {run.ledger.id} agrees. Looks at these test rows so far: {looks}."
+    told = f"Ledger {run.ledger.id} agrees. Looks at these test items so far: {looks}."
     return Check.of("ledger", faults, told), looks
 
 
@@ -69,7 +69,7 @@ def _opening_faults(run: Run) -> Iterator[str]:
     if any(run.splits.get(part, 0) != count for part, count in counts.items()):
         yield f"the sizes of the splits are not those in {SPLIT_FILE}"
     if run.split is None or digest_keys(test) != run.split.test_digest:
-        yield f"the test rows are not those in {SPLIT_FILE}"
+        yield f"the test items are not those in {SPLIT_FILE}"
     if not run.scored_splits:
         return
     predictions = read_predictions(run)
