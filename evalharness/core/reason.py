@@ -36,6 +36,7 @@ SENTENCES = {
     "labels_needed": "About {more:,} more labels for each model would tell: "
     "`evalharness review --items {total}`.",
     "labels_cannot_tell": "Labelling every item is unlikely to tell; it needs more items too.",
+    "absent_slices": "No row of the data is in {slices}, so the rule leaves that out.",
     "worst_case": "With {unscored:,} {words}, it is {rule.worst_case}.",
     "no_worst_case": "With {unscored:,} {words}, {rule.worst_case.reason}.",
     # Objections to the evidence.

@@ -63,6 +63,8 @@ class SplitSummary(Record):
     coarse: bool = False
     empty_slices: dict[str, list[str]] = {}
     """For each column kept for slicing, the values that no test row has."""
+    open_intersections: dict[str, list[str]] = {}
+    """For each list of columns in the locked policy, the intersections met outside the test."""
 
 
 class Candidate(Record):

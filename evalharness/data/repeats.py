@@ -4,6 +4,8 @@ import re
 
 import pandas as pd
 
+from evalharness.data.labels import conventional_positive, label_of
+
 _UNITS = (
     "question|query|problem|passage|conversation|dialog(?:ue)?|patient|person|participant"
     "|respondent|individual|user|customer|client|student|speaker|author|worker|household"
@@ -34,10 +36,16 @@ def repeated_units(frame: pd.DataFrame) -> list[str]:
 def _names_a_unit(name: str, column: pd.Series) -> bool:
     words = " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name))).casefold()
     if _SURE.fullmatch(words):
-        return True
+        return not _is_yes_or_no(column)
     if not _LIKELY.fullmatch(words):
         return False
     values = pd.Series(column.dropna().unique()).astype("str")
     # A subject may be a person or a field of study. A field has a short name, with no number.
     are_topics = not words.endswith("id") and values.str.fullmatch(r"\D{1,40}").mean() > 0.5
     return len(values) >= _FEWEST_IF_UNSURE and not are_topics
+
+
+def _is_yes_or_no(column: pd.Series) -> bool:
+    """Such a `student` says whether the person is one, and not which."""
+    values = column.dropna().unique()
+    return len(values) == 2 and conventional_positive(list(map(label_of, values))) is not None

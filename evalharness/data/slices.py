@@ -1,6 +1,7 @@
 """Divides items by the values of one column."""
 
 import math
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import reduce
 from itertools import pairwise, product
@@ -11,6 +12,7 @@ import pandas as pd
 from evalharness.core import InputError, listed
 from evalharness.core.policy import AND
 from evalharness.data.labels import in_natural_order, label_of
+from evalharness.data.readers.names import folded
 
 MISSING = "(missing)"
 MOST_SLICES = 200
@@ -66,8 +68,24 @@ def empty_slices(table: pd.DataFrame, among: np.ndarray) -> dict[str, list[str]]
     return found
 
 
+def intersections_met(table: pd.DataFrame, among: np.ndarray) -> dict[str, list[str]]:
+    """Those that hold any of these rows, by `key_of` the columns. Ranges move, so have none."""
+    if table.shape[1] < 2 or any(_is_binned(table[name]) for name in table):
+        return {}
+    parts = crossed({name: slices_of(table[name], name, among) for name in table})
+    return {key_of(table): [label for label, rows in parts.items() if len(rows)]}
+
+
+def key_of(columns: Iterable[str]) -> str:
+    return AND.join(map(folded, columns))
+
+
+def _is_binned(values: pd.Series) -> bool:
+    return values.dtype.kind in _BINNABLE and values.nunique() > MOST_UNBINNED
+
+
 def _coded(values: pd.Series, column: str, among: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    if values.dtype.kind in _BINNABLE and values.nunique() > MOST_UNBINNED:
+    if _is_binned(values):
         codes, labels = _binned(values, among)
     else:
         codes, labels = _labelled(values, column)

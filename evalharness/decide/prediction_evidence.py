@@ -15,7 +15,7 @@ from evalharness.core.policy import Policy, Scale
 from evalharness.core.review import LABELS
 from evalharness.core.run import Run
 from evalharness.data.readers.names import find_column, folded
-from evalharness.data.slices import crossed, slices_of
+from evalharness.data.slices import crossed, key_of, slice_labels, slices_of
 from evalharness.decide.named_code import scorer_of
 from evalharness.scoring import Outcomes
 from evalharness.scoring.base import E
@@ -96,7 +96,23 @@ class PredictionEvidence:
     def slices(self, *columns: str) -> dict[str, Self]:
         self.check_paired(self.models)
         parts = crossed({column: self._slices_of(column) for column in columns})
-        return {label: self._part(rows) for label, rows in parts.items()}
+        absent = [] if all(map(len, parts.values())) else self.absent(*columns)
+        return {label: self._part(rows) for label, rows in parts.items() if label not in absent}
+
+    def absent(self, *columns: str) -> list[str]:
+        """The intersections that are known to hold no row of the data, tested or not."""
+        if len(columns) < 2:
+            return []
+        met = self.run.split.open_intersections.get(key_of(columns)) if self.run.split else None
+        each = {}
+        for column in columns:
+            items, values, among = self._placed(column)
+            if met is None and len(items) < sum(self.run.splits.values()):
+                return []
+            labels = slice_labels(values, column, among)
+            each[column] = {label: items[labels == label] for label in self._slices_of(column)}
+        empty = (label for label, held in crossed(each).items() if not len(held))
+        return [label for label in empty if label not in (met or ())]
 
     def overlap(self, model: str, parts: Iterable[Self]) -> float:
         """The greatest share of a slice that lies in groups which reach into another slice."""
@@ -106,11 +122,16 @@ class PredictionEvidence:
         met = np.bincount(np.concatenate([np.unique(np.asarray(one.groups)) for one in slices]))
         return max(float(np.average(met[one.groups] > 1, weights=one.weights)) for one in slices)
 
-    def _slices_of(self, column: str) -> dict[str, np.ndarray]:
+    def _placed(self, column: str) -> tuple[np.ndarray, pd.Series, np.ndarray]:
+        """`_values_of`, and the place among those of each item here."""
         items, values = self._values_of(column)
         among = pd.Index(items).get_indexer(self.column(self.models[0]))
         if (among < 0).any():
             raise InputError(f"Some items of run {self.run.id} have no {column}.")
+        return items, values, among
+
+    def _slices_of(self, column: str) -> dict[str, np.ndarray]:
+        _, values, among = self._placed(column)
         parts = slices_of(values, column, among)
         # A value that only training rows have is in no prediction.
         for name, labels in self.run.split.empty_slices.items() if self.run.split else ():

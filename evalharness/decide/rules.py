@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import cast
 
-from evalharness.core import Estimate
+from evalharness.core import Estimate, listed
 from evalharness.core.policy import Bound, Rule
 from evalharness.core.reason import Reason
 from evalharness.core.review import LABELS
@@ -26,8 +26,12 @@ class Trial:
     alpha: float
 
     def judge(self, evidence: Evidence, rule: Rule) -> Iterator[RuleResult]:
+        absent = evidence.absent(*rule.columns) if isinstance(evidence, PredictionEvidence) else []
         for part, bound, label in demands(evidence, rule):
-            yield self.result(part, rule, bound, label)
+            result = self.result(part, rule, bound, label)
+            if absent:
+                result.grounds.append(Reason.of("absent_slices", slices=listed(absent)))
+            yield result
 
     def needed(
         self,

@@ -15,10 +15,10 @@ from evalharness.core.policy import Bound, Policy, Rule, Scale, policy_text, rul
 from evalharness.core.run import Run
 from evalharness.core.seal import LockedPolicy
 from evalharness.core.task import Task
-from evalharness.data import Dataset
+from evalharness.data import Dataset, Split
 from evalharness.data.labels import label_of
 from evalharness.data.readers.names import find_column, folded
-from evalharness.data.slices import crossed, slices_of
+from evalharness.data.slices import crossed, intersections_met, key_of, slices_of
 from evalharness.runner.doubts import findings_under
 from evalharness.runner.experiment import Experiment
 from evalharness.runner.measuring import require_measurable
@@ -82,6 +82,14 @@ class Lock:
                 _slices_by(rule, dataset, np.arange(len(dataset)))
         task = task.with_options(by=[*dict.fromkeys(by)], baseline=policy.baseline or task.baseline)
         return task, list(named.values())
+
+    def open_intersections(self, split: Split) -> dict[str, list[str]]:
+        """Rows that only train leave no prediction, so the gate could not learn of theirs."""
+        frame, rows, found = split.dataset.frame, np.flatnonzero(~split.sealed), {}
+        for rule in self.policy.rules:
+            table = frame[[find_column(name, frame) for name in rule.columns]]
+            found |= intersections_met(table, rows)
+        return found
 
     def attach(self, run: Run, ledger: Ledger) -> None:
         """Refuse, before any training, a run on which this policy could never pass."""
@@ -168,6 +176,8 @@ def _undecided(found: Estimate, bound: Bound, rows_per_test_row: float) -> str |
         return f", and on validation {found.reason}"
     stretch = math.sqrt(rows_per_test_row)
     low, high = (found.value + (end - found.value) * stretch for end in (found.low, found.high))
+    if bound.is_gap:
+        low, high = max(low, 0), min(high, 1) if bound.is_floor else high
     if bound.side(low, high):
         return None
     return f", for an interval of about {figure(low)} to {figure(high)}"
@@ -223,7 +233,11 @@ class _Forecast:
         both = np.concatenate([rows, np.flatnonzero(sealed)])
         every = _slices_by(rule, dataset, np.arange(len(dataset)))
         hidden = {label for label, places in every.items() if len(places) and sealed[places].all()}
+        known = self.experiment.run.split
+        may_be_absent = known and key_of(rule.columns) in known.open_intersections
         for label, places in _slices_by(rule, dataset, both).items():
+            if may_be_absent and not len(every[label]):
+                continue
             shown = SEALED if label in hidden else label
             yield shown, int((places >= len(rows)).sum()), places[places < len(rows)]
 

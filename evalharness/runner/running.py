@@ -109,6 +109,8 @@ def _set_up(
         raise Blocked(findings)
     record = _new_run(task, origin, split, scorers, log_folder(execution.log_dir))
     record.findings, record.timings = findings, timings
+    if lock and record.split:
+        record.split.open_intersections = lock.open_intersections(split)
     observer = RecordedProgress(record, execution.observer)
     execution = execution.model_copy(update={"observer": observer})
     return Experiment(record, task, split, scorers, execution, executor)

@@ -71,18 +71,43 @@ def test_a_tiny_slice_is_inconclusive(rows, metric):
     assert verdict.verdict == "inconclusive"
 
 
-def test_an_empty_intersection_stops_a_pass_and_hides_no_failure():
-    rule = 'metric = "selection_rate"\nby = ["sex", "region"]\nratio_at_least = 0.7'
-    for rates, wanted in (((0.5, 0.5), "inconclusive"), ((0.1, 0.5), "fail")):
-        verdict = judged(
-            decisions(rates=rates)
-            .query("sex != 'f' or region != 'west'")
-            .eval(f"id = id + {rates[0]}"),
-            rule,
-        )
-        assert verdict.verdict == wanted
-        assert "f & west" in verdict.reasons[0]
-        assert "would tell" not in verdict.reasons[0]
+CROSSED = 'metric = "selection_rate"\nby = ["sex", "region"]\nratio_at_least = 0.7'
+
+
+@pytest.mark.parametrize(("rates", "wanted"), [((0.5, 0.5), "pass"), ((0.1, 0.5), "fail")])
+def test_an_intersection_that_no_row_has_is_left_out_and_named(rates, wanted):
+    table = decisions(rates=rates).query("sex != 'f' or region != 'west'")
+    verdict = judged(table, CROSSED)
+    ratio = fair.demographic_parity_ratio(
+        table.target, table.prediction, sensitive_features=table[["sex", "region"]]
+    )
+    assert (verdict.verdict, verdict.rules[0].estimate.value) == (wanted, pytest.approx(ratio))
+    assert "No row of the data is in f & west" in verdict.rules[0].reason
+
+
+@pytest.mark.parametrize("head", ["", "stop_early = true"])
+@pytest.mark.parametrize("is_in_training", [False, True])
+def test_an_intersection_that_only_training_rows_have_stops_a_pass(tmp_path, head, is_in_training):
+    table = people(3000).assign(region=["east", "west"] * 1500, part="test")
+    table.loc[:999, "part"] = ["train"] * 800 + ["validation"] * 200
+    is_spared = is_in_training & (table.part == "train")
+    table = table[(table.sex != "f") | (table.region != "west") | is_spared]
+    policy = tmp_path / "policy.toml"
+    policy.write_text(f"{head}\n[[rules]]\n{CROSSED.replace('0.7', '0.5')}")
+    run = evalharness.run(table, split_column="part", policy=policy, test=True, **CHEAP)
+    verdict = evalharness.gate(run)
+    assert verdict.verdict == ("inconclusive" if is_in_training else "pass")
+    assert "f & west" in verdict.rules[0].reason
+    assert ("No row of the data" in verdict.rules[0].reason) != is_in_training
+    assert any("cannot pass" in one.message for one in run.findings) == is_in_training
+    assert evalharness.verify(run).ok
+
+
+def test_a_column_that_says_who_is_a_student_is_a_slice_and_no_group():
+    table = decisions(rates=(0.5, 0.5))
+    table["student"] = table.pop("sex").map({"f": "No", "m": "Yes"})
+    verdict = judged(table, 'metric = "selection_rate"\nby = "student"\nratio_at_least = 0.8')
+    assert verdict.verdict == "pass"
 
 
 def test_a_list_gives_a_plain_rule_each_intersection():
