@@ -75,7 +75,19 @@ class Learners:
         rows = len(self.experiment.split.folds[-1][0])
         shape = Shape.of(self.workload.features, self.workload.problem, rows=rows)
         time = self.experiment.dataset.time
-        return replace(shape, time=time if time in self.workload.features else None)
+        is_series = time in self.workload.features and self._trains_on_the_past(str(time))
+        return replace(shape, time=time if is_series else None)
+
+    def _trains_on_the_past(self, time: str) -> bool:
+        """As every split by time does, though one of the user's own need not."""
+        dataset, split = self.experiment.dataset, self.experiment.split
+        if dataset.parts is None:
+            return True
+        when = dataset.frame[time]
+        known = when.take(split.development)
+        pairs = [(known.take(fitted), known.take(scored)) for fitted, scored in split.folds]
+        pairs.append((known, when[split.sealed]))
+        return not any(len(later) and earlier.max() > later.min() for earlier, later in pairs)
 
     @cached_property
     def _other_columns(self) -> pd.DataFrame:

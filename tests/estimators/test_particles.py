@@ -95,3 +95,15 @@ def test_it_beats_the_row_by_row_learners_on_tracking():
 def test_it_needs_a_time_column():
     with pytest.raises(InputError, match="needs --time"):
         evalharness.run(tracking(rows=50).data, target="position", learners=["particle-filter"])
+
+
+def test_it_is_not_fitted_to_readings_from_the_future_of_test_rows():
+    task, options = tracking(rows=100), {"learners": ["particle-filter"], "jobs": 1}
+
+    def run(parts):
+        table = task.data.assign(part=parts)
+        return evalharness.run(task.with_options(data=table), split_column="part", **options)
+
+    with pytest.raises(InputError, match="training rows first"):
+        run(["train", "train", "train", "test"] * 25)
+    assert run(["train"] * 75 + ["test"] * 25).model("particle-filter").status == "ok"

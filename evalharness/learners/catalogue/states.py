@@ -36,7 +36,8 @@ def particle_filter(shape: Shape) -> Learner:
     if shape.time is None:
         raise InputError(
             "particle-filter needs --time COLUMN, with that column among the features. If it only "
-            "counts the rows, add --allow COLUMN."
+            "counts the rows, add --allow COLUMN. A split of your own must put the training rows "
+            "first in time."
         )
     readings = FunctionTransformer(time_and_readings, kw_args={"time": shape.time})
     steps = [("readings", readings), ("filter", ParticleFilterRegressor(time=0))]
