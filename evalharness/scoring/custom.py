@@ -34,6 +34,7 @@ from evalharness.stats import (
     proportion,
 )
 
+ANSWERS = ("prediction", "probabilities", "decisions")
 STAND_INS = 5
 
 
@@ -112,6 +113,12 @@ class Custom(Scorer):
                 f"The scorer {self.name} gave an array of shape {answer.shape} for "
                 f"{shown.sum():,} items. Return one number, or one for each item."
             )
+        if outcomes.weights is not None and not {*WEIGHTS}.isdisjoint(self.arguments.special):
+            raise InputError(
+                f"The scorer {self.name} takes the weights and gives a value for each item. Their "
+                "mean is weighted already, so the weights would count twice. Remove that "
+                "parameter, or ask for the column by its own name."
+            )
         values = np.full(len(outcomes), np.nan)
         values[shown] = answer
         values[missing | np.isinf(values)] = np.nan
@@ -160,8 +167,9 @@ class Custom(Scorer):
         mended = np.zeros(len(outcomes), bool)
         for item in {*scored[np.linspace(0, len(scored) - 1, STAND_INS, dtype=int)]}:
             others = outcomes.take(np.where(gaps, item, np.arange(len(outcomes))))
+            answers = {name: getattr(others, name) for name in ANSWERS}
             with suppress(InputError):
-                mended |= ~np.isnan(self._call(replace(others, target=outcomes.target)).values)
+                mended |= ~np.isnan(self._call(replace(outcomes, **answers)).values)
         return int((mended & gaps).sum())
 
     def _per_item(self, *models: Outcomes) -> tuple[list[np.ndarray], Grouping]:

@@ -8,7 +8,7 @@ import numpy as np
 from evalharness.core import ALPHA, Difference, Estimate, Problem, listed
 from evalharness.scoring.base import Scorer, Undefined
 from evalharness.scoring.confusion import of_a_rare_class
-from evalharness.scoring.labels import LABEL_SCORERS
+from evalharness.scoring.labels import OF_ONE_CLASS
 from evalharness.scoring.outcomes import Outcomes
 from evalharness.scoring.shapes import Rate, Smooth
 from evalharness.stats import Jackknife
@@ -16,7 +16,6 @@ from evalharness.stats.weights import heft, relative
 
 MULTILABEL = ("multilabel",)
 _YES_OR_NO = Problem(kind="classification", classes=["absent", "the label"], positive="the label")
-_BINARY = [one for one in LABEL_SCORERS if one.name in ("precision", "sensitivity", "f1")]
 
 
 def _f1(outcomes: Outcomes, is_pooled: bool) -> Jackknife:
@@ -117,7 +116,7 @@ LABEL_SET_SCORERS: list[Scorer] = [
             objection=_needs_label,
             binary=one,
         )
-        for one in _BINARY
+        for one in OF_ONE_CLASS
     ),
 ]
 
@@ -127,4 +126,6 @@ def per_label(outcomes: Outcomes, most: int) -> dict[str, dict[str, Estimate]]:
     commonest = np.sort(np.argsort(-outcomes.target.sum(axis=0), kind="stable")[:most])
     labels = (outcomes.problem.classes[place] for place in commonest)
     alone = ((label, of_label(outcomes, label)) for label in labels)
-    return {label: {one.name: one.estimate(items) for one in _BINARY} for label, items in alone}
+    return {
+        label: {one.name: one.estimate(items) for one in OF_ONE_CLASS} for label, items in alone
+    }

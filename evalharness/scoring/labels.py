@@ -1,7 +1,7 @@
 """Metrics of predicted labels. An item with no valid prediction is wrong."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -205,11 +205,19 @@ LABEL_SCORERS: list[Scorer] = [
         bounds=(-1, 1),
     ),
 ]
+OF_ONE_CLASS = [one for one in LABEL_SCORERS if one.name in ("precision", "sensitivity", "f1")]
+
+
+def _as_positive(outcomes: Outcomes, name: str, alpha: float) -> dict[str, Estimate]:
+    turned = replace(outcomes, problem=outcomes.problem.model_copy(update={"positive": name}))
+    return {one.name: one.estimate(turned, alpha) for one in OF_ONE_CLASS}
 
 
 def per_class(outcomes: Outcomes, alpha: float = ALPHA) -> dict[str, dict[str, Estimate]]:
     """Precision, sensitivity and F1 of each class against the rest."""
     classes = outcomes.problem.classes
+    if outcomes.grouping.weights is not None:  # then precision and F1 are no plain proportions
+        return {name: _as_positive(outcomes, name, alpha) for name in classes}
 
     def members(codes: np.ndarray) -> list[np.ndarray]:
         order = np.argsort(codes, kind="stable")

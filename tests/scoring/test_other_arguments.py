@@ -179,3 +179,18 @@ def test_weights_reach_every_form_of_scorer(documents):
     assert ndcg.estimate(items).value == pytest.approx(np.average(values, weights=weights))
     with pytest.raises(InputError, match="would ignore"):
         marked(lambda a, b: abs(a - b).mean()).value(items)
+    with pytest.raises(InputError, match="count twice"):
+        marked(lambda a, b, weights: weights * abs(a - b)).value(items)
+
+
+def test_a_gap_in_a_column_is_not_blamed_on_the_model():
+    @scorer(higher_is_better=False)
+    def lost(target, prediction, amount):
+        return amount * (target != prediction)
+
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.integers(2, size=(300, 2)), columns=["target", "prediction"])
+    table["amount"] = np.where(np.arange(300) % 10, random.uniform(1, 9, 300), np.nan)
+    found = evalharness.score(table, scorers=[lost]).models[0].metrics["test"]["lost"]
+    assert found.value == pytest.approx((table.amount * (table.target != table.prediction)).mean())
+    assert found.approximate

@@ -187,3 +187,13 @@ def test_intervals_cover_with_a_few_heavy_hard_rows(task, name):
     *covered, false_passes = coverage(models, name)
     assert min(covered) >= 0.92
     assert false_passes <= 0.05
+
+
+def test_a_class_precision_is_covered_though_heavy_rows_are_few():
+    random = np.random.default_rng(0)
+    whole = population("classes", "0.5% weigh 100, and are harder", random)[0]
+    truth = metrics.precision_score(whole.target, whole.prediction, sample_weight=whole.weights)
+    name = whole.problem.classes[1]
+    samples = (whole.take(random.integers(len(whole), size=1000)) for _ in range(200))
+    found = [per_class(one)[name]["precision"] for one in samples]
+    assert np.mean([one.low <= truth <= one.high for one in found]) >= 0.93
