@@ -70,7 +70,7 @@ def analyse(options: AnalyseOptions) -> Analyses:
 
 
 def _choose(run: Run, names: Sequence[str], every: bool) -> list[ModelResult]:
-    if not run.problem.type.is_supervised or run.problem.type.has_label_sets:
+    if not run.problem.type.has_one_target:
         raise InputError(
             f"These analyses need classes or a quantity; this run is {run.problem.kind}."
         )

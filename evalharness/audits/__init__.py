@@ -18,10 +18,8 @@ def audit_split(split: Split, settings: Settings) -> list[Finding]:
     findings += split_findings(split)
     if split.dataset.problem.type.is_supervised:
         # Checks that relate the target to features are given the rows outside the test set alone.
-        rows = OpenRows.of(split, settings)
-        if split.dataset.problem.type.has_label_sets:
-            rows, *others = rows.each_label(split.dataset.truths[split.development])
-            findings += [leak for one in others for leak in target_leaks(one, [])]
+        rows, *others = split.dataset.problem.type.audited(OpenRows.of(split, settings), split)
+        findings += [leak for one in others for leak in target_leaks(one, [])]
         subjects = list(group_structure(rows))
         leaks = target_leaks(rows, [name for one in subjects for name in one.columns])
         findings += [*leaks, *(subjects or clumps(rows)), *time_order(rows)]

@@ -1,6 +1,6 @@
 """The rows that the audit may relate to the target."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from evalharness.data import Split
 from evalharness.data.readers.names import columns_among
 
 FEWEST_ROWS = 50
-MOST_ROWS, _TESTED, _LABELS = 50_000, 5000, 20
+MOST_ROWS, _TESTED = 50_000, 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +51,6 @@ class OpenRows:
             time=dataset.time,
             is_random=not dataset.time and dataset.parts is None,
         )
-
-    def each_label(self, flags: np.ndarray) -> list[Self]:
-        """A problem of two classes for each of the labels that divide the rows most evenly."""
-        flags = flags[: len(self)].astype(np.int64)
-        order = np.argsort(np.abs(flags.mean(axis=0) - 0.5), kind="stable")[:_LABELS]
-        names = ((place, self.classes[place]) for place in order)
-        return [replace(self, y=flags[:, k], classes=[f"not {name}", name]) for k, name in names]
 
     def __len__(self) -> int:
         return len(self.y)

@@ -28,7 +28,7 @@ def data_sentence(data: DataSummary, problem: Problem) -> str:
     facts = [f"{data.rows:,} rows"] + [f"{data.features:,} features"] * bool(data.features)
     facts += [f"{data.missing_cells:,} missing cells"] * bool(data.missing_cells)
     facts += [f"target {data.target}"] * bool(data.target)
-    noun = "labels" if problem.type.has_label_sets else "classes"
+    noun = problem.type.classes_title
     facts.append(f"{len(problem.classes)} {noun}" if problem.classes else problem.kind)
     facts += [f"positive class {problem.positive}"] * bool(problem.positive)
     return f"Data: {data.name}, {', '.join(facts)}"

@@ -9,6 +9,7 @@ import pandas as pd
 
 from evalharness.core import Finding, Problem
 from evalharness.core.run import Column, DataSummary
+from evalharness.data.identifiers import ALIAS
 from evalharness.data.keys import (
     Keys,
     cell_hashes,
@@ -179,6 +180,9 @@ class Dataset:
     def exact_units(self) -> Keys:
         """Like `units`, without near copies."""
         links = [self.keys] + [self.content] * (not self.own_keying.coarse)
+        if (weight := self.problem.weight) and weight not in self.unkeyed:
+            bare = replace(self, unkeyed=self.unkeyed | {weight})  # a copy may weigh differently
+            links += [bare.content] * (not bare.own_keying.coarse)
         if self.group:
             groups = self.frame[self.group]
             links.append(np.where(groups.isna(), self.keys, cell_hashes(groups)))
@@ -214,9 +218,7 @@ class Dataset:
         return digest_keys((mix(mix(self.items) + self.content) + self.target_hashes)[among])
 
     def summary(self) -> DataSummary:
-        counts = np.bincount(self.y).tolist() if self.problem.classes else None
-        if self.problem.type.has_label_sets:
-            counts = self.truths.sum(axis=0).tolist()
+        counts = self.problem.type.class_counts(self) if self.problem.classes else None
         return DataSummary(
             name=self.name,
             rows=len(self) + self.set_aside,
@@ -225,7 +227,7 @@ class Dataset:
             classes=dict(zip(self.problem.classes, counts, strict=True)) if counts else None,
             fingerprint=self.fingerprint,
             target=self.target,
-            columns=self.columns,
+            columns=[column for column in self.columns if column.name != ALIAS],
             image_shape=self.image_shape,
         )
 

@@ -35,6 +35,7 @@ from evalharness.data.supplied import (
 )
 from evalharness.data.target import choose_target, may_merge_labels, read_target
 from evalharness.data.weights import (
+    check_classes_count,
     checked_weights,
     weight_column,
     weighted,
@@ -77,7 +78,7 @@ def load_dataset(task: Task) -> Dataset:
     problem, labels = read_target(frame[target] if target else None, task, notes)
     if weight := named["weight"]:
         problem = weighted(problem, weight, notes)
-    if target and is_test.any() and not problem.type.has_label_sets:
+    if target and is_test.any() and problem.type.has_one_target:
         # Two codings of the same two classes can pass for a quantity.
         may_be_classes = task.kind is None and frame[target][~is_test].nunique() == 2
         if problem.type.predicts_classes or may_be_classes:
@@ -99,6 +100,8 @@ def load_dataset(task: Task) -> Dataset:
     if weight:
         counts = checked_weights(frame[weight]) > 0
         notes += [] if counts.all() else [weightless_note(frame.index[~counts])]
+        if problem.type.predicts_classes:
+            check_classes_count(frame[str(target)], counts, weight)
         frame, kept = frame[counts], kept.copy()
         kept[kept] = counts
     _check_complete(frame, named)

@@ -46,12 +46,20 @@ def checked_weights(cells: pd.Series, numbers: np.ndarray | None = None) -> np.n
         first = cells[bad].iloc[0]
         raise InputError(
             f"A weight is a number, 0 or more, but {cells.name!r} "
-            f"{'is empty' if pd.isna(first) else f'holds {shown(first)}'} (see rows "
+            f"{'is empty or no number' if pd.isna(first) else f'holds {shown(first)}'} (see rows "
             f"{listed(cells.index[bad], 5)}). Correct or remove those rows."
         )
     if not numbers.any():
         raise InputError(f"Every weight in {cells.name!r} is 0, so no row would count.")
     return numbers
+
+
+def check_classes_count(labels: pd.Series, counts: np.ndarray, column: str) -> None:
+    if len(left := labels[counts].unique()) < 2:
+        raise InputError(
+            f"Only rows of the class {shown(left[0])} have a weight above 0 in {column!r}, so "
+            "there is nothing to tell apart. Check --weight."
+        )
 
 
 def weightless_note(rows: Collection[int]) -> Finding:

@@ -15,11 +15,14 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
+    from evalharness.audits.open_rows import OpenRows
     from evalharness.core.provenance import Source
     from evalharness.core.run import DataSummary, Run
     from evalharness.core.settings import Settings
     from evalharness.core.task import Task
-    from evalharness.learners.output import Output
+    from evalharness.data import Dataset, Split
+    from evalharness.learners import Shape
+    from evalharness.learners.output import Answer, Output
     from evalharness.runner.experiment import Execution, Experiment
     from evalharness.runner.importing import ScoreOptions
     from evalharness.runner.importing.pairing import Answers
@@ -40,8 +43,12 @@ class Kind:
     """Learners are fitted to a table's target."""
     predicts_classes = False
     """An answer is one of the problem's classes."""
+    names_classes = False
+    """Target and answer are written in the classes' names, and are right if they read alike."""
+    has_one_target = False
+    """A row's target is one class or number, as most of scikit-learn's tools suppose."""
+    classes_title = "classes"
     has_label_sets = False
-    """An answer is any number of them, and arrays have a column of 0 and 1 for each."""
     is_quantity = False
     """Target and answer are numbers on one scale, so an error has a size."""
     is_right_or_wrong = False
@@ -94,6 +101,24 @@ class Kind:
     def truths(self, problem: Problem, column: pd.Series) -> np.ndarray | None:
         """That column as `Outcomes.target`, where `Dataset.y`, one number a row, will not do."""
         return None
+
+    def class_counts(self, dataset: Dataset) -> list[int]:
+        """The rows of each of the problem's classes."""
+        import numpy as np
+
+        return np.bincount(dataset.y, minlength=len(dataset.problem.classes)).tolist()
+
+    def audited(self, rows: OpenRows, split: Split) -> list[OpenRows]:
+        """Problems of one target each. All are searched for leaks, and the first for the rest."""
+        return [rows]
+
+    def shape(self, shape: Shape) -> Shape:
+        """The problem as a learner's factory is to see it."""
+        return shape
+
+    def output(self, answer: Answer, problem: Problem, rows: int) -> Output:
+        """What an estimator said of so many rows, checked and coded."""
+        return answer.of_one_target(problem, rows)
 
     def strata(self, unit: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """A number for each unit of rows. Every part and fold gets its share of each number."""

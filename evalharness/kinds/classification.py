@@ -25,7 +25,7 @@ MOST_CLASSES_IN_DETAIL = 100
 @kind
 class Classification(Kind):
     name = "classification"
-    is_supervised = predicts_classes = is_right_or_wrong = True
+    is_supervised = has_one_target = predicts_classes = names_classes = is_right_or_wrong = True
     declares, estimator_type = ("positive", "weight"), "classifier"
 
     def scorers(self) -> list[Scorer]:

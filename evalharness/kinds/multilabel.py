@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from evalharness import scoring
@@ -13,19 +14,24 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
+    from evalharness.audits.open_rows import OpenRows
     from evalharness.core.settings import Settings
-    from evalharness.learners.output import Output
+    from evalharness.data import Dataset, Split
+    from evalharness.learners import Shape
+    from evalharness.learners.output import Answer, Output
     from evalharness.runner.importing import ScoreOptions
     from evalharness.runner.importing.pairing import Answers
     from evalharness.scoring import Outcomes, Scorer
 
 FEWEST_IN_STRATUM = 10
+MOST_AUDITED = 20
 
 
 @kind
 class MultiLabel(Kind):
     name = "multilabel"
-    is_supervised = is_right_or_wrong = has_label_sets = True
+    is_supervised = is_right_or_wrong = names_classes = has_label_sets = True
+    classes_title = "labels"
     declares, estimator_type = ("positive", "weight"), "classifier"
 
     def scorers(self) -> list[Scorer]:
@@ -41,6 +47,30 @@ class MultiLabel(Kind):
         from evalharness.data.label_sets import flags_of
 
         return flags_of(column, problem.classes)
+
+    def class_counts(self, dataset: Dataset) -> list[int]:
+        return dataset.truths.sum(axis=0).tolist()
+
+    def audited(self, rows: OpenRows, split: Split) -> list[OpenRows]:
+        """A problem of two classes for each of the labels that divide the rows most evenly."""
+        flags = split.dataset.truths[split.development[: len(rows)]].astype("int64")
+        order = abs(flags.mean(axis=0) - 0.5).argsort(kind="stable")[:MOST_AUDITED]
+        names = ((place, rows.classes[place]) for place in order)
+        return [replace(rows, y=flags[:, k], classes=[f"not {name}", name]) for k, name in names]
+
+    def shape(self, shape: Shape) -> Shape:
+        return replace(shape, kind="classification", classes=2, labels=shape.classes)
+
+    def output(self, answer: Answer, problem: Problem, rows: int) -> Output:
+        import numpy as np
+
+        from evalharness.learners.output import Output
+
+        said, labels = answer.prediction, len(problem.classes)
+        flags = np.asarray(said.toarray() if hasattr(said, "toarray") else said)
+        if flags.shape != (rows, labels) or not np.isin(flags, (0, 1)).all():
+            raise ValueError(f"it did not give a 0 or 1 for each of the {labels} labels")
+        return Output(flags.astype(np.int8))
 
     def strata(self, unit: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """By the set of labels. Rare sets share a stratum, or the test set would get none."""

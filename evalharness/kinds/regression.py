@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @kind
 class Regression(Kind):
     name = "regression"
-    is_supervised = is_quantity = True
+    is_supervised = has_one_target = is_quantity = True
     declares, estimator_type = ("weight",), "regressor"
 
     def scorers(self) -> list[Scorer]:

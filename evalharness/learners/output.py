@@ -58,8 +58,9 @@ class Answer:
         return cls(model.predict(X), probabilities, decisions, classes, model)
 
     def output(self, problem: Problem, rows: int) -> Output:
-        if problem.type.has_label_sets:
-            return Output(_flags(self.prediction, (rows, len(problem.classes))))
+        return problem.type.output(self, problem, rows)
+
+    def of_one_target(self, problem: Problem, rows: int) -> Output:
         prediction = np.asarray(self.prediction)
         if prediction.shape not in ((rows,), (rows, 1)):
             raise ValueError(f"it gave predictions of shape {prediction.shape} for {rows} rows")
@@ -81,13 +82,6 @@ class Answer:
                 scores = np.column_stack([-scores, scores])
             decisions = _widen(scores, columns, width, scores.min(initial=0) - 1)
         return Output(codes, probabilities, decisions)
-
-
-def _flags(prediction: Any, shape: tuple[int, int]) -> np.ndarray:
-    flags = np.asarray(prediction.toarray() if hasattr(prediction, "toarray") else prediction)
-    if flags.shape != shape or not np.isin(flags, (0, 1)).all():
-        raise ValueError(f"it did not give a 0 or 1 for each of the {shape[1]} labels")
-    return flags.astype(np.int8)
 
 
 def _finite(values: Any, what: str) -> np.ndarray:

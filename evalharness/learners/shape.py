@@ -1,7 +1,7 @@
 """What a learner's factory may know about a table: its size and types, never its values."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Literal
 
 from evalharness.core import Problem
 from evalharness.core.problem import kinds
@@ -37,12 +37,12 @@ class Shape:
     text: bool = False
     categorical: bool = False
     time: str | None = None
-    """The feature by which the split puts rows in order."""
+    """The feature by which the split puts the training rows first."""
     labels: int = 0
     """In a multi-label problem. A factory sees one label: a classification with two classes."""
 
     @classmethod
-    def of(cls, features: "pd.DataFrame", problem: Problem, rows: int | None = None) -> Self:
+    def of(cls, features: "pd.DataFrame", problem: Problem, rows: int | None = None) -> "Shape":
         width, types = 0, set()
         for _, column in features.items():
             types.add(found := column_type(column))
@@ -51,16 +51,15 @@ class Shape:
                 width += levels if levels <= MOST_LEVELS else max(len(problem.classes), 1)
             else:
                 width += {"number": 1, "date": _DATE_PARTS, "text": _TERMS_PER_TEXT}[found]
-        labels = len(problem.classes) * problem.type.has_label_sets
-        return cls(
-            kind="classification" if labels else problem.kind,
+        shape = cls(
+            kind=problem.kind,
             rows=len(features) if rows is None else rows,
             width=max(int(width), 1),
-            classes=2 if labels else len(problem.classes),
-            labels=labels,
+            classes=len(problem.classes),
             text="text" in types,
             categorical="category" in types,
         )
+        return problem.type.shape(shape)
 
     @property
     def regression(self) -> bool:

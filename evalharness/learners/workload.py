@@ -58,7 +58,7 @@ class Workload:
         X, y, prepare = self.rows(rows, columns), self.labels(rows), None
         if preparation != "raw":
             prepare = Prepare(preparation, self.problem.kind)
-            X = prepare.fit_transform(X, None if self.problem.type.has_label_sets else y)
+            X = prepare.fit_transform(X, y if self.problem.type.has_one_target else None)
         # Numbered afresh, so that gaps in the codes say nothing of other rows.
         groups = None if self.units is None else np.unique(self.units[rows], return_inverse=True)[1]
         weights = None if self.weights is None else self.weights[rows] / self.weights[rows].mean()

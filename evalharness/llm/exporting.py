@@ -112,7 +112,7 @@ def _sample(run: Run, model: ModelResult, id: int, row: dict[str, Any]) -> EvalS
 
 def _score(run: Run, row: dict[str, Any], reply: str) -> Score:
     kind, target, answer = run.problem.type, row.get("target"), row.get("prediction")
-    if kind.predicts_classes or kind.has_label_sets:
+    if kind.names_classes:
         grade, labels = answer == target, {"label": answer, "target": target}
         return Score(value=CORRECT if grade else INCORRECT, answer=reply, metadata=labels)
     if kind.is_marked and kind.is_right_or_wrong:

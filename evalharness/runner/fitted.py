@@ -16,7 +16,7 @@ from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from threadpoolctl import threadpool_limits
 
-from evalharness.core import Finding, InputError, describe, listed, unknown
+from evalharness.core import Finding, InputError, Problem, describe, listed, unknown
 from evalharness.core.finding import EVERY_METRIC, option
 from evalharness.core.run import ModelResult, Run
 from evalharness.core.settings import PREVIOUS
@@ -94,7 +94,7 @@ class FittedModels:
     def _admit(self) -> None:
         """Refuse a model that does not fit the table, and say what a reader should know."""
         dataset = self.experiment.dataset
-        if not dataset.problem.type.is_supervised or dataset.problem.type.has_label_sets:
+        if not dataset.problem.type.has_one_target:
             raise InputError(
                 "--fitted is for one class or number an item. Give others' predictions to `score`."
             )
@@ -207,7 +207,8 @@ class FittedModels:
         if ready.error:
             model.status, model.error = "failed", f"on the {split} rows: {ready.error}"
             return Attempt(model)
-        model.threshold = ready.threshold
+        own = _saved_threshold(ready.estimator, self.experiment.dataset.problem)
+        model.threshold = own if ready.threshold is None else ready.threshold
         entry = answer_with(self.experiment, model, lambda: self._ask(ready, rows), split, rows)
         if split == "test":
             entry.ask = lambda row: Answer.of(ready.estimator, ready.table.take([row], axis=0))
@@ -292,6 +293,14 @@ def _is_no_better_than_chance(predictions: Predictions, model: str, split: str) 
 def _has_threshold(estimator: Any) -> bool:
     kinds = (FixedThresholdClassifier, TunedThresholdClassifierCV)
     return any(isinstance(part, kinds) for part in parts(estimator))
+
+
+def _saved_threshold(estimator: Any, problem: Problem) -> float | None:
+    """The one that an earlier run gave it, if that is for this run's positive class."""
+    if not (is_ours(estimator) and isinstance(last := estimator[-1], FixedThresholdClassifier)):
+        return None
+    is_given = isinstance(last.threshold, np.float64)  # as `with_threshold` leaves it
+    return float(last.threshold) if is_given and str(last.pos_label) == problem.positive else None
 
 
 def _stood_for(labels: list[str], meant: list[str], classes: list[str]) -> np.ndarray:

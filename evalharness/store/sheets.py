@@ -239,7 +239,7 @@ def _answers(predictions: Predictions) -> np.ndarray:
     for name in [kind.answer, *(name for name in frame if name.startswith(("p_", "d_")))]:
         hashes += mix(rough_hashes(frame[name]) ^ salt(name)) * frame[name].notna().to_numpy()
     good = np.zeros(len(frame), bool)
-    if kind.predicts_classes or kind.has_label_sets:
+    if kind.names_classes:
         good = rough_hashes(answer) == rough_hashes(frame[kind.truth])
     elif answer.dtype.kind == "f":
         value = answer - frame[kind.truth] if kind.is_quantity else answer

@@ -210,3 +210,10 @@ def test_images_that_have_moved_keep_their_split_and_their_looks():
     _, rows = tested(pictured("here"), "a")
     assert tested(pictured("there"), "b") == (2, rows)
     assert tested(pictured("others", first=100), "c")[0] == 1
+
+
+def test_the_ledgers_own_column_is_never_offered():
+    with pytest.raises(evalharness.InputError, match="no column 'ledger'") as refusal:
+        evalharness.run(by_metadata(), model=model(), all_items=True, by=["ledger"])
+    assert "guest" in str(refusal.value)
+    assert "alias" not in str(refusal.value)

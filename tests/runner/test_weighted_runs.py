@@ -231,3 +231,50 @@ def test_claim_frequency_with_exposure():
     wanted = metrics.mean_poisson_deviance(new.target, said, sample_weight=new.exposure)
     assert run.selected == "glm"
     assert run.model("glm").metrics["test"]["poisson_deviance"].value == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize("weightless", ["no", "yes"])
+def test_weights_that_leave_one_class_are_refused(weightless):
+    table = split_vote()
+    table.loc[table.target == weightless, "w"] = 0
+    with pytest.raises(InputError, match="nothing to tell apart"):
+        evalharness.run(table, weight="w")
+
+
+def test_the_last_of_three_classes_may_weigh_nothing():
+    table = split_vote()
+    table.loc[:49, ["target", "w"]] = "zero", 0
+    run = evalharness.run(table, weight="w", learners=["naive-bayes"], **QUICK)
+    assert run.data.classes == table.target.value_counts().to_dict() | {"zero": 0}
+
+
+def test_runs_with_other_costs_are_compared_at_those_of_the_first():
+    table = split_vote().drop(columns="w").eval("prediction = x > 0")
+    table["prediction"] = table.prediction.map({True: "yes", False: "no"})
+    first = evalharness.score(table, costs={"fn": 10, "fp": 1})
+    second = evalharness.score(table.assign(prediction="no"), costs={"fn": 2, "fp": 1})
+    found = evalharness.compare(first, second, metric="expected_cost")
+    assert f"different --costs; those of {first.id} are used" in " ".join(found.notes)
+    never_flagging = list(found.estimates.values())[-1]
+    assert never_flagging.value == pytest.approx(10 * (table.target == "yes").mean())
+
+
+def test_the_previous_model_shows_the_threshold_that_it_answers_at():
+    table, options = split_vote(1200).drop(columns="w"), {"learners": ["naive-bayes"], **QUICK}
+    earlier = evalharness.run(table[:600], threshold=0.3, test=True, **options)
+    run = evalharness.run(table, previous=earlier.id, threshold=0.6, test=True, **options)
+    block = block_of(run, "previous")
+    assert run.model("previous").threshold == 0.3
+    assert list(block.prediction == "yes") == list(block.p_yes >= 0.3)
+    assert evalharness.verify(run).ok
+
+
+@pytest.mark.parametrize("is_coarse", [False, True])
+def test_copies_that_differ_in_weight_stay_on_one_side(is_coarse):
+    table = pd.concat([split_vote(200)] * 3, ignore_index=True)
+    table["z"] = table.z.clip(lower=-0.7)  # so that some rows have only x to be known by
+    table["w"] = np.random.default_rng(1).lognormal(size=600)
+    table = table.round({"x": 0, "z": 0}) if is_coarse else table
+    run = evalharness.run(table, weight="w", learners=["naive-bayes"], test=True, **QUICK)
+    tested = table.index.isin(block_of(run, "naive-bayes").row)
+    assert set(table.x[tested]).isdisjoint(table.x[~tested]) != is_coarse

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from evalharness.core import InputError, unknown
+from evalharness.data.identifiers import ALIAS
 
 
 def find_column(name: str, columns: Iterable[str]) -> str:
@@ -17,7 +18,7 @@ def find_column(name: str, columns: Iterable[str]) -> str:
         return alike[0]
     if name.isdecimal() and len(name) < 10 and 1 <= int(name) <= len(known):
         return known[int(name) - 1]
-    raise unknown("column", name, known)
+    raise unknown("column", name, (column for column in known if column != ALIAS))
 
 
 def find_columns(given: list[str], names: list[str]) -> list[str]:

@@ -20,7 +20,7 @@ def data(dossier: Dossier) -> Iterator[Block]:
     run, found = dossier.run, dossier.run.data
     classes, kind = found.classes or {}, run.problem.type
     is_table = not kind.is_marked
-    total = found.rows if kind.has_label_sets else max(sum(classes.values()), 1)
+    total = max(sum(run.splits.values()), 1)
     facts = {
         "Data": f"{found.name}, {counted(found.rows, kind.unit)}"
         + f", {counted(found.features, 'feature')}" * bool(is_table and found.features)
