@@ -15,6 +15,7 @@ _STAGED = "evalharness.decide.stages:StagedEvidence"
 class Evidence(Protocol):
     """One split of a run. Making one, from `(run, split, inputs)`, reads nothing yet."""
 
+    run: Run
     models: list[str]
     """Those with results on this split."""
     has_seal: bool

@@ -1,7 +1,7 @@
 """What every medium says of a run. A kind of problem with more to say has a subclass."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from html import escape
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
@@ -100,6 +100,19 @@ class Account:
     @property
     def lead_metrics(self) -> list[str]:
         return [self.run.metric]
+
+    def against(self, baseline: str | None) -> "Account":
+        """With a verdict's baseline in place of the run's own, in any table that has one."""
+        changed = {"baseline": baseline} if baseline else {}
+        return replace(self, run=self.run.model_copy(update=changed))
+
+    def items_of(self, model: str, metric: str, found: Estimate) -> int:
+        """How many of a model's own items are in one of its figures."""
+        return found.n
+
+    def shares_rows_with(self, other: Run) -> bool:
+        """For runs with no items to match: whether the two are not independent evidence."""
+        return False
 
     def title(self, chosen: str | None) -> str:
         return f"{chosen or 'Models'} on {self.run.data.name}"

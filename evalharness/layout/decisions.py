@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from evalharness.core.study import PERSUASION
 from evalharness.layout.table import PValue, Table, table, tag
 
 if TYPE_CHECKING:
@@ -41,9 +42,9 @@ def slices(found: Sequence["Slice"], model: str, baseline: str | None) -> Table:
 
 
 def scores(found: "Comparison") -> Table:
-    """Of runs on different items."""
+    """Of runs that cannot be paired."""
     rows = (
-        [one.data, one.model, one.metric, one.split, one.estimate, one.estimate.n, one.run]
+        [one.data, one.model, one.metric, one.split, one.estimate, one.items, one.run]
         for one in found.table
     )
     optimistic = "Figures that are not on a test set are optimistic: tuning used those rows."
@@ -69,7 +70,8 @@ def rules(found: Sequence["RuleResult"]) -> Table:
         for one in found
     )
     header = ["Rule", "Outcome", "Figure", "Difference", "Worst case", "Must lie", "Items"]
-    return table(header, rows, "rules")
+    both = "For persuasion, Items counts the participants of both arms that are compared."
+    return table(header, rows, "rules", notes=[both] * any(x.metric == PERSUASION for x in found))
 
 
 def checks(found: "Verification") -> Table:

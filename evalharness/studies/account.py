@@ -1,12 +1,13 @@
 """What the terminal, a report and the viewer say of a persuasion study."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from evalharness.core import Estimate
 from evalharness.core.errors import counted
-from evalharness.core.run import ModelResult
+from evalharness.core.run import ModelResult, Run
 from evalharness.core.study import ACCURACY, CHECKED, PERSUASION, SIMULATED, Study
 from evalharness.layout import reviews
 from evalharness.layout.account import Account, Answer, Plot
@@ -64,6 +65,37 @@ class StudyAccount(Account):
         if people := self.study.design.people:
             return f"{people:,} {who} (in {self.run.data.rows:,} rows)"
         return f"{self.run.data.rows:,} {who}"
+
+    def against(self, baseline: str | None) -> Account:
+        study = self.study
+        arms = [arm.name for arm in study.arms]
+        is_known = baseline in (*arms, study.control.name)
+        if not baseline or not is_known or baseline == study.design.baseline:
+            return self
+        from evalharness.studies.record import refit
+
+        fit, design = refit(self.run), study.design.model_copy(update={"baseline": baseline})
+        contrasts = [fit.contrast(arm, baseline) for arm in arms if arm != baseline]
+        study = study.model_copy(update={"design": design, "contrasts": contrasts})
+        return StudyAccount(self.run.model_copy(update={"study": study, "baseline": baseline}))
+
+    def items_of(self, model: str, metric: str, found: Estimate) -> int:
+        """An effect also counts the control's participants."""
+        return self.study.arm(model).n if metric == PERSUASION else found.n
+
+    def shares_rows_with(self, other: Run) -> bool:
+        """Parts of one file do. Rows have no ids, so a copy's are known by their answers."""
+        from evalharness.studies.record import read_rows
+
+        if other.study is None:
+            return False
+        designs = self.study.design, other.study.design
+        if self.run.data.name == other.data.name and any(design.where for design in designs):
+            return True
+        tables = read_rows(self.run), read_rows(other)
+        known = [name for name in ("arm", "pre", "post") if all(name in one for one in tables)]
+        ours, theirs = (Counter(one[known].fillna(-1).itertuples(index=False)) for one in tables)
+        return ours <= theirs or theirs <= ours
 
     def title(self, chosen: str | None) -> str:
         return f"Persuasion study: {self.run.data.name}"

@@ -27,7 +27,8 @@ def table(
         for model in evidence.models:
             estimate = run.model(model).metrics[split].get(name) or _computed(evidence, model, name)
             place = {"run": run.id, "data": run.data.name, "split": split}
-            rows.append(RunScore(**place, model=model, metric=name, estimate=estimate))
+            items = run.account.items_of(model, name, estimate)
+            rows.append(RunScore(**place, model=model, metric=name, estimate=estimate, items=items))
     return rows
 
 
@@ -49,8 +50,10 @@ def unpaired(
     found.notes += ["Slices need runs on the same items, so there are none."] * bool(by)
     data_sets: dict[str, int] = {}
     for index, (run, evidence) in enumerate(zip(runs, parts, strict=True)):
-        twins = (data_sets[runs[i].id] for i in range(index) if same_data(parts[i], evidence))
-        data_sets[run.id] = next(twins, index)
+        twins = {data_sets[runs[i].id] for i in range(index) if same_data(parts[i], evidence)}
+        # A whole that comes after two of its parts makes one data set of all three.
+        data_sets |= {id: index for id, number in data_sets.items() if number in twins}
+        data_sets[run.id] = index
     is_partial = any(
         run.stopped_early and on == "test" for run, on in zip(runs, splits, strict=True)
     )
@@ -69,8 +72,9 @@ def unpaired(
 
 
 def what_differs(runs: list[Run]) -> list[str]:
+    names = {run.data.fingerprint: run.data.name for run in runs}
     facts: dict[str, Callable[[Run], Any]] = {
-        "data": lambda run: f"{run.data.name} ({run.data.fingerprint[:8]})",
+        "data": lambda run: f"{names[run.data.fingerprint]} ({run.data.fingerprint[:8]})",
         "target": lambda run: run.data.target,
         "split": lambda run: run.split and f"{_rule(run.split)} ({run.split.test_digest[:8]})",
         "split seed": lambda run: run.split and run.settings.split.split_seed,

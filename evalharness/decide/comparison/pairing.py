@@ -89,10 +89,10 @@ def _reviewed_as(own: Problem, joined: Problem) -> dict[str, str]:
 
 def same_data(one: Evidence, other: Evidence) -> bool:
     """Whether two runs would be one data set counted twice."""
-    if not (isinstance(one, PredictionEvidence) and isinstance(other, PredictionEvidence)):
-        return False
     if one.run.data.fingerprint == other.run.data.fingerprint:
         return True
+    if not (isinstance(one, PredictionEvidence) and isinstance(other, PredictionEvidence)):
+        return one.run.account.shares_rows_with(other.run)
     if not (one.run.problem.type.is_poolable and other.run.problem.type.is_poolable):
         return False
     left, right = _items(one)["target"].align(_items(other)["target"], join="inner")

@@ -93,6 +93,8 @@ class RunScore(Record):
     split: str
     metric: str
     estimate: Estimate
+    items: int
+    """The model's or arm's own."""
 
 
 class Comparison(Result):
@@ -104,7 +106,7 @@ class Comparison(Result):
     """None when the runs are shown on different splits."""
     runs: list[str]
     paired: bool = True
-    """False when the runs were not scored on the same items; `table` then stands alone."""
+    """False when the runs cannot be paired, as `differs` explains; `table` then stands alone."""
     n: int = 0
     estimates: dict[str, Estimate] = {}
     slices: list[Slice] = []
@@ -126,7 +128,8 @@ class Comparison(Result):
     @property
     def headline(self) -> str:
         if not self.paired:
-            return f"{len(self.runs)} runs on different items, so no paired difference is given"
+            runs = f"These {len(self.runs)} runs"
+            return f"{runs} cannot be matched item by item, so no paired difference is given"
         sense = DIRECTIONS[self.higher_is_better]
         return (
             f"{self.metric} ({sense}) on {SPLIT_TITLES[self.split or 'test']}, "
