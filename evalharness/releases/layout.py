@@ -5,14 +5,11 @@ from collections.abc import Iterable, Iterator
 from evalharness.core import listed
 from evalharness.decide.formats import Case, cases_of, junit
 from evalharness.decide.verdict import RuleResult
-from evalharness.layout.charts.bounds import Bounded
+from evalharness.layout.charts import bounds
 from evalharness.layout.markdown import escaped, paragraphs
 from evalharness.layout.table import Table, table, tag
 from evalharness.releases.record import Release
-from evalharness.releases.verdict import GRAVEST_FIRST, ReleaseVerdict
-
-MOST_DRAWN = 30
-CAPTION = "Each rule's range against its bound"
+from evalharness.releases.verdict import ReleaseVerdict
 
 
 def scorecard(verdict: ReleaseVerdict) -> Table:
@@ -42,19 +39,9 @@ def tasks(release: Release, verdict: ReleaseVerdict | None) -> Table:
     return table(["Task", "Outcome", "Candidate", "Baseline", "Run"], rows, "tasks", "Tasks")
 
 
-def drawn_rules(verdict: ReleaseVerdict) -> tuple[str, list[Bounded]]:
-    """A caption, and the rows of the scorecard's chart: the gravest, if there are many."""
-    every = [
-        bounded(f"{task.name}: {one.name}", one) for task in verdict.tasks for one in task.rules
-    ]
-    if len(every) <= MOST_DRAWN:
-        return CAPTION, every
-    every.sort(key=lambda row: GRAVEST_FIRST.index(row.outcome))
-    return f"{CAPTION} (the gravest {MOST_DRAWN} of {len(every):,})", every[:MOST_DRAWN]
-
-
-def bounded(label: str, rule: RuleResult) -> Bounded:
-    return Bounded(label, rule.estimate, rule.threshold, rule.is_floor, rule.outcome)
+def drawn_rules(verdict: ReleaseVerdict) -> tuple[str, list[bounds.Bounded]]:
+    named = ((f"{task.name}: {one.name}", one) for task in verdict.tasks for one in task.rules)
+    return bounds.drawn_rules(named)
 
 
 def over_releases(

@@ -30,7 +30,7 @@ from evalharness.reports.stamp import Stamp
 from evalharness.store import read_run
 from evalharness.store.outputs import check_destination, write_output
 
-_MOST_REASONS, _PAGE_WIDTH = 8, 820
+_MOST_REASONS = 8
 _TOLD_FIRST = ("scripted", "opened_first", "other_candidates", "tried_before", "other_demands")
 
 
@@ -158,7 +158,7 @@ def _scorecard(brief: Brief) -> Iterator[blocks.Block]:
     caption, rows = layout.drawn_rules(verdict)
     if rows:
         yield blocks.Chart(
-            caption, against_bounds(rows, width=_PAGE_WIDTH), layout.scorecard(verdict)
+            caption, against_bounds(rows, width=blocks.PAGE_WIDTH), layout.scorecard(verdict)
         )
     if reasons := verdict.reasons:
         more = [f"The chapters give {len(reasons) - _MOST_REASONS} more."] * (

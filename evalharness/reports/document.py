@@ -1,10 +1,13 @@
 """A document as blocks of plain text, which each format lays out and escapes in its own way."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from evalharness.layout.table import Table
 from evalharness.reports.charts import Spec
+
+PAGE_WIDTH = 670
+"""Of a chart that fills A4 between the margins, and so is printed at its own size."""
 
 
 class Heading(NamedTuple):
@@ -45,6 +48,8 @@ class Banner(NamedTuple):
     """A verdict, or `none`."""
     headline: str
     lines: list[str]
+    lists: Sequence[tuple[str, list[str]]] = ()
+    """Each with its title: what must be read with the decision."""
 
 
 class Columns(NamedTuple):

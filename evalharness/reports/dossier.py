@@ -48,7 +48,7 @@ class Dossier:
 
     @cached_property
     def account(self) -> Account:
-        return self.run.account
+        return self.run.account.against(self.verdict.baseline if self.verdict else None)
 
     @property
     def split(self) -> str:

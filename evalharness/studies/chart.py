@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 
 from evalharness.core.study import Arm
+from evalharness.layout.charts.labels import fitted
 from evalharness.layout.charts.style import (
     BLUE,
     WIDTH,
@@ -24,10 +25,11 @@ _CORNERS = ((9, -9), (-9, -9), (9, 9), (-9, 9))
 def persuasion_against_accuracy(arms: Iterable[Arm], *, width: int = WIDTH) -> Spec:
     """Each arm as a numbered point with both intervals. One that lacks a figure is left out."""
     placed = [arm for arm in arms if is_number(arm.effect.value) and is_number(arm.accuracy.value)]
+    names = fitted([arm.name for arm in placed], width - 80)
     data = [
         {
             "number": str(index + 1),
-            "key": f"{index + 1}  {arm.name}",
+            "key": f"{index + 1}  {names[index]}",
             "key_y": HEIGHT + 54 + KEY_LINE * index,
             "x": arm.accuracy.value,
             "left": arm.accuracy.low,
@@ -53,7 +55,7 @@ def persuasion_against_accuracy(arms: Iterable[Arm], *, width: int = WIDTH) -> S
         layer("rule", data, at("left", "y") | {"x2": {"field": "right"}}, **bar),
         layer("rule", data, at("x", "bottom") | {"y2": {"field": "top"}}, **bar),
         layer("circle", data, at("x", "y"), color=BLUE, size=60, opacity=1),
-        layer("text", data, key, align="left", limit=width - 70),
+        layer("text", data, key, align="left"),
     ]
     corners = _free_corners([(one["x"], one["y"]) for one in data], width - 60)
     for dx, dy in _CORNERS:

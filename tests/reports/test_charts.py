@@ -1,5 +1,4 @@
 import json
-from datetime import UTC, datetime, timedelta
 from xml.etree import ElementTree
 
 import pytest
@@ -19,7 +18,6 @@ def estimate(value, kind=Estimate):
 
 def gallery(names):
     rows = [(name, estimate(0.8 - i / 10), i == 0) for i, name in enumerate(names)]
-    start = datetime(2026, 1, 1, tzinfo=UTC)
     arms = [
         Arm.model_construct(name=name, effect=estimate(i / 9, Effect), accuracy=found)
         for i, (name, found, _) in enumerate(rows)
@@ -28,7 +26,7 @@ def gallery(names):
     matrix = [[50, 2, 0, 1, 0], [3, 40, 0, 0, 2], [0, 0, 0, 0, 0], [9, 1, 0, 1200, 0]]
     merges = [[0, 2, 0.1, 2], [1, 4, 0.3, 3], [3, 5, 0.7, 4]]
     points = [
-        (start + timedelta(days=3 * day), name, estimate(found.value + day / 50))
+        (f"run-{day}", name, estimate(found.value + day / 50))
         for day in range(3)
         for name, found, _ in rows
     ]
@@ -104,3 +102,10 @@ def test_colours_have_the_contrast_that_wcag_asks_of_graphics(background):
     for colour in charts.PALETTE:
         dark, light = sorted([luminance(colour), luminance(background)])
         assert light / dark >= 3
+
+
+@pytest.mark.parametrize("name", gallery(PLAIN))
+@pytest.mark.parametrize("long", ["{}" + "x" * 70, "x" * 55 + "{}", "x" * 70 + "{}" + "y" * 70])
+def test_long_names_that_differ_anywhere_are_drawn_unlike(name, long):
+    drawn = texts(gallery([long.format(mark) for mark in "ABCD"])[name])
+    assert all(any(mark in one and "xx" in one for one in drawn) for mark in "ABCD")

@@ -1,8 +1,10 @@
 """Rules in different units, each drawn against its own bound."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
 from evalharness.core import Estimate
+from evalharness.layout.charts.labels import LETTER_WIDTH, fitted
 from evalharness.layout.charts.style import (
     INK,
     PALETTE,
@@ -16,12 +18,18 @@ from evalharness.layout.charts.style import (
     words,
 )
 
+if TYPE_CHECKING:
+    from evalharness.decide import RuleResult
+
+_CAPTION = "Each rule's range against its bound"
+_GRAVEST_FIRST = ("fail", "inconclusive", "pass")
 _MARKS = {
     "pass": (PALETTE[2], "circle"),
     "fail": (PALETTE[1], "cross"),
     "inconclusive": (PALETTE[4], "diamond"),
 }
 _ROW_HEIGHT, _HEAD, _WIDE = 42, 0.6, 640
+_LINE_HEIGHT = 15
 
 
 class Bounded(NamedTuple):
@@ -32,15 +40,35 @@ class Bounded(NamedTuple):
     outcome: str
 
 
+def drawn_rules(
+    rules: Iterable[tuple[str, "RuleResult"]], most: int = 30
+) -> tuple[str, list[Bounded]]:
+    """A caption, and a row for each labelled rule: for the gravest, if there are many."""
+    every = [
+        Bounded(label, rule.estimate, rule.threshold, rule.is_floor, rule.outcome)
+        for label, rule in rules
+    ]
+    if len(every) <= most:
+        return _CAPTION, every
+    every.sort(key=lambda row: _GRAVEST_FIRST.index(row.outcome))
+    return f"{_CAPTION} (the gravest {most} of {len(every):,})", every[:most]
+
+
 def against_bounds(rows: list[Bounded], *, width: int = WIDTH) -> Spec:
     """Each row has its own scale: the bound is in the middle, the passing side to the right."""
     data = [_placed(row, index + _HEAD) for index, row in enumerate(rows)]
     end = len(rows) + _HEAD
+    said = "outcome" if width < _WIDE else "figure"
+    is_crowded = any(LETTER_WIDTH * len(one["label"] + one[said]) > width - 24 for one in data)
+    pitch = _ROW_HEIGHT + _LINE_HEIGHT * is_crowded
+    for one, label in zip(data, fitted([row.label for row in rows], width - 12), strict=True):
+        below = {"name": 11 / pitch, "words": 1 - 31 / pitch, "line": 1 - 13.5 / pitch}
+        one |= {"label": label} | {key: one["top"] + part for key, part in below.items()}
 
     def x(field: str) -> Spec:
         return {"x": place(field, -1.06, 1.06)}
 
-    line, above = ({"y": place(field, end, 0)} for field in ("line", "words"))
+    line, above, top = ({"y": place(field, end, 0)} for field in ("line", "words", "name"))
     colour, right = {"color": literal("colour")}, {"x": {"value": "width"}}
     side = [{"bound": 0, "edge": 1.06, "line": 0, "foot": end}]
     heads = [
@@ -50,8 +78,6 @@ def against_bounds(rows: list[Bounded], *, width: int = WIDTH) -> Spec:
     corners = {"x2": {"field": "edge"}, "y2": {"field": "foot"}}
     ranged = [one for one in data if is_number(one["low"]) and is_number(one["high"])]
     valued = [one for one in data if is_number(one["value"])]
-    said = "outcome" if width < _WIDE else "figure"
-    room = width - 24 - 6.4 * max((len(one[said]) for one in data), default=0)
     layers = [
         layer("rect", side, x("bound") | line | corners, color=PALETTE[2], opacity=0.08),
         layer("text", heads, x("at") | above | {"text": words("label")}, fontWeight="bold"),
@@ -75,17 +101,11 @@ def against_bounds(rows: list[Bounded], *, width: int = WIDTH) -> Spec:
             orient="vertical",
             opacity=1,
         ),
-        layer(
-            "text",
-            data,
-            above | {"x": {"value": 0}, "text": words("label")},
-            align="left",
-            limit=room,
-        ),
+        layer("text", data, top | {"x": {"value": 0}, "text": words("label")}, align="left"),
         layer("text", data, above | right | {"text": words(said)}, align="right", dx=-4),
     ]
     told = "; ".join(f"{one['label']} {one['figure']}" for one in data)
-    return chart(f"Rules against their bounds: {told}", layers, width, _ROW_HEIGHT * end)
+    return chart(f"Rules against their bounds: {told}", layers, width, pitch * end)
 
 
 def _placed(row: Bounded, top: float) -> dict:
@@ -99,9 +119,5 @@ def _placed(row: Bounded, top: float) -> dict:
         | {key: gap / reach for key, gap in gaps.items()}
         | dict(zip(("colour", "shape"), _MARKS[row.outcome], strict=True))
         | {"label": row.label, "outcome": row.outcome, "bound": 0}
-        | {
-            "figure": f"{found}, needs {needs}: {row.outcome}",
-            "words": top + 0.27,
-            "line": top + 0.68,
-        }
+        | {"figure": f"{found}, needs {needs}: {row.outcome}", "top": top}
     )

@@ -1,11 +1,12 @@
-"""One figure against another, or against time."""
+"""One figure against another, or over runs."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
-from itertools import cycle, islice
+from itertools import cycle, groupby, islice
+from operator import itemgetter
 
 from evalharness.core import Curve, Estimate
 from evalharness.core.wording import printable
+from evalharness.layout.charts.labels import fitted
 from evalharness.layout.charts.style import (
     DASHES,
     GREY,
@@ -18,12 +19,14 @@ from evalharness.layout.charts.style import (
     layer,
     literal,
     number,
+    place,
     words,
 )
 
 HEIGHT = 190
 MOST_POINTS = 400
 FEW_POINTS = 25
+_LANE = 11
 
 
 def curve(curve: Curve, *, width: int = WIDTH) -> Spec:
@@ -31,13 +34,13 @@ def curve(curve: Curve, *, width: int = WIDTH) -> Spec:
     step = len(curve.x) // MOST_POINTS + 1
     ends = (curve.mark, *curve.x[-1:])
     kept = [i for i, x in enumerate(curve.x) if is_number(x) and (i % step == 0 or x in ends)]
+    names = fitted(list(curve.lines), 270)
     data = [
         {"x": curve.x[i], "y": values[i], "line": name, "colour": colour}
-        for (name, values), colour in zip(curve.lines.items(), cycle(PALETTE))
+        for name, values, colour in zip(names, curve.lines.values(), cycle(PALETTE))
         for i in kept
         if i < len(values)
     ]
-    names = list(curve.lines)
     # One rate against another, as in ROC, is read by its shape, which a cut axis would distort.
     up = number("y", curve.y_label, zero=curve.x[:1] + curve.x[-1:] == [0, 1])
     position = {"x": number("x", curve.x_label, nice=False), "y": up}
@@ -53,34 +56,38 @@ def curve(curve: Curve, *, width: int = WIDTH) -> Spec:
 
 
 def history(
-    points: Iterable[tuple[datetime, str, Estimate]], title: str = "", *, width: int = WIDTH
+    points: Iterable[tuple[str, str, Estimate]], title: str = "", *, width: int = WIDTH
 ) -> Spec:
-    """A score over runs. Each point is (when, which model, its estimate)."""
-    data: list[dict] = [
-        {"time": round(time.timestamp() * 1000), "line": name}
-        | estimate.model_dump(include={"value", "low", "high"})
-        for time, name, estimate in points
-        if is_number(estimate.value)
-    ]
-    names = [one["line"] for one in data]
-    times = [one["time"] for one in data] or [0]
-    is_brief = max(times) - min(times) < 3 * 86_400_000
-    axis = {"title": "time (UTC)", "format": "%d %b %H:%M" if is_brief else "%d %b %Y"}
-    scale = {"type": "utc", "padding": 12}
-    shared = {
-        "x": {"field": "time", "type": "temporal", "scale": scale, "axis": axis | {"tickCount": 3}},
-        "color": _series(PALETTE, names),
-    }
-    value = shared | {"y": number("value", title)}
-    span = shared | {"y": number("low", title), "y2": {"field": "high"}}
+    """A score over runs, a block to each, oldest first. A point is (run, model, estimate)."""
+    known = [point for point in points if is_number(point[2].value)]
+    models = list(dict.fromkeys(model for _, model, _ in known))
+    names = dict(zip(models, fitted(models, min(width, 500) - 50), strict=True))
+    heads: list[dict] = []
+    data: list[dict] = []
+    down = 0
+    for run, own in groupby(sorted(known, key=itemgetter(0)), itemgetter(0)):
+        heads.append({"run": run, "top": down, "y": down + 11})
+        down += 14
+        for _, model, found in own:
+            down += _LANE
+            ends = found.model_dump(include={"value", "low", "high"})
+            data.append({"line": names[model], "y": down, **ends})
+        down += _LANE
+    height, series = max(down, _LANE), list(names.values())
+    shared = {"y": place("y", height, 0), "color": _series(PALETTE, series)}
+    span = shared | {"x": number("low", title, padding=10), "x2": {"field": "high"}}
     # Scales with one stated domain share one legend.
-    shaped = value | {"shape": _series(SHAPES, names) | {"legend": {"symbolSize": 70}}}
+    shape = _series(SHAPES, series) | {"legend": {"symbolSize": 70, "labelLimit": 0}}
+    value = shared | {"x": number("value", title, padding=10), "shape": shape}
+    named = {"x": {"value": 0}, "y": shared["y"], "text": words("run")}
     layers = [
-        layer("point", data, shaped, filled=True, size=55, opacity=1),
-        layer("rule", data, span, opacity=0.5),
-        layer("line", data, value, strokeWidth=1.2),
+        layer("rule", heads, {"y": place("top", height, 0)}, color=GREY, opacity=0.3),
+        layer("point", data, value, filled=True, size=60, opacity=1),
+        layer("rule", data, span, strokeWidth=2, opacity=0.6),
+        layer("text", heads, named, align="left"),
     ]
-    return chart(f"{title or 'The score'} over {len(set(times)):,} runs", layers, width, HEIGHT)
+    told = f"{title or 'The score'} over the runs {', '.join(one['run'] for one in heads)}"
+    return chart(told, layers, width, height)
 
 
 def _series(styles: Sequence, names: list) -> Spec:

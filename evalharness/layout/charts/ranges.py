@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from evalharness.core import Estimate
 from evalharness.core.run import Candidate
+from evalharness.layout.charts.labels import LETTER_WIDTH, fitted
 from evalharness.layout.charts.style import (
     BLUE,
     GREY,
@@ -23,7 +24,7 @@ from evalharness.layout.charts.style import (
 
 ROW_HEIGHT = 38
 MOST_CANDIDATES = 12
-_LETTER_WIDTH = 6.4
+_LINE_HEIGHT = 15
 
 
 class Row(NamedTuple):
@@ -84,15 +85,20 @@ def tuning(
 
 def _ranges(rows: list[Row], title: str, width: int, zero: bool) -> Spec:
     """Each label sits above its interval, so that long names fit a narrow page."""
+    room = width - 24 - LETTER_WIDTH * max((len(str(row.estimate)) for row in rows), default=0)
+    is_crowded = any(LETTER_WIDTH * len(row.label) > room for row in rows)
+    pitch = ROW_HEIGHT + _LINE_HEIGHT * is_crowded
+    labels = fitted([row.label for row in rows], width - 12)
     data = [
         {
-            "label": row.label,
+            "label": labels[index],
             "figure": str(row.estimate),
             **row.estimate.model_dump(include={"value", "low", "high"}),
             "threshold": row.threshold,
             "zero": 0,
-            "words": index + 0.33,
-            "line": index + 0.7,
+            "name": index + 12.5 / pitch,
+            "words": index + 1 - 25.5 / pitch,
+            "line": index + 1 - 11.5 / pitch,
             "marked": row.marked,
             "colour": ORANGE if row.marked else BLUE,
             "shape": "diamond" if row.marked else "circle",
@@ -107,9 +113,9 @@ def _ranges(rows: list[Row], title: str, width: int, zero: bool) -> Spec:
     def having(*fields: str) -> list[dict]:
         return [one for one in data if all(is_number(one[field]) for field in fields)]
 
-    line, above = ({"y": place(field, max(len(rows), 1) + 0.1, 0)} for field in ("line", "words"))
+    end = max(len(rows), 1) + 0.1
+    line, above, top = ({"y": place(field, end, 0)} for field in ("line", "words", "name"))
     colour = {"color": literal("colour")}
-    room = width - 24 - _LETTER_WIDTH * max((len(one["figure"]) for one in data), default=0)
     tick = {"orient": "vertical", "size": 13, "opacity": 1}
     layers = [
         layer("rule", data, line, color=GREY, opacity=0.3),
@@ -142,7 +148,7 @@ def _ranges(rows: list[Row], title: str, width: int, zero: bool) -> Spec:
     ]
     for marked, weight in ((False, "normal"), (True, "bold")):
         named = [one for one in data if one["marked"] == marked]
-        label = above | {"x": {"value": 0}, "text": words("label")}
-        layers.append(layer("text", named, label, align="left", limit=room, fontWeight=weight))
-    told = "; ".join(f"{one['label']} {one['figure']}" for one in data)
-    return chart(f"{title or 'Estimates'}: {told}", layers, width, ROW_HEIGHT * max(len(rows), 1))
+        label = top | {"x": {"value": 0}, "text": words("label")}
+        layers.append(layer("text", named, label, align="left", fontWeight=weight))
+    told = "; ".join(f"{row.label} {row.estimate}" for row in rows)
+    return chart(f"{title or 'Estimates'}: {told}", layers, width, pitch * max(len(rows), 1))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from evalharness.core import Dendrogram
+from evalharness.layout.charts.labels import fitted
 from evalharness.layout.charts.style import (
     BLUE,
     WIDTH,
@@ -30,7 +31,8 @@ def confusion(
     errors = [sum(row) - row[index] for index, row in enumerate(matrix)]
     rows = sorted(sorted(range(len(classes)), key=lambda i: -errors[i])[:MOST_CLASSES])
     columns = rows + [len(classes)] * any(sum(row[len(classes) :]) for row in matrix)
-    names = [*classes, NO_CLASS]
+    every = [*classes, NO_CLASS]
+    names = dict(zip(columns, fitted([every[at] for at in columns], LABEL_WIDTH), strict=True))
     totals = {row: max(sum(matrix[row]), 1) for row in rows}
     cells = [
         {"left": x + 0.03, "x": x + 0.5, "right": x + 0.97}
@@ -42,7 +44,7 @@ def confusion(
     ]
     side = (width - LABEL_WIDTH) / max(len(columns), 1)
     height = max(min(side, 44), 12) * max(len(rows), 1)
-    size = max(min(13, side * 0.45), 6)
+    size = max(min(13, side * 0.45), 9)
     cut = f" ({len(rows)} of {len(classes):,} classes)" * (len(rows) < len(classes))
 
     def x(field: str) -> Spec:
@@ -57,7 +59,7 @@ def confusion(
     shaded = {"x2": {"field": "right"}, "y2": {"field": "bottom"}}
     shaded["opacity"] = {"field": "shade", "type": "quantitative", "scale": None}  # type: ignore[dict-item]
     name, small = {"text": words("name")}, min(12, max(side, 10))
-    upright = {"angle": 270, "align": "left", "limit": LABEL_WIDTH}
+    upright = {"angle": 270, "align": "left"}
     level = {"baseline": "bottom", "limit": side - 4}
     fits = max((len(names[index]) for index in columns), default=0) * 6.5 < side
     caption = [{"name": f"Rows: true class. Columns: predicted.{cut}"}]
@@ -69,7 +71,6 @@ def confusion(
             labels(rows),
             y("at") | name | {"x": {"value": -6}},
             align="right",
-            limit=LABEL_WIDTH - 16,
             fontSize=small,
         ),
         layer(
@@ -108,11 +109,12 @@ def dendrogram(tree: Dendrogram, *, width: int = WIDTH) -> Spec:
     down = {"y": place("y", max(count, 1), 0)}
     across = {"x": number("x", tree.distance, zero=True)}
     ends_at = {"x2": {"field": "x2"}, "y2": {"field": "y2"}}
-    names = [{"y": where[leaf][1], "name": tree.labels[leaf]} for leaf in order]
+    labels = fitted(tree.labels, width * 0.5)
+    names = [{"y": where[leaf][1], "name": labels[leaf]} for leaf in order]
     named = down | {"x": {"value": -6}, "text": words("name")}
     layers = [
         layer("rule", lines, across | down | ends_at, color=BLUE, strokeWidth=2, strokeCap="round"),
-        layer("text", names, named, align="right", limit=width * 0.42),
+        layer("text", names, named, align="right"),
     ]
     told = f"Dendrogram by {tree.distance}: {', '.join(tree.labels[leaf] for leaf in order)}"
     return chart(told, layers, width, LEAF_HEIGHT * max(count, 1))

@@ -11,6 +11,8 @@ from evalharness.reports.dossier import Dossier
 from evalharness.reports.formats.registry import report_format
 from evalharness.reports.sections import document
 
+_LONGEST_WORD = 18
+
 
 @report_format("html", ".html", ".htm")
 def html(dossier: Dossier) -> str:
@@ -33,6 +35,12 @@ def to_html(found: Document, token: str) -> str:
         "lines": lambda text: "\n".join(map(printable, text.splitlines())),
         "text": text_of,
         "tones": tones_of,
+        "breaks": _breaks,
     }
     template = environment.get_template("report.html")
     return template.render(document=found, token=token, missing=MISSING)
+
+
+def _breaks(text: str) -> str | None:
+    """The class of a cell whose longest word would push its table off the paper."""
+    return "long" if max(map(len, str(text).split()), default=0) > _LONGEST_WORD else None

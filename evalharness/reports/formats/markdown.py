@@ -42,9 +42,11 @@ def _parts(content: Iterable[blocks.Block], level: str) -> Iterator[str]:
                 yield from [f"{level} {escaped(title)}"] * bool(title) + paragraphs(block)
             case blocks.Chart(caption, _, instead) if instead:
                 yield from _parts([blocks.Text(f"{caption}:"), instead], level)
-            case blocks.Banner(_, headline, lines):
+            case blocks.Banner(_, headline, lines, lists):
                 yield f"{level} The decision"
                 quoted = [f"**{escaped(headline)}**", *map(escaped, lines)]
                 yield "\n>\n".join(f"> {line}" for line in quoted)
+                for title, items in lists:
+                    yield from _parts([blocks.Heading(title), blocks.Bullets(items)], f"{level}#")
             case blocks.Columns(columns):
                 yield from (part for column in columns for part in _parts(column, level))

@@ -40,11 +40,16 @@ def meaning(run: Run, metric: str) -> str:
     return f"{told}{direction or ''}."
 
 
+def look_count(dossier: Dossier) -> int:
+    judged = dossier.verdict and dossier.verdict.test_looks
+    return max(dossier.stamp.looks or 0, dossier.run.test_looks, judged or 0)
+
+
 def looks(dossier: Dossier) -> str | None:
     run, count = dossier.run, dossier.stamp.looks
     if not run.openings:
         return None
-    known = max(count or 0, run.test_looks, (dossier.verdict and dossier.verdict.test_looks) or 0)
+    known = look_count(dossier)
     told = f"The test items have been looked at {'once' if known == 1 else f'{known} times'}"
     if count is None:
         return f"{told} that this run knows of. Its ledger was not at hand to show later looks."

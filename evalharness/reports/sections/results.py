@@ -11,6 +11,7 @@ from evalharness.layout import decisions, runs
 from evalharness.layout.table import table
 from evalharness.reports import charts
 from evalharness.reports.document import (
+    PAGE_WIDTH,
     Block,
     Chart,
     Code,
@@ -26,7 +27,7 @@ from evalharness.reports.privacy import WITHHELD
 from evalharness.reports.sections import phrases
 from evalharness.scoring.curves import curves
 
-MOST_ABREAST, MOST_CLASSES, MOST_IN_MATRIX = 3, 100, 12
+MOST_ABREAST, MOST_CLASSES, MOST_IN_MATRIX, MOST_IN_COLUMN = 3, 100, 12, 8
 
 
 def sections(dossier: Dossier) -> list[Section]:
@@ -100,7 +101,9 @@ def _detail(dossier: Dossier, model: ModelResult) -> Iterator[Block]:
     yield Facts([("Settings", settings)] if settings else [])
     if split != dossier.split:
         yield runs.metrics(dossier.run, {split: model.metrics[split]})
-    yield abreast(_charts(dossier, model, split))
+    drawn = list(_charts(dossier, model, split))
+    yield from (one for one in drawn if one.spec["width"] == PAGE_WIDTH)
+    yield abreast(one for one in drawn if one.spec["width"] != PAGE_WIDTH)
     by_class = runs.per_class(model, split)
     yield by_class._replace(rows=by_class.rows[:MOST_CLASSES])
     if len(detail.per_class) > MOST_CLASSES:
@@ -122,7 +125,8 @@ def _charts(dossier: Dossier, model: ModelResult, split: str) -> Iterator[Chart]
         classes = run.problem.classes
         counts = runs.confusion(run, model, split)._replace(title="")
         instead = counts if len(classes) <= MOST_IN_MATRIX else None
-        yield Chart("Confusion matrix", charts.confusion(classes, matrix), instead)
+        size = {"width": PAGE_WIDTH} if len(classes) > MOST_IN_COLUMN else {}
+        yield Chart("Confusion matrix", charts.confusion(classes, matrix, **size), instead)
     evidence = evidence_of(run, split)
     if isinstance(evidence, PredictionEvidence):
         yield from (

@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator
 
-from evalharness.core.errors import counted
+from evalharness.core import listed
+from evalharness.core.finding import gravest_first
+from evalharness.core.policy import rule_name
+from evalharness.decide import Verdict
 from evalharness.layout import decisions
+from evalharness.layout.charts.bounds import against_bounds, drawn_rules
 from evalharness.layout.table import table
 from evalharness.reports import charts
 from evalharness.reports.about import About
 from evalharness.reports.document import (
+    PAGE_WIDTH,
     Banner,
     Block,
     Bullets,
@@ -22,7 +27,8 @@ from evalharness.reports.document import (
 from evalharness.reports.dossier import Dossier
 from evalharness.reports.sections import phrases
 
-MOST_RULES, MOST_MODELS, MOST_REASONS, LONGEST_STATEMENT = 4, 4, 2, 200
+MOST_RULES, MOST_MODELS, MOST_REASONS, MOST_WARNINGS, LONGEST_STATEMENT = 4, 4, 2, 2, 200
+_WEAKENING = ("lock_none", "lock_late", "quoted", "allowed", "unverified_admitted")
 _FORECASTS = ("undecidable_rule", "policy_cannot_pass")
 MEANINGS = {
     "pass": "The evidence meets the release policy, even allowing for chance. Those who sign off "
@@ -37,16 +43,19 @@ MEANINGS = {
 def page(dossier: Dossier) -> Iterator[Block]:
     account = dossier.account
     yield _decision(dossier)
+    rules = dossier.verdict.rules if dossier.verdict else []
+    if rules:
+        caption, rows = drawn_rules(((one.name, one) for one in rules), MOST_RULES)
+        drawn = against_bounds(rows, width=PAGE_WIDTH)
+        shown = {row.label for row in rows}
+        yield Chart(caption, drawn, decisions.rules([one for one in rules if one.name in shown]))
     yield statements(dossier.about)
     yield Heading("The evidence")
     yield Text(" ".join(account.story(dossier.split, dossier.subject, bool(dossier.chosen))))
-    if dossier.verdict and (rules := dossier.verdict.rules):
-        gravest = sorted(rules, key=lambda one: ("fail", "inconclusive", "pass").index(one.outcome))
-        yield decisions.rules(gravest[:MOST_RULES])
-        if len(rules) > MOST_RULES:
-            yield Note(f"The gravest {MOST_RULES} of {len(rules)} checks. All are under Policy.")
     beside = list(_reading(dossier))
-    if len(account.lead_metrics) > 1:
+    if rules:
+        yield from beside
+    elif len(account.lead_metrics) > 1:
         yield abreast(_ranking(dossier, metric) for metric in account.lead_metrics)
         yield from beside
     else:
@@ -70,30 +79,71 @@ def untested(dossier: Dossier) -> Iterator[str]:
 
 
 def _decision(dossier: Dossier) -> Banner:
+    """With all that bears on it, for a reader who goes no further."""
     verdict, run = dossier.verdict, dossier.run
+    caveats = list(dict.fromkeys(_caveats(dossier)))
     if verdict is None:
         why = "No release policy was applied to this run."
         if run.policy:
             why = f"This run locked a policy ({run.policy.name}), but has not been judged by it."
-        return Banner("none", phrases.NO_DECISION, [f"{why} What follows is measurement only."])
-    lines = [MEANINGS[verdict.verdict], *verdict.reasons[:MOST_REASONS]]
-    if len(verdict.reasons) > MOST_REASONS:
-        lines.append(
-            f"Under Policy: {counted(len(verdict.reasons) - MOST_REASONS, 'more reason')}."
-        )
-    if dossier.stamp.verdict_unchecked:
-        lines.append("This verdict is as stored. It could not be worked out again for this report.")
-    return Banner(verdict.verdict, verdict.headline, lines)
+        lines = [f"{why} What follows is measurement only."]
+        lists = [("What weakens the figures", caveats)]
+        return Banner("none", phrases.NO_DECISION, lines, [one for one in lists if one[1]])
+    lists = [("What blocks it", _blocks(verdict)), ("What weakens it", caveats)]
+    meaning = [MEANINGS[verdict.verdict]]
+    return Banner(verdict.verdict, verdict.headline, meaning, [one for one in lists if one[1]])
+
+
+def _blocks(verdict: Verdict) -> list[str]:
+    """The gravest in full, and the rest by name."""
+    reasons, unmet = verdict.reasons, [one for one in verdict.rules if one.outcome != "pass"]
+    if verdict.objections or len(reasons) <= MOST_REASONS + 1:
+        return reasons
+    rest = sorted(unmet, key=lambda one: one.outcome != "fail")[MOST_REASONS:]
+    named: dict[str, list[str]] = {}
+    for one in rest:
+        whole = rule_name(one.metric, one.bound, one.amount, None, None)
+        lead = f"{'Also broken' if one.outcome == 'fail' else 'Also not shown'}: {whole}"
+        named.setdefault(lead, []).append(one.name.removeprefix(whole).strip(" ,") or "overall")
+    return reasons[:MOST_REASONS] + [
+        f"{lead}, {listed(parts, 6)}." for lead, parts in named.items()
+    ]
+
+
+def _caveats(dossier: Dossier) -> Iterator[str]:
+    run, verdict, account = dossier.run, dossier.verdict, dossier.account
+    grounds = [one for one in (verdict.grounds if verdict else []) if one.code in _WEAKENING]
+    yield from (one.sentence() for one in grounds if one.code != "allowed")
+    yield from account.cautions
+    is_admitted = any(one.code == "unverified_admitted" for one in grounds)
+    if account.has_items and not (is_admitted or _is_isolated(dossier)):
+        yield account.basis(dossier.split)
+    if run.openings and (dossier.stamp.looks is None or phrases.look_count(dossier) > 1):
+        yield from filter(None, [phrases.looks(dossier)])
+    yield from filter(None, [phrases.unscored(dossier)])
+    yield from dossier.out_of_date
+    if verdict and dossier.stamp.verdict_unchecked:
+        yield "This verdict is as stored. It could not be worked out again for this report."
+    if dossier.stamp.scorers_unchecked:
+        yield "Figures from the run's own scorers are as stored, and were not worked out again."
+    allowed = [one for one in grounds if one.code == "allowed"]
+    yield from (_brief(dossier.concealed(one.sentence())) for one in allowed)
+    yield from _warnings(dossier, [str(one.facts.get("words")) for one in allowed])
+
+
+def _is_isolated(dossier: Dossier) -> bool:
+    is_sealed = all(model.isolation == "sealed" for model in dossier.account.models)
+    return dossier.split == "test" and is_sealed
 
 
 def _reading(dossier: Dossier) -> Iterator[Block]:
     """What the chart shows, and what its words mean."""
     run = dossier.run
+    ruled = [rule.metric for rule in dossier.verdict.rules] if dossier.verdict else []
     differences = dossier.comparison.differences if dossier.comparison else []
     own = [one for one in differences if one.model == dossier.subject.name] or differences[:1]
-    yield from (Text(one.sentence) for one in own)
-    ruled = [rule.metric for rule in dossier.verdict.rules] if dossier.verdict else []
-    for metric in [*dict.fromkeys([*dossier.account.lead_metrics, *ruled])][:3]:
+    yield from (Text(one.sentence) for one in own if not ruled or one.metric in ruled)
+    for metric in [*dict.fromkeys(ruled or dossier.account.lead_metrics)][:3]:
         yield Note(f"{metric}: {phrases.meaning(run, metric)}")
 
 
@@ -123,32 +173,31 @@ def _certainty(dossier: Dossier) -> Iterator[str]:
         yield told
     if any(dossier.figure(model).approximate for model in dossier.scored):
         yield "A range marked ~ rests on too little data to be relied on."
-    yield dossier.account.basis(dossier.split)
-    yield from filter(None, [phrases.looks(dossier), phrases.unscored(dossier)])
+    is_sound = _is_isolated(dossier) or not dossier.account.has_items
+    basis = [dossier.account.basis(dossier.split) * is_sound, phrases.looks(dossier)]
     grounds = verdict.grounds if verdict else []
-    yield from (one.sentence() for one in grounds if one.code.startswith("lock_"))
-    yield from dossier.out_of_date
-    if dossier.stamp.scorers_unchecked:
-        yield "Figures from the run's own scorers are as stored, and were not worked out again."
-    yield from _warnings(dossier)
+    basis += [one.sentence() for one in grounds if one.code == "lock_early"]
+    said = " ".join(_caveats(dossier))
+    yield from (one for one in basis if one and one not in said)
 
 
-def _warnings(dossier: Dossier) -> Iterator[str]:
+def _warnings(dossier: Dossier, said: list[str]) -> Iterator[str]:
     """Those that still bear on the figures. A forecast gives way to the verdict itself."""
     run, verdict = dossier.run, dossier.verdict
+    said = [*said, *dossier.account.cautions, *(verdict.reasons if verdict else [])]
     live = [
         one
-        for one in run.findings
+        for one in gravest_first(run.findings)
         if (one.severity != "info" or one.resolution == "allowed")
         and one.resolution != "dropped"
-        and one.message not in dossier.account.cautions
+        and not any(one.message in told for told in said)
         and not (one.kind in _FORECASTS and verdict and verdict.rules)
     ]
-    if live:
-        gravest = min(live, key=lambda one: one.severity != "blocker")
-        allowed = ", allowed by the user" * (gravest.resolution == "allowed")
-        more = f" Isolation and findings has {len(live) - 1} more." * (len(live) > 1)
-        yield f"Warning{allowed}: {_brief(dossier.concealed(gravest.message))}{more}"
+    for one in live[:MOST_WARNINGS]:
+        allowed = ", allowed by the user" * (one.resolution == "allowed")
+        yield f"Warning{allowed}: {_brief(dossier.concealed(one.message))}"
+    if rest := dict.fromkeys(one.kind.replace("_", " ") for one in live[MOST_WARNINGS:]):
+        yield f"Further warnings, under Isolation and findings: {', '.join(rest)}."
 
 
 def _brief(text: str) -> str:
