@@ -18,13 +18,14 @@ from evalharness.core.digests import digest_of
 from evalharness.core.run import Run
 from evalharness.core.seal import LedgerRef, Opening
 from evalharness.data import Dataset, Keying
-from evalharness.data.keys import Keys
+from evalharness.data.keys import Keys, among
 from evalharness.store.folder import read_document
 from evalharness.store.history import History, Use, history_of
 from evalharness.store.logs import LEDGER, run_folders
 from evalharness.store.recognition import (
     Identity,
     keep_sheet,
+    known_keys,
     recognise,
     recognise_answers,
     to_blob,
@@ -226,6 +227,25 @@ class Ledger:
             query = "SELECT 1 FROM uses WHERE entry = ? AND kind = 'opened'"
             found = database.execute(query, (entry,)).fetchone()
             return _opening(database, entry) if found else None
+
+    def looks_at_sealed(self, run: str, rows: Keys | None) -> int | None:
+        """Other runs' looks at test rows that this run has not opened: by default, all the rows
+        that it did not train on. None if the ledger does not know the run."""
+        with self._transaction("read") as database:
+            query = "SELECT table_id, row_set FROM uses WHERE run = ? AND kind = 'trained'"
+            if not (found := database.execute(query, (run,)).fetchone()):
+                return None
+            keys = known_keys(database, found[0], rows)
+            if rows is None:
+                keys = keys[~among(keys, _row_set(database, found[1])).any(axis=1)]
+            opened = [use for use in _uses(database, found[0]) if use.kind == "opened"]
+            return history_of(keys, opened).looks()
+
+    def families(self) -> dict[int, int]:
+        """For each entry, a number that it shares with those on the same items."""
+        with self._transaction("read") as database:
+            query = "SELECT entry, family FROM uses JOIN tables ON tables.id = table_id"
+            return dict(database.execute(query).fetchall())
 
     @contextmanager
     def _transaction(

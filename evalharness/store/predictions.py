@@ -12,6 +12,8 @@ from evalharness.core.digests import file_digest
 from evalharness.core.run import Run
 from evalharness.core.settings import SplitRule
 from evalharness.data import Dataset, Split
+from evalharness.data.keys import Keys
+from evalharness.data.split import TEST
 from evalharness.scoring.predictions import FILE, Predictions
 from evalharness.store import labels
 from evalharness.store.folder import DamagedRun, file_in
@@ -64,6 +66,14 @@ def split_file(split: Split) -> dict[str, bytes]:
         frame["unit"] = split.dataset.units
     frame.sort_values("item").to_parquet(buffer, index=False, use_dictionary=False)
     return {SPLIT_FILE: buffer.getvalue()}
+
+
+def sealed_items(run: Run) -> Keys | None:
+    """Its test rows as the ledger knows them. None for a coarse table, whose items it does not."""
+    if run.split is None or run.split.coarse:
+        return None
+    stored = pd.read_parquet(intact(run, SPLIT_FILE), columns=["item", "part"])
+    return stored["item"][stored["part"] == TEST].to_numpy()
 
 
 def read_split(run: Run, dataset: Dataset, rule: SplitRule) -> Split:

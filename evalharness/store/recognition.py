@@ -106,6 +106,17 @@ def keep_sheet(database: sqlite3.Connection, entry: int, sheet: Sheet, first: Ke
     database.execute("INSERT INTO sheets VALUES (?, ?, ?)", row)
 
 
+def known_keys(database: sqlite3.Connection, table: int, own: Keys | None = None) -> Keys:
+    """A table's rows, or those with these keys: by their own keys, and by their first keys."""
+    first = own = _known(database, table) if own is None else own
+    if database.execute("SELECT 1 FROM sketches WHERE table_id = ?", (table,)).fetchone():
+        firsts = pd.Series(*(_kept(database, table, part) for part in ("first", "keys")))
+        firsts = firsts[~firsts.index.duplicated()]
+        places = firsts.index.get_indexer(own)
+        first = np.where(places >= 0, firsts.to_numpy()[places], own)
+    return _side_by_side([own, first])
+
+
 def to_blob(keys: Keys) -> bytes:
     return keys.astype("<u8", copy=False).tobytes()
 

@@ -5,16 +5,19 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from evalharness.core import Estimate, InputError
 from evalharness.core.digests import digest_of
 from evalharness.core.policy import VERDICT_FILE
 from evalharness.core.run import Run
+from evalharness.core.seal import LedgerRef
 from evalharness.decide import Verdict, stored_verdict
 from evalharness.layout.runs import marks
-from evalharness.layout.table import Tag
+from evalharness.layout.table import Tag, tag
 from evalharness.store import RunSummary, read_run
 from evalharness.store.folder import RECORD, is_unaltered
+from evalharness.store.ledger import ledger_path
 from evalharness.store.logs import run_folders
 from evalharness.store.migrations import redefined
 
@@ -62,16 +65,25 @@ class ListedRun:
     noun: str = ""
     kind: str = ""
     rows: int = 0
-    positive: str | None = None
+    target: str | None = None
+    scored_on: str = ""
+    """The split of the summary's score."""
     seal: str = ""
-    test_rows: tuple[str, str] | None = None
-    """The ledger and the digest of the test rows."""
+    """`counted`, `unverified` or `no test set`. Empty if it has no items."""
     verdict: str | None = None
-    verdict_looks: int | None = None
-    verdict_follows: bool | None = None
-    """Whether judging the run again gave the stored verdict. None until that has been tried."""
+    """As stored, or `stale` if the record alone shows that it is."""
+    files: dict[str, str] = field(default_factory=dict)
+    ledger: LedgerRef | None = None
+    bare_entry: int | None = None
+    """The ledger's entry for imported items that have no targets. 0 if there is none."""
+    setup: dict[str, str] = field(default_factory=dict)
+    """The options that decide which rows are scored and how, each as it would be told."""
+    cautions: list[Tag] = field(default_factory=list)
+    """What must go with its scores, such as a finding by which they may be overstated."""
     directions: dict[str, bool | None] = field(default_factory=dict)
     scores: list[Scores] = field(default_factory=list)
+    known: dict[str, tuple[Any, Any]] = field(default_factory=dict)
+    """What `standing` has worked out, each with the stamp that it is good for."""
 
     @property
     def id(self) -> str:
@@ -80,6 +92,16 @@ class ListedRun:
     @property
     def status(self) -> str:
         return "damaged" if self.fault or not self.summary else self.summary.status
+
+    @property
+    def files_stamp(self) -> Stamp:
+        return stamp_of(*(f"{self.folder}/{name}" for name in self.files))
+
+    @property
+    def ledger_stamp(self) -> Stamp:
+        if self.ledger is None:
+            return ()
+        return stamp_of(ledger_path(None, self.folder.parent), self.ledger.path)
 
 
 class Library:
@@ -117,15 +139,6 @@ class Library:
             return ListedRun(folder, stamp, fault=str(error))
 
 
-def latest_looks(entries: list[ListedRun]) -> dict[tuple[str, str] | None, int]:
-    """For each set of test rows, the highest count that any run here has recorded."""
-    counts: dict[tuple[str, str] | None, int] = {}
-    for entry in entries:
-        if entry.test_rows and entry.summary:
-            counts[entry.test_rows] = max(counts.get(entry.test_rows, 0), entry.summary.test_looks)
-    return counts
-
-
 def outdated(run: Run, verdict: Verdict) -> str | None:
     """Why a stored verdict is not about the run as it now stands, as far as the record tells."""
     if verdict.run != run.id:
@@ -136,19 +149,22 @@ def outdated(run: Run, verdict: Verdict) -> str | None:
 
 
 def _entry(run: Run, stamp: Stamp) -> ListedRun:
-    entry = ListedRun(run.path, stamp, RunSummary.of(run))
+    summary = RunSummary.of(run)
+    entry = ListedRun(run.path, stamp, summary, scored_on=summary.split or "")
+    entry.scored_on += " (stopped early)" * (summary.split == "test" and run.stopped_early)
     if not is_unaltered(run.path):
         entry.fault = f"{RECORD} does not match its digest: it was changed after it was written."
     account = run.account
     entry.kind, entry.noun = account.label, account.noun
-    entry.rows, entry.positive = run.data.rows, run.problem.positive
+    entry.rows, entry.target = (
+        run.data.rows,
+        None if run.problem.type.is_marked else run.data.target,
+    )
     entry.seal = _seal(run) if account.has_items else ""
-    rows = run.split.test_digest if run.split else run.data.fingerprint
-    entry.test_rows = (run.ledger.id, rows) if run.ledger else None
+    entry.files, entry.ledger = run.files, run.ledger
     try:
         if verdict := stored_verdict(run):
             entry.verdict = "stale" if entry.fault or outdated(run, verdict) else verdict.verdict
-            entry.verdict_looks = verdict.test_looks
     except InputError:
         entry.verdict = "stale"
     # More persuasion is not better, so a study has no place on a leaderboard.
@@ -157,16 +173,43 @@ def _entry(run: Run, stamp: Stamp) -> ListedRun:
         entry.directions = {
             names.get(name, name): one.higher_is_better for name, one in run.metrics.items()
         }
-        entry.scores = _scores(run)
+        entry.scores, entry.setup, entry.cautions = _scores(run), _setup(run), _cautions(run)
+        if run.split is None and run.problem.type.is_marked:
+            entry.bare_entry = run.openings[0].entry if run.openings else 0
     return entry
 
 
 def _seal(run: Run) -> str:
-    if run.ledger is None or (run.split is None and run.test_looks < 2):
+    if run.ledger is None or run.split is None:
         return "unverified"
-    if not run.openings:
-        return "sealed" if run.splits.get("test") else "no test set"
-    return "1 look" if run.test_looks == 1 else f"{run.test_looks} looks"
+    return "counted" if run.splits.get("test") else "no test set"
+
+
+def _setup(run: Run) -> dict[str, str]:
+    problem, settings = run.problem, run.settings
+    facts = settings.split.model_dump() if run.split else {}
+    facts |= {"cv": run.split and run.split.folds, "score": settings.score, "kind": problem.kind}
+    facts |= problem.model_dump(include={"positive", "costs", "weight", "epochs", "bounds"})
+    told = {f"--{name.replace('_', '-')}": value for name, value in facts.items()}
+    return {flag: _as_typed(flag, value) for flag, value in told.items()} | {
+        "reviewed": "corrected by human labels" if problem.reviewed else "no human labels"
+    }
+
+
+def _as_typed(flag: str, value: Any) -> str:
+    if value is None or value is False or value == {}:
+        return f"no {flag}"
+    return flag if value is True else f"{flag} {value}"
+
+
+def _cautions(run: Run) -> list[Tag]:
+    told = (
+        f"{'vouched for' if one.resolution else 'unsettled'}: {tag(one.kind).text}"
+        for one in run.findings
+        if one.resolution == "allowed" or one.blocks or one.bars(run.metrics)
+    )
+    corrected = [Tag("corrected by human labels")] * bool(run.problem.reviewed)
+    return [Tag(one, "warn") for one in dict.fromkeys(told)] + corrected
 
 
 def _board_names(run: Run) -> dict[str, str]:

@@ -8,17 +8,16 @@ import pandas as pd
 from evalharness.core import Curve, Estimate, InputError
 from evalharness.core.run import Run
 from evalharness.data.slices import MOST_SLICES, can_slice
-from evalharness.decide import Check, Evidence, Verdict, evidence_of, stored_verdict
+from evalharness.decide import Evidence, evidence_of
 from evalharness.decide.prediction_evidence import PredictionEvidence
-from evalharness.decide.verification.integrity import guarded
-from evalharness.decide.verification.verdicts import check_verdict
 from evalharness.scoring.curves import curves
 from evalharness.scoring.predictions import FILE, SLICE, Predictions
 from evalharness.store import DamagedRun, file_in, read_run
-from evalharness.store.predictions import intact, with_labels
+from evalharness.store.predictions import with_labels
 from evalharness.viewer.background import StillReading
 from evalharness.viewer.features import dataset_of
-from evalharness.viewer.library import ListedRun, Stamp, outdated, stamp_of
+from evalharness.viewer.library import ListedRun, Stamp, stamp_of
+from evalharness.viewer.standing import Judgement, faults_of, standing_of
 
 
 class OpenRun:
@@ -27,42 +26,13 @@ class OpenRun:
         self.run = read_run(entry.folder)
         self._evidence: dict[str, ViewedEvidence] = {}
 
-    @cached_property
+    @property
     def faults(self) -> list[str]:
-        """Why its figures cannot be relied on."""
-        found = [self.entry.fault] if self.entry.fault else []
-        for name in (name for name in self.run.files if name.endswith(".parquet")):
-            try:
-                intact(self.run, name)
-            except InputError:
-                found.append(f"{name} is missing or has changed.")
-        return found
+        return faults_of(self.entry)
 
-    @cached_property
-    def judgement(self) -> tuple[Verdict | None, str | None]:
-        """The stored verdict, and why it does not hold, if it does not. The list remembers both."""
-        verdict, stale = self._judge()
-        if stale:
-            self.entry.verdict = "stale"
-        can_judge = bool(verdict and not stale and not self.faults)
-        self.entry.verdict_follows = can_judge and self.rejudged.status != "not checked"
-        return verdict, stale
-
-    def _judge(self) -> tuple[Verdict | None, str | None]:
-        try:
-            verdict = stored_verdict(self.run)
-        except InputError as error:
-            return None, str(error)
-        if verdict is None:
-            return None, None
-        if self.faults:
-            return verdict, None if verdict.verdict == "invalid" else "The run has changed since."
-        stale = outdated(self.run, verdict)
-        if not stale and self.rejudged.failed:
-            stale = f"It does not follow from the run: {self.rejudged.reason}"
-        elif not stale and self.rejudged.is_outdated:
-            stale = self.rejudged.reason
-        return verdict, stale
+    @property
+    def judgement(self) -> Judgement:
+        return standing_of(self.entry).judgement
 
     def evidence(self, split: str) -> "ViewedEvidence":
         if self.faults:
@@ -98,14 +68,6 @@ class OpenRun:
         except InputError:
             pass
         return [name for name, values in columns.items() if can_slice(values)] + unread
-
-    @cached_property
-    def rejudged(self) -> Check:
-        """The stored verdict against a fresh one, from the run's folder alone."""
-        # Data that is said to be in memory is not looked for, so no rule's slices can read it.
-        source = self.run.source.model_copy(update={"in_memory": ["data"]})
-        run = self.run.model_copy(update={"source": source})
-        return guarded("verdict", lambda: [check_verdict(run)])[0]
 
 
 class ViewedEvidence(PredictionEvidence):

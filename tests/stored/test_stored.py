@@ -230,13 +230,13 @@ def test_an_earlier_definition_excuses_only_its_own_old_values(old, monkeypatch)
 
 def test_an_old_pass_that_today_is_invalid_is_sound_and_out_of_date(old, log_dir, monkeypatch):
     from evalharness.viewer.library import _entry
-    from evalharness.viewer.open_run import OpenRun
+    from evalharness.viewer.standing import standing_of
 
     run, objection = old("own-scorer"), Reason.of("quoted", words="A new objection.")
     monkeypatch.setattr(judging, "_objections", lambda *_: [objection])
     found = evalharness.verify(run)
     assert stored_verdict(run).verdict == "pass" and found.ok and "out of date" in found.headline
-    assert "out of date" in OpenRun(_entry(run, ())).judgement[1]
+    assert "out of date" in standing_of(_entry(run, ())).judgement.stale
     text = evalharness.report(run, log_dir / "new.md").read_text(encoding="utf-8")
     assert "PASS" not in text and "A new objection" in text and "stored verdict was pass" in text
     evalharness.generate_key(log_dir / "key")

@@ -139,10 +139,10 @@ def test_a_leaderboard_ranks_only_scores_on_the_same_rows(visitor, gated, log_di
     address = f"/data/{run.data.fingerprint}"
     boards = [option["value"] for option in visitor.page(address).select("[name=rows] option")]
     found = [visitor.csv(address, "leaderboard", rows=board, metric="brier") for board in boards]
-    assert [set(board["Run"]) for board in found] == [{run.id}, {other.id}, {run.id, again.id}]
-    assert set(found[0]["Model"]) == {run.selected, "dummy"}
+    assert [set(board["Run"]) for board in found] == [{run.id, again.id}, {run.id}, {other.id}]
+    assert set(found[1]["Model"]) == {run.selected, "dummy"}
     assert all(board["brier"].is_monotonic_increasing for board in found)
-    assert "<svg" in visitor.get(address, rows=boards[2], chart="history").text
+    assert "<svg" in visitor.get(address, rows=boards[0], chart="history").text
 
 
 def test_a_run_in_progress_appears_and_updates(visitor):

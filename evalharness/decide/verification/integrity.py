@@ -45,14 +45,21 @@ def inspect_run(run: RunRef, log_dir: Path | str | None, ledger: Path | str | No
     faults += [f"the run is {record.status}, and has no results"] * (record.status != "complete")
     found.checks = [Check.of("record", faults, f"{RECORD} matches its digest.")]
     if record.status == "complete":
-        found.checks += guarded("files", lambda: _check_files(record))
-        found.checks += guarded("figures", lambda: _check_figures(record))
-        found.checks += guarded("labels", lambda: check_labels(record))
-        found.checks += guarded("seal", lambda: [check_seal(record)])
-        found.checks += guarded("stages", lambda: check_stages(record))
+        found.checks += check_contents(record, with_figures=True)
         check, found.looks = check_ledger(record, ledger)
         found.checks.append(check)
     return found
+
+
+def check_contents(run: Run, with_figures: bool = False) -> list[Check]:
+    """Working every figure out again takes far longer than all the rest."""
+    return [
+        *guarded("files", lambda: _check_files(run)),
+        *guarded("figures", lambda: _check_figures(run) if with_figures else []),
+        *guarded("labels", lambda: check_labels(run)),
+        *guarded("seal", lambda: [check_seal(run)]),
+        *guarded("stages", lambda: check_stages(run)),
+    ]
 
 
 def guarded(name: str, work: Callable[[], list[Check]]) -> list[Check]:

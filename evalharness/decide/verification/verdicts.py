@@ -36,11 +36,16 @@ def is_as_worded(stored: Record, path: Path) -> bool:
     return bool(json.loads(path.read_bytes()) == _json(stored))
 
 
+def has_outlived_its_fault(stored: Verdict) -> bool:
+    """Of a verdict on evidence that verifies today."""
+    return stored.verdict == "invalid" and any(x.code == "unverifiable" for x in stored.objections)
+
+
 def check_against(
     run: Run, stored: Verdict, ledger_looks: int | None, inputs: Inputs | None
 ) -> Check:
     """Of a verdict on this run, wherever it is kept."""
-    if stored.verdict == "invalid" and any(why.code == "unverifiable" for why in stored.objections):
+    if has_outlived_its_fault(stored):
         return Check.skipped("verdict", "It is invalid for a fault that is gone. Gate again.")
     if stored.policy is None:
         return Check.of("verdict", ["it names no policy. Gate the run again"], "")

@@ -5,17 +5,14 @@ import shlex
 from evalharness.core import InputError
 from evalharness.core.run import ModelResult, Run
 from evalharness.studies.simulation.transcripts import FILE as CONVERSATIONS
-from evalharness.viewer.library import latest_looks
 from evalharness.viewer.open_run import OpenRun
 from evalharness.viewer.page import Page, address, run_address
+from evalharness.viewer.standing import seal_of, standing_of
 
 
 def open_run(page: Page, tab: str, id: str | None = None) -> OpenRun:
     shown = page.run(id)
-    run, (verdict, stale) = shown.run, shown.judgement
-    looks = latest_looks(page.library.entries()).get(shown.entry.test_rows, 0)
-    if verdict and not stale and verdict.test_looks is not None and looks > verdict.test_looks:
-        stale = f"It dates from look {verdict.test_looks}, and there have been {looks} by now."
+    run, standing = shown.run, standing_of(shown.entry)
     logs = [name for name in run.files if name.endswith(".eval") and (run.path / name).exists()]
     folder = shlex.quote(str(run.path / "inspect"))
     page.show(
@@ -23,9 +20,9 @@ def open_run(page: Page, tab: str, id: str | None = None) -> OpenRun:
         run=run,
         account=run.account,
         shown=shown,
-        verdict=verdict,
-        stale=stale,
-        later_looks=looks if looks > run.test_looks else 0,
+        **standing.judgement._asdict(),
+        seal=seal_of(shown.entry, standing),
+        later_looks=standing.looks if (standing.looks or 0) > run.test_looks else 0,
         live=run.status == "running",
         tab=tab,
         tabs=_tabs(shown),

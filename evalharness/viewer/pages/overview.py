@@ -2,8 +2,10 @@
 
 from evalharness.core.wording import SPLIT_TITLES
 from evalharness.layout import decisions, runs
+from evalharness.layout.charts.bounds import against_bounds, drawn_rules
 from evalharness.layout.table import Table
 from evalharness.store.migrations import earlier_notes
+from evalharness.viewer.drawing import broad
 from evalharness.viewer.page import Page, run_address
 from evalharness.viewer.pages.frame import open_run
 from evalharness.viewer.tables import linked
@@ -15,6 +17,10 @@ def overview(page: Page) -> str:
     page.add(runs.findings(run))
     if verdict := page.context["verdict"]:
         page.add(decisions.rules(verdict.rules))
+        caption, rows = drawn_rules((one.name, one) for one in verdict.rules)
+        if rows:
+            page.chart("bounds", caption, broad(against_bounds), rows)
+        account = account.against(verdict.baseline) if not shown.faults else account
     if run.status != "complete":
         return "unfinished.html"
     metric = page.choice("metric", run.metrics, run.metric)

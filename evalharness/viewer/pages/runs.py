@@ -2,114 +2,138 @@
 
 import shlex
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalharness.core import InputError
 from evalharness.core.errors import counted
-from evalharness.layout.table import Tag, tag
-from evalharness.viewer.library import ListedRun, latest_looks
-from evalharness.viewer.open_run import OpenRun
+from evalharness.layout.table import Tag, tag, text_of
+from evalharness.viewer.boards import by_data_set, name_of
+from evalharness.viewer.library import ListedRun
 from evalharness.viewer.page import Page
+from evalharness.viewer.standing import is_quick, known_standing, seal_of, standing_of, verdict_of
 
 _HEADER = ["Run", "Data", "Kind", "State", "Selected", "Score", "Metric", "Test set", "Verdict"]
-_JUDGING_SECONDS, _MOST_ROWS_JUDGED = 0.2, 10_000
+_JUDGING_SECONDS = 0.5
+_ORDERS = {name: name for name in ("newest", "oldest", "data")} | {"score": "data, then score"}
+_WAYS = {True: (-1, "highest first"), False: (1, "lowest first"), None: (0, "in no order")}
+
+
+class Listed(NamedTuple):
+    """A run, as far as it has been checked."""
+
+    entry: ListedRun
+    state: str
+    seal: Tag | None
+    verdict: Tag | None
+    is_checked: bool
+
+    @classmethod
+    def of(cls, entry: ListedRun) -> "Listed":
+        now = known_standing(entry)
+        state = "damaged" if now and now.faults else entry.status
+        return cls(entry, state, seal_of(entry, now), verdict_of(entry, now), bool(now))
+
+
+_FACETS: dict[str, Callable[[Listed], str]] = {
+    "kind": lambda one: one.entry.kind,
+    "state": lambda one: one.state,
+    "verdict": lambda one: text_of(one.verdict).removesuffix(", unchecked"),
+}
 
 
 def runs(page: Page) -> str:
-    every = page.library.entries()
-    looks = latest_looks(every)
-    _judge_some(every)
-
-    def verdict(entry: ListedRun) -> str:
-        judged = entry.verdict_looks
-        is_overtaken = judged is not None and looks.get(entry.test_rows, 0) > judged
-        return "stale" if is_overtaken else entry.verdict or ""
-
-    facets: dict[str, Callable[[ListedRun], str]] = {
-        "kind": lambda entry: entry.kind,
-        "state": lambda entry: entry.status,
-        "verdict": verdict,
+    entries, order = page.library.entries(), page.choice("sort", _ORDERS)
+    places = _by_score(entries) if order == "score" else {}
+    keys: dict[str, Callable[[ListedRun], Any]] = {
+        "data": lambda entry: entry.summary.data.casefold() if entry.summary else "~",
+        "score": places.get,
     }
-    words = page.query.get("q", "").casefold().split()
-    found = [entry for entry in every if all(word in _text(entry) for word in words)]
-    for key, facet in facets.items():
-        found = [entry for entry in found if page.query.get(key, "") in ("", facet(entry))]
-    order = page.choice("sort", _ORDERS)
-    found.sort(key=_ORDERS[order], reverse=order == "newest")
-    page.paged("runs", _HEADER, found, lambda entry: _row(entry, verdict(entry)))
+    entries.sort(key=keys.get(order, lambda entry: entry.id), reverse=order == "newest")
+    every = list(map(Listed.of, entries))
+    found = _chosen(page, every)
+    in_sight = found[page.pager(len(found)).rows]
+    if checked := _check_some([*in_sight, *every]):
+        every = [Listed.of(one.entry) if one.entry in checked else one for one in every]
+        found = _chosen(page, every)
+    page.paged("runs", _HEADER, found, _row)
+    in_sight = found[page.context["pager"].rows]
     page.show(
         title="Runs",
         typed=shlex.quote(str(page.library.logs)),
         count=len(every),
-        facets={key: sorted(set(map(facet, every)) - {""}) for key, facet in facets.items()},
-        orders=list(_ORDERS),
+        facets={
+            key: sorted({*map(facet, every), page.query.get(key, "")} - {""})
+            for key, facet in _FACETS.items()
+        },
+        orders=_ORDERS,
+        groups=[places[one.entry][:2] if places else None for one in in_sight],
     )
     return "runs.html"
 
 
-def _judge_some(entries: list[ListedRun]) -> None:
+def _chosen(page: Page, found: list[Listed]) -> list[Listed]:
+    if words := page.query.get("q", "").casefold().split():
+        found = [one for one in found if all(map(_text(one).__contains__, words))]
+    for key, facet in _FACETS.items():
+        if wanted := page.query.get(key):
+            found = [one for one in found if facet(one) == wanted]
+    return found
+
+
+def _check_some(listed: Iterable[Listed]) -> set[ListedRun]:
     """As many as a quick page allows. The page refreshes itself, and so reaches the rest."""
-    until = time.monotonic() + _JUDGING_SECONDS
-    for entry in entries:
-        is_due = entry.verdict not in (None, "stale") and entry.verdict_follows is None
-        if is_due and entry.rows <= _MOST_ROWS_JUDGED and time.monotonic() < until:
-            entry.verdict_follows = False
+    until, checked = time.monotonic() + _JUDGING_SECONDS, set()
+    for one in listed:
+        if time.monotonic() >= until:
+            break
+        if not one.is_checked and one.entry.status == "complete" and is_quick(one.entry):
             with suppress(InputError):
-                _ = OpenRun(entry).judgement
+                standing_of(one.entry)
+                checked.add(one.entry)
+    return checked
 
 
-def _verdict(entry: ListedRun, verdict: str) -> Tag | None:
-    """Anyone can edit a stored verdict, so one that was not judged again gets no colour."""
-    if verdict in ("pass", "fail", "inconclusive") and not entry.verdict_follows:
-        return Tag(f"{verdict}, unchecked")
-    return tag(verdict) if verdict else None
+def _text(one: Listed) -> str:
+    """All that its row says, its other models, and its date in the ways that people write it."""
+    told = [one.entry.id, one.entry.kind, one.state, text_of(one.seal), text_of(one.verdict)]
+    if run := one.entry.summary:
+        when = f"{run.created:%Y-%m-%d %H:%M %d %B}"
+        told += [run.data, run.metric, one.entry.scored_on, *run.models, when]
+    return "\n".join(told).casefold()
 
 
-def _text(entry: ListedRun) -> str:
-    named = (
-        [entry.summary.data, entry.summary.metric, *entry.summary.models] if entry.summary else []
-    )
-    return "\n".join([entry.id, entry.kind, *named]).casefold()
+def _by_score(entries: list[ListedRun]) -> dict[ListedRun, tuple[int, str, float]]:
+    """Each run's data set, heading and place. Scores compare only under one heading."""
+    places = {}
+    for number, alike in enumerate(by_data_set(entries)):
+        for entry in alike:
+            run = entry.summary
+            if run and run.score and run.score.value is not None:
+                sign, way = _WAYS[entry.directions.get(run.metric, True)]
+                heading = f"{name_of(alike)}: {run.metric} on {entry.scored_on}, {way}"
+                places[entry] = number, heading, sign * run.score.value
+    return dict.fromkeys(entries, (len(entries), "No score", 0.0)) | places
 
 
-def _by_score(entry: ListedRun) -> tuple:
-    """Best first among runs of one metric and split, since other scores do not compare."""
-    run = entry.summary
-    if not (run and run.score and run.score.value is not None and entry.directions):
-        return (True,)
-    sign = -1 if entry.directions.get(run.metric, True) else 1
-    return False, run.metric, run.split, sign * run.score.value
-
-
-_ORDERS: dict[str, Callable[[ListedRun], Any]] = {
-    "newest": lambda entry: entry.id,
-    "oldest": lambda entry: entry.id,
-    "data": lambda entry: entry.summary.data.casefold() if entry.summary else "~",
-    "score": _by_score,
-}
-
-
-def _row(entry: ListedRun, verdict: str) -> list[Any]:
-    run = entry.summary
-    if entry.status != "complete" or run is None:
-        state = tag(entry.status)
-        if entry.status == "running" and run and run.progress:
+def _row(one: Listed) -> list[Any]:
+    entry, run = one.entry, one.entry.summary
+    if one.state != "complete" or run is None:
+        state = tag(one.state)
+        if one.state == "running" and run and run.progress:
             state = Tag("running, {:,} of {:,}".format(*run.progress), state.tone)
-        return [entry.id, run and run.data, entry.kind, state, *[None] * 5]
-    has_score = run.score is not None and bool(entry.scores)
+        return [entry.id, run and run.data, entry.kind, state, *[None] * 4, one.verdict]
+    has_score = run.score is not None and bool(entry.directions)
     best = " (best model)" * (run.selected is None and len(run.models) > 1)
     return [
         entry.id,
         run.data,
         entry.kind,
-        entry.status,
-        run.selected if entry.scores else counted(len(run.models), entry.noun),
+        one.state,
+        run.selected if entry.directions else counted(len(run.models), entry.noun),
         run.score.model_copy(update={"reason": None}) if run.score and has_score else None,
-        f"{run.metric} on {run.split}{best}" if has_score else None,
-        Tag(entry.seal, "warn" if run.test_looks > 1 else tag(entry.seal).tone)
-        if entry.seal
-        else None,
-        _verdict(entry, verdict),
+        f"{run.metric} on {entry.scored_on}{best}" if has_score else None,
+        one.seal,
+        one.verdict,
     ]
