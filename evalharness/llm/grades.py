@@ -1,5 +1,6 @@
 """What became of each sample of a log: its answer, its status, and its grade as a number."""
 
+import json
 import math
 from collections import defaultdict
 from typing import Any
@@ -48,8 +49,9 @@ def answers_in(log: EvalLog, units: list[Unit], scorer: str, labels: bool = Fals
         if len(own) < (1 if unit.epoch else log.eval.config.epochs or 1):
             statuses.add("not run")
         said = (_answer(one, (one.scores or {}).get(scorer), labels) for one in own)
-        uuids = " ".join(one.uuid or "" for one in own).strip() or None
-        rows.append((next(filter(None, said), None), min(statuses, key=_STATUSES.index), uuids))
+        places = [(one.uuid, one.id, one.epoch) for one in own if one.uuid]
+        status, cell = min(statuses, key=_STATUSES.index), json.dumps(places) if places else None
+        rows.append((next(filter(None, said), None), status, cell))
     return pd.DataFrame(rows, columns=["prediction", "status", "samples"], dtype="str")
 
 

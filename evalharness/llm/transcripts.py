@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import chain, count
 from pathlib import Path
@@ -13,6 +14,7 @@ from inspect_ai.event import EventTreeSpan, ModelEvent, event_sequence, event_tr
 from inspect_ai.log import (
     EvalLog,
     EvalSample,
+    read_eval_log_sample,
     read_eval_log_sample_summaries,
     read_eval_log_samples_by_id,
 )
@@ -69,10 +71,18 @@ class Exchange(NamedTuple):
     criterion: str = ""
 
 
-def read_exchanges(path: Path, uuids: Iterable[str], brief: bool = False) -> dict[str, Exchange]:
+def read_exchange(path: Path, uuid: str, id: int | str, epoch: int) -> Exchange | None:
+    """None unless that sample is at that place. A large log's summaries take seconds to read."""
+    with _reading(path), suppress(IndexError):
+        sample = read_eval_log_sample(path, id, epoch, resolve_attachments=True)
+        return _exchange(sample) if sample.uuid == uuid else None
+    return None
+
+
+def read_exchanges(path: Path, uuids: Iterable[str], brief: bool) -> dict[str, Exchange]:
     """Those that the log holds; no other sample is read. If `brief`, no transcript is kept."""
     found: dict[str, Exchange] = {}
-    try:
+    with _reading(path):
         places = _places(path, path.stat().st_mtime_ns)
         held = [uuid for uuid in uuids if uuid in places]
         for start in range(0, len(held), _AT_ONCE):
@@ -84,8 +94,6 @@ def read_exchanges(path: Path, uuids: Iterable[str], brief: bool = False) -> dic
                 exclude_fields=_BULK if brief else None,
             )
             found |= dict(zip(some, map(_exchange, samples), strict=True))
-    except Exception as error:
-        raise InputError(f"{path} cannot be read as an Inspect log: {describe(error)}") from error
     return found
 
 
@@ -99,6 +107,14 @@ def judges_in(log: EvalLog) -> dict[str, str]:
         for scorer, call in _judge_calls(sample):
             found[scorer].add(call.model)
     return {scorer: listed(sorted(models)) for scorer, models in found.items()}
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise InputError(f"{path} cannot be read as an Inspect log: {describe(error)}") from error
 
 
 @lru_cache(32)

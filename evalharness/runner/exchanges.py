@@ -1,5 +1,6 @@
 """The question and reply behind one row of a run's predictions."""
 
+import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,15 +29,22 @@ def exchanges(run: Run, model: str, samples: object) -> list["Exchange"]:
     There are none if the item was never asked, or if its log is not at hand: a run may be shared
     without its logs, and one that `score` made leaves them where they were.
     """
-    uuids = _uuids(samples)
-    found = _read(run, model, uuids, brief=False)
-    return [found[uuid] for uuid in uuids] if len(found) == len(uuids) else []
+    places, found = _places(samples), {}
+    for log in logs_of(run, model) if places else []:
+        from evalharness.llm.transcripts import read_exchange
+
+        for uuid, id, epoch in places:
+            if uuid not in found and (one := read_exchange(log, uuid, id, epoch)):
+                found[uuid] = one
+    # Each stage of a test numbers a lone sample's epochs from 1 again.
+    found |= _search(run, model, [uuid for uuid, *_ in places if uuid not in found], brief=False)
+    return [found[uuid] for uuid, *_ in places] if len(found) == len(places) else []
 
 
 def first_exchanges(run: Run, model: str, cells: Sequence[object]) -> list["Exchange | None"]:
     """For a list of rows: each one's first epoch, without its transcript."""
-    firsts = [next(iter(_uuids(cell)), "") for cell in cells]
-    found = _read(run, model, list(filter(None, firsts)), brief=True)
+    firsts = [next((uuid for uuid, *_ in _places(cell)), "") for cell in cells]
+    found = _search(run, model, list(filter(None, firsts)), brief=True)
     return list(map(found.get, firsts))
 
 
@@ -73,15 +81,16 @@ def _given(run: Run) -> list[Path]:
     return list(map(Path, run.source.overrides.get("files", [])))
 
 
-def _uuids(cell: object) -> list[str]:
-    return cell.split() if isinstance(cell, str) else []
+def _places(cell: object) -> list[tuple[str, int | str, int]]:
+    """Each sample's uuid, id and epoch."""
+    return json.loads(cell) if isinstance(cell, str) else []
 
 
-def _read(run: Run, model: str, uuids: list[str], brief: bool) -> dict[str, "Exchange"]:
-    from evalharness.llm.transcripts import read_exchanges
-
+def _search(run: Run, model: str, uuids: list[str], brief: bool) -> dict[str, "Exchange"]:
     found: dict[str, Exchange] = {}
     for log in logs_of(run, model) if uuids else []:
+        from evalharness.llm.transcripts import read_exchanges
+
         if wanted := [uuid for uuid in uuids if uuid not in found]:
             found |= read_exchanges(log, wanted, brief)
     return found

@@ -1,15 +1,18 @@
 """`compare --flips`: the items that changed, with what each model said."""
 
 import shutil
+from itertools import cycle
 
 import pandas as pd
 import pytest
 
 import evalharness
 from evalharness.core import InputError
+from evalharness.runner.exchanges import exchanges
 from tests.llm import talkers
-from tests.llm.support import evaluated
+from tests.llm.support import block, doubler, doubling, evaluated, scripted
 from tests.llm.talkers import BROKEN, NEW, OLD, way_of
+from tests.llm.test_stages import RULE, staged
 
 
 @pytest.mark.slow
@@ -73,3 +76,19 @@ def test_quantities_do_not_flip():
     table = pd.DataFrame({"id": range(4), "target": [0.5, 1.5, 2.5, 4], "prediction": 1.25})
     with pytest.raises(InputError, match="--flips lists"):
         evalharness.compare(evalharness.score({"old": table, "new": table}), flips=True)
+
+
+@pytest.mark.slow
+def test_the_replies_of_every_stage_are_found():
+    models = scripted("new", doubler()), scripted("old", doubler(lambda n: n % 3 == 0))
+    first = staged(doubling(20), *models, "max_items = 1000\n" + RULE)
+    extended = evalharness.run(doubling(40), model=list(models), extend=first)
+    turns = cycle([True, False, False, False])
+    trials = staged(
+        doubling(1, epochs=200), models[0], scripted("old", doubler(lambda _: next(turns)))
+    )
+    for run in (extended, trials):
+        rows = block(run, OLD, "test")
+        replies = [one.reply for cell in rows["samples"] for one in exchanges(run, OLD, cell)]
+        assert len(run.staging.stages) > 1
+        assert [reply != "no" for reply in replies] == (rows["score"] == 1).tolist()

@@ -1,4 +1,4 @@
-"""An Inspect log with huge samples costs the viewer nothing, since it is never opened."""
+"""A huge sample makes no huge page, and one item is read without the rest of its log."""
 
 import pytest
 
@@ -7,7 +7,7 @@ from tests.viewer.support import rows, text
 
 
 @pytest.mark.slow
-def test_a_sample_with_7000_events_and_7000_items_of_score_metadata(visitor, tmp_path):
+def test_a_sample_with_7000_events_and_7000_items_of_score_metadata(visitor, tmp_path, monkeypatch):
     import inspect_ai
     from inspect_ai.event import InfoEvent
     from inspect_ai.log import read_eval_log, write_eval_log
@@ -24,9 +24,17 @@ def test_a_sample_with_7000_events_and_7000_items_of_score_metadata(visitor, tmp
     score.metadata, score.answer = {f"key {n}": n for n in range(7000)}, "word " * 7000
     write_eval_log(log, tmp_path / "large.eval")
     run = evalharness.score(tmp_path / "large.eval")
-    (tmp_path / "large.eval").unlink()
 
     assert "accuracy 0.750" in text(visitor.page(f"/runs/{run.id}"))
-    listed = visitor.page(f"/runs/{run.id}/items")
+    listed = visitor.settled(f"/runs/{run.id}/items")
     assert len(rows(listed, "items")) == 50 and len(str(listed)) < 40_000
     assert "1–50 of 60" in text(listed)
+    assert rows(listed, "items")[0][1] == "Double 0"
+
+    for whole in ("_places", "read_eval_log_samples_by_id"):
+        monkeypatch.delattr(f"evalharness.llm.transcripts.{whole}")
+    item = visitor.page(listed.select_one("#items-table a")["href"])
+    assert text(item.select_one(".reply p")) == "no" and len(str(item)) < 60_000
+
+    (tmp_path / "large.eval").unlink()
+    assert "no longer in" in text(visitor.page(f"/runs/{run.id}/items"))

@@ -31,9 +31,9 @@ def comparison(page: Page) -> str:
     models = {
         one: pair.short(one) for one in offered(map(pair.spelt, pair.found.estimates), *asked)
     }
-    page.show(metrics=offered(page.context["metrics"], pair.found.metric), models=models)
+    page.show(metrics=offered(page.context["metrics"], page.query["metric"]), models=models)
     page.show(lead=pair.lead, columns=None, in_slices=None, ways=None)
-    if "baseline" not in page.mistakes:
+    if not page.mistakes.keys() & {"baseline", "metric"}:
         _differences(page, pair, margin)
     # No chart needs what follows, and each is a request of its own.
     if pair.lead and isinstance(pair.evidence, PredictionEvidence) and "chart" not in page.query:

@@ -5,6 +5,7 @@ from typing import Any
 from evalharness.core import Analysis, Curve, Estimate
 from evalharness.core.run import ModelResult, Run
 from evalharness.core.wording import SPLIT_TITLES
+from evalharness.decide.named_code import is_loaded
 from evalharness.layout import runs
 from evalharness.layout.account import Plot
 from evalharness.layout.table import Link
@@ -59,12 +60,12 @@ def _classes(page: Page, run: Run, chosen: ModelResult, split: str) -> None:
 def _slices(page: Page, shown: OpenRun, name: str, split: str) -> None:
     run, columns = shown.run, shown.slice_columns(split)
     kept = (column for column in shown.evidence(split).predictions.slices if column in columns)
-    by, metric = (
-        page.query.get("by") or next(kept, ""),
-        page.choice("metric", run.metrics, run.metric),
+    metrics = [name for name in run.metrics if is_loaded(run, name)]
+    by, metric = page.query.get("by") or next(kept, ""), page.choice("metric", metrics, run.metric)
+    page.show(
+        columns=offered(columns, by) if metrics else [], metrics=metrics, by=by, metric=metric
     )
-    page.show(columns=offered(columns, by), by=by, metric=metric)
-    if not by:
+    if not (by and metrics):
         return
     page.pin(by=by, metric=metric)
     with page.field("by"):

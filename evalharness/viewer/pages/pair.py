@@ -6,6 +6,7 @@ from functools import cached_property
 from evalharness.core import InputError
 from evalharness.decide import Comparison, Evidence, ModelDifference
 from evalharness.decide.comparison.pairing import Joined
+from evalharness.decide.named_code import is_loaded
 from evalharness.viewer.compared import Runs, compared, joined
 from evalharness.viewer.open_run import OpenRun
 from evalharness.viewer.page import NotFound, Page
@@ -54,12 +55,21 @@ def choose_pair(page: Page) -> Pair:
         open_run(page, "Compare", ids[0])
     first = runs[0].run
     splits = [s for s in first.scored_splits if all(s in one.run.scored_splits for one in runs)]
-    metrics = [name for name in first.metrics if all(name in one.run.metrics for one in runs)]
+    shared = [name for name in first.metrics if all(name in one.run.metrics for one in runs)]
+    metrics = [name for name in shared if all(is_loaded(one.run, name) for one in runs)]
     split, metric = page.query.get("split") or None, page.query.get("metric") or None
     on = split or "".join(splits[-1:])
     baseline = _asked(page, "baseline", runs, on) or _usual_baseline(runs, on)
-    pair = Pair(runs, compared(runs, baseline, metric, split))
-    page.show(found=pair.found, splits=splits, metrics=metrics, short=pair.short)
+    try:
+        pair = Pair(runs, compared(runs, baseline, metric, split))
+    except InputError:
+        if not metrics or (asked := metric or first.metric) not in set(shared) - set(metrics):
+            raise
+        page.mistakes["metric"] = f"{asked} needs the run's own code, which the viewer never runs."
+        page.pin(metric=asked)
+        pair = Pair(runs, compared(runs, baseline, metrics[0], split))  # only to fill the form
+    page.show(found=pair.found, splits=splits, short=pair.short)
+    page.show(metrics=metrics if pair.found.paired else shared)
     if pair.found.paired:
         _settle(page, pair, on)
     return pair
@@ -75,7 +85,7 @@ def _settle(page: Page, pair: Pair, split: str) -> None:
     if not page.mistakes:
         pair.lead = _lead(pair, model)
         page.pin(model=pair.lead and pair.spelt(pair.lead.model))
-    page.pin(split=split, metric=found.metric)
+    page.pin(split=split, metric=page.query.get("metric") or found.metric)
     if len(pair.runs) == 1:
         carry_to_tabs(page, pair.runs[0], page.query.get("model"), split)
 
