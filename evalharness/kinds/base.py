@@ -48,7 +48,6 @@ class Kind:
     has_one_target = False
     """A row's target is one class or number, as most of scikit-learn's tools suppose."""
     classes_title = "classes"
-    has_label_sets = False
     is_quantity = False
     """Target and answer are numbers on one scale, so an error has a size."""
     is_right_or_wrong = False

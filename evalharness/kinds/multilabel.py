@@ -30,7 +30,7 @@ MOST_AUDITED = 20
 @kind
 class MultiLabel(Kind):
     name = "multilabel"
-    is_supervised = is_right_or_wrong = names_classes = has_label_sets = True
+    is_supervised = is_right_or_wrong = names_classes = True
     classes_title = "labels"
     declares, estimator_type = ("positive", "weight"), "classifier"
 

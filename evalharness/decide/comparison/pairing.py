@@ -27,7 +27,7 @@ def mismatch(one: Evidence, other: Evidence) -> str | None:
         return f"{both} measure different things."
     if not ours.type.is_poolable:
         return f"{both} are {ours.kind} runs, which are paired only within a run."
-    is_by_name = ours.type.predicts_classes or ours.type.has_label_sets
+    is_by_name = ours.type.names_classes
     if ours.classes != theirs.classes and not is_by_name:
         return f"{both} list different classes."
     if one.split != other.split:
