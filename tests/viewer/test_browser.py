@@ -125,7 +125,7 @@ def test_a_language_model_run(page):
     follow(page, page.locator("#slices button"))
     expect(page.locator("#flips-table tbody tr").first).to_contain_text("times")
     follow(page, page.locator("#flips-table a"))
-    expect(page.locator("#answers-table .tag")).to_have_text(["wrong", "right"])
+    expect(page.locator(".sides h3 .tag")).to_have_text(["wrong", "right"])
     follow(page, "Models")
     expect(page.locator("#usage-table")).to_contain_text("Tokens in")
 

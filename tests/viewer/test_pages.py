@@ -91,22 +91,22 @@ def test_runs_on_different_items_are_not_paired(visitor):
     assert not rows(page, "differences") and len(rows(page, "scores")) == 2
 
 
-def test_changing_the_split_of_a_form_never_strands_it(gated):
-    visitor = Visitor(gated.path.parent)
+def test_no_other_model_stands_in_for_a_baseline_that_was_not_tested(gated):
     (untested,) = (model.name for model in gated.models if "test" not in model.metrics)
-    page = visitor.page(f"/runs/{gated.id}/items", model=untested, split="test")
-    assert f"{untested} on validation" in text(page)
-    page = visitor.page("/compare", run=gated.id, baseline=untested, split="test")
-    assert rows(page, "differences")[-1][0] == "dummy"
+    query = {"run": gated.id, "baseline": untested, "split": "test"}
+    page = Visitor(gated.path.parent).page("/compare", **query)
+    assert f"{untested} has no test results" in text(page.select_one("#baseline-mistake"))
+    assert page.select_one("[name=baseline] [selected]")["value"] == untested
+    assert not rows(page, "differences")
 
 
 def test_values_survive_a_download(visitor, shared):
     run = evalharness.score(shared / "cases/export.csv")
     given = pd.read_csv(shared / "cases/export.csv", keep_default_na=False, dtype=str)
     found = visitor.csv(f"/runs/{run.id}/items", "items")
-    columns = ["id", "target", "prediction"]
-    assert found[columns].to_numpy().tolist() == given[columns].to_numpy().tolist()
-    assert found["correct"].mean() == 0.75
+    saved, columns = found[["Id", "Target", "Prediction"]], ["id", "target", "prediction"]
+    assert saved.to_numpy().tolist() == given[columns].to_numpy().tolist()
+    assert (found["Grade"] == "right").mean() == 0.75
 
 
 def test_a_long_list_is_paged_and_downloads_whole(visitor):

@@ -32,6 +32,10 @@ def first_item(visitor, run):
     return visitor.page(f"/runs/{run.id}/items").select_one("tbody a")["href"]
 
 
+def cells_on(page):
+    return {name: value for name, value, *_ in rows(page, "features")}
+
+
 def test_no_sealed_row_can_be_reached(sealed):
     visitor, address = Visitor(sealed.path.parent), f"/runs/{sealed.id}"
     stored = read_predictions(sealed).frame
@@ -52,13 +56,13 @@ def test_no_sealed_row_can_be_reached(sealed):
 def test_features_are_shown_only_while_the_file_matches(visitor, tmp_path, log_dir):
     address = first_item(visitor, learner_run(tmp_path, log_dir))
     page, table = visitor.settled(address), patients()
-    cells = dict(rows(page, "features"))
+    cells = cells_on(page)
     assert float(cells["dose"]) == table.set_index("serial")["dose"][cells["serial"]]
     assert cells["serial"] in text(page.select_one(".answer"))
 
     table.assign(dose=table.dose + 1).to_csv(tmp_path / "patients.csv", index=False)
     page = visitor.settled(address)
-    assert "no longer matches" in text(page) and "dose" not in dict(rows(page, "features"))
+    assert "no longer matches" in text(page) and "dose" not in cells_on(page)
     (tmp_path / "patients.csv").unlink()
     assert "no longer there" in text(visitor.settled(address))
 
@@ -72,8 +76,10 @@ def test_a_task_file_is_never_run(visitor, tmp_path, data, shown):
     (tmp_path / "ran").unlink()
     (tmp_path / "own.py").write_text((tmp_path / "own.py").read_text() + "\nraise SystemExit\n")
     page = visitor.settled(first_item(visitor, run))
-    assert ("dose" in dict(rows(page, "features"))) == shown
-    visitor.get(f"/runs/{run.id}/items", 200 if shown else 400, by="ward", value="east")
+    assert ("dose" in cells_on(page)) == shown
+    assert (
+        bool(rows(visitor.page(f"/runs/{run.id}/items", by="ward", value="east"), "items")) == shown
+    )
     assert not (tmp_path / "ran").exists()
 
 
@@ -201,7 +207,9 @@ def test_a_mistaken_address_gets_a_sentence(visitor, query):
     table = pd.DataFrame({"id": range(4), "target": list("abab"), "prediction": list("abba")})
     run = evalharness.score({"old": table, "new": table})
     reply = visitor.client.get(f"/compare?run={run.id}&{query}")
-    assert reply.status_code in (400, 404) and "Error" not in reply.text
+    is_beside_its_field = 'id="margin-mistake"' in reply.text
+    assert is_beside_its_field if query.startswith("margin") else reply.status_code in (400, 404)
+    assert "Error" not in reply.text
 
 
 def test_the_server_answers_on_loopback_and_refuses_a_taken_port(cli):

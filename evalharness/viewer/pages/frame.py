@@ -2,8 +2,6 @@
 
 import shlex
 
-from evalharness.core import InputError
-from evalharness.core.run import ModelResult, Run
 from evalharness.studies.simulation.transcripts import FILE as CONVERSATIONS
 from evalharness.viewer.open_run import OpenRun
 from evalharness.viewer.page import Page, address, run_address
@@ -30,19 +28,6 @@ def open_run(page: Page, tab: str, id: str | None = None) -> OpenRun:
         inspect_view=f"inspect view --log-dir {folder}" if logs else None,
     )
     return shown
-
-
-def choose_model(page: Page, run: Run) -> tuple[ModelResult, str]:
-    """A model, and a split on which it has results: a sealed test set is not among the choices."""
-    if run.status != "complete" or not run.account.has_items:
-        raise InputError("This run has no predictions to show.")
-    model = run.model(page.choice("model", (one.name for one in run.ranked()), run.selected))
-    splits = [split for split in run.scored_splits if split in model.metrics]
-    # The form keeps its split when the model changes, and few models have been tested.
-    split = page.choice("split", run.scored_splits[::-1])
-    split = split if split in splits else "".join(splits[-1:])
-    page.show(model=model, split=split, splits=splits, typed_model=shlex.quote(model.name))
-    return model, split
 
 
 def _tabs(shown: OpenRun) -> dict[str, str]:

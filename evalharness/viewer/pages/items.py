@@ -9,7 +9,7 @@ from evalharness.layout.runs import NO_CLASS
 from evalharness.viewer.listing import ItemList
 from evalharness.viewer.open_run import OpenRun, ViewedEvidence
 from evalharness.viewer.page import Page
-from evalharness.viewer.pages.choices import choose_model
+from evalharness.viewer.pages.choices import choose_model, offered
 from evalharness.viewer.pages.frame import open_run
 from evalharness.viewer.pages.item import Side, show_item
 
@@ -18,7 +18,9 @@ def items(page: Page) -> str:
     shown = open_run(page, "Items")
     model, split = choose_model(page, shown)
     asked, shows = page.query["split"], _shows(shown.run)
-    page.show(models=[one.name for one in shown.run.ranked() if asked in one.metrics])
+    page.show(
+        models=offered((m.name for m in shown.run.ranked() if asked in m.metrics), model.name)
+    )
     page.show(shows=shows, show=page.choice("show", shows))
     if split:
         _list(page, shown, model.name, split).add("items")
