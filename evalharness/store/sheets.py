@@ -131,16 +131,16 @@ class Sheet:
 
     def _answers_agree(self, known: "Sheet", pairs: Pairs) -> bool:
         """Whether some model's answers recur, or the same items are hard, within each class."""
-        classes = self.targets[pairs.ours] if len(self.targets) else np.zeros(len(pairs.ours))
+        targets = self.targets[pairs.ours] if len(self.targets) else np.zeros(len(pairs.ours))
+        classes = pd.factorize(targets)[0]
+        earlier = [(one >> 1, _ease(one, classes)) for one in known.answers[:, pairs.theirs]]
         for ours in self.answers[:, pairs.ours]:
-            good = pd.Series(ours & 1, dtype=float)
-            good = (good - good.groupby(classes).transform("mean")).to_numpy()
-            for theirs in known.answers[:, pairs.theirs]:
-                is_varied = np.count_nonzero(good) >= 10 and np.square(good).sum() >= 2
-                if is_varied and np.array_equal(ours >> 1, theirs >> 1):
+            ease = _ease(ours, classes)
+            is_varied = np.count_nonzero(ease) >= 10 and np.square(ease).sum() >= 2
+            for answers, their_ease in earlier:
+                if is_varied and np.array_equal(ours >> 1, answers):
                     return True
-                other = pd.Series(theirs & 1, dtype=float)
-                products = good * (other - other.groupby(classes).transform("mean")).to_numpy()
+                products = ease * their_ease
                 if products.sum() > 4.2 * np.sqrt(np.square(products).sum()) + 1e-9:
                     return True
         return False
@@ -183,6 +183,12 @@ class Sheet:
 def is_telling(misses: int, unforetold: float) -> bool:
     """Whether targets agree far better than those of unrelated items could."""
     return misses <= 0.4 * (unforetold - 4)
+
+
+def _ease(answers: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """How much better each answer was than the others of its class."""
+    good = answers & 1
+    return good - (np.bincount(classes, good) / np.bincount(classes))[classes]
 
 
 def _salts(texts: Sequence[str]) -> Keys:
