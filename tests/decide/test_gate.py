@@ -208,14 +208,16 @@ def test_names_stay_text_in_markdown_and_junit():
 
 
 @pytest.mark.slow
-def test_a_model_at_its_margin_seldom_passes():
+def test_a_model_at_its_margin_seldom_passes(tmp_path):
     """End to end, with the truth 5 points down. The averages would pass it half the time."""
     random, trials, passed, by_averages = np.random.default_rng(0), 300, 0, 0
     for trial in range(trials):
         cells = random.choice(4, (100, 400, 1000)[trial % 3], p=[0.1, 0.07, 0.02, 0.81])
         old, new = cells % 2, cells // 2
-        run = score(graded(old=old.tolist(), new=new.tolist()), metric="accuracy")
+        table = graded(old=old.tolist(), new=new.tolist())
+        run = score(table, metric="accuracy", log_dir=tmp_path / str(trial))
         verdict = gate(run, ACCURACY + "not_worse_by = 0.05")
+        assert verdict.verdict != "invalid"
         passed += verdict.verdict == "pass"
         by_averages += new.mean() - old.mean() >= -0.05
     print(f"passed {passed} of {trials}; by averages {by_averages}")
