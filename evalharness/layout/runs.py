@@ -142,7 +142,7 @@ def usage(models: Iterable[ModelResult]) -> Table:
         for name, split, used in spent
     )
     reused = sum(used.reused for _, _, used in spent)
-    notes = [f"{reused:,} replies were kept from an earlier run."] * bool(reused)
+    notes = [f"{reused:,} replies were already at hand, and not asked for again."] * bool(reused)
     header = ["Model", "On", "Tokens in", "Tokens out", "Seconds", "US dollars"]
     return table(header, rows, "usage", "Spent", notes)
 

@@ -1,14 +1,15 @@
 """From a task to its split and findings: all of a run that comes before any fit."""
 
+from contextlib import suppress
 from typing import Any
 
 from evalharness.audits import audit_split
-from evalharness.core import Finding, Problem, Result
+from evalharness.core import Finding, InputError, Problem, Result
 from evalharness.core.api import takes
 from evalharness.core.commands import AuditOptions
 from evalharness.core.errors import counted
 from evalharness.core.finding import gravest_first, vouched
-from evalharness.core.run import DataSummary
+from evalharness.core.run import DataSummary, Run
 from evalharness.core.settings import SplitRule
 from evalharness.core.task import Task
 from evalharness.data import Dataset, Split, load_dataset, make_split
@@ -16,9 +17,11 @@ from evalharness.data.readers import find_columns
 from evalharness.data.split import TOO_FEW_TO_SPLIT
 from evalharness.data.withheld import with_previous_rows, withheld_rows
 from evalharness.runner.tasks import load_task
-from evalharness.store import log_folder
+from evalharness.store import log_folder, read_run
 from evalharness.store.history import TRAINED_SHARE, History
 from evalharness.store.ledger import Ledger, ledger_for
+from evalharness.store.logs import run_folders
+from evalharness.store.signature import opening_signature
 
 
 class Audit(Result):
@@ -88,3 +91,21 @@ def _test_reuse(history: History) -> list[Finding]:
             fix="--fresh-test",
         )
     ]
+
+
+def discount_own_look(run: Run, split: Split, ledger: Ledger) -> None:
+    """A test that was cut short is no earlier look to the run that repeats it unchanged."""
+    reuse = next((one for one in run.findings if one.evidence.get("looks")), None)
+    if reuse is None:
+        return
+    training = split.dataset.items[split.development]
+    ours, began, finished = opening_signature(run, [], training), ledger.openers(), []
+    for folder in run_folders(run.path.parent):
+        with suppress(InputError):
+            other = read_run(folder)
+            if other.id in began and opening_signature(other, [], training) == ours:
+                finished.append(bool(other.openings))
+    if finished and not any(finished):
+        reuse.evidence["looks"] -= 1
+        if not reuse.evidence["looks"]:
+            run.findings.remove(reuse)

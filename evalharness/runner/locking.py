@@ -141,7 +141,7 @@ class Lock:
         if doubts := [doubt for rule in policy.rules for doubt in forecast.doubts(rule)]:
             more = f" So are {len(doubts) - 4} more." * (len(doubts) > 4)
             message = f"The test set is likely too small to decide: {'; '.join(doubts[:4])}.{more}"
-            fix = "more test rows (--test-share), or wider margins, before the test set opens"
+            fix = "more test items (--test-share), or wider margins, before the test set opens"
             found.append(Finding(kind=UNDECIDABLE, severity="warning", message=message, fix=fix))
         return found
 
@@ -203,11 +203,11 @@ class _Forecast:
             for bound in bounds:
                 if why := self._doubt(scorer, bound, size, rows):
                     name = rule_name(rule.metric, bound.key, bound.amount, rule.by, label)
-                    yield f"{name} ({size:,} test rows{why})"
+                    yield f"{name} ({size:,} test items{why})"
         for bound in bounds:
             if bound.is_gap and (why := self._gap_doubt(scorer, bound, slices)):
                 name = rule_name(rule.metric, bound.key, bound.amount, rule.by, None)
-                yield f"{name} ({sum(size for _, size, _ in slices):,} test rows{why})"
+                yield f"{name} ({sum(size for _, size, _ in slices):,} test items{why})"
 
     def _gap_doubt(self, scorer: Scorer, bound: Bound, slices: list[Any]) -> str | None:
         sizes, name = [size for _, size, _ in slices], self.candidate or ""

@@ -17,7 +17,7 @@ from evalharness.data.readers import find_columns
 from evalharness.data.slices import empty_slices
 from evalharness.data.split_notes import summarise_split
 from evalharness.learners import Executor, open_executor
-from evalharness.runner.auditing import examine
+from evalharness.runner.auditing import discount_own_look, examine
 from evalharness.runner.entrants import enter
 from evalharness.runner.experiment import Entrants, Experiment
 from evalharness.runner.extending import extend
@@ -177,6 +177,7 @@ def _validate(
         files = record_entries(record, entries, experiment.scorers) if entries else {}
         made = {entry.model.name: entry.predictions for entry in entries if entry.predictions}
         record.selected, record.selected_by = select(record, made, experiment.scorers[0])
+        discount_own_look(record, experiment.split, ledger)
         if lock:
             record.findings += lock.warnings(experiment, made)
     record.status, record.progress = "complete", None

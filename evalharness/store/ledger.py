@@ -217,6 +217,12 @@ class Ledger:
         with self._transaction("read") as database:
             return [one for (one,) in database.execute("SELECT record FROM releases ORDER BY id")]
 
+    def openers(self) -> set[str]:
+        """The runs that have begun a look."""
+        with self._transaction("read") as database:
+            query = "SELECT run FROM uses WHERE kind = 'opened' AND counted IS NOT ?"
+            return {run for (run,) in database.execute(query, (_NO_ROWS,))}
+
     def has_scored(self) -> bool:
         with self._transaction() as database:
             return bool(database.execute("SELECT 1 FROM tables WHERE scheme = ''").fetchone())

@@ -59,7 +59,7 @@ def test_too_few_test_rows_are_announced_before_the_opening(run_with, log_dir):
     data.loc[:1, "sex"] = "x"
     run = run_with(POLICY.replace("0.1", "0.001"), data, test=True, observer=Listener())
     ((message, openings),) = heard
-    assert not openings and "not worse by 0.001 (200 test rows" in message
+    assert not openings and "not worse by 0.001 (200 test items" in message
     assert "sex = x" in message and "sex = f" not in message
     verdict = evalharness.gate(run)
     assert verdict.verdict == "inconclusive" and verdict.rules[-1].slice == "x"

@@ -75,8 +75,18 @@ def test_an_interrupted_run_pays_nothing_twice_and_keeps_a_judged_failure():
     verdict = evalharness.gate(run := staged(doubling(400), *models))
     assert (verdict.verdict, verdict.test_looks) == ("pass", 1)
     assert len(run.openings) > 2
+    assert not {"test_reuse", "policy_cannot_pass"} & {one.kind for one in run.findings}
     assert len(seen) == 2 * verdict.rules[0].estimate.n
     assert run.model("mockllm/new").details["test"].unscored == 1
+
+
+@pytest.mark.slow
+def test_a_changed_command_after_an_interruption_is_warned_of_its_look():
+    with pytest.raises(KeyboardInterrupt):
+        staged(doubling(400), *pair([]), observer=Interrupter())
+    run = staged(doubling(400), *pair([]), seed=1)
+    assert {"test_reuse", "policy_cannot_pass"} <= {one.kind for one in run.findings}
+    assert evalharness.gate(run).test_looks == 2
 
 
 @pytest.mark.slow
