@@ -9,7 +9,7 @@ from evalharness.core.api import takes
 from evalharness.core.commands import CompareOptions
 from evalharness.core.run import Run
 from evalharness.decide.comparison import across_runs
-from evalharness.decide.comparison.disagreement import changes, err_alike, flips
+from evalharness.decide.comparison.disagreement import changes, err_alike, flips, is_corrected
 from evalharness.decide.comparison.listing import flips_listed
 from evalharness.decide.comparison.pairing import Joined, mismatch
 from evalharness.decide.comparison.results import Comparison, ModelDifference, Slice
@@ -146,6 +146,9 @@ def _list_flips(found: Comparison, parts: list[Evidence]) -> None:
             )
         rows, unread = flips_listed(evidence, one.model, one.baseline, changed)
         found.flipped[one.model] = rows.astype(object).where(rows.notna(), None).to_dict("records")
+        unread += ["The listed items changed by the judge's grades, not by people's."] * (
+            is_corrected(evidence, one.metric)
+        )
         found.notes += [note for note in unread if note not in found.notes]
 
 

@@ -16,8 +16,8 @@ from evalharness.scoring.named import APART, Named
 
 
 def flips(evidence: Evidence, model: str, baseline: str, metric: str) -> Flips | None:
-    """None where items are not simply right or wrong, or the metric is another of their scores."""
-    if not _can_flip(evidence):
+    """None where items are not simply right or wrong, or the metric is not made of those grades."""
+    if not _can_flip(evidence) or is_corrected(evidence, metric):
         return None
     own = scorer_of(evidence.run, metric)
     if isinstance(own, Named) and not own.is_of_every_item:
@@ -25,6 +25,12 @@ def flips(evidence: Evidence, model: str, baseline: str, metric: str) -> Flips |
     ours, theirs = _right(evidence, model, baseline)
     neither, broken, fixed, both = np.bincount(2 * ours + theirs, minlength=4).tolist()
     return Flips(both_right=both, fixed=fixed, broken=broken, both_wrong=neither)
+
+
+def is_corrected(evidence: PredictionEvidence, metric: str) -> bool:
+    """Whether people's labels make this figure, while each item has only the judge's grade."""
+    labels = f"human:{score_meant(metric, evidence.run.problem)}"
+    return any(labels in evidence.outcomes(model).scores for model in evidence.models)
 
 
 def flipped_items(evidence: Evidence, model: str, baseline: str) -> pd.DataFrame:

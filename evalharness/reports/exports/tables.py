@@ -12,7 +12,7 @@ from evalharness.data.exchange import guarded, keys_as_text
 from evalharness.data.readers.table import SAMPLE_WEIGHT
 from evalharness.reports.exports.formats import export_format
 from evalharness.scoring.named import APART
-from evalharness.scoring.predictions import SLICE, Predictions
+from evalharness.scoring.predictions import LABELLED, SLICE, Predictions
 
 CONTRACT = ("row", "split", "model", "target", "prediction")
 _RESERVED = {*CONTRACT, "correct", "score", "id", "status", "group", "item", SAMPLE_WEIGHT}
@@ -42,7 +42,7 @@ def export_frame(predictions: Predictions) -> pd.DataFrame:
     columns |= {name: frame[name] for name in ("score", "id", "status") if name in frame}
     columns |= {name: frame[name] for name in frame if name.startswith(("p_", "d_"))}
     columns |= {SAMPLE_WEIGHT: frame["weight"]} if "weight" in frame else {}
-    scores = (name for name in frame if name.startswith(("score:", "epochs:")))
+    scores = (name for name in frame if name.startswith(("score:", "epochs:", *LABELLED)))
     columns |= {name: frame[name].replace(APART, np.nan) for name in scores}
     if "group" in frame and frame["group"].nunique() < frame["item"].nunique():
         named = _names_of_groups(frame)
