@@ -38,15 +38,13 @@ def show_release(release: Release, json: bool) -> None:
     if verdict is None:
         say("\nIt has no verdict yet. The same `release` command carries on.", bold=True)
     elif stale:
-        say(
-            f"\nSTALE: its verdict was {verdict.verdict}. {stale} Gate it again.",
-            bold=True,
-            fg="red",
-        )
+        say(f"\nSTALE: its verdict was {verdict.verdict}. {stale}", bold=True, fg="red")
     else:
         say(f"\n{verdict.headline}", bold=True)
         for reason in verdict.reasons:
             say(f"- {reason}", indent=2)
+        if release.is_packed:
+            say("That is only what the file says. Check it with `verify --key`.", bold=True)
         say(f"As judged at {verdict.time:%Y-%m-%d %H:%M} UTC; `gate` judges it again.", dim=True)
 
 

@@ -10,13 +10,13 @@ SENTENCES = {
     "quoted": "{words}",
     # The selection.
     "imported": "Nothing is selected: choosing on test scores would flatter the winner.",
-    "no_validation": "Nothing is selected, since no row was held out for validation.",
+    "no_validation": "Nothing is selected, since no item was held out for validation.",
     "no_score": "Nothing is selected: no model tuned here has a validation {metric}. "
     "Choose another with --metric.",
     "no_direction": "Nothing is selected, since nothing says which way {metric} runs. Give "
     "--higher-is-better or --lower-is-better.",
     "only_model": "{model} is the only model.",
-    "rows_seen": "Nothing is selected: a model fitted elsewhere may have seen these rows.",
+    "rows_seen": "Nothing is selected: a model fitted elsewhere may have seen these items.",
     "best": "{model} has the best validation {metric} ({score}).",
     "best_defined": "{model} has the best validation {metric} ({score}), "
     "which is undefined for {models}.",
@@ -50,7 +50,7 @@ SENTENCES = {
     "models_failed": "{models} failed in this run.",
     "no_test": "This run has no test set.",
     "sealed": "The test set has not been opened for {models}.",
-    "own_rows": "{models} was scored on its own training rows.",
+    "own_rows": "{models} was scored on its own training items.",
     "unverified": "Isolation is unverified for {models}: nothing shows that these test items were "
     "kept from it. allow_unverified = true in the policy admits that.",
     "other_ledger": "The policy accepts only ledger {wanted}, and this run used {used}.",
@@ -62,6 +62,9 @@ SENTENCES = {
     "{has}. Draw them with `evalharness review {run} --items {wanted} --out FILE.csv`.",
     "not_reviewed": "The judge of {metric} was checked against people, but not on {models}. "
     "Label those too.",
+    "labels_elsewhere": "People have labelled {labelled:,} of these same answers of {model} in run "
+    "{other}, and only {has:,} here. Use that run, or give this one the same labels, after "
+    "`evalharness review {run} --items {labelled} --out FILE.csv`.",
     # What a verdict rests on.
     "unchecked_judge": "{judge} judged {metrics}, and nobody has checked it.",
     "perhaps_judged": "{metrics} was marked elsewhere. If a model judged it, nobody has checked "

@@ -11,7 +11,7 @@ from evalharness.core.commands import GateOptions, Inputs
 from evalharness.core.policy import VERDICT_FILE, Policy, policy_text
 from evalharness.core.reason import Reason
 from evalharness.core.run import Run
-from evalharness.decide.judging import judge
+from evalharness.decide.judging import judge, shed_labels
 from evalharness.decide.named_code import load_scorers
 from evalharness.decide.verdict import Verdict, stored_verdict
 from evalharness.decide.verification.integrity import Inspection, inspect_run
@@ -46,6 +46,7 @@ def verdict_on(found: Inspection, given: tuple[str, str] | None, inputs: Inputs)
             raise InputError(f"Run {record.id} locked no policy. Name one with --policy FILE.")
         given = record.policy.name, record.policy.text
     if record and given:
+        faults = faults or shed_labels(record, Policy.parse(given[1]))
         return judge(record, *given, found.looks, faults, inputs)
     now = datetime.now(UTC)
     return Verdict(verdict="invalid", objections=faults, run=found.folder.name, time=now)

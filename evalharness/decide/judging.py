@@ -16,6 +16,7 @@ from evalharness.decide.rules import Trial
 from evalharness.decide.stages import replayed
 from evalharness.decide.verdict import PolicyUsed, Verdict, outcome_of
 from evalharness.runner.doubts import as_read_by, findings_under, metrics_of_positive
+from evalharness.store.reviewed import labels_elsewhere
 
 
 def judge(
@@ -72,6 +73,13 @@ def judge(
     if evidence.has_seal and (unverified := _unverified(run, models)):
         verdict.grounds.append(Reason.of("unverified_admitted", models=unverified))
     return verdict
+
+
+def shed_labels(run: Run, policy: Policy) -> list[Reason]:
+    """A fault for `judge`, since it takes the other runs of the log folder to see it."""
+    candidate = policy.candidate or run.selected
+    found = candidate and labels.judges_of(policy, run) and labels_elsewhere(run, candidate)
+    return [found] if found else []
 
 
 def candidate_of(run: Run, policy: Policy) -> str:

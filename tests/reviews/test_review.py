@@ -310,3 +310,31 @@ def test_the_viewer_shows_the_corrected_figure(run, sheet, fill, policy, log_dir
     assert corrected in overview
     assert corrected in visitor.page("/compare", run=run.id).text
     assert "judged_score" in visitor.page(f"/runs/{run.id}/model", name=NEW).text
+
+
+def test_a_new_run_of_the_same_answers_does_not_shed_the_labels(judged, fill, policy, tmp_path):
+    rule, sheet = policy(FLOOR), tmp_path / "s.csv"
+    first, again = (evalharness.run(**judged(), all_items=True) for _ in range(2))
+    assert evalharness.gate(again, rule).verdict == "pass"
+    evalharness.review(first, items=40, out=sheet)
+    evalharness.review(first, labels=[filled := fill(sheet)])
+    assert not evalharness.verify(again).ok  # with its pass, which no longer holds
+    refused = evalharness.gate(again, rule)
+    assert (refused.verdict, first.id in refused.reasons[0]) == ("invalid", True)
+    assert evalharness.verify(shutil.copytree(again.path, tmp_path / "alone" / again.id)).ok
+    evalharness.review(again, items=40, out=tmp_path / "again.csv")
+    evalharness.review(again, labels=[filled])
+    assert evalharness.gate(again, rule).rules == evalharness.gate(first, rule).rules != []
+
+
+def test_labels_are_exported_and_no_count_of_grades_stands_beside_them(run, sheet, fill, tmp_path):
+    run = evalharness.review(run, labels=[fill(sheet)])
+    rows = pd.read_csv(evalharness.export(run, tmp_path / "rows.csv")).query("model == @NEW")
+    labelled = rows.dropna(subset="human:accuracy")
+    assert len(labelled) == 40
+    assert list(labelled["human:accuracy"]) == list(labelled["row"] % 2)
+    corrected = evalharness.compare(run, baseline=OLD, flips=True)
+    assert corrected.differences[0].flips is None
+    assert "by the judge's grades" in corrected.notes[-1]
+    (own,) = evalharness.compare(run, baseline=OLD, metric="judged_score").differences
+    assert (own.flips.fixed, own.flips.broken) == (0, 20)

@@ -10,12 +10,13 @@ from evalharness.core.commands import Inputs
 from evalharness.core.policy import VERDICT_FILE, Bound, Policy
 from evalharness.core.reason import Reason
 from evalharness.core.run import Run
-from evalharness.decide.judging import judge
+from evalharness.decide.judging import judge, shed_labels
 from evalharness.decide.named_code import is_loaded
 from evalharness.decide.verdict import PolicyUsed, Verdict, outcome_of, stored_verdict
 from evalharness.decide.verification.figures import disagreements
 from evalharness.decide.verification.results import OUTDATED, Check
 from evalharness.store.migrations import FIRST, redefined
+from evalharness.store.reviewed import LABELS_ELSEWHERE
 
 MISWORDED = "its sentences are not those of its codes and numbers"
 _SUBJECT = {"run", "candidate", "baseline", "policy", "ledger"}
@@ -49,6 +50,8 @@ def check_against(
         return Check.skipped("verdict", "It is invalid for a fault that is gone. Gate again.")
     if stored.policy is None:
         return Check.of("verdict", ["it names no policy. Gate the run again"], "")
+    if stored.rules and (shed := shed_labels(run, Policy.parse(stored.policy.text))):
+        return Check.of("verdict", [f"it no longer holds. {shed[0].sentence().rstrip('.')}"], "")
     looks = stored.test_looks
     if looks is not None and not run.test_looks <= looks <= (ledger_looks or looks):
         return Check.of("verdict", [f"its count of looks, {looks}, is not the ledger's"], "")
@@ -73,8 +76,10 @@ def judge_again(
     run: Run, stored: Verdict, policy: PolicyUsed, looks: int | None, inputs: Inputs | None
 ) -> Verdict:
     """What an earlier gate judged and today's refuses to is invalid evidence."""
+    # The other run may not be at hand, and this fault can only withhold a verdict.
+    faults = [why for why in stored.objections if why.code == LABELS_ELSEWHERE]
     try:
-        fresh = judge(run, policy.name, policy.text, looks, [], inputs)
+        fresh = judge(run, policy.name, policy.text, looks, faults, inputs)
     except InputError as error:
         if not stored.is_earlier or _needs_more(run, policy):
             raise

@@ -1,0 +1,30 @@
+"""People's labels are of answers, so a new run of the same answers must not shed them."""
+
+from contextlib import suppress
+
+from evalharness.core import InputError
+from evalharness.core.reason import Reason
+from evalharness.core.run import Run
+from evalharness.store.folder import read_run
+
+LABELS_ELSEWHERE = "labels_elsewhere"
+
+
+def labels_elsewhere(run: Run, model: str) -> Reason | None:
+    """Another run in the log folder, in which more of this model's same answers are labelled."""
+    for file in sorted(run.path.parent.glob("*/labels.parquet")):
+        with suppress(InputError):
+            other = read_run(file.parent)
+            for score, review in other.reviews.items() if _are_twins(run, other) else ():
+                ours = run.reviews[score].labels_of(model) if score in run.reviews else 0
+                if (theirs := review.labels_of(model)) > ours:
+                    facts = {"other": other.id, "labelled": theirs, "run": run.id, "has": ours}
+                    return Reason.of(LABELS_ELSEWHERE, model=model, **facts)
+    return None
+
+
+def _are_twins(one: Run, other: Run) -> bool:
+    """New answers are a look, which the ledger counts. A study's data is its answers."""
+    openings = [*one.openings, *other.openings]
+    is_repeat = not openings or any(opening.replay for opening in openings)
+    return is_repeat and one.data.fingerprint == other.data.fingerprint
