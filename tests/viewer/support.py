@@ -38,7 +38,7 @@ class Visitor:
 
     def csv(self, address, name, **query):
         content = self.get(address, csv=name, **query).content
-        return pd.read_csv(io.BytesIO(content), keep_default_na=False, dtype={"id": str})
+        return pd.read_csv(io.BytesIO(content), keep_default_na=False, dtype={"Id": str})
 
 
 def text(element):
