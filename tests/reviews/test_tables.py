@@ -86,8 +86,8 @@ def test_following_the_advice_settles_a_rule(policy):
 
     advice = judged_on(100).grounds[-1]
     assert advice.code == "labels_needed"
-    assert judged_on(advice.facts["total"]).outcome == "pass"
     assert judged_on(advice.facts["total"] // 4).outcome == "inconclusive"
+    assert judged_on(advice.facts["total"]).outcome == "pass"
 
 
 @pytest.mark.parametrize("chosen", ["index < 80", "gpt4_judge == 1"])
