@@ -109,7 +109,9 @@ def _excess(widths: list[int]) -> int:
 
 
 def _wrapped(cell: str, width: int) -> list[str]:
-    parts = _PIECE.findall(cell) if len(cell) > width and _ESTIMATE.fullmatch(cell) else [cell]
+    if len(cell) <= width:
+        return [cell] * bool(cell)
+    parts = _PIECE.findall(cell) if _ESTIMATE.fullmatch(cell) else [cell]
     return [line for part in parts for line in textwrap.wrap(part, width, break_on_hyphens=False)]
 
 

@@ -7,10 +7,8 @@ from evalharness.core import InputError
 from evalharness.releases.record import Release, stored_releases
 from evalharness.releases.verdict import ReleaseVerdict, stored_verdict
 from evalharness.store import read_run
-from evalharness.store.logs import run_folders
-from evalharness.store.reviewed import labels_elsewhere
-
-_ON_A_JUDGE_S_WORD = ("unchecked_judge", "perhaps_judged")
+from evalharness.store.logs import list_runs
+from evalharness.store.reviewed import ON_A_JUDGES_WORD, labels_elsewhere
 
 
 def with_verdicts(log_dir: Path | str | None) -> list[tuple[Release, ReleaseVerdict | None]]:
@@ -34,14 +32,12 @@ def staleness(release: Release, verdict: ReleaseVerdict) -> str | None:
     for fault in filter(None, map(release.mismatch, done)):
         return fault
     for task, judged in zip(release.tasks, verdict.tasks, strict=False):
-        if any(one.code in _ON_A_JUDGE_S_WORD for one in judged.grounds):
+        if any(one.code in ON_A_JUDGES_WORD for one in judged.grounds):
             run = read_run(release.folder_of(task))
             if why := labels_elsewhere(run, judged.candidate or ""):
                 return why.sentence()
     allowed = {one: task.policy.max_test_looks for task in done for one in task.evidence[:1]}
-    for folder in run_folders(release.path.parent):
-        with suppress(InputError):
-            run = read_run(folder)
-            if run.test_looks > allowed.get(run.data.fingerprint, run.test_looks):
-                return f"Run {run.id} has looked at its test items once too often. Gate it again."
+    for brief in list_runs(release.path.parent).runs:
+        if brief.test_looks > allowed.get(brief.fingerprint, brief.test_looks):
+            return f"Run {brief.id} has looked at its test items once too often. Gate it again."
     return None

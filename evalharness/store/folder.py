@@ -18,6 +18,7 @@ from evalharness.core.errors import blaming
 from evalharness.core.run import FORMAT_VERSION, Run
 from evalharness.core.secrets import redact
 from evalharness.store.migrations import upgraded_run
+from evalharness.store.summary import keep_summary
 
 RECORD, RELEASE = "run.json", "release.json"
 _ID = re.compile(r"\d{8}-\d{6}-\d{3}-")
@@ -56,6 +57,7 @@ def save_run(run: Run, files: Mapping[str, bytes] | None = None) -> None:
         if _staged(run, name).exists():
             (run.path / name).parent.mkdir(exist_ok=True)
             _staged(run, name).replace(run.path / name)
+    keep_summary(run, run.path / RECORD)
 
 
 def stored_form(run: Run) -> dict[str, Any]:

@@ -5,13 +5,12 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from evalharness.core import Estimate, InputError, Record, Result, listed, unknown
+from evalharness.core import InputError, Result, listed, unknown
 from evalharness.core.api import checked
-from evalharness.core.run import Isolation, Run, Status
+from evalharness.core.run import Run
 from evalharness.store.folder import (
     RECORD,
     DamagedRun,
@@ -20,6 +19,7 @@ from evalharness.store.folder import (
     read_document,
     read_run,
 )
+from evalharness.store.summary import RunSummary, kept_summary
 
 RunRef = Run | str | Path
 """A run, its id, a unique start of its id, `latest`, or the path of its folder."""
@@ -27,40 +27,6 @@ LEDGER = "ledger.sqlite"
 ATTEMPT = ".attempt"
 """Left in the log folder by a command that made no run: see `store.attempts`."""
 is_attempting = ContextVar("is_attempting", default=False)
-
-
-class RunSummary(Record):
-    id: str
-    created: datetime
-    status: Status
-    progress: tuple[int, int] | None
-    data: str
-    fingerprint: str
-    models: list[str]
-    selected: str | None
-    metric: str
-    split: str | None
-    score: Estimate | None
-    """Of the selected model, or else the best, on the last split that it was scored on."""
-    isolation: Isolation
-    test_looks: int
-
-    @classmethod
-    def of(cls, run: Run) -> "RunSummary":
-        leader = run.model(run.selected) if run.selected else next(iter(run.ranked()), None)
-        metrics = leader.metrics if leader else {}
-        split = next((split for split in reversed(run.scored_splits) if split in metrics), None)
-        return cls(
-            **{name: getattr(run, name) for name in _COPIED},
-            data=run.data.name,
-            fingerprint=run.data.fingerprint,
-            models=[model.name for model in run.models],
-            split=split,
-            score=metrics[split].get(run.metric) if split else None,
-        )
-
-
-_COPIED = "id created status progress selected metric isolation test_looks".split()  # noqa: SIM905
 
 
 class RunList(Result):
@@ -120,7 +86,7 @@ def list_runs(log_dir: Path | str | None = None) -> RunList:
     found = RunList(runs=[], skipped=[])
     for folder in run_folders(log_dir):
         try:
-            found.runs.append(RunSummary.of(read_run(folder)))
+            found.runs.append(kept_summary(folder / RECORD) or RunSummary.of(read_run(folder)))
         except InputError as error:
             found.skipped.append(str(error))
     return found

@@ -8,6 +8,8 @@ from evalharness.core.run import Run
 from evalharness.store.folder import read_run
 
 LABELS_ELSEWHERE = "labels_elsewhere"
+ON_A_JUDGES_WORD = ("unchecked_judge", "perhaps_judged")
+"""The grounds of a verdict that labels in another run can undo."""
 
 
 def labels_elsewhere(run: Run, model: str) -> Reason | None:
