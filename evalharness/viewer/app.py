@@ -39,13 +39,12 @@ _SLOW_IMPORTS = (
 
 
 def create_app(logs: Path) -> Starlette:
-    """Everything slow that does not depend on the request is done here, before the first one."""
-    library = Library(logs)
-    library.entries()
+    """Libraries are loaded here, before the first request. Runs are read in the background."""
     for module in _SLOW_IMPORTS:
         import_module(module)
     load_templates()
     drawing.warm()
+    library = Library(logs)
     routes = [Route(f"/static/{file.name}", _static(file)) for file in STATIC.iterdir()]
     routes += [Route(path, _endpoint(library, fill)) for path, fill in PAGES.items()]
     routes.append(Route("/{anything:path}", _endpoint(library, _nowhere)))

@@ -15,11 +15,12 @@ from evalharness.core.seal import LedgerRef
 from evalharness.decide import Verdict, stored_verdict
 from evalharness.layout.runs import marks
 from evalharness.layout.table import Tag, tag
-from evalharness.store import RunSummary, read_run
+from evalharness.store import RunSummary, labels, read_run
 from evalharness.store.folder import RECORD, is_unaltered
 from evalharness.store.ledger import ledger_path
 from evalharness.store.logs import run_folders
 from evalharness.store.migrations import redefined
+from evalharness.store.reviewed import ON_A_JUDGES_WORD
 
 Stamp = tuple[tuple[int, ...] | None, ...]
 _KEPT = ("value", "low", "high", "n", "reason", "approximate")
@@ -72,6 +73,8 @@ class ListedRun:
     """`counted`, `unverified` or `no test set`. Empty if it has no items."""
     verdict: str | None = None
     """As stored, or `stale` if the record alone shows that it is."""
+    labels_stamp: Stamp | None = None
+    """Of every run's human labels, if its verdict rests on a judge's word."""
     files: dict[str, str] = field(default_factory=dict)
     ledger: LedgerRef | None = None
     bare_entry: int | None = None
@@ -95,7 +98,8 @@ class ListedRun:
 
     @property
     def files_stamp(self) -> Stamp:
-        return stamp_of(*(f"{self.folder}/{name}" for name in self.files))
+        own = stamp_of(*(f"{self.folder}/{name}" for name in self.files))
+        return own + (self.labels_stamp or ())
 
     @property
     def ledger_stamp(self) -> Stamp:
@@ -105,27 +109,43 @@ class ListedRun:
 
 
 class Library:
+    """It starts to read the folder at once, newest first, and no page of one run waits for that."""
+
     def __init__(self, logs: Path) -> None:
         self.logs = logs
         self._entries: dict[str, ListedRun] = {}
-        self._reading = threading.Lock()
+        self._first = run_folders(logs)
+        self._reader = threading.Thread(target=self._read, args=[self._first], daemon=True)
+        self._reader.start()
 
     def entries(self) -> list[ListedRun]:
         """Newest first."""
-        with self._reading:
-            self._entries = {one.name: self._current(one) for one in run_folders(self.logs)}
-            return list(self._entries.values())
+        self._reader.join()
+        return self._read(run_folders(self.logs))
+
+    def entries_so_far(self, patience: float | None) -> tuple[list[ListedRun], int]:
+        """And how many are still to be read."""
+        self._reader.join(patience)
+        if not self._reader.is_alive():
+            return self.entries(), 0
+        read = [self._entries[one.name] for one in self._first if one.name in self._entries]
+        return read, len(self._first) - len(read)
 
     def find(self, id: str) -> ListedRun | None:
         """Only a name that the folder lists is a run, so no request can name another path."""
-        if id not in self._entries:
-            self.entries()
-        with self._reading:
-            known = self._entries.get(id)
-            if known is None or not known.folder.is_dir():
-                return None
-            self._entries[id] = self._current(known.folder)
-            return self._entries[id]
+        known = self._entries.get(id)
+        folders = [known.folder] if known else run_folders(self.logs)
+        return next(iter(self._read([x for x in folders if x.name == id and x.is_dir()])), None)
+
+    def _read(self, folders: list[Path]) -> list[ListedRun]:
+        for folder in folders:
+            self._entries[folder.name] = self._current(folder)
+        found = [self._entries[folder.name] for folder in folders]
+        if judged := [entry for entry in found if entry.labels_stamp is not None]:
+            stamp = stamp_of(*sorted(self.logs.glob(f"*/{labels.FILE}")))
+            for entry in judged:
+                entry.labels_stamp = stamp
+        return found
 
     def _current(self, folder: Path) -> ListedRun:
         stamp = stamp_of(f"{folder}/{RECORD}", f"{folder}/{VERDICT_FILE}")
@@ -165,6 +185,8 @@ def _entry(run: Run, stamp: Stamp) -> ListedRun:
     try:
         if verdict := stored_verdict(run):
             entry.verdict = "stale" if entry.fault or outdated(run, verdict) else verdict.verdict
+            if any(one.code in ON_A_JUDGES_WORD for one in verdict.grounds):
+                entry.labels_stamp = ()
     except InputError:
         entry.verdict = "stale"
     # More persuasion is not better, so a study has no place on a leaderboard.

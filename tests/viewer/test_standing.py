@@ -1,16 +1,18 @@
 """The viewer's verdict and count of looks are the gate's, or say that they are not."""
 
+import threading
+from importlib import import_module
+
 import pandas as pd
 import pytest
 
 import evalharness
-from tests.viewer.support import POLICY, copied, learner_run, text
+from evalharness.viewer import library
+from tests.viewer.support import POLICY, Visitor, copied, learner_run, text
 
 
 @pytest.fixture(autouse=True)
 def patient_list(monkeypatch):
-    from importlib import import_module
-
     monkeypatch.setattr(import_module("evalharness.viewer.pages.runs"), "_JUDGING_SECONDS", 60)
 
 
@@ -94,3 +96,37 @@ def test_search_finds_what_a_row_says_and_its_date(visitor, gated, log_dir):
     for words in ("pass", "1 look", f"{run.created:%Y-%m-%d}", f"{run.created:%d %B}", "complete"):
         assert visitor.csv("/", "runs", q=words)["Run"].tolist() == [run.id]
     assert visitor.csv("/", "runs", q="stale").empty
+
+
+def test_the_list_and_a_run_are_shown_while_older_runs_are_being_read(log_dir, monkeypatch):
+    table = pd.DataFrame({"id": range(4), "correct": [1, 0, 1, 1]})
+    old, new = (evalharness.score(table, name=name) for name in ("old", "new"))
+    reached, go_on, read_run = threading.Event(), threading.Event(), library.read_run
+
+    def slowly(folder):
+        if folder.name == old.id:
+            reached.set()
+            go_on.wait(60)
+        return read_run(folder)
+
+    monkeypatch.setattr(library, "read_run", slowly)
+    visitor = Visitor(log_dir)
+    reached.wait(60)
+    page = text(visitor.page("/"))
+    assert new.id in page and old.id not in page and "Still reading 1 older run" in page
+    visitor.get(f"/runs/{new.id}")
+    go_on.set()
+    assert visitor.csv("/", "runs")["Run"].tolist() == [new.id, old.id]
+
+
+def test_labels_in_another_run_make_a_judged_pass_stale(visitor, tmp_path):
+    table = pd.DataFrame({"id": range(100), "correct": [n % 10 > 0 for n in range(100)]})
+    rule = 'rules = [{ metric = "accuracy", at_least = 0.5 }]'
+    (tmp_path / "policy.toml").write_text(f'candidate = "new"\nallow_unverified = true\n{rule}')
+    run = evalharness.score({"new": table.assign(judge="a model")}, name="judged")
+    evalharness.gate(run, tmp_path / "policy.toml")
+    assert listed(visitor, run)["Verdict"] == "pass"
+    human = [0 if n % 3 == 0 else None for n in range(100)]
+    evalharness.score({"new": table.assign(human=human)}, name="judged", human="human")
+    assert listed(visitor, run)["Verdict"] == "stale"
+    assert evalharness.gate(run, tmp_path / "policy.toml").verdict == "invalid"

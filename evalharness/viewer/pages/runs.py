@@ -15,7 +15,7 @@ from evalharness.viewer.page import Page
 from evalharness.viewer.standing import is_quick, known_standing, seal_of, standing_of, verdict_of
 
 _HEADER = ["Run", "Data", "Kind", "State", "Selected", "Score", "Metric", "Test set", "Verdict"]
-_JUDGING_SECONDS = 0.5
+_READING_SECONDS, _JUDGING_SECONDS = 0.3, 0.5
 _ORDERS = {name: name for name in ("newest", "oldest", "data")} | {"score": "data, then score"}
 _WAYS = {True: (-1, "highest first"), False: (1, "lowest first"), None: (0, "in no order")}
 
@@ -44,7 +44,8 @@ _FACETS: dict[str, Callable[[Listed], str]] = {
 
 
 def runs(page: Page) -> str:
-    entries, order = page.library.entries(), page.choice("sort", _ORDERS)
+    order = page.choice("sort", _ORDERS)
+    entries, unread = page.library.entries_so_far(None if "csv" in page.query else _READING_SECONDS)
     places = _by_score(entries) if order == "score" else {}
     keys: dict[str, Callable[[ListedRun], Any]] = {
         "data": lambda entry: entry.summary.data.casefold() if entry.summary else "~",
@@ -54,7 +55,7 @@ def runs(page: Page) -> str:
     every = list(map(Listed.of, entries))
     found = _chosen(page, every)
     in_sight = found[page.pager(len(found)).rows]
-    if checked := _check_some([*in_sight, *every]):
+    if checked := _check_some([] if unread else [*in_sight, *every]):
         every = [Listed.of(one.entry) if one.entry in checked else one for one in every]
         found = _chosen(page, every)
     page.paged("runs", _HEADER, found, _row)
@@ -62,7 +63,8 @@ def runs(page: Page) -> str:
     page.show(
         title="Runs",
         typed=shlex.quote(str(page.library.logs)),
-        count=len(every),
+        count=len(every) + unread,
+        unread=unread,
         facets={
             key: sorted({*map(facet, every), page.query.get(key, "")} - {""})
             for key, facet in _FACETS.items()
