@@ -1,4 +1,4 @@
-"""How long the viewer takes to answer, with 1,000 runs and with a million predictions in one.
+"""How long the viewer takes to answer, with many runs, many predictions or large Inspect logs.
 
 Each page is the first request to a server that has just started, over HTTP on 127.0.0.1, so
 nothing about its run is cached. Times are on the clock. The target is one second. `start` is the
@@ -8,6 +8,7 @@ slowest of those starts, in a process that has already imported the libraries.
 import shutil
 import tempfile
 import time
+from base64 import b64encode
 from datetime import timedelta
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
@@ -21,6 +22,8 @@ from evalharness.store.predictions import read_predictions
 
 RUNS, ITEMS = 1000, 500_000
 """Two models answer every item."""
+SAMPLES, TRANSCRIPT_BYTES = 10_000, 30_000
+"""In each of two logs. The bytes are random, so that a log takes 300 MB even when compressed."""
 CLASSES = np.array(["ant", "bee", "cat", "dog", "eel"])
 
 
@@ -69,6 +72,36 @@ def large_run(logs):
     }
 
 
+def large_logs(logs):
+    import inspect_ai
+    from inspect_ai.dataset import Sample
+    from inspect_ai.event import InfoEvent
+    from inspect_ai.log import write_eval_log
+    from inspect_ai.scorer import Score, match
+
+    random = np.random.default_rng(0)
+    task = inspect_ai.Task([Sample("Question", target="yes")], scorer=match())
+    for name in ("old", "new"):
+        (log,) = inspect_ai.eval(
+            task, f"mockllm/{name}", log_dir=str(logs / ".made"), display="none"
+        )
+        first, log.samples, log.results, log.reductions = log.samples[0], [], None, None
+        for id in range(SAMPLES):
+            noise = InfoEvent(data=b64encode(random.bytes(TRANSCRIPT_BYTES)).decode())
+            own = {"id": id, "uuid": f"{name}-{id}", "input": f"Question {id}"}
+            own["scores"] = {"match": Score(value="I" if random.random() < 0.2 else "C")}
+            log.samples.append(first.model_copy(update=own | {"events": [*first.events, noise]}))
+        log.eval.dataset.sample_ids = list(range(SAMPLES))
+        write_eval_log(log, logs / f"{name}.eval")
+    run = evalharness.score(logs / "old.eval", logs / "new.eval", log_dir=logs)
+    item = int(read_predictions(run).frame["item"].iloc[SAMPLES // 2])
+    return {
+        "one item, with two replies": f"runs/{run.id}/item?item={item:x}",
+        "items, with replies": f"runs/{run.id}/items?page=100",
+        "flips, with replies": f"compare?run={run.id}",
+    }
+
+
 def first_answer(logs, address):
     """Seconds to start the server, and then to fetch the page."""
     start = time.perf_counter()
@@ -81,7 +114,8 @@ def first_answer(logs, address):
 
 def measure() -> list[dict]:
     rows = []
-    for size, make in ((f"{RUNS:,} runs", many_runs), (f"{2 * ITEMS:,} predictions", large_run)):
+    sizes = (f"{RUNS:,} runs", f"{2 * ITEMS:,} predictions", f"two logs of {SAMPLES:,} samples")
+    for size, make in zip(sizes, (many_runs, large_run, large_logs), strict=True):
         with tempfile.TemporaryDirectory() as folder:
             pages = make(Path(folder))
             times = {work: first_answer(Path(folder), address) for work, address in pages.items()}
