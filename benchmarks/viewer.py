@@ -109,7 +109,10 @@ def first_answer(logs, address):
         ready = time.perf_counter()
         with build_opener(ProxyHandler({})).open(viewer.url + address) as reply:
             reply.read()
-        return ready - start, time.perf_counter() - ready
+        answered = time.perf_counter()
+        # This waits for the records that are still being read, which would slow the next trial.
+        build_opener(ProxyHandler({})).open(viewer.url + "data").close()
+        return ready - start, answered - ready
 
 
 def measure() -> list[dict]:

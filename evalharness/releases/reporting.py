@@ -30,7 +30,7 @@ from evalharness.reports.stamp import Stamp
 from evalharness.store import read_run
 from evalharness.store.outputs import check_destination, write_output
 
-_MOST_REASONS = 8
+_MOST_REASONS = 5
 _TOLD_FIRST = ("scripted", "opened_first", "other_candidates", "tried_before", "other_demands")
 
 
@@ -152,20 +152,19 @@ def _scorecard(brief: Brief) -> Iterator[blocks.Block]:
     verdict = brief.verdict
     pair = " against ".join(filter(None, [verdict.candidate, verdict.baseline]))
     lines = [summary.MEANINGS[verdict.verdict], *[f"Tested: {pair}."] * bool(verdict.candidate)]
-    lines += [one.sentence() for one in verdict.grounds if one.code in _TOLD_FIRST]
-    yield blocks.Banner(verdict.verdict, verdict.headline, lines)
+    reasons = verdict.reasons
+    more = [f"The chapters give {len(reasons) - _MOST_REASONS} more."]
+    lists = [
+        ("What blocks it", reasons[:_MOST_REASONS] + more * (len(reasons) > _MOST_REASONS)),
+        ("What weakens it", list(_caveats(verdict))),
+    ]
+    yield blocks.Banner(verdict.verdict, verdict.headline, lines, [x for x in lists if x[1]])
     yield summary.statements(brief.stamp.about)
     caption, rows = layout.drawn_rules(verdict)
     if rows:
         yield blocks.Chart(
             caption, against_bounds(rows, width=blocks.PAGE_WIDTH), layout.scorecard(verdict)
         )
-    if reasons := verdict.reasons:
-        more = [f"The chapters give {len(reasons) - _MOST_REASONS} more."] * (
-            len(reasons) > _MOST_REASONS
-        )
-        yield blocks.Heading("What blocks it")
-        yield blocks.Bullets(reasons[:_MOST_REASONS] + more)
     sure = ["A rule passes only if its whole range clears the bound."]
     sure += [
         one.sentence() for one in verdict.grounds if one.code in ("error_rates", "release_lock")
@@ -182,8 +181,12 @@ def _untested(brief: Brief) -> Iterator[str]:
     if unjudged := [task.name for task in brief.verdict.tasks if not task.rules]:
         yield f"No rule was tested in {listed(unjudged)}."
     yield "Anything that these tasks do not measure, and effects in real use."
+
+
+def _caveats(verdict: ReleaseVerdict) -> Iterator[str]:
+    yield from (one.sentence() for one in verdict.grounds if one.code in _TOLD_FIRST)
     admitted: dict[str, list[str]] = {}
-    for task in brief.verdict.tasks:
+    for task in verdict.tasks:
         for one in task.grounds:
             if one.code in ("unverified_admitted", "allowed", "quoted"):
                 admitted.setdefault(one.sentence(), []).append(task.name)

@@ -13,6 +13,7 @@ from evalharness.releases.record import Release, read_release
 from evalharness.releases.verdict import ReleaseVerdict
 from evalharness.releases.verifying import verify_release
 from evalharness.store.ledger import ledger_path
+from evalharness.viewer.drawing import broad
 from evalharness.viewer.library import Stamp, stamp_of
 from evalharness.viewer.page import NotFound, Page, address, run_address
 from evalharness.viewer.tables import linked
@@ -54,7 +55,7 @@ def release(page: Page) -> str:
         page.add(layout.scorecard(verdict))
         caption, rows = layout.drawn_rules(verdict)
         if rows:
-            page.chart("bounds", caption, against_bounds, rows)
+            page.chart("bounds", caption, broad(against_bounds), rows)
         faults, doubts = _checked(found.path, _stamp(found))
         page.show(faults=faults, doubts=doubts)
         sound = [
