@@ -19,6 +19,7 @@ from evalharness.core.wording import (
 from evalharness.layout import reviews, runs
 from evalharness.layout.charts.ranges import intervals
 from evalharness.layout.charts.style import Spec
+from evalharness.layout.sensitivity import ways_of_asking
 from evalharness.layout.table import Table
 
 if TYPE_CHECKING:
@@ -146,7 +147,13 @@ class Account:
         rankings = [runs.ranking(run, split, metric or run.metric) for split in run.scored_splits]
         has_more = rankings and run.problem.headline and len(runs.distinct(run)) > 2
         named = [runs.named_scores(run)] if has_more else []
-        return [*rankings, *named, *reviews.judges(run), runs.usage(run.models)]
+        return [
+            *rankings,
+            *named,
+            *ways_of_asking(run),
+            *reviews.judges(run),
+            runs.usage(run.models),
+        ]
 
     def plots(self, marked: str | None, metric: str | None = None) -> Iterator[Plot]:
         metric = metric or self.run.metric
