@@ -167,7 +167,7 @@ class LanguageModels:
     def _compare_ways(self, tried: dict[str, tuple[Sat, ...]]) -> None:
         split, count = self.experiment.validation_name, len(self.prompts)
         ways = [f"prompt {n + 1}" for n in range(count)] if count > 1 else ["options in order"]
-        ways += ["prompt 1, " * (count > 1) + "options moved"] * self.experiment.task.reorder
+        ways += ["prompt 1 with " * (count > 1) + "options moved"] * self.experiment.task.reorder
         asked = {
             name: {
                 way: entry.predictions.outcomes(name, split) if entry.predictions else None
