@@ -6,7 +6,7 @@ few pseudo-items stand for those. Where the items seen already stray that far, t
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -105,6 +105,11 @@ class _Side:
         unseen = PSEUDO_WEIGHT * quantile**2 * self.pull
         return self.slack + (seen if 2 * unseen <= seen else unseen + seen**2 / (4 * unseen))
 
+    def wary_of_groups(self, item: float) -> Self:
+        """A sample that lacks the worst groups also understates how alike a group's items are.
+        So what a pseudo-group does beyond one `item` is added, whatever was seen."""
+        return replace(self, slack=self.slack + max(self.pull - item, 0))
+
     def quantile(self, distance: float) -> float:
         short, long = 0.0, 1000.0
         for _ in range(40):
@@ -147,7 +152,8 @@ def jackknifed(
     """The interval for a statistic that lies within `bounds`."""
     grouping = Grouping.of(groups, len(statistic.influence))
     bias = statistic.bias
-    sides = _sides(statistic, grouping, statistic.overshoot + max(bias, 0), max(-bias, 0))
+    below, above = _sides(statistic, grouping, statistic.overshoot + max(bias, 0), max(-bias, 0))
+    sides = below.wary_of_groups(statistic.fall), above.wary_of_groups(statistic.rise)
     low, high = _ends(statistic.value, sides, critical_value(alpha, grouping.freedom), bounds)
     return Estimate(
         value=statistic.value,

@@ -56,6 +56,12 @@ def test_targets_are_met_on_a_small_grid():
     assert misses(cells) == []
 
 
+def test_rare_errors_that_gather_in_a_few_subjects_seldom_pass_at_the_margin():
+    world = worlds.confidence("hard", 0.97, 2, 1, "subjects")
+    (cell,) = simulate(world, [SCORERS["brier"]], [1000], batch=1500, most=1500, kinds=[False])
+    assert cell.firm and misses([cell]) == []
+
+
 def test_the_simulation_catches_intervals_that_ignore_groups():
     world = worlds.classification(0.8, 2, 1, "subjects")
     blind = replace(world, grouping="none")
