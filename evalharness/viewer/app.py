@@ -33,7 +33,7 @@ _HEADERS = {
     "Cache-Control": "no-cache",
 }
 _SLOW_IMPORTS = (
-    *("scipy.cluster.hierarchy", "scipy.stats"),
+    *("scipy.cluster.hierarchy", "scipy.stats", "statsmodels.stats.multitest"),
     *("evalharness.runner.reopening", "evalharness.llm.transcripts"),
 )
 

@@ -87,7 +87,7 @@ def test_a_learner_run(page):
     follow(page, "Provenance")
     expect(page.locator("#policy")).to_contain_text("better_by")
     follow(page, "leaderboard")
-    page.get_by_label("Scored on").select_option(index=1)
+    page.get_by_label("Scored on").select_option(index=0)  # the board with most runs
     follow(page, page.get_by_role("button", name="Show"))
     expect(page.get_by_role("heading", name="History")).to_be_visible()
 
