@@ -105,10 +105,12 @@ class _Side:
         unseen = PSEUDO_WEIGHT * quantile**2 * self.pull
         return self.slack + (seen if 2 * unseen <= seen else unseen + seen**2 / (4 * unseen))
 
-    def wary_of_groups(self, item: float) -> Self:
+    def wary_of_groups(self, item: float, whole: float) -> Self:
         """A sample that lacks the worst groups also understates how alike a group's items are.
-        So what a pseudo-group does beyond one `item` is added, whatever was seen."""
-        return replace(self, slack=self.slack + max(self.pull - item, 0))
+        So allow for a pull beyond one `item`'s, in so far as it falls short of a `whole` group's.
+        """
+        doubt = (self.pull - item) * (1 - self.pull / whole) if whole else 0
+        return replace(self, slack=self.slack + max(doubt, 0))
 
     def quantile(self, distance: float) -> float:
         short, long = 0.0, 1000.0
@@ -153,8 +155,10 @@ def jackknifed(
     grouping = Grouping.of(groups, len(statistic.influence))
     bias = statistic.bias
     below, above = _sides(statistic, grouping, statistic.overshoot + max(bias, 0), max(-bias, 0))
-    sides = below.wary_of_groups(statistic.fall), above.wary_of_groups(statistic.rise)
-    low, high = _ends(statistic.value, sides, critical_value(alpha, grouping.freedom), bounds)
+    below = below.wary_of_groups(statistic.fall, statistic.fall * grouping.typical_size)
+    above = above.wary_of_groups(statistic.rise, statistic.rise * grouping.typical_size)
+    quantile = critical_value(alpha, grouping.freedom)
+    low, high = _ends(statistic.value, (below, above), quantile, bounds)
     return Estimate(
         value=statistic.value,
         low=low,
