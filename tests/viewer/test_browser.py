@@ -87,9 +87,10 @@ def test_a_learner_run(page):
     follow(page, "Provenance")
     expect(page.locator("#policy")).to_contain_text("better_by")
     follow(page, "leaderboard")
-    page.get_by_label("Scored on").select_option(index=0)  # the board with most runs
-    follow(page, page.get_by_role("button", name="Show"))
     expect(page.get_by_role("heading", name="History")).to_be_visible()
+    page.get_by_label("Scored on").select_option(index=1)
+    follow(page, page.get_by_role("button", name="Show"))
+    expect(page.get_by_role("heading", name="macro_f1 on test")).to_be_visible()
 
 
 def test_two_runs_are_compared_by_keyboard(page):

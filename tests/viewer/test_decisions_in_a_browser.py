@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 import evalharness
+from tests.releases.conftest import Project
 from tests.reports.samples import participants
 from tests.viewer.support import POLICY, gated_run, learner_run, patients
 from tests.viewer.test_browser import browser, follow, page  # noqa: F401
@@ -94,7 +95,12 @@ def site(tmp_path_factory):
         learner_run(folder, logs, learners=["tree"])
         learner_run(folder, logs, learners=["tree"], test_share=0.25, test=True)
         runs |= {make.__name__: make() for make in (sliced, study, stopped, corrected)}
+        project = Project(folder / "project")
+        release = evalharness.release(project.write(project.task("quiz", 120)), log_dir=logs)
         reports = {name: evalharness.report(runs[name], folder / f"{name}.html") for name in runs}
+        reports["release"] = evalharness.report(
+            release.release, folder / "release.html", log_dir=logs
+        )
     with evalharness.view(logs, port=0) as viewer:
         yield {"url": viewer.url, "logs": logs, "runs": runs, "reports": reports}
 
@@ -129,6 +135,12 @@ def test_every_figure_of_a_verdict_is_on_the_screen(page, site, name, said):
     figures = page.locator("#rules-table :is(.value, .range)")
     assert figures.count() > 1 and figures.evaluate_all(beyond) == 0
     assert page.get_by_alt_text("against its bound").evaluate("image => image.naturalWidth") > 0
+
+
+def test_a_releases_scorecard_is_not_cut_off(page):
+    follow(page, "Releases")
+    follow(page, page.locator("#releases-table a"))
+    assert page.get_by_label("scorecard table").evaluate("x => x.scrollWidth <= x.clientWidth")
 
 
 def test_filters_follow_the_live_list_and_keep_what_was_chosen(page, site):
@@ -173,6 +185,7 @@ def test_a_leaderboard_leads_to_its_other_boards_and_its_history_names_runs(page
         ("study", ["new against old", "not locked", "uncalibrated"]),
         ("stopped", ["PASS", "Stopped early"]),
         ("corrected", ["PASS", "corrected by human labels"]),
+        ("release", ["FAIL", "What blocks it", "Isolation is unverified"]),
         ("stale", ["INVALID", "looked at 2 times", "judged again"]),
     ],
 )
@@ -181,7 +194,7 @@ def test_a_reports_first_screen_and_page_hold_the_decision_and_its_caveats(
 ):
     page = browser.new_page(viewport={"width": 1366, "height": 650})
     page.goto(site["reports"][name].as_uri())
-    banner = page.locator(".banner")
+    banner = page.locator(".summary .banner")
     assert banner.evaluate("one => one.getBoundingClientRect().bottom") <= 650
     assert [words for words in said if words not in banner.inner_text()] == []
     if name != "stale":
