@@ -15,6 +15,11 @@ from tests.llm.talkers import BROKEN, NEW, OLD, way_of
 from tests.llm.test_stages import RULE, staged
 
 
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.mark.slow
 def test_the_terminal_prints_each_question_and_both_replies(cli):
     run = evalharness.run(talkers.judged(6), model=[talkers.old(), talkers.new()], all_items=True)
