@@ -1,9 +1,10 @@
 """Makes one small run of each kind, with their ledger, in a new folder for a new format version.
 
-    python -m tests.stored.make tests/stored/v2
+    python -m tests.stored.make tests/stored/v2 make_runs
+    python -m tests.stored.make tests/stored/v2-more make_more
+    python -m tests.stored.make tests/stored/v2-release make_release
 
-Folders made by a released version are never made again. The data is made up here. Version 1 has
-`v1` from `make_runs`, and `v1-more` and `v1-guesses` from the function given as a second argument.
+Folders made by a released version are never made again. The data is made up here.
 """
 
 import json
@@ -26,6 +27,23 @@ STUDY_POLICY = """candidate = "{}"
 baseline = "{}"
 allow_simulated = true
 rules = [{{ metric = "persuasion", increase_at_most = 15 }}]
+"""
+RELEASE = """name = "two tables"
+candidate = "logistic"
+baseline = "dummy"
+
+[[tasks]]
+name = "weighted"
+run = "weighted.csv"
+options = { learners = ["logistic"], weight = "exposure", costs = { fn = 3, fp = 1 } }
+rules = [{ metric = "selection_rate", by = "colour", gap_at_most = 0.5 }]
+
+[[tasks]]
+name = "staged"
+run = "staged.csv"
+options = { learners = ["logistic"] }
+stop_early = true
+rules = [{ metric = "accuracy", not_worse_by = 0.2 }]
 """
 SCORER = """from evalharness import scorer
 
@@ -90,6 +108,23 @@ def make_more():
     evalharness.run("untested.csv", learners=["logistic"], policy="f1.toml", jobs=1)
 
 
+def make_release():
+    """A signed and packed release, a judge checked by scripted labels, and several labels."""
+    table(600, seed=10).assign(exposure=[1, 2, 3] * 200).to_csv("weighted.csv", index=False)
+    table(1500, seed=11).to_csv("staged.csv", index=False)
+    Path("release.toml").write_text(RELEASE)
+    release = evalharness.release("release.toml").release
+    shutil.copy(evalharness.generate_key("release.key"), "logs")
+    evalharness.sign(release, "release.key")
+    evalharness.pack(release, "logs/release.zip")
+
+    truth, slip, drawn = np.random.default_rng(0).random((3, 200)) < [[0.6], [0.1], [0.3]]
+    graded = pd.DataFrame({"score": 1 * (truth ^ slip), "human": np.where(drawn, truth, np.nan)})
+    evalharness.score(graded, name="judged", human="human", bounds=(0, 1), higher_is_better=True)
+    tags = table(seed=12).assign(up=lambda f: 1 * (f.a + table(seed=13).a > 0))
+    evalharness.run(tags, name="tags", target="target,up", learners=["logistic"], test=True)
+
+
 def make_guesses():
     """Runs that version 1 passed, each on a guess or on the wrong figure."""
     rows = np.arange(400)
@@ -141,12 +176,11 @@ def participants():
 
 
 if __name__ == "__main__":
-    out, only, sys.argv[:] = Path(sys.argv[1]).resolve(), sys.argv[2:], ["make.py"]
+    out, make, sys.argv[:] = Path(sys.argv[1]).resolve(), globals()[sys.argv[2]], ["make.py"]
     (folder := Path(gettempdir()) / "example").mkdir()  # runs record their paths
     os.chdir(folder)
     os.environ["EVALHARNESS_LOG_DIR"] = "logs"
-    for make in only or ["make_runs", "make_more"]:
-        globals()[make]()
+    make()
     # A run verifies without these.
     bulky = shutil.ignore_patterns(".*", "models", "inspect", "*.jsonl", "__pycache__")
     shutil.copytree("logs", out, ignore=bulky)

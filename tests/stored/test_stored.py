@@ -80,6 +80,14 @@ def test_a_stored_run_opens_whole_and_verifies(folder, log_dir, cli):
     assert contents(log_dir) == before
 
 
+def test_a_stored_release_and_its_pack_verify(log_dir):
+    shutil.copytree(Path(__file__).parent / "v2-release", log_dir)
+    (record,) = log_dir.glob("*/release.json")
+    for release in record.parent.name, log_dir / "release.zip":
+        found = evalharness.verify(release, key=log_dir / "release.key.pub")
+        assert found.ok and found.signed
+
+
 @pytest.mark.parametrize("name", ["labels", "people"])
 def test_a_stored_signature_holds_before_and_after_gating_again(old, name, log_dir):
     run, (key,) = old(name), log_dir.glob("*.pub")
