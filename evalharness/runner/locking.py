@@ -85,7 +85,8 @@ class Lock:
 
     def open_intersections(self, split: Split) -> dict[str, list[str]]:
         """Rows that only train leave no prediction, so the gate could not learn of theirs."""
-        frame, rows, found = split.dataset.frame, np.flatnonzero(~split.sealed), {}
+        frame, rows = split.dataset.frame, np.flatnonzero(~split.sealed)
+        found: dict[str, list[str]] = {}
         for rule in self.policy.rules:
             table = frame[[find_column(name, frame) for name in rule.columns]]
             found |= intersections_met(table, rows)

@@ -45,7 +45,8 @@ def faults_of(entry: ListedRun) -> list[str]:
     """Why its figures cannot be relied on."""
 
     def find() -> list[str]:
-        run = Run.model_construct(id=entry.id, path=entry.folder, files=entry.files)
+        # Reading the whole record would be slow, and only its files matter here.
+        run = Run.model_construct(id=entry.id, path=entry.folder, files=entry.files)  # type: ignore[call-arg]
         found = [entry.fault] if entry.fault else []
         for name in (name for name in run.files if name.endswith(".parquet")):
             try:
@@ -109,7 +110,7 @@ def _kept(entry: ListedRun, name: str, stamp: Hashable, find: Callable[[], T]) -
     known = entry.known.get(name)
     if known is None or known[0] != stamp:
         known = entry.known[name] = stamp, find()
-    return known[1]  # type: ignore[no-any-return]
+    return known[1]
 
 
 def _by_ledger(run: Run, is_sound: bool) -> tuple[Check, int | None]:
@@ -117,7 +118,7 @@ def _by_ledger(run: Run, is_sound: bool) -> tuple[Check, int | None]:
         check, looks = check_ledger(run, None)
         if looks == 0 and run.split and run.status == "complete":
             ledger = ledger_of(run) if is_sound else None
-            looks = ledger and ledger.looks_at_sealed(run.id, sealed_items(run))
+            looks = ledger.looks_at_sealed(run.id, sealed_items(run)) if ledger else None
     except InputError as error:
         return Check.skipped("ledger", str(error)), None
     return check, looks

@@ -132,8 +132,8 @@ def _said(
     except InputError as error:
         return {}, [str(error)]
     if not any(found):
-        was_asked = bool((rows["status"] != "not run").any())
-        return {}, list(filter(None, [was_asked and why_unread(run, model, is_logged)]))
+        why = why_unread(run, model, is_logged) if (rows["status"] != "not run").any() else None
+        return {}, [why] if why else []
     texts = {
         "question": [one and one.question for one in found],
         "reply": [one and one.reply for one in found],

@@ -73,7 +73,7 @@ def _data_set(page: Page) -> list[ListedRun]:
     found = by_data_set([x for x in entries if x.summary and x.summary.fingerprint == wanted])
     if not found:
         raise NotFound("No finished run here has that data set.")
-    named = (one for one in found if page.query.get("run") in (entry.id for entry in one))
+    named = (one for one in found if page.query.get("run") in [entry.id for entry in one])
     return next(named, found[-1])
 
 

@@ -84,7 +84,7 @@ def _settle(page: Page, pair: Pair, split: str) -> None:
             page.mistakes["model"] = "This is the baseline too. Choose two different models."
     if not page.mistakes:
         pair.lead = _lead(pair, model)
-        page.pin(model=pair.lead and pair.spelt(pair.lead.model))
+        page.pin(model=pair.spelt(pair.lead.model) if pair.lead else None)
     page.pin(split=split, metric=page.query.get("metric") or found.metric)
     if len(pair.runs) == 1:
         carry_to_tabs(page, pair.runs[0], page.query.get("model"), split)
@@ -94,8 +94,11 @@ def _asked(page: Page, key: str, runs: Runs, split: str) -> str | None:
     if not (asked := page.query.get(key)):
         return None
     every = ((one.run.id, model) for one in runs for model in one.run.models)
-    spelt = [(model.name, *[f"{model.name}@{id}"] * (len(runs) > 1), model) for id, model in every]
-    meant = [model for *names, model in spelt if asked in names]
+    meant = [
+        model
+        for id, model in every
+        if asked == model.name or (len(runs) > 1 and asked == f"{model.name}@{id}")
+    ]
     if not meant:
         raise NotFound(f"There is no model {asked!r} here.")
     if any(split in model.metrics for model in meant):
