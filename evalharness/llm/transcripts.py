@@ -187,8 +187,15 @@ def _grades(sample: EvalSample, calls: dict[str, list[ModelEvent]]) -> Iterator[
             for text in (score.answer or "", reasons)
         )
         judges = ", ".join(sorted({call.model for call in asked}))
-        value = _LETTERS.get(str(score.value), remove_secrets(str(score.value)))
-        yield Grade(scorer, value, answer, reasons, judges)
+        yield Grade(scorer, remove_secrets(_in_words(score.value)), answer, reasons, judges)
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, dict):
+        parts = {name: _in_words(part) for name, part in value.items() if part is not None}
+        given = [f"{name} {part}" for name, part in parts.items() if part != "nan"]
+        return ", ".join(given) or "none"
+    return f"{value:.10g}" if isinstance(value, float) else _LETTERS.get(str(value), str(value))
 
 
 def _judge_calls(sample: EvalSample) -> Iterator[tuple[str, ModelEvent]]:

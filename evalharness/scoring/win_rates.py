@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalharness.core import Difference, Estimate, Problem
+from evalharness.core import ALPHA, Difference, Estimate, Problem
 from evalharness.core.problem import NamedScore
-from evalharness.scoring.base import Scorer, Undefined
+from evalharness.scoring.base import E, Scorer, Undefined
 from evalharness.scoring.corrected import score_meant
 from evalharness.scoring.named import Named
 from evalharness.scoring.outcomes import Outcomes
@@ -53,11 +53,53 @@ def declare_win_rate(problem: Problem, opponent: str) -> None:
 
 def against_opponent(plain: Scorer, problem: Problem) -> Scorer:
     """A named score's scorer, with what a win rate needs beyond the mean of its column."""
-    kind = {WIN_RATE: WinRate, AT_EQUAL_LENGTH: AtEqualLength}.get(score_meant(plain.name, problem))
+    kinds = {WIN_RATE: WinRate, AT_EQUAL_LENGTH: AtEqualLength, LENGTH_SHARE: OfPairs}
+    kind = kinds.get(score_meant(plain.name, problem))
     return kind(**vars(plain)) if kind and problem.opponent else plain
 
 
-class WinRate(Named):
+class OfPairs(Named):
+    def estimate(self, outcomes: Outcomes, alpha: float = ALPHA) -> Estimate:
+        """Nothing was measured of the opponent, so it has no interval that could pass a rule."""
+        if _is_opponent(outcomes):
+            reason = "the opponent has 0.5 by definition"
+            return Estimate(value=0.5, n=len(outcomes), method="definition", reason=reason)
+        return super().estimate(outcomes, alpha)
+
+
+class Preference(OfPairs):
+    def estimate(self, outcomes: Outcomes, alpha: float = ALPHA) -> Estimate:
+        return _doubting_flips(super().estimate(outcomes, alpha), outcomes)
+
+    def difference(
+        self, candidate: Outcomes, baseline: Outcomes, alpha: float = ALPHA
+    ) -> Difference:
+        return _doubting_flips(super().difference(candidate, baseline, alpha), candidate, baseline)
+
+
+def _known(name: str, outcomes: Outcomes) -> np.ndarray:
+    values = outcomes.scores.get(f"score:{name}", np.empty(0))
+    return values[np.isfinite(values)]
+
+
+def _is_opponent(outcomes: Outcomes) -> bool:
+    """Where pairs are judged in both orders, only it has a win rate without them."""
+    is_unjudged = "flips" in outcomes.problem.scores and not len(_known("flips", outcomes))
+    return is_unjudged and set(_known(WIN_RATE, outcomes)) == {0.5}
+
+
+def _doubting_flips(found: E, *models: Outcomes) -> E:
+    """A flip counts as half a win, so a judge that ignores the replies puts any model near 0.5.
+    A coin flips on half of the pairs: a judge must do better by two standard errors."""
+    for flips in (_known("flips", one) for one in models):
+        if found.value is not None and flips.sum() > max(len(flips) / 2 - len(flips) ** 0.5, 0):
+            doubt = f"the judge flipped on {flips.mean():.0%} of pairs, and a coin might do as well"
+            found.approximate, found.reason = True, "; ".join(filter(None, [found.reason, doubt]))
+            break
+    return found
+
+
+class WinRate(Preference):
     def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
         """With the standard error, by which leaderboards are read."""
         found, wins = super()._estimate(outcomes, alpha), outcomes.prediction
@@ -68,7 +110,7 @@ class WinRate(Named):
 
 
 @dataclass(frozen=True, eq=False)
-class AtEqualLength(Named):
+class AtEqualLength(Preference):
     """It fits no curve, so it says nothing where no replies are alike in length. Weighing the two
     sides alike gives 0.5 to a judge that only ever picks the longer reply."""
 

@@ -214,7 +214,8 @@ def _setup(run: Run) -> dict[str, str]:
     facts |= problem.model_dump(include={"positive", "costs", "weight", "epochs", "bounds"})
     told = {f"--{name.replace('_', '-')}": value for name, value in facts.items()}
     return {flag: _as_typed(flag, value) for flag, value in told.items()} | {
-        "reviewed": "corrected by human labels" if problem.reviewed else "no human labels"
+        "reviewed": "corrected by human labels" if problem.reviewed else "no human labels",
+        "opponent": f"against {problem.opponent}" if problem.opponent else "no opponent",
     }
 
 
@@ -245,6 +246,7 @@ def _scores(run: Run) -> list[Scores]:
     same: list = [run.data.fingerprint, problem, run.settings.score, rule.limit]
     if run.problem.epochs > 1:  # then one name may stand for different reducers
         same.append([score.summary for score in run.problem.scores.values()][:1])
+    same += [run.problem.opponent] * bool(run.problem.opponent)
     same.append(run.split and run.split.test_digest)
     # The test rows have a digest; the others follow from them, the rule and the counts.
     others = [rule.model_dump(exclude={"cv"}), run.splits, run.split and run.split.folds]

@@ -9,6 +9,7 @@ import evalharness
 from evalharness.core import InputError
 from evalharness.llm.head_to_head import prompt_for, verdict_in
 from tests.llm.support import number_in, scripted
+from tests.viewer.support import Visitor, rows, text
 
 OLD, NEW = "mockllm/old", "mockllm/new"
 
@@ -67,6 +68,43 @@ def test_a_judge_that_always_picks_the_first_gives_no_lead_and_is_named_if_it_co
     run = contest(6, lambda n: "good!", lambda prompt: "Verdict: A", name="new")
     assert [values(run)[name] for name in ("win_rate", "flips", "first_wins")] == [0.5, 1, 1]
     assert f"{NEW} is both a contestant and the judge" in " ".join(run.account.cautions)
+
+
+def test_the_opponents_half_is_not_a_measurement_that_could_pass_a_rule():
+    run = contest(60, lambda n: "good!", LIKES_GOOD)
+    own = run.model(OLD).metrics["test"]
+    assert {str(own[name]) for name in ("win_rate", "win_rate_at_equal_length")} == {"0.500"}
+    for rule, outcome in (("at_least = 0.4", "inconclusive"), ("not_worse_by = 0.1", "fail")):
+        rules = f'[[rules]]\nmetric = "win_rate"\n{rule}'
+        Path("p.toml").write_text(f'candidate = "{OLD}"\nbaseline = "{NEW}"\n{rules}')
+        assert evalharness.gate(run, "p.toml").verdict == outcome
+
+
+@pytest.mark.parametrize(
+    ("flipped", "outcome"), [(10, "inconclusive"), (5, "inconclusive"), (2, "pass")]
+)
+def test_no_rule_passes_on_a_judge_that_flips_as_often_as_a_coin(flipped, outcome):
+    def judge(prompt):
+        return "Verdict: B" if number_in(prompt) % 10 < flipped else "Verdict: tie"
+
+    run = contest(40, lambda n: "worse", judge)
+    verdict = evalharness.gate(run, policy("at_least = 0.3", "not_worse_by = 0.2"))
+    assert [rule.outcome for rule in verdict.rules] == [outcome] * 2
+    assert ("flipped on" in verdict.rules[0].reason) == (outcome != "pass")
+
+
+def test_win_rates_against_different_opponents_are_neither_paired_nor_ranked(log_dir):
+    runs = [contest(6, lambda n: "good!", LIKES_GOOD, baseline=name) for name in (OLD, NEW)]
+    visitor = Visitor(log_dir)
+    page = text(visitor.page("/compare", run=[run.id for run in runs]))
+    assert "Not paired" in page and "against different opponents" in page
+    board = visitor.page(f"/data/{runs[0].data.fingerprint}", run=runs[0].id)
+    assert len(rows(board, "leaderboard")) == 2
+    assert f"against {NEW}" in text(board.select_one("#others"))
+
+    listed = visitor.settled(f"/runs/{runs[0].id}/items")
+    item = text(visitor.page(listed.select_one("#items-table a")["href"]))
+    assert "Grade: win_rate 1, ties 0, flips 0," in item and "nan" not in item.split()
 
 
 def test_what_was_not_judged_counts_against_the_release():

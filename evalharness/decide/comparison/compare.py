@@ -202,7 +202,7 @@ def _cautions(runs: list[Run], parts: list[Evidence], splits: list[str]) -> list
             notes.append(f"Isolation is unverified{where} for {listed(unverified)}.")
         if split == "test" and run.test_looks > 1:
             notes.append(f"The test set{where} had been looked at {run.test_looks} times.")
-    return notes
+    return list(dict.fromkeys(notes))
 
 
 def _not_scored(run: Run, model: str, split: str) -> str:

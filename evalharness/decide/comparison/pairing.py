@@ -25,6 +25,8 @@ def mismatch(one: Evidence, other: Evidence) -> str | None:
     ours, theirs = one.run.problem, other.run.problem
     if _measure(one) != _measure(other):
         return f"{both} measure different things."
+    if ours.opponent != theirs.opponent:
+        return f"{both} have win rates against different opponents."
     if not ours.type.is_poolable:
         return f"{both} are {ours.kind} runs, which are paired only within a run."
     is_by_name = ours.type.names_classes
