@@ -1,11 +1,13 @@
 """The question and reply behind one row of a run's predictions."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evalharness.core import listed
+from evalharness.core import InputError, listed
+from evalharness.core.digests import file_digest
 from evalharness.core.run import Run
 from evalharness.data.readers.names import folded
 from evalharness.runner.importing.inspect_logs import logs_in
@@ -30,7 +32,7 @@ def exchanges(run: Run, model: str, samples: object) -> list["Exchange"]:
     without its logs, and one that `score` made leaves them where they were.
     """
     places, found = _places(samples), {}
-    for log in logs_of(run, model) if places else []:
+    for log in _unchanged_logs(run, model) if places else []:
         from evalharness.llm.transcripts import read_exchange
 
         for uuid, id, epoch in places:
@@ -77,6 +79,24 @@ def why_unread(run: Run, model: str, is_logged: bool) -> str | None:
     return f"Replies are not shown, since their logs are no longer in {listed(_given(run), 3)}."
 
 
+def _unchanged_logs(run: Run, model: str) -> Iterator[Path]:
+    """A run has digests only of its own logs, and none of those that it imported."""
+    digests = {file_in(run, name): digest for name, digest in run.files.items()}
+    for log in logs_of(run, model):
+        now = log.stat()
+        stamp = now.st_mtime_ns, now.st_ctime_ns, now.st_size, now.st_ino
+        if log in digests and _digest(log, stamp) != digests[log]:
+            raise InputError(
+                f"Replies are not shown, since {log.name} has changed since run {run.id} wrote it."
+            )
+        yield log
+
+
+@lru_cache(256)
+def _digest(log: Path, stamp: tuple[int, ...]) -> str:
+    return file_digest(log)
+
+
 def _given(run: Run) -> list[Path]:
     return list(map(Path, run.source.overrides.get("files", [])))
 
@@ -88,7 +108,7 @@ def _places(cell: object) -> list[tuple[str, int | str, int]]:
 
 def _search(run: Run, model: str, uuids: list[str], brief: bool) -> dict[str, "Exchange"]:
     found: dict[str, Exchange] = {}
-    for log in logs_of(run, model) if uuids else []:
+    for log in _unchanged_logs(run, model) if uuids else []:
         from evalharness.llm.transcripts import read_exchanges
 
         if wanted := [uuid for uuid in uuids if uuid not in found]:

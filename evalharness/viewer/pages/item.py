@@ -79,6 +79,8 @@ def _talk(
         unread = None if said else why_unread(run, side.model, samples is not None)
     except InputError as error:
         said, unread = [], str(error)
+    if said and run.model(side.model).kind == "imported":
+        unread = "Read from the imported log as it is now. The run has no digest to check it by."
     if _first(row, "status") == "not run" and not said:
         unread = "It was not asked this."
     if said and "answer" in told and is_echo(told["answer"], pd.Series([said[0].reply])):
