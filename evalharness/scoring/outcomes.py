@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
-import pandas as pd
 
 from evalharness.core import Problem
 from evalharness.stats import Grouping
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 UNSCORED = -1
 OUTSIDE = -2
@@ -42,7 +44,7 @@ class Outcomes:
     """Whether gaps in those are to be taken at their best, or at their worst."""
     weights: np.ndarray | None = None
     """How much each item counts, above 0. None where all count alike."""
-    table: pd.DataFrame | None = field(default=None, kw_only=True, repr=False)
+    table: "pd.DataFrame | None" = field(default=None, kw_only=True, repr=False)
     """Other columns, for a scorer that asks for them. `take` leaves it whole."""
     places: np.ndarray | None = field(default=None, kw_only=True, repr=False)
     """Each item's row of `table`."""
@@ -61,7 +63,7 @@ class Outcomes:
         scores = {name: column[items] for name, column in self.scores.items()}
         return replace(self, **arrays, scores=scores)
 
-    def beside(self, table: pd.DataFrame | None) -> Self:
+    def beside(self, table: "pd.DataFrame | None") -> Self:
         """With other columns of the same items."""
         return replace(self, table=table, places=np.arange(len(self)))
 
