@@ -191,7 +191,11 @@ class Account:
             yield f"{subject.name} calls it so at a probability of {subject.threshold:.3g} or more."
         right = subject.metrics.get(split, {}).get("accuracy")
         if right and right.value is not None and run.problem.type.is_right_or_wrong:
-            yield f"Of those {part} items, {subject.name} got {right.value:.1%} right."
+            share = f"{right.value:.1%}"
+            if run.problem.reviewed and split == "test":
+                share = f"an estimated {share}"
+            weighted = f", weighted by {run.problem.weight}" * bool(run.problem.weight)
+            yield f"Of those {part} items{weighted}, {subject.name} got {share} right."
 
     def basis(self, split: str) -> str:
         """How far the figures of a split can be trusted."""

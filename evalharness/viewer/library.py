@@ -232,7 +232,8 @@ def _cautions(run: Run) -> list[Tag]:
         if one.resolution == "allowed" or one.blocks or one.bars(run.metrics)
     )
     corrected = [Tag("corrected by human labels")] * bool(run.problem.reviewed)
-    return [Tag(one, "warn") for one in dict.fromkeys(told)] + corrected
+    against = [Tag(f"against {run.problem.opponent}")] * bool(run.problem.opponent)
+    return [Tag(one, "warn") for one in dict.fromkeys(told)] + corrected + against
 
 
 def _board_names(run: Run) -> dict[str, str]:

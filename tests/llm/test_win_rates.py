@@ -100,6 +100,8 @@ def test_win_rates_against_different_opponents_are_neither_paired_nor_ranked(log
     assert "Not paired" in page and "against different opponents" in page
     board = visitor.page(f"/data/{runs[0].data.fingerprint}", run=runs[0].id)
     assert len(rows(board, "leaderboard")) == 2
+    assert f"against {OLD}" in text(board.select_one("#leaderboard-table"))
+    assert "flattering score. A rank" in text(board)
     assert f"against {NEW}" in text(board.select_one("#others"))
 
     listed = visitor.settled(f"/runs/{runs[0].id}/items")

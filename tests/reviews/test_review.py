@@ -75,7 +75,8 @@ def test_a_lenient_judge_passes_a_model_that_labels_stop(undrawn, fill, policy, 
     key = evalharness.generate_key(tmp_path / "key")
     evalharness.sign(run, tmp_path / "key")
     assert evalharness.verify(run, key=key).ok
-    assert "against people" in evalharness.report(run, tmp_path / "report.md").read_text()
+    report = evalharness.report(run, tmp_path / "report.md").read_text()
+    assert "against people" in report and "got an estimated" in report
     (run.path / "labels.parquet").write_bytes(b"")
     assert not evalharness.verify(run, key=key).ok
 

@@ -211,3 +211,11 @@ def test_every_link_chart_and_download_of_each_kind_of_run_answers(visitor, shar
                 linked = visitor.page(address).select("main a[href], picture img")
                 waiting += [one.get("href") or one["src"] for one in linked]
     assert len(seen) > 8
+
+
+def test_a_weighted_run_says_so_beside_its_unweighted_counts(visitor, tmp_path):
+    patients().assign(share=[1, 2, 3] * 100).to_csv(tmp_path / "t.csv", index=False)
+    options = {"learners": ["naive-bayes"], "id": "serial", "weight": "share", "jobs": 1}
+    run = evalharness.run(tmp_path / "t.csv", **options)
+    assert "figures weighted by share" in text(visitor.page(f"/runs/{run.id}/model"))
+    assert "items, weighted by share," in evalharness.report(run, tmp_path / "r.md").read_text()
