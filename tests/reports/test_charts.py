@@ -109,3 +109,11 @@ def test_colours_have_the_contrast_that_wcag_asks_of_graphics(background):
 def test_long_names_that_differ_anywhere_are_drawn_unlike(name, long):
     drawn = texts(gallery([long.format(mark) for mark in "ABCD"])[name])
     assert all(any(mark in one and "xx" in one for one in drawn) for mark in "ABCD")
+
+
+def test_long_axis_titles_do_not_stretch_a_curve():
+    def height(name):
+        curve = Curve(title="t", x_label=name, y_label=name, x=[0, 1], lines={"a": [0, 1]})
+        return ElementTree.fromstring(charts.to_svg(charts.curve(curve))).get("height")
+
+    assert height("share that is " + "a long diagnosis " * 5) == height("share")

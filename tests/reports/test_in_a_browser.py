@@ -26,6 +26,7 @@ def test_the_report_is_read_with_scripts_off_and_asks_for_nothing(gated, tmp_pat
         page.goto(address)
         assert page.get_by_role("heading", name="PASS: tree against dummy").is_visible()
         assert page.locator("svg").first.is_visible()
+        assert page.locator(".summary svg").first.bounding_box()["width"] <= 400
         assert HOSTILE[0] in page.locator(".summary").inner_text()
         assert page.evaluate("document.documentElement.scrollWidth") <= 400
         page.emulate_media(media="print")

@@ -42,8 +42,9 @@ def curve(curve: Curve, *, width: int = WIDTH) -> Spec:
         if i < len(values)
     ]
     # One rate against another, as in ROC, is read by its shape, which a cut axis would distort.
-    up = number("y", curve.y_label, zero=curve.x[:1] + curve.x[-1:] == [0, 1])
-    position = {"x": number("x", curve.x_label, nice=False), "y": up}
+    is_of_rates = curve.x[:1] + curve.x[-1:] == [0, 1]
+    (across,), (up,) = fitted([curve.x_label], width - 60), fitted([curve.y_label], HEIGHT + 20)
+    position = {"x": number("x", across, nice=False), "y": number("y", up, zero=is_of_rates)}
     coloured = position | {"color": _series(PALETTE, names)}
     layers = [layer("line", data, coloured | {"strokeDash": _series(DASHES, names)}, strokeWidth=2)]
     if len(kept) <= FEW_POINTS:
