@@ -301,7 +301,7 @@ def test_logs_that_do_not_make_one_experiment_are_refused(tmp_path, log_dir):
     for logs, message in [
         ([first, log("b", turns=2)], "differ in their turns"),
         ([first, log("b", issues=2)], "did not meet the issues"),
-        ([first, first], "more than one of these logs"),
+        ([first, log("a")], "more than one of these logs"),
         ([log("b", limit=1)], "without --limit"),
     ]:
         with pytest.raises(InputError, match=message):
