@@ -116,7 +116,7 @@ def test_a_named_encoding_is_used(read):
         (CLEAN, {"encoding": "klingon"}, "--encoding klingon"),
         (CLEAN, {"text": ["twon"]}, "Did you mean town"),
         (CLEAN.encode("utf-16-le"), {}, "--encoding"),
-        (gzip.compress(CLEAN.encode())[:-9], {}, "cannot be unpacked"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], {}, "cannot be unpacked"),
         ("<!DOCTYPE html><html>", {}, "web page"),
     ],
 )
