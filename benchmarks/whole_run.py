@@ -23,6 +23,7 @@ from evalharness.data.readers import read_table
 from evalharness.learners import Shape, resolve_learner
 
 SCRIPT = Path(__file__).with_name("grid_search_script.py")
+SCORING = {"rmse": "neg_root_mean_squared_error", "macro_f1": "f1_macro", "roc_auc": "roc_auc"}
 
 
 def tables():
@@ -37,7 +38,7 @@ def tables():
     yield "generated", pd.DataFrame(X).round(4).add_prefix("x").assign(target=y)
 
 
-def plan_for(file, names):
+def plan_for(file, names, metric):
     task = Task(data=file)
     split = make_split(dataset := load_dataset(task), task.split)
     features, rows = dataset.frame[dataset.features], split.development
@@ -54,7 +55,7 @@ def plan_for(file, names):
         "dates": list(features.select_dtypes("datetime")),
         "features": dataset.features,
         "target": dataset.target,
-        "scoring": "neg_root_mean_squared_error" if shape.regression else "f1_macro",
+        "scoring": SCORING[metric],
         "folds": [(rows[fitted], rows[scored]) for fitted, scored in split.folds],
         "learners": learners,
     }
@@ -72,7 +73,7 @@ def compare_on(name, frame, folder):
     )
     old = json.loads(printed)["models"][:-1]
 
-    (folder / "plan").write_bytes(pickle.dumps(plan_for(file, scores)))
+    (folder / "plan").write_bytes(pickle.dumps(plan_for(file, scores, run["metric"])))
     printed, peer = run_command([sys.executable, SCRIPT, folder / "plan"], folder)
     gaps = {n: abs(scores[n] - value) / max(value, 1) for n, value in json.loads(printed).items()}
     return {
