@@ -19,14 +19,6 @@ BINARY = Problem(kind="classification", classes=["no", "yes"], positive="yes")
 rate = scorer(higher_is_better=True, bounds=(0, 1))
 
 
-@pytest.fixture(autouse=True)
-def own_registry():
-    before = dict(SCORERS)
-    yield
-    SCORERS.clear()
-    SCORERS.update(before)
-
-
 def model(accuracy=0.8, n=400, seed=0):
     target = np.arange(n) % 2
     right = np.random.default_rng(seed).random(n) < accuracy

@@ -19,14 +19,6 @@ from evalharness.scoring.custom import scorers_in
 NDCG = Path(__file__).parents[2] / "scorers" / "ndcg.py"
 
 
-@pytest.fixture(autouse=True)
-def own_registry():
-    before = dict(SCORERS)
-    yield
-    SCORERS.clear()
-    SCORERS.update(before)
-
-
 @pytest.fixture
 def documents():
     random = np.random.default_rng(0)
