@@ -8,14 +8,18 @@ from evalharness.core import ALPHA, Difference, Estimate
 from evalharness.stats.groups import Grouping, critical_value, upper_tail
 from evalharness.stats.weights import heft
 
+TEXTBOOK = 10
+"""A worked example of so few items keeps the interval that any other tool gives it."""
+
 
 def wilson(
     hits: float, n: float, alpha: float = ALPHA, freedom: float = math.inf
 ) -> tuple[float, float]:
-    """Wilson's score interval.
+    """Wilson's score interval, with neither end passed by luck more often than `alpha`.
 
-    One or two counts from 0 or n, the plain interval covers as little as 84%, so there its outer
-    end is the Poisson bound of Brown, Cai and DasGupta (2001).
+    Within about ten counts of 0 or n, the plain interval's outer end is passed up to 16% of the
+    time. There the exact bound is the further, and takes its place. Up to `TEXTBOOK` items it does
+    so only within two counts, as Brown, Cai and DasGupta (2001) advise, which leaves up to 8.4%.
 
     >>> [round(end, 6) for end in wilson(7, 10)]
     [0.396778, 0.892209]
@@ -23,17 +27,19 @@ def wilson(
     z = critical_value(alpha, freedom)
 
     def lower(count: float) -> float:
-        if count <= 0:
-            return 0.0
         spread = z * math.sqrt(max(count * (n - count), 0) / n + z * z / 4)
-        bound = (count + z * z / 2 - spread) / (n + z * z)
-        if count <= 2:
-            from scipy.special import gammaincinv
-
-            bound = min(bound, float(gammaincinv(count, alpha)) / n)
-        return max(bound, 0.0)
+        plain = (count + z * z / 2 - spread) / (n + z * z)
+        is_plain = n <= TEXTBOOK and count > 2
+        return max(plain if is_plain else min(plain, _exact_lower(count, n, alpha)), 0.0)
 
     return lower(hits), 1 - lower(n - hits)
+
+
+def _exact_lower(count: float, n: float, alpha: float) -> float:
+    """Clopper and Pearson's: the rate at which so many hits or more have probability `alpha`."""
+    from scipy.special import betaincinv
+
+    return float(betaincinv(count, n - count + 1, alpha)) if count > 0 else 0.0
 
 
 def proportion(
@@ -67,7 +73,8 @@ def tango(
                 outside = delta
             else:
                 inside = delta
-        return outside
+        # With no losses this is Wilson's end, and as short.
+        return outside if losses else min(outside, _exact_lower(gains, n, alpha))
 
     return lower(gains, losses), -lower(losses, gains)
 

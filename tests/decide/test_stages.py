@@ -9,6 +9,7 @@ from evalharness.store import save_run
 from evalharness.store.predictions import read_predictions
 from evalharness.store.stages import read_plan, read_stage
 from tests.decide.making import CHEAP, people
+from tests.stats.reference import wilson_or_exact
 
 HEAD = 'candidate = "logistic"\nbaseline = "dummy"\n'
 BETTER = '[[rules]]\nmetric = "accuracy"\nbetter_by = 0.02\n'
@@ -57,11 +58,9 @@ def test_no_seed_or_row_order_changes_what_is_asked():
 
 
 def test_figures_allow_for_the_stopping_and_say_so(cli):
-    from statsmodels.stats.proportion import proportion_confint
-
     run = staged()
     found, stage = run.model("logistic").metrics["test"]["accuracy"], run.staging.stages[-1]
-    ends = proportion_confint(round(found.value * found.n), found.n, stage.alpha, "wilson")
+    ends = wilson_or_exact(round(found.value * found.n), found.n, stage.alpha)
     assert stage.alpha < 0.01
     assert (found.low, found.high) == pytest.approx(ends)
     lead, judged = evalharness.compare(run, metric="accuracy"), evalharness.gate(run).rules[0]

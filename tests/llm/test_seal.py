@@ -10,6 +10,7 @@ from statsmodels.stats.proportion import proportion_confint
 import evalharness
 from evalharness import InputError
 from tests.llm.support import block, doubler, doubling, logs_of, number_in, scripted
+from tests.stats.reference import wilson_or_exact
 
 
 def asked(seen):
@@ -66,7 +67,7 @@ def test_all_items_is_one_look_and_recovers_a_planted_error_rate():
     run = evalharness.run(doubling(), model=models, all_items=True, by="parity")
     found = run.model("mockllm/a").metrics["test"]["accuracy"]
     assert (found.value, found.n, run.test_looks, run.selected) == (0.75, 20, 1, None)
-    assert (found.low, found.high) == pytest.approx(proportion_confint(15, 20, method="wilson"))
+    assert (found.low, found.high) == pytest.approx(wilson_or_exact(15, 20))
     assert set(block(run, "mockllm/a", "test")["by:parity"]) == {"even", "odd"}
     assert evalharness.run(doubling(), model=models[1], test=True).test_looks == 2
 

@@ -6,7 +6,6 @@ import pytest
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 from sklearn.metrics import accuracy_score, confusion_matrix
-from statsmodels.stats.proportion import proportion_confint
 
 import evalharness
 from evalharness import InputError
@@ -17,6 +16,7 @@ from evalharness.reports.privacy import WITHHELD, concealer
 from evalharness.reports.stamp import Stamp
 from evalharness.store.predictions import read_predictions
 from tests.reports.samples import CHEAP, FORMATS, HOSTILE
+from tests.stats.reference import wilson_or_exact
 from tests.tables import table
 
 
@@ -33,7 +33,7 @@ def test_the_figures_are_those_of_the_predictions(gated, written):
     block = read_predictions(gated).block("tree", "test")
     target, prediction = block["target"].astype(str), block["prediction"].astype(str)
     right = accuracy_score(target, prediction)
-    low, high = proportion_confint(round(right * len(block)), len(block), method="wilson")
+    low, high = wilson_or_exact(round(right * len(block)), len(block))
     found = page(written(gated), "md")
     assert ["accuracy", f"{right:.3f} [{low:.3f}, {high:.3f}]"] in [row[:2] for row in rows(found)]
     assert f"tree got {right:.1%} right" in found.text

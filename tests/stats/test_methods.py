@@ -22,17 +22,23 @@ from evalharness.stats import (
     tango,
     wilson,
 )
+from tests.stats.reference import wilson_or_exact
 
 COUNTS = st.integers(0, 300)
 ALPHAS = st.sampled_from([0.05, 0.001])
 
 
 @given(COUNTS, COUNTS, ALPHAS)
-def test_wilson_is_plain_except_next_to_an_edge(hits, misses, alpha):
-    n = max(hits + misses, 1)
-    (low, high), plain = wilson(hits, n, alpha), proportion_confint(hits, n, alpha, "wilson")
-    assert low <= plain[0] + 1e-12 if hits in (1, 2) else low == pytest.approx(plain[0], abs=1e-12)
-    assert high >= plain[1] - 1e-12 if n - hits in (1, 2) else high == pytest.approx(plain[1])
+def test_wilson_is_plain_unless_the_exact_one_sided_bound_is_further(hits, misses, alpha):
+    n = max(hits + misses, 11)
+    assert wilson(hits, n, alpha) == pytest.approx(wilson_or_exact(hits, n, alpha))
+
+
+@pytest.mark.parametrize("n", [11, 30, 200, 5000])
+def test_no_floor_on_a_rare_rate_is_passed_by_luck_over_one_time_in_twenty(n):
+    counts = np.arange(1, min(n, 40))
+    for lows in [wilson(k, n)[0] for k in counts], [max(tango(k, 0, n)[0], 0) for k in counts]:
+        assert stats.binom.sf(counts - 1, n, lows).max() <= 0.05 + 1e-9
 
 
 @given(COUNTS, COUNTS)
