@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,9 @@ from evalharness.learners.workload import Training, Workload
 PREPARED_BYTES = 128 * 2**20
 """What a worker keeps of folds that it prepared earlier, beside the one in use."""
 
-_prepared: dict[tuple[str, ...], tuple[Training, Any]] = {}
+_prepared: WeakKeyDictionary[Workload, dict[tuple[str, ...], tuple[Training, Any, int]]]
+_prepared = WeakKeyDictionary()
+"""Folds and their sizes. A worker outlives a task, so they go when their workload does."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,16 +107,17 @@ def _size(matrix: Any) -> int:
 def _prepare(
     workload: Workload, fold: Fold, preparation: str, columns: Sequence[str]
 ) -> tuple[Training, Any]:
-    key = (fold.digest, preparation, *columns)
-    found = _prepared.pop(key, None)
-    while sum(_size(t.X) + _size(held) for t, held in _prepared.values()) > PREPARED_BYTES:
-        del _prepared[next(iter(_prepared))]
+    key, kept = (fold.digest, preparation, *columns), _prepared.setdefault(workload, {})
+    found = kept.pop(key, None)
+    while sum(size for *_, size in kept.values()) > PREPARED_BYTES:
+        del kept[next(iter(kept))]
     if found is None:
         training = workload.training(fold.train, preparation, columns)
         held_out = workload.rows(fold.valid, columns)
-        found = training, training.prepare.transform(held_out) if training.prepare else held_out
-    _prepared[key] = found
-    return found
+        held_out = training.prepare.transform(held_out) if training.prepare else held_out
+        found = training, held_out, _size(training.X) + _size(held_out)
+    kept[key] = found
+    return found[:2]
 
 
 def _searched(job: Job, training: Training, held_out: Any) -> Iterable[Answer]:

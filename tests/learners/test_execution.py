@@ -44,6 +44,23 @@ def test_workers_are_reused_have_one_thread_and_get_the_data_once():
     assert seen[0][0] != os.getpid()
 
 
+def test_a_worker_keeps_no_rows_of_the_task_before():
+    def rows_held(workload, item):
+        import gc
+
+        from evalharness.learners.workload import Training
+
+        return {len(one.X) for one in gc.get_objects() if type(one) is Training}
+
+    held = []
+    for seed, rows in ((21, 40), (22, 30)):
+        workload, folds = plain(seed=seed), [(range(rows), range(40, 60))]
+        with open_executor(1) as executor:
+            tune([Learner("f", Faulty())], workload, folds, lambda _: 0, executor=executor)
+            held += [result for _, result in executor.map(rows_held, workload, [0])]
+    assert held == [{40}, {30}]
+
+
 def test_a_crash_or_a_hang_fails_alone_even_in_a_shared_job():
     search = Search(("fault",), lambda *_: iter(()))
     learner = Learner("f", Faulty(), {"fault": ["crash", "hang", None]}, search=search)
