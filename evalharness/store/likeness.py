@@ -23,6 +23,8 @@ FEWEST = 12
 _SAMPLE = 2000
 _CLEAR = 0.5
 """A row's nearest is its partner if it is this much nearer than the next."""
+_EXCESS = 0.1
+"""The least share of rows that must have a partner, beyond those that would by chance."""
 _CLASSES = 50
 
 
@@ -132,11 +134,14 @@ def _lie_together(new: _Side, old: _Side) -> bool:
     tree, step = KDTree(large.points), 1 / len(large.rows)
     sample = min(_SAMPLE, len(small.rows)) if len(large.rows) < 20_000 else 400
     across, nearest = tree.query(small.points[:sample], 2)
-    within = tree.query(large.points[:_SAMPLE][: 2 * sample], 3)[0][:, 1:]
-    clear, usual = (far[:, 0] + step < _CLEAR * far[:, 1] for far in (across, within))
+    clear = across[:, 0] + step < _CLEAR * across[:, 1]
+    if clear.sum() < FEWEST or clear.mean() < _EXCESS:
+        return False
+    within = tree.query(large.points[:_SAMPLE][: 2 * sample], 3)[0]
+    usual = within[:, 1] + step < _CLEAR * within[:, 2]
     pooled = np.concatenate([clear, usual]).mean()
     error = np.sqrt(pooled * (1 - pooled) * (1 / len(clear) + 1 / len(usual)))
-    if clear.sum() < FEWEST or clear.mean() - usual.mean() < max(0.1, 5 * error):
+    if clear.mean() - usual.mean() < max(_EXCESS, 5 * error):
         return False
     # A grid or a calendar has partners in any other, but their targets agree no more than
     # neighbours' do.

@@ -2,7 +2,7 @@
 
 import io
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ KEPT, TAGGED = 16, 3
 """The most columns that are kept as ranks, and as hashes."""
 TOP = np.iinfo(np.uint16).max
 _WAVES = np.arange(1, 19)
+_BINS, _REACH = 4000, (-20, 20)
 
 
 @dataclass(frozen=True)
@@ -145,6 +146,10 @@ def _shape(values: np.ndarray) -> np.ndarray:
     values = values[np.isfinite(values)]
     with np.errstate(all="ignore"):
         standard = np.nan_to_num((values - values.mean()) / values.std())
-    counts, edges = np.histogram(standard, 4000, (-20, 20))
-    waves = np.exp(1j * np.outer(_WAVES, edges[1:])) @ counts / max(1, len(values))
+    waves = _waves_at_bins() @ np.histogram(standard, _BINS, _REACH)[0] / max(1, len(values))
     return np.concatenate([waves.real, waves.imag])
+
+
+@cache
+def _waves_at_bins() -> np.ndarray:
+    return np.exp(1j * np.outer(_WAVES, np.linspace(*_REACH, _BINS + 1)[1:]))
