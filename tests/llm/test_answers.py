@@ -71,6 +71,7 @@ NUMBERS = {
          "Here it is again:\nQuestion: 3 * 4?\nAnswer: 12",
          "She makes 6 * 2 = $<<6*2=12>>12 a day.", "She has 12.\nConfidence: 0.9", "答案是12。",
          "It takes 12.\nLet me know if you need 1 more!", "5 plus 7 is 12.", r"\(\boxed{12}\) eggs",
+         "Answer: 12 times a week", "x plus 1 is 12.", "12 pies", "4 m times 3 m is 12.",
          "1. Take 3 bags.\n2. That gives 12.\n3. Done.", "3 * 4 = 12 apples in 3 bags",
          r"I put it in \boxed{}: \boxed{12}", "A 12-year-old", "It is 12. Hope that helps!"],
     None: ["10-3", "1, 2, 30", "3 or 4", "Answer: 3 or 4", "Answer: 3 apples or maybe 4", "3 to 4",
@@ -95,7 +96,10 @@ NUMBERS = {
            "Answer: square root of 16", "Answer: 5 squared", "Answer: 2 thirds", "Answer: 5 lakh",
            r"\boxed{2p}", r"\boxed{2ab}", r"\boxed{3t + 1}", r"\boxed{1 - p}", r"\boxed{2 \pi r}",
            "Answer: x != 3", "Answer: 10 choose 3", "Answer: 3 over 4", "Answer: under 5", "5+",
-           "Answer: 2.5bn", "$5m", "Answer: 1'000", "Answer: 0.333…", "3万", "5 below zero"],
+           "Answer: 2.5bn", "$5m", "Answer: 1'000", "Answer: 0.333…", "3万", "5 below zero",
+           "x squared plus 1", "Answer: n minus 1", "Answer: x cubed minus 8", "Answer: pi times 2",
+           "Answer: x divided by 2", "Answer: 1 minus p", "Answer: 2 times pi", "Answer: 2 pi",
+           "Answer: e to the power of 2", "Answer: 2 to the power n", "Answer: 3 more than x"],
 }  # fmt: skip
 OPTIONS = {
     "B": ["b", "**B**", "[B]", "'B'", "B.", "Option B", "option b.", r"$\boxed{\textbf{(B) Rome}}$",

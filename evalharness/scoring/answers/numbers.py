@@ -12,7 +12,14 @@ from evalharness.scoring.answers.conclusion import BRACED, CORRECTION, read_repl
 _SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _SCALE = "|".join(_SCALES)
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
+_UNKNOWN = r"(?:[b-z]|pi)"
+_OPERATION = (
+    r"(?:plus|minus|times|(?:divided|multiplied) by|to the(?: power(?: of)?)?|(?:more|less) than)"
+)
 _RESPELT = [
+    # Algebra in words is no more a number than it is in signs.
+    (rf"(?<![\w'’/.-])(?<!\d )({_UNKNOWN})(?: squared| cubed)? {_OPERATION} (?=\d)", r"\1 + "),
+    (rf"(?<=\d) (?:{_OPERATION} |(?=pi)){_UNKNOWN}\b(?!['’-])", " + x"),
     (r"<<[^<>]{0,80}>>|(?i:\bconfidence(?: level| score)?\**:|let me know if).*", ""),
     (r"-\((\d[\d.]*)\)", r"-\1"),
     (r"(?<=\d)!+(?= ?[-+/=)}\\]|\$(?!\d))", " factorial"),  # elsewhere it is an exclamation
