@@ -8,7 +8,7 @@ from evalharness.data.identifiers import counts_up
 from evalharness.data.keys import plain_names
 from evalharness.data.labels import as_labels, label_of, respellings
 
-_PARTS = {
+PART_NAMES = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
     **dict.fromkeys(("test", "testing", "holdout"), "test"),
@@ -17,7 +17,7 @@ _PARTS = {
 
 def parts_from_column(column: pd.Series) -> np.ndarray:
     words = as_labels(column).astype("str").fillna("an empty cell")
-    parts = words.str.casefold().map(_PARTS)
+    parts = words.str.casefold().map(PART_NAMES)
     if parts.isna().any():
         raise InputError(
             f"The split column {column.name!r} must say train, validation or test in every row, "

@@ -209,8 +209,7 @@ class PredictionEvidence:
         if not alike:
             raise unknown("column", column, stored)
         name = stored[find_column(column, alike)]
-        frame = pq.read_table(path, columns=["item", name]).to_pandas().drop_duplicates("item")
-        return frame["item"].to_numpy(), frame[name].reset_index(drop=True)
+        return first_values(pq.read_table(path, columns=["item", name]).to_pandas(), name)
 
     def _reread(self, column: str) -> tuple[np.ndarray, pd.Series]:
         from evalharness.runner.named_code import check_task_is_named
@@ -222,3 +221,9 @@ class PredictionEvidence:
         named |= {"learners": [], "scorers": [], "fitted": {}, "trained_on": []}
         dataset = reread(self.run, named)[1].dataset
         return dataset.items, dataset.frame[find_column(column, list(dataset.frame))]
+
+
+def first_values(frame: pd.DataFrame, name: str) -> tuple[np.ndarray, pd.Series]:
+    """Each item, and its value from the first model that has one: a file may lack the column."""
+    values = frame.groupby("item", sort=False)[name].first()
+    return values.index.to_numpy(), values.reset_index(drop=True)

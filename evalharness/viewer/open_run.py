@@ -9,7 +9,7 @@ from evalharness.core import Curve, Estimate, InputError
 from evalharness.core.run import Run
 from evalharness.data.slices import MOST_SLICES, can_slice
 from evalharness.decide import Evidence, evidence_of
-from evalharness.decide.prediction_evidence import PredictionEvidence
+from evalharness.decide.prediction_evidence import PredictionEvidence, first_values
 from evalharness.scoring.curves import curves
 from evalharness.scoring.predictions import FILE, SLICE, Predictions
 from evalharness.store import DamagedRun, file_in, read_run
@@ -107,8 +107,7 @@ class ViewedEvidence(PredictionEvidence):
 
     def _values_of(self, column: str) -> tuple[np.ndarray, pd.Series]:
         if self.run.split is None and column in self.predictions.slices:
-            first = self.models[0]
-            return self.column(first).to_numpy(), self.column(first, SLICE + column)
+            return first_values(self.predictions.frame, SLICE + column)
         return super()._values_of(column)
 
     def _reread(self, column: str) -> tuple[np.ndarray, pd.Series]:

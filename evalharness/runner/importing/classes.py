@@ -15,7 +15,7 @@ from evalharness.data.readers import MAX_CLASSES
 from evalharness.data.readers.values import STRING
 from evalharness.data.readers.words import is_casual, lookalikes
 from evalharness.data.target import positive_class
-from evalharness.runner.importing.cells import as_numbers, examples
+from evalharness.runner.importing.cells import as_numbers, as_text, examples
 from evalharness.runner.importing.pairing import Answers, name_items, pair
 from evalharness.scoring.thresholds import labels_at
 
@@ -105,9 +105,8 @@ def as_classification(answers: Answers, options: ScoreOptions) -> Problem:
     matrices = {"p_": _probabilities(answers, columns["p_"], classes)} if columns["p_"] else {}
     if len(columns["d_"]) == len(classes):
         matrices["d_"] = np.column_stack([as_numbers(frame[columns["d_"][c]]) for c in classes])
-    if "prediction" not in frame:
-        best = np.where(np.isnan(matrices["p_"][:, 0]), -1, matrices["p_"].argmax(axis=1))
-        frame["prediction"] = pd.Categorical.from_codes(best, classes)
+    if columns["p_"]:
+        _predict_likeliest(frame, matrices["p_"], classes)
     blocks = [
         pd.DataFrame(matrix, columns=[prefix + name for name in classes])
         for prefix, matrix in matrices.items()
@@ -119,6 +118,20 @@ def as_classification(answers: Answers, options: ScoreOptions) -> Problem:
     support = {name: int(counts.get(name, 0)) for name in classes}
     positive = positive_class(support, options.positive)
     return Problem(kind="classification", classes=classes, positive=positive)
+
+
+def _predict_likeliest(frame: pd.DataFrame, chances: np.ndarray, classes: list[str]) -> None:
+    """For each model that gives no labels, whether or not another does."""
+    best = np.where(np.isnan(chances[:, 0]), -1, chances.argmax(axis=1))
+    likeliest = pd.Series(pd.Categorical.from_codes(best, classes), frame.index)
+    if "prediction" not in frame:
+        frame["prediction"] = likeliest
+    elif not (
+        has_labels := frame["prediction"].notna().groupby(frame["model"]).transform("any")
+    ).all():
+        frame["prediction"] = as_labels(
+            as_text(frame["prediction"]).where(has_labels, as_text(likeliest))
+        )
 
 
 def label_at_threshold(answers: Answers, problem: Problem, threshold: float | None) -> None:

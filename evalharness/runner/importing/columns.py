@@ -16,7 +16,8 @@ from evalharness.runner.importing.cells import numbers_in
 USUAL_NAMES = {
     "id": ("id",),
     "model": ("model",),
-    "target": ("target", "label", "class", "ytrue", "truth", "actual"),
+    # Beside a column that says it is true, a `label` is a prediction, and a `class` a feature.
+    "target": ("target", "ytrue", "truth", "actual", "label", "class"),
     "prediction": (
         *("prediction", "predicted", "pred", "ypred"),
         *("predict", ".predclass", "predictionlabel", "predictedlabel", "scoredlabels"),

@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from evalharness.core import Finding, InputError, listed, unknown
 from evalharness.core.commands import ScoreOptions
 from evalharness.core.digests import file_digest
+from evalharness.core.errors import counted
 from evalharness.core.problem import kinds
 from evalharness.data import exchange
 from evalharness.data.label_sets import are_label_sets, gathered, in_step, label_columns_named
@@ -17,6 +19,7 @@ from evalharness.data.readers import MAX_CLASSES, find_column, read_cells
 from evalharness.data.readers.names import folded, unique_names
 from evalharness.data.readers.numbers import PLAIN, STYLES
 from evalharness.data.readers.table import assumed
+from evalharness.data.supplied import PART_NAMES
 from evalharness.data.weights import checked_weights
 from evalharness.runner.importing.cells import as_numbers, as_text, examples, numbers_in
 from evalharness.runner.importing.columns import (
@@ -26,6 +29,7 @@ from evalharness.runner.importing.columns import (
     predictions_of,
     with_lone_chance,
 )
+from evalharness.runner.importing.pairing import id_keys
 from evalharness.runner.importing.sources import Imported
 from evalharness.runner.importing.targets import with_targets
 from evalharness.scoring.predictions import SLICE
@@ -53,7 +57,7 @@ def read_predictions_table(
     try:
         truth = table.gather_labels(truth)
         if truth is not None:
-            table.frame, table.options = with_targets(table.frame, truth, options, table.notes)
+            table.join(truth)
         found = table.models(name)
     except InputError as error:
         raise InputError(f"In {identity.get('file', 'the DataFrame')}: {error}") from None
@@ -81,11 +85,22 @@ class _Table:
         self.kind: str | None = None
         self.notes: list[Finding] = []
         self.roles: dict[str, str] = {}
+        self.given_rows, self.joined_columns = len(frame), set[str]()
+
+    def join(self, truth: pd.DataFrame) -> None:
+        self.frame, self.options = with_targets(self.frame, truth, self.options)
+        self.joined_columns = set(truth)
+
+    @property
+    def _is_added(self) -> np.ndarray:
+        """Whether a row only stands for a target that its model passed over."""
+        return self.frame.index >= self.given_rows
 
     def models(self, name: str) -> list[tuple[str, pd.DataFrame]]:
         self._find_roles()
         self._keep_one_split()
         self._keep_chosen_rows()
+        self._note_added_rows()
         if self.options.models and all(name in self.frame for name in self.options.models):
             self.roles.pop("model", None)
         if "model" in self.roles:
@@ -130,6 +145,8 @@ class _Table:
                 raise unknown("column", "split", self.frame)
             return
         parts = as_text(self.frame[self.roles["split"]]).str.lower()
+        if not named and not (parts == "test").any():
+            parts = parts.replace(PART_NAMES)
         present, wanted = list(parts.dropna().unique()), (named or "test").lower()
         if named and wanted not in present:
             raise unknown("split", named, present)
@@ -141,7 +158,7 @@ class _Table:
             if {"train", "training", "validation"} & {*present}:
                 message = f"These are {listed(present)} rows, so their scores may be optimistic."
                 self.notes.append(assumed(message, severity="warning"))
-        elif not (kept := parts == wanted).all():
+        elif not (kept := self._among(parts, [wanted])).all():
             message = f"Scored the {kept.sum():,} {wanted} rows and left {(~kept).sum():,} others."
             self.notes.append(assumed(message, "--split NAME"))
             self.frame = self.frame[kept]
@@ -154,9 +171,26 @@ class _Table:
             for value in values or [""]:
                 if value not in present:
                     raise unknown(f"value of {name} called", value, present[:1000])
-            self.frame = self.frame[cells.isin(values)]
+            self.frame = self.frame[self._among(cells, values)]
             message = f"Only rows whose {name} is {listed(values)} were scored."
             self.notes.append(Finding(kind="chosen_rows", severity="info", message=message))
+
+    def _among(self, cells: pd.Series, values: list[str]) -> pd.Series:
+        """An added row goes with other rows of its id. If there is none, it stays and counts."""
+        is_unknown = cells.isna() & self._is_added
+        if cells.name in self.joined_columns or not is_unknown.any():
+            return cells.isin(values)
+        others = cells.groupby(id_keys(as_text(self.frame[self.roles["id"]]))).transform("first")
+        return cells.mask(is_unknown, others.fillna(values[0])).isin(values)
+
+    def _note_added_rows(self) -> None:
+        added, model = self.frame[self._is_added], self.roles.get("model")
+        for name, rows in added.groupby(model or (lambda _: "A file")):
+            message = (
+                f"{name} has no row for {counted(len(rows), 'target')} "
+                f"(ids {examples(rows[self.roles['id']], 5)}). They count against it as unscored."
+            )
+            self.notes.append(Finding(kind="missing_items", severity="warning", message=message))
 
     def _long(self) -> list[tuple[str, pd.DataFrame]]:
         models = as_text(self.frame[self.roles["model"]])

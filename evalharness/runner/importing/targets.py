@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from evalharness.core import Finding, InputError, listed
+from evalharness.core import InputError, listed
 from evalharness.core.commands import ScoreOptions
-from evalharness.core.errors import counted
 from evalharness.core.finding import option
 from evalharness.data.keys import among
 from evalharness.data.readers import find_column
@@ -16,16 +15,16 @@ from evalharness.runner.importing.pairing import id_keys
 
 
 def with_targets(
-    answers: pd.DataFrame, truth: pd.DataFrame, options: ScoreOptions, notes: list[Finding]
+    answers: pd.DataFrame, truth: pd.DataFrame, options: ScoreOptions
 ) -> tuple[pd.DataFrame, ScoreOptions]:
-    """One table of both, and options that name its columns."""
+    """One table of both, and options that name its columns. Added rows follow the answers'."""
     truth = _keyed(truth, answers, options)
     key, target = truth.columns[:2]
     own = {folded(name): name for name in answers}
     named = {"id": key, "target": target}
     if (twin := own.get(folded(target))) and _is_submitted(twin, key, answers, options):
         answers, named["prediction"] = answers.rename(columns={twin: "submitted"}), "submitted"
-    return _joined(answers, truth, own.get("model"), notes), options.model_copy(update=named)
+    return _joined(answers, truth, own.get("model")), options.model_copy(update=named)
 
 
 def _is_submitted(twin: str, key: str, answers: pd.DataFrame, options: ScoreOptions) -> bool:
@@ -67,9 +66,7 @@ def _keyed(truth: pd.DataFrame, answers: pd.DataFrame, options: ScoreOptions) ->
     return truth
 
 
-def _joined(
-    answers: pd.DataFrame, truth: pd.DataFrame, model: str | None, notes: list[Finding]
-) -> pd.DataFrame:
+def _joined(answers: pd.DataFrame, truth: pd.DataFrame, model: str | None) -> pd.DataFrame:
     """With the columns of `truth`, and an empty row for each target that a model passed over."""
     key = find_column(truth.columns[0], answers)
     known, given = id_keys(as_text(truth.iloc[:, 0])), id_keys(as_text(answers[key]))
@@ -85,11 +82,6 @@ def _joined(
             ids = as_text(truth.iloc[absent, 0])
             parts.append(pd.DataFrame({key: ids} | ({model: name} if model else {})))
             keys.append(known[absent])
-            message = (
-                f"{name} has no row for {counted(len(ids), 'target')} "
-                f"(ids {examples(ids, 5)}). They count against it as unscored."
-            )
-            notes.append(Finding(kind="missing_items", severity="warning", message=message))
     frame = pd.concat(parts, ignore_index=True)
     theirs = truth.iloc[:, 1:].set_axis(known).reindex(np.concatenate(keys)).set_axis(frame.index)
     replaced = [name for name in frame if folded(name) in map(folded, theirs)]
