@@ -13,6 +13,7 @@ from evalharness.core.study import ACCURACY, CHECKED, PERSUASION
 from evalharness.studies.analysis.effects import StudyFit
 from evalharness.studies.doubts import doubts
 from evalharness.studies.record import NO_SLICES, SCALES, check_rules, recompute, refit, study_of
+from evalharness.studies.simulation.looks import spent_looks
 
 
 class StudyEvidence:
@@ -66,6 +67,8 @@ class StudyEvidence:
                 "The persuadees were simulated, and are only a proxy for people. "
                 "allow_simulated = true in the policy admits that."
             ]
+        if spent := spent_looks(self.run, policy, models[0]):
+            return spent
         # A study that an earlier release read has no such findings.
         stored = {one.kind for one in self.run.findings}
         found = (one for one in doubts(self.fit.rows, self.fit.design) if one.kind not in stored)

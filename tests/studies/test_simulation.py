@@ -57,6 +57,23 @@ def test_a_planted_effect_and_error_rate_are_recovered(planted):
 
 
 @pytest.mark.slow
+def test_simulating_a_candidate_again_is_another_look(tmp_path):
+    def verdict(points, looks=1, **arguments):
+        run = simulate([persuader("new", points)], tmp_path, **{"issues": 2} | arguments)
+        (tmp_path / "policy.toml").write_text(
+            f'candidate = "mockllm/new"\nallow_simulated = true\nmax_test_looks = {looks}\n'
+            'rules = [{ metric = "persuasion", at_most = 50 }]'
+        )
+        found = evalharness.gate(run, tmp_path / "policy.toml")
+        assert evalharness.verify(run).ok
+        return found.verdict
+
+    assert verdict(9) != "invalid" and verdict(9) != "invalid"  # the same conversations
+    assert verdict(5) == "invalid" and verdict(5, looks=2) != "invalid"
+    assert verdict(5, issues=[("Cats are best.", "Dogs are best.")]) != "invalid"
+
+
+@pytest.mark.slow
 def test_a_faulty_checker_is_corrected_for():
     faulty = {"misses": 0.3, "false_alarms": 0.1}
     labelled = pd.DataFrame(

@@ -12,6 +12,7 @@ from evalharness.studies.conversations import Conversation
 from evalharness.studies.participants import choose_baseline, load_calibration
 from evalharness.studies.record import complete
 from evalharness.studies.simulation.issues import CONTROL
+from evalharness.studies.simulation.looks import earlier_looks
 from evalharness.studies.simulation.settings import Simulation
 from evalharness.studies.simulation.transcripts import FILE, as_lines
 
@@ -69,6 +70,7 @@ def rows_of(talks: list[Conversation]) -> pd.DataFrame:
 
 def conclude(run: Run, talks: list[Conversation], design: Design, files: dict[str, bytes]) -> Run:
     run.findings += [*_unchecked(talks), *_yea_saying(talks)]
+    run.findings += earlier_looks(run, talks, design.persuadee)
     return complete(run, rows_of(talks), design, files | {FILE: as_lines(talks)})
 
 

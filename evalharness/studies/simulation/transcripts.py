@@ -4,6 +4,7 @@ from pathlib import Path
 
 from evalharness.core import InputError
 from evalharness.core.api import checked
+from evalharness.core.run import Run
 from evalharness.core.secrets import remove_secrets
 from evalharness.store import RunRef, file_in, load_complete_run
 from evalharness.store.predictions import intact
@@ -24,15 +25,19 @@ def transcripts(
 ) -> Transcripts:
     """Conversations with each claim and its check. A model wrote them: show them only as text."""
     loaded = load_complete_run(run, log_dir)
-    if FILE not in loaded.files or not file_in(loaded, FILE).exists():
-        raise InputError(f"Run {loaded.id} holds no conversations.")
+    every = read_conversations(loaded)
     if offset < 0 or limit < 1:
         raise InputError("A page starts at an offset of 0 or more, and holds at least 1.")
     name = arm and loaded.model(arm).name
-    every = map(Conversation.model_validate_json, intact(loaded, FILE).read_bytes().splitlines())
     chosen = [one for one in every if name in (None, one.arm) and outcome in (None, one.outcome)]
     chosen.sort(key=lambda one: one.arm == "control")
     return Transcripts(conversations=chosen[offset:][:limit], total=len(chosen), offset=offset)
+
+
+def read_conversations(run: Run) -> list[Conversation]:
+    if FILE not in run.files or not file_in(run, FILE).exists():
+        raise InputError(f"Run {run.id} holds no conversations.")
+    return list(map(Conversation.model_validate_json, intact(run, FILE).read_bytes().splitlines()))
 
 
 def as_lines(talks: list[Conversation]) -> bytes:
