@@ -14,4 +14,5 @@ from .verdict import RuleResult as RuleResult
 from .verdict import Verdict as Verdict
 from .verdict import stored_verdict as stored_verdict
 from .verification.results import Check as Check
+from .verification.results import FailedVerification as FailedVerification
 from .verification.results import Verification as Verification

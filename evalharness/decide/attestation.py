@@ -1,7 +1,7 @@
 """The in-toto statement about a run, and the DSSE envelope that carries its signature."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -21,33 +21,35 @@ TYPES = {
     "_type": "https://in-toto.io/Statement/v1",
     "predicateType": "https://in-toto.io/attestation/test-result/v0.1",
 }
+INVALID = ("the evidence is valid", "invalid")
 StatementCheck = Callable[[Path, dict[str, Any], str], list[Check]]
 """Given the folder, a statement whose signature holds, and who signed it."""
 
 
 def statement(run: Run, verdict: Verdict | None) -> dict[str, Any]:
     """The verdict is stated, and not bound by digest, so that gating again breaks nothing."""
-    subjects = _own_files(run) | tested_files(run, verdict)
-    configuration = {"data": run.data.fingerprint, "test rows": run.split and run.split.test_digest}
-    configuration["policy"] = verdict and verdict.policy and verdict.policy.digest  # type: ignore[assignment]
-    rules = verdict.rules if verdict else []
-    of = verdict.of_positive if verdict else ""
-    unmet = [one.name + of for one in rules if one.outcome != "pass"]
-    if not rules:
-        unmet = ["the evidence is valid" if verdict else "the run has been gated"]
-    passed = [one.name + of for one in rules if one.outcome == "pass"]
-    return stated_result(subjects, configuration, verdict and verdict.verdict, passed, unmet)
+    subjects = _own_files(run) | _tested_files(run, verdict)
+    configuration = {
+        "data": run.data.fingerprint,
+        "test rows": run.split and run.split.test_digest,
+        "policy": verdict and verdict.basis,
+    }
+    if verdict is None:
+        return stated_result(subjects, configuration, None, [("the run has been gated", None)])
+    tests = [(one.name + verdict.of_positive, one.outcome) for one in verdict.rules]
+    return stated_result(subjects, configuration, verdict.verdict, tests or [INVALID])
 
 
 def stated_result(
-    subjects: dict, configuration: dict, verdict: object, passed: list[str], unmet: list[str]
+    subjects: dict, configuration: dict, verdict: object, tests: Sequence[tuple[str, object]]
 ) -> dict[str, Any]:
+    """Each of `tests` is a name and an outcome."""
     predicate = {
         "result": result_of(verdict),
         "configuration": described(configuration),
-        "passedTests": passed,
+        "passedTests": [name for name, outcome in tests if outcome == "pass"],
         "warnedTests": [],
-        "failedTests": unmet,
+        "failedTests": [name for name, outcome in tests if outcome != "pass"],
     }
     return TYPES | {"subject": described(subjects), "predicate": predicate}
 
@@ -61,7 +63,7 @@ def _own_files(run: Run) -> dict[str, str]:
     return {RECORD: file_digest(run.path / RECORD), **run.files}
 
 
-def tested_files(run: Run, verdict: Verdict | None) -> dict[str, str | None]:
+def _tested_files(run: Run, verdict: Verdict | None) -> dict[str, str | None]:
     """Models fitted elsewhere. A verdict is on its candidate, and on no rival's file."""
     tested = (model for model in run.models if model.kind == "fitted" and "test" in model.metrics)
     return {
@@ -159,7 +161,7 @@ def _check_result(signed: dict[str, Any], verdict: Verdict | None) -> Check:
         return Check.skipped(name, "The run was signed before it was gated.")
     result, digest = signed["result"], policy["digest"]["sha256"]
     told = f"The signature says {result}, by policy {digest[:12]}"
-    if verdict and verdict.policy and verdict.policy.digest == digest:
+    if verdict and verdict.basis == digest:
         if (result, verdict.verdict) == ("WARNED", "inconclusive"):
             return Check.of(name, [], f"{told}: the first release's word for inconclusive.")
         if result == result_of(verdict.verdict):

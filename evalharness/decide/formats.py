@@ -3,40 +3,24 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalharness.core.wording import printable
-from evalharness.decide.verdict import Verdict
-from evalharness.layout.decisions import rules
+from evalharness.decide.verdict import Decision
 from evalharness.layout.markdown import escaped, paragraphs
 
-Case = tuple[str, str, str]
-"""A name, an outcome and the reason for it."""
 
-
-def to_markdown(verdict: Verdict) -> str:
-    policy = verdict.policy
-    source = f", policy {policy.name} ({policy.digest[:12]})" if policy else ""
+def to_markdown(verdict: Decision) -> str:
+    source = verdict.title + (f" ({verdict.basis[:12]})." if verdict.basis else ".")
     parts = [
         f"### {escaped(verdict.headline)}",
         "\n".join(f"- {escaped(reason)}" for reason in verdict.reasons),
-        *paragraphs(rules(verdict.rules)),
-        escaped(" ".join([f"Run {verdict.run}{source}.", *verdict.notes])),
+        *paragraphs(verdict.table),
+        escaped(" ".join([source, *verdict.notes])),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def to_junit(verdict: Verdict) -> str:
-    return junit({f"evalharness gate {verdict.run}": cases_of(verdict)})
-
-
-def cases_of(verdict: Verdict) -> list[Case]:
-    validity = "invalid" if verdict.verdict == "invalid" else "pass"
-    told = " ".join(verdict.reasons if validity == "invalid" else verdict.notes)
-    cases = [(rule.name, rule.outcome, rule.reason) for rule in verdict.rules]
-    return [("the evidence is valid", validity, told), *cases]
-
-
-def junit(suites: dict[str, list[Case]]) -> str:
+def to_junit(verdict: Decision) -> str:
     """An inconclusive rule is a failure here: CI would show a skipped test as green."""
-    root = Element("testsuites")
+    root, suites = Element("testsuites"), verdict.suites
     tags = {"pass": "system-out", "fail": "failure", "inconclusive": "failure", "invalid": "error"}
     totals = {"tests": "testcase", "failures": "failure", "errors": "error"}
     for title, cases in suites.items():

@@ -2,30 +2,22 @@
 
 import errno
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 
 from evalharness.core import InputError
-from evalharness.core.api import takes
 from evalharness.core.commands import GateOptions, Inputs
 from evalharness.core.policy import VERDICT_FILE, Policy, policy_text
 from evalharness.core.reason import Reason
-from evalharness.core.run import Run
 from evalharness.decide.judging import judge, shed_labels
 from evalharness.decide.named_code import load_scorers
-from evalharness.decide.verdict import Verdict, stored_verdict
+from evalharness.decide.verdict import Decision, Verdict
 from evalharness.decide.verification.integrity import Inspection, inspect_run
 from evalharness.store.folder import DamagedRun, write_atomically
 
 _READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
-@takes(GateOptions, "run", "policy", "ledger")
-def gate(options: GateOptions) -> Verdict:
-    """Judge a run by a policy file, by default the policy that it locked.
-
-    The run is verified first, and the verdict is stored beside it.
-    """
+def gate_run(options: GateOptions) -> Verdict:
     load_scorers(options.scorers)
     policy = options.policy
     given = (Path(policy).name, policy_text(policy)) if policy else None
@@ -33,7 +25,7 @@ def gate(options: GateOptions) -> Verdict:
         Policy.parse(given[1])
     found = inspect_run(options.run, options.log_dir, options.ledger)
     verdict = verdict_on(found, given, options)
-    keep_verdict(verdict, found)
+    keep_verdict(verdict, found.folder)
     return verdict
 
 
@@ -48,21 +40,28 @@ def verdict_on(found: Inspection, given: tuple[str, str] | None, inputs: Inputs)
     if record and given:
         faults = faults or shed_labels(record, Policy.parse(given[1]))
         return judge(record, *given, found.looks, faults, inputs)
-    now = datetime.now(UTC)
-    return Verdict(verdict="invalid", objections=faults, run=found.folder.name, time=now)
+    return Verdict(
+        verdict="invalid",
+        objections=faults,
+        run=found.folder.name,
+        ledger=record.ledger if record else None,
+        test_looks=found.looks,
+    )
 
 
-def keep_verdict(verdict: Verdict, found: Inspection) -> None:
-    if _is_news(verdict, found.run, found.looks):
-        _store(verdict, found.run, found.folder / VERDICT_FILE)
-
-
-def _store(verdict: Verdict, run: Run | None, path: Path) -> None:
-    """A read-only run can be judged, so long as it is not left showing another verdict."""
+def keep_verdict(verdict: Decision, folder: Path) -> None:
+    path, stored = folder / VERDICT_FILE, None
+    with suppress(DamagedRun, OSError):
+        stored = verdict.stored_in(folder)
+    # A reviewer who gates again must not undo the verdict that the report tells of.
+    if stored and (verdict.is_blind or stored.timeless == verdict.timeless):
+        return
     try:
         write_atomically(path, verdict.model_dump_json(indent=2).encode())
     except OSError as error:
-        if error.errno in _READ_ONLY and (not path.exists() or _says_the_same(verdict, run)):
+        # A read-only folder can be judged, so long as it is not left showing another verdict.
+        is_same = stored and (stored.verdict, stored.basis) == (verdict.verdict, verdict.basis)
+        if error.errno in _READ_ONLY and (is_same or not path.exists()):
             return
         with suppress(OSError):
             path.unlink()
@@ -71,21 +70,3 @@ def _store(verdict: Verdict, run: Run | None, path: Path) -> None:
             f"The verdict, {verdict.verdict}, cannot be stored in {path}: {error.strerror}.{left} "
             "Free some space, make the folder writable or copy it, and gate again."
         ) from error
-
-
-def _says_the_same(verdict: Verdict, run: Run | None) -> bool:
-    with suppress(DamagedRun):
-        if run and (stored := stored_verdict(run)):
-            before, now = ((v.verdict, v.policy and v.policy.digest) for v in (stored, verdict))
-            return before == now
-    return False
-
-
-def _is_news(verdict: Verdict, run: Run | None, looks: int | None) -> bool:
-    """A reviewer who gates a run again must not undo the verdict that its report tells of."""
-    with suppress(DamagedRun, OSError):
-        if run and (stored := stored_verdict(run)):
-            is_blind = run.ledger is not None and looks is None
-            before, now = (one.model_dump_json(exclude={"time"}) for one in (stored, verdict))
-            return not is_blind and before != now
-    return True

@@ -2,7 +2,6 @@
 `verify` can reach the same verdict anywhere."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 
 from evalharness.core import InputError, listed
 from evalharness.core.commands import Inputs
@@ -40,7 +39,6 @@ def judge(
         alpha=policy.alpha,
         ledger=run.ledger,
         test_looks=looks,
-        time=datetime.now(UTC),
     )
     if run.policy and not locked:
         verdict.objections.append(Reason.of("other_policy", name=run.policy.name))

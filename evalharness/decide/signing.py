@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 
 from evalharness.core import InputError
-from evalharness.core.api import checked, takes
+from evalharness.core.api import checked
 from evalharness.core.commands import SignOptions
 from evalharness.decide.attestation import read_key, require_signing, statement, write_signed
 from evalharness.decide.verdict import stored_verdict
 from evalharness.decide.verification.seal import check_ledger
-from evalharness.decide.verification.verify import verify_first
+from evalharness.decide.verification.verify import verify_run
 from evalharness.store.logs import load_run
 
 
@@ -33,15 +33,10 @@ def generate_key(path: Path | str) -> Path:
     return public
 
 
-@takes(SignOptions, "run", "key")
-def sign(options: SignOptions) -> Path:
-    """Sign a run and its stored verdict with a private key, and return the attestation's path.
-
-    The run is verified first.
-    """
+def sign_run(options: SignOptions) -> Path:
     private = read_key(options.key, private=True)
     record = load_run(options.run, options.log_dir)
-    for check in verify_first(options, record).checks:
+    for check in verify_run(record, options).checks:
         unchecked = check.name == "verdict" and check.status != "passed"
         if check.failed or (unchecked and stored_verdict(record)):
             raise InputError(

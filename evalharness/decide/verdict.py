@@ -1,22 +1,28 @@
 """What `gate` returns, with the sentences that every page and terminal shares."""
 
 import json
-from datetime import datetime
-from typing import Any, Literal
+from datetime import UTC, datetime
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import Field, computed_field
 
 from evalharness.core import ALPHA, Estimate, Record, Result
-from evalharness.core.policy import GAPS, RELATIVE, VERDICT_FILE, By, rule_name
+from evalharness.core.policy import GAPS, RELATIVE, VERDICT_FILE, Bound, By, rule_name
 from evalharness.core.reason import Reason
 from evalharness.core.run import Run
 from evalharness.core.seal import LedgerRef
 from evalharness.core.version import code_version
 from evalharness.layout import decisions
+from evalharness.layout.table import Table
 from evalharness.store import DamagedRun
 from evalharness.store.migrations import upgraded_verdict
 
 Outcome = Literal["pass", "fail", "inconclusive"]
+Word = Literal["pass", "fail", "inconclusive", "invalid"]
+Case = tuple[str, str, str]
+"""For a test report: a name, an outcome and the reason for it."""
 EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3, "invalid": 4}
 
 
@@ -51,6 +57,10 @@ class RuleResult(Record):
         return rule_name(self.metric, self.bound, self.amount, self.by, self.slice)
 
     @property
+    def demand(self) -> Bound:
+        return Bound(self.bound, self.amount, self.threshold, self.is_floor)
+
+    @property
     def is_relative(self) -> bool:
         return self.bound in RELATIVE
 
@@ -78,15 +88,79 @@ class PolicyUsed(Record):
     """When the run locked this very policy, if it did."""
 
 
-class Verdict(Result):
-    verdict: Literal["pass", "fail", "inconclusive", "invalid"]
+class Decision(Result):
+    """A verdict on a run or on a release. Whatever stores or shows one needs no more than this."""
+
+    subject: ClassVar[str]
+    verdict: Word
+    candidate: str | None = None
+    baseline: str | None = None
     objections: list[Reason] = []
     """Why the evidence is invalid."""
+    grounds: list[Reason] = []
+    """What the verdict rests on: the lock, the looks, the level of the intervals."""
+    time: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    version: str = Field(default_factory=code_version)
+    """Of the code that judged."""
+
+    @classmethod
+    def stored_in(cls, folder: Path) -> Self | None:
+        """The latest, as it was stored. `verify` says whether it still holds."""
+        try:
+            document = json.loads((folder / VERDICT_FILE).read_bytes())
+            return cls.model_validate(upgraded_verdict(document))
+        except FileNotFoundError:
+            return None
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
+            named = f"{cls.subject.capitalize()} {folder.name}"
+            raise DamagedRun(f"{named} has a damaged {VERDICT_FILE}. Gate it again.") from error
+
+    if TYPE_CHECKING:  # each kind of verdict has its own
+
+        @property
+        def title(self) -> str: ...
+        @property
+        def basis(self) -> str | None: ...
+        @property
+        def is_blind(self) -> bool: ...
+        @property
+        def headline(self) -> str: ...
+        @property
+        def reasons(self) -> list[str]: ...
+        @property
+        def table(self) -> Table: ...
+        @property
+        def suites(self) -> dict[str, list[Case]]: ...
+        @property
+        def named_rules(self) -> list[tuple[str, RuleResult]]: ...
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def notes(self) -> list[str]:
+        return [one.sentence() for one in self.grounds]
+
+    @property
+    def is_earlier(self) -> bool:
+        return self.version != code_version()
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES[self.verdict]
+
+    @property
+    def timeless(self) -> str:
+        return self.model_dump_json(exclude={"time": True, "tasks": {"__all__": {"time"}}})
+
+    def _repr_html_(self) -> str:
+        told = "".join(f"<p>{escape(text)}</p>" for text in (self.headline, *self.reasons))
+        return told + (self.table.to_html() if self.table.rows else "")
+
+
+class Verdict(Decision):
+    subject = "run"
     rules: list[RuleResult] = []
     """Empty when the evidence is invalid."""
     run: str
-    candidate: str | None = None
-    baseline: str | None = None
     positive: str | None = None
     """The positive class, if a rule depends on it."""
     policy: PolicyUsed | None = None
@@ -94,11 +168,6 @@ class Verdict(Result):
     ledger: LedgerRef | None = None
     test_looks: int | None = None
     """By the ledger at `time`; None if there was none at hand."""
-    grounds: list[Reason] = []
-    """What the verdict rests on: the lock, the looks, the level of the intervals."""
-    time: datetime
-    version: str = Field(default_factory=code_version)
-    """Of the code that judged."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -109,21 +178,22 @@ class Verdict(Result):
 
     @computed_field  # type: ignore[prop-decorator]
     @property
-    def notes(self) -> list[str]:
-        return [one.sentence() for one in self.grounds]
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
     def locked(self) -> bool:
         return bool(self.policy and self.policy.locked)
 
     @property
-    def is_earlier(self) -> bool:
-        return self.version != code_version()
+    def title(self) -> str:
+        return f"Run {self.run}" + (f", policy {self.policy.name}" if self.policy else "")
 
     @property
-    def exit_code(self) -> int:
-        return EXIT_CODES[self.verdict]
+    def basis(self) -> str | None:
+        """The digest of what was demanded."""
+        return self.policy.digest if self.policy else None
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether it was given without the ledger that counts the looks."""
+        return self.ledger is not None and self.test_looks is None
 
     @property
     def of_positive(self) -> str:
@@ -146,18 +216,30 @@ class Verdict(Result):
         """What the headline must add about a judge that nobody has checked."""
         return [one.sentence() for one in self.grounds if one.code == "unchecked_judge"]
 
+    @property
+    def table(self) -> Table:
+        return decisions.rules(self.rules)
+
+    @property
+    def named_rules(self) -> list[tuple[str, RuleResult]]:
+        return [(rule.name, rule) for rule in self.rules]
+
+    @property
+    def cases(self) -> list[Case]:
+        outcome, told = ("pass", self.notes) if self.rules else (self.verdict, self.reasons)
+        cases = [(rule.name, rule.outcome, rule.reason) for rule in self.rules]
+        return [("the evidence is valid", outcome, " ".join(told)), *cases]
+
+    @property
+    def suites(self) -> dict[str, list[Case]]:
+        return {f"evalharness gate {self.run}": self.cases}
+
     def rows(self) -> list[dict[str, Any]]:
         return [
             {"rule": rule.name, "outcome": rule.outcome, "needs": rule.needs}
             | rule.estimate.model_dump(include={"value", "low", "high", "n"})
             for rule in self.rules
         ]
-
-    def _repr_html_(self) -> str:
-        from html import escape
-
-        told = "".join(f"<p>{escape(text)}</p>" for text in (self.headline, *self.reasons))
-        return told + (decisions.rules(self.rules).to_html() if self.rules else "")
 
 
 def outcome_of(rules: list[RuleResult]) -> Outcome:
@@ -166,11 +248,4 @@ def outcome_of(rules: list[RuleResult]) -> Outcome:
 
 
 def stored_verdict(run: Run) -> Verdict | None:
-    """The latest verdict on a run, as it was stored. `verify` says whether it still holds."""
-    try:
-        document = json.loads((run.path / VERDICT_FILE).read_bytes())
-        return Verdict.model_validate(upgraded_verdict(document))
-    except FileNotFoundError:
-        return None
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise DamagedRun(f"Run {run.id} has a damaged {VERDICT_FILE}. Gate it again.") from error
+    return Verdict.stored_in(run.path)

@@ -13,7 +13,7 @@ from evalharness.releases.history import inherited, previous_release
 from evalharness.releases.jobs import Job, Setting
 from evalharness.releases.judging import several_models
 from evalharness.releases.record import Release, stored_releases
-from evalharness.releases.verdict import stored_verdict
+from evalharness.releases.verdict import ReleaseVerdict
 
 _MOST_MISTAKES = 8
 _SCRIPTED = ("scripted/", "mockllm/")
@@ -57,7 +57,7 @@ class Checked:
     def notes(self) -> Iterator[Reason]:
         """What a reader of the verdict might otherwise take for granted."""
         if self.previous:
-            last = stored_verdict(self.previous)
+            last = ReleaseVerdict.stored_in(self.previous.path)
             word = last.verdict if last else "absent"
             yield Reason.of("after_release", release=self.previous.id, verdict=word)
         tasks = [job.task for job in self.jobs]

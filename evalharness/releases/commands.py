@@ -11,11 +11,13 @@ from evalharness.core.commands import (
     CheckOptions,
     CheckReportOptions,
     GateOptions,
+    Inputs,
+    ModelInputs,
     ReportOptions,
     SignOptions,
     VerifyOptions,
+    Workers,
 )
-from evalharness.core.options import Options
 from evalharness.core.run import Run
 from evalharness.releases.options import PackOptions
 from evalharness.releases.packing import is_pack, unpacked, write_pack
@@ -24,7 +26,7 @@ from evalharness.reviews.options import ReviewOptions
 from evalharness.store.outputs import check_destination
 
 if TYPE_CHECKING:
-    from evalharness.decide.verdict import Verdict
+    from evalharness.decide import Verdict, Verification
 
 _OF_A_RUN = ("policy", "replay", "model", "by", "data", "test_data", "task", "arguments")
 
@@ -51,10 +53,6 @@ def _subject(options: CheckOptions) -> Iterator[Release | None]:
         yield release
 
 
-def _given(options: Options) -> dict[str, Any]:
-    return options.given(type(options))
-
-
 @checked
 def load_release(release: Path | str = "latest", log_dir: Path | str | None = None) -> Release:
     """A stored release, as it now stands on disk."""
@@ -71,44 +69,39 @@ def gate(options: GateOptions) -> "Verdict | Any":
 
     The evidence is verified first, and the verdict is stored beside it.
     """
-    from evalharness.decide import gating
+    from evalharness.decide.gating import gate_run
     from evalharness.releases.judging import gate_release
 
     with _subject(options) as release:
-        return (
-            gate_release(release, lambda _: options) if release else gating.gate(**_given(options))
-        )
+        return gate_release(release, lambda _: options) if release else gate_run(options)
 
 
 @takes(VerifyOptions, "run", "replay", "key")
-def verify(options: VerifyOptions) -> Any:
+def verify(options: VerifyOptions) -> "Verification":
     """Check every digest, figure and opening of a run or a release, and say what could not be.
 
     `key` is the signer's public key. `replay` refits a run's learners from the data.
     """
+    from evalharness.decide.verification.verify import verify_run
+    from evalharness.releases.verifying import verify_release
+
     with _subject(options) as release:
         if release:
-            from evalharness.releases.verifying import verify_release
-
             return verify_release(release, options, options.key)
-    from evalharness.decide.verification.verify import verify as of_run
-
-    return of_run(**_given(options))
+    given, used = options.given(ModelInputs, Workers), (*Inputs.model_fields, "observer")
+    if not options.replay and (idle := [key for key in given if given[key] and key not in used]):
+        raise InputError(f"Only a replay uses {listed(idle)}. Add --replay.")
+    return verify_run(options.run, options, options.key, options if options.replay else None)
 
 
 @takes(SignOptions, "run", "key")
 def sign(options: SignOptions) -> Path:
     """Verify a run or a release, sign it and its verdict, and return the attestation's path."""
+    from evalharness.decide.signing import sign_run
+    from evalharness.releases.verifying import sign_release
+
     with _subject(options) as release:
-        if release and release.is_packed:
-            raise InputError("A packed file is not changed. Sign the release, then pack it again.")
-        if release:
-            from evalharness.releases.verifying import sign_release
-
-            return sign_release(release, options)
-    from evalharness.decide import signing
-
-    return signing.sign(**_given(options))
+        return sign_release(release, options) if release else sign_run(options)
 
 
 @takes(ReportOptions, "run", "out", "format")
@@ -121,22 +114,20 @@ def report(options: ReportOptions) -> Path:
     cells, row numbers and the command line.
     """
     from evalharness.releases.reporting import report_release
-    from evalharness.reports import reporting
+    from evalharness.reports.reporting import report_run
 
     with _subject(options) as release:
-        return report_release(release, options) if release else reporting.report(**_given(options))
+        return report_release(release, options) if release else report_run(options)
 
 
 @takes(CheckReportOptions, "run", "file")
-def check_report(options: CheckReportOptions) -> Any:
+def check_report(options: CheckReportOptions) -> "Verification":
     """Verify a run or a release, write its report again in memory, and compare that with `file`."""
     from evalharness.releases.reporting import check_release_report
-    from evalharness.reports import checking
+    from evalharness.reports.checking import check_run_report
 
     with _subject(options) as release:
-        if release:
-            return check_release_report(release, options)
-    return checking.check_report(**_given(options))
+        return check_release_report(release, options) if release else check_run_report(options)
 
 
 @takes(ReviewOptions, "run")
@@ -152,7 +143,7 @@ def review(options: ReviewOptions) -> Run:
         done = [task for task in read_release(folder).tasks if task.state == "done"]
         runs = "".join(f"\n{task.name}: {task.place or task.run}" for task in done)
         raise InputError(f"{folder.name} is a release. Name the run of one of its tasks.{runs}")
-    return reviewing.review(**_given(options))
+    return reviewing.review(options)
 
 
 @takes(PackOptions, "run", "out")

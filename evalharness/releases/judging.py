@@ -3,32 +3,27 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 
-from evalharness.core import ALPHA, InputError, listed
+from evalharness.core import InputError, listed
 from evalharness.core.commands import CheckOptions
 from evalharness.core.errors import counted
-from evalharness.core.policy import VERDICT_FILE
 from evalharness.core.reason import Reason
 from evalharness.decide.gating import keep_verdict, verdict_on
 from evalharness.decide.named_code import load_scorers
+from evalharness.decide.verdict import Word
 from evalharness.decide.verification.integrity import inspect_run
 from evalharness.releases.record import Entry, Release
-from evalharness.releases.verdict import ReleaseVerdict, TaskVerdict, gravest, stored_verdict
-from evalharness.store import DamagedRun, read_run
-from evalharness.store.folder import write_atomically
+from evalharness.releases.verdict import ReleaseVerdict, TaskVerdict, gravest
+from evalharness.store import read_run
 from evalharness.store.ledger import ledger_of
 
 
-def gate_release(
-    release: Release, options_for: Callable[[Entry], CheckOptions], keep: bool = True
-) -> ReleaseVerdict:
+def gate_release(release: Release, options_for: Callable[[Entry], CheckOptions]) -> ReleaseVerdict:
     """Every task is judged last of all, so that each knows of the others' looks."""
-    tasks = [judge_task(release, one, options_for(one), keep) for one in release.tasks]
+    tasks = [judge_task(release, one, options_for(one), keep=True) for one in release.tasks]
     verdict = conclude(release, tasks)
-    if keep and _is_news(verdict, release):
-        write_atomically(release.path / VERDICT_FILE, verdict.model_dump_json(indent=2).encode())
+    keep_verdict(verdict, release.path)
     return verdict
 
 
@@ -41,12 +36,12 @@ def judge_task(release: Release, task: Entry, options: CheckOptions, keep: bool)
     folder = release.folder_of(task)
     found = inspect_run(folder.resolve(), folder.parent, ledger_named(folder, options))
     try:
-        verdict = verdict_on(found, (policy_name(release, task), task.policy_text), options)
+        verdict = verdict_on(found, (f"{release.file}, {task.name}", task.policy_text), options)
     except InputError as error:
         return _unjudged(task, Reason.of("unverifiable", words=str(error)))
     # A stored run has a life of its own, and perhaps a signed verdict.
     if keep and task.command != "stored":
-        keep_verdict(verdict, found)
+        keep_verdict(verdict, found.folder)
     return TaskVerdict(name=task.name, **dict(verdict))
 
 
@@ -56,12 +51,8 @@ def without_results(release: Release, task: Entry) -> TaskVerdict | None:
         return None
     if task.state == "failed":
         return _unjudged(task, Reason.of("task_failed", words=task.error or ""))
-    found = _unjudged(
-        task, Reason.of("task_not_run" if release.objections else f"task_{task.state}")
-    )
-    return (
-        found.model_copy(update={"verdict": "inconclusive"}) if task.state == "skipped" else found
-    )
+    why = Reason.of("task_not_run" if release.objections else f"task_{task.state}")
+    return _unjudged(task, why, "inconclusive" if task.state == "skipped" else "invalid")
 
 
 def ledger_named(folder: Path, options: CheckOptions) -> Path | str | None:
@@ -70,10 +61,6 @@ def ledger_named(folder: Path, options: CheckOptions) -> Path | str | None:
         if options.ledger and ledger_of(read_run(folder), options.ledger):
             return options.ledger
     return None
-
-
-def policy_name(release: Release, task: Entry) -> str:
-    return f"{release.file}, {task.name}"
 
 
 def conclude(release: Release, tasks: list[TaskVerdict]) -> ReleaseVerdict:
@@ -90,7 +77,6 @@ def conclude(release: Release, tasks: list[TaskVerdict]) -> ReleaseVerdict:
         grounds=[*_error_rates(tasks), *release.notes],
         tasks=tasks,
         digest=release.digest,
-        time=datetime.now(UTC),
     )
 
 
@@ -110,32 +96,18 @@ def _error_rates(tasks: list[TaskVerdict]) -> Iterator[Reason]:
         yield Reason.of(
             "error_rates",
             checks=counted(len(alphas), "check"),
-            passes=50 * max(alphas, default=ALPHA),
+            passes=50 * max(alphas),
             fails=min(50 * sum(alphas), 100),
         )
 
 
-def _unjudged(task: Entry, why: Reason) -> TaskVerdict:
+def _unjudged(task: Entry, why: Reason, verdict: Word = "invalid") -> TaskVerdict:
     policy = task.policy
     return TaskVerdict(
         name=task.name,
-        verdict="invalid",
+        verdict=verdict,
         objections=[why],
         run=task.run if task.state == "done" else None,
         candidate=policy.candidate,
         baseline=policy.baseline,
-        time=datetime.now(UTC),
     )
-
-
-def _is_news(verdict: ReleaseVerdict, release: Release) -> bool:
-    """A reviewer who has no ledger must not undo the verdict that was handed over."""
-    with suppress(DamagedRun):
-        if stored := stored_verdict(release):
-            is_blind = any(task.ledger and task.test_looks is None for task in verdict.tasks)
-            return not is_blind and timeless(stored) != timeless(verdict)
-    return True
-
-
-def timeless(verdict: ReleaseVerdict) -> str:
-    return verdict.model_dump_json(exclude={"time": True, "tasks": {"__all__": {"time"}}})

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from evalharness.core import InputError
 from evalharness.releases.record import Release, stored_releases
-from evalharness.releases.verdict import ReleaseVerdict, stored_verdict
+from evalharness.releases.verdict import ReleaseVerdict
 from evalharness.store import read_run
 from evalharness.store.logs import list_runs
 from evalharness.store.reviewed import ON_A_JUDGES_WORD, labels_elsewhere
@@ -17,7 +17,7 @@ def with_verdicts(log_dir: Path | str | None) -> list[tuple[Release, ReleaseVerd
     for release in stored_releases(log_dir):
         verdict = None
         with suppress(InputError):
-            verdict = stored_verdict(release)
+            verdict = ReleaseVerdict.stored_in(release.path)
         found.append((release, verdict))
     return found
 

@@ -2,40 +2,35 @@
 
 import json
 import uuid
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import cached_property
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
 from evalharness.core import InputError, listed
 from evalharness.core.commands import CheckOptions, CheckReportOptions, ReportOptions
-from evalharness.core.version import code_version
 from evalharness.decide import Check
-from evalharness.layout import decisions
-from evalharness.layout.charts.bounds import against_bounds
+from evalharness.layout.charts.bounds import against_bounds, gravest
 from evalharness.releases import layout
 from evalharness.releases.record import Release
 from evalharness.releases.verdict import ReleaseVerdict
-from evalharness.releases.verifying import standing
+from evalharness.releases.verifying import standing, verify_release
 from evalharness.reports import document as blocks
-from evalharness.reports.about import About
-from evalharness.reports.checking import ReportCheck, differences, stamp_in
-from evalharness.reports.dossier import Dossier, FailedVerification
+from evalharness.reports.checking import ReportCheck, compared, stamp_in
+from evalharness.reports.dossier import Dossier
 from evalharness.reports.formats import FORMATS, cyclonedx, html, markdown, model_card
-from evalharness.reports.reporting import format_of, tools
+from evalharness.reports.privacy import WITHHELD, rewritten
+from evalharness.reports.reporting import blank_stamp
 from evalharness.reports.sections import annex, method, summary
 from evalharness.reports.stamp import Stamp
 from evalharness.store import read_run
-from evalharness.store.outputs import check_destination, write_output
+from evalharness.store.outputs import write_output
 
 _MOST_REASONS = 5
 _TOLD_FIRST = ("scripted", "opened_first", "other_candidates", "tried_before", "other_demands")
-
-
-class ReleaseReportCheck(ReportCheck):
-    subject = "release"
 
 
 @dataclass
@@ -52,12 +47,12 @@ class Brief:
         found = {}
         for task, judged in zip(self.release.tasks, self.verdict.tasks, strict=True):
             if task.state == "done":
+                run = read_run(self.release.folder_of(task))
                 stamp = self.stamp.model_copy(
                     update={"digest": task.digest, "looks": judged.test_looks}
                 )
-                found[task.name] = Dossier(
-                    read_run(self.release.folder_of(task)), stamp, self.inputs
-                )
+                stamp.scorers_unchecked &= any(one.source for one in run.metrics.values())
+                found[task.name] = Dossier(run, stamp, self.inputs)
                 found[task.name].verdict = judged.of_run
         return found
 
@@ -66,6 +61,11 @@ class Brief:
         return self.stamp.about.name or self.release.name
 
     def concealed(self, content: Any) -> Any:
+        """A task's error may quote the data, as a model's may."""
+        for error in (
+            [] if self.stamp.details else filter(None, (x.error for x in self.release.tasks))
+        ):
+            content = rewritten(content, methodcaller("replace", error, WITHHELD))
         for dossier in self.dossiers.values():
             content = dossier.concealed(content)
         return content
@@ -82,48 +82,28 @@ class Brief:
 
 
 def report_release(release: Release, options: ReportOptions) -> Path:
-    out = Path(options.out)
-    name = options.format or format_of(out)
-    kept = FORMATS[name].about
-    if name not in WRITERS:
-        raise InputError(f"The format {name} is for a single run. Choose from: {listed(WRITERS)}.")
-    about = About.read(options.about) if options.about else About()
+    stamp = blank_stamp(options)
+    if not (write := WRITERS.get(stamp.format)):
+        raise InputError(
+            f"The format {stamp.format} is for a single run. Choose from: {listed(WRITERS)}."
+        )
     verdict, verification = standing(release, options, options.key)
-    check_destination(out, dict(options))
-    stamp = Stamp(
-        format=name,
-        digest=release.digest,
-        file=out.name,
-        tools=tools(),
-        version=code_version(),
-        written=datetime.now(UTC).date(),
-        about=About(**about.model_dump(include=kept)),
-        details=options.details,
-        signed=verification.signed,
-    )
-    write_output(out, WRITERS[name](Brief(release, verdict, stamp, options)).encode())
-    return out
+    stamp.fill(release.digest, verification)
+    return write_output(Path(options.out), write(Brief(release, verdict, stamp, options)).encode())
 
 
 def check_release_report(release: Release, options: CheckReportOptions) -> ReportCheck:
     text, stamp = stamp_in(options.file)
-    try:
-        verdict, verification = standing(release, options, options.key)
-    except FailedVerification as failure:
-        return ReleaseReportCheck(**dict(failure.verification))
-    faults = ["it is not of this release as it now stands"]
-    if stamp.digest == release.digest and stamp.format in WRITERS:
-        faults = list(
-            differences(text, WRITERS[stamp.format](Brief(release, verdict, stamp, options)))
-        )
-        if faults and (stamp.tools, stamp.version) != (tools(), code_version()):
-            faults.append(f"other code wrote it ({stamp.tools}), so check it with that")
-    checks = [*verification.checks, Check.of("report", faults, "It is what this release gives.")]
-    if stamp.signed and not verification.signed:
-        checks.append(Check.skipped("signer", "The report says that it is signed: give --key."))
-    if stamp.about.model_dump(exclude_defaults=True):
-        checks.append(Check.skipped("statements", "Purpose and sign-off are their author's word."))
-    return ReleaseReportCheck(run=release.id, checks=checks)
+    verification = verify_release(release, options, options.key)
+    if not verification.ok:
+        return ReportCheck.after(verification)
+    verdict = ReleaseVerdict.stored_in(release.path)
+    if not (verdict and stamp.digest == release.digest and stamp.format in WRITERS):
+        fault = "it is not of this release as it now stands"
+        return ReportCheck.after(verification, Check.of("report", [fault], ""))
+    true = WRITERS[stamp.format](Brief(release, verdict, stamp, options))
+    figures = {f"the figure of {name}": rule.estimate for name, rule in verdict.named_rules}
+    return compared(text, true, stamp, verification, [verdict.verdict], figures)
 
 
 def _document(brief: Brief) -> blocks.Document:
@@ -134,7 +114,7 @@ def _document(brief: Brief) -> blocks.Document:
     ]
     whole: list[blocks.Block] = [
         layout.tasks(release, brief.verdict),
-        layout.scorecard(brief.verdict)._replace(title="Rules"),
+        brief.verdict.table._replace(title="Rules"),
     ]
     whole += [blocks.Heading("What the verdict rests on"), blocks.Bullets(brief.verdict.notes)]
     said = [list(annex.statements(one)) for one in list(brief.dossiers.values())[:1]]
@@ -160,21 +140,14 @@ def _scorecard(brief: Brief) -> Iterator[blocks.Block]:
     ]
     yield blocks.Banner(verdict.verdict, verdict.headline, lines, [x for x in lists if x[1]])
     yield summary.statements(brief.stamp.about)
-    caption, rows = layout.drawn_rules(verdict)
-    if rows:
-        yield blocks.Chart(
-            caption, against_bounds(rows, width=blocks.PAGE_WIDTH), layout.scorecard(verdict)
-        )
+    caption, rules = gravest(verdict.named_rules)
+    if rules:
+        yield blocks.Chart(caption, against_bounds(rules, width=blocks.PAGE_WIDTH), verdict.table)
     sure = ["A rule passes only if its whole range clears the bound."]
     sure += [
         one.sentence() for one in verdict.grounds if one.code in ("error_rates", "release_lock")
     ]
-    yield blocks.Columns(
-        [
-            [blocks.Heading("How sure it is"), blocks.Bullets(sure)],
-            [blocks.Heading("What was not tested"), blocks.Bullets(list(_untested(brief)))],
-        ]
-    )
+    yield summary.limits(sure, _untested(brief))
 
 
 def _untested(brief: Brief) -> Iterator[str]:
@@ -197,7 +170,7 @@ def _chapter(dossier: Dossier) -> Iterator[blocks.Block]:
     yield blocks.Note(f"Run {dossier.run.id}")
     yield from (one for one in summary.page(dossier) if not isinstance(one, blocks.Facts))
     if dossier.verdict and len(dossier.verdict.rules) > summary.MOST_RULES:
-        yield decisions.rules(dossier.verdict.rules)._replace(title="Policy")
+        yield dossier.verdict.table._replace(title="Policy")
     yield from [blocks.Heading("Data and splits"), *method.data(dossier)]
     yield from [blocks.Heading("Isolation and findings"), *method.isolation(dossier)]
 
@@ -214,12 +187,13 @@ def _checking(brief: Brief) -> Iterator[blocks.Block]:
 
 
 def _model_card(brief: Brief) -> str:
-    results = [model_card.result_of(one) for one in brief.dossiers.values()]
-    name = brief.concealed(brief.release.candidate or brief.release.name)
-    for task, result in zip(brief.dossiers, results, strict=True):
-        result["dataset"]["name"] += f" ({task})"
+    """The Hub credits a figure to the model that it stands under, and tasks may test several."""
+    results = defaultdict(list)
+    for task, dossier in brief.dossiers.items():
+        results[brief.concealed(dossier.subject.name)].append(one := model_card.result_of(dossier))
+        one["dataset"]["name"] += f" ({task})"
     card = _document(brief)._replace(title=f"Model card: {brief.title}")
-    return model_card.with_header(name, brief.concealed(results), card, brief.stamp.token)
+    return model_card.with_header(brief.concealed(results), card, brief.stamp.token)
 
 
 def _parts(brief: Brief, name: str) -> dict[str, Any]:

@@ -1,21 +1,15 @@
 """A release's one verdict, made of its tasks'."""
 
 from collections.abc import Iterable
-from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import Field, computed_field
+from pydantic import computed_field
 
-from evalharness.core import Result, listed
+from evalharness.core import listed
 from evalharness.core.errors import counted
-from evalharness.core.policy import VERDICT_FILE
-from evalharness.core.reason import Reason
-from evalharness.core.version import code_version
-from evalharness.decide.verdict import EXIT_CODES, Verdict
-from evalharness.releases.record import Release
-from evalharness.store import DamagedRun
+from evalharness.decide.verdict import Case, Decision, RuleResult, Verdict, Word
+from evalharness.layout.table import Table, table, tag
 
-Word = Literal["pass", "fail", "inconclusive", "invalid"]
 GRAVEST_FIRST: tuple[Word, ...] = ("invalid", "fail", "inconclusive", "pass")
 
 
@@ -29,20 +23,15 @@ class TaskVerdict(Verdict):
         return Verdict(**{key: value for key, value in self if key != "name"})
 
 
-class ReleaseVerdict(Result):
+class ReleaseVerdict(Decision):
+    """Its objections are to the release as a whole. A task's own are with the task."""
+
+    subject = "release"
     release: str
     name: str
-    verdict: Word
-    candidate: str | None = None
-    baseline: str | None = None
-    objections: list[Reason] = []
-    """To the release as a whole. A task's own are with the task."""
-    grounds: list[Reason] = []
     tasks: list[TaskVerdict]
     digest: str
     """Of the record that was judged."""
-    time: datetime
-    version: str = Field(default_factory=code_version)
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -55,14 +44,17 @@ class ReleaseVerdict(Result):
         told = [f"{listed(names)}: {reason}" for reason, names in tasks.items()]
         return [one.sentence() for one in self.objections] + told
 
-    @computed_field  # type: ignore[prop-decorator]
     @property
-    def notes(self) -> list[str]:
-        return [one.sentence() for one in self.grounds]
+    def title(self) -> str:
+        return f"Release {self.release}"
 
     @property
-    def exit_code(self) -> int:
-        return EXIT_CODES[self.verdict]
+    def basis(self) -> str:
+        return self.digest
+
+    @property
+    def is_blind(self) -> bool:
+        return any(task.is_blind for task in self.tasks)
 
     @property
     def headline(self) -> str:
@@ -81,6 +73,38 @@ class ReleaseVerdict(Result):
         """What a later gate must find for this verdict to stand."""
         return [self.digest, self.verdict, *((one.verdict, one.test_looks) for one in self.tasks)]
 
+    @property
+    def table(self) -> Table:
+        """The scorecard."""
+        rows = []
+        for task in self.tasks:
+            rows += [
+                [task.name, one.name, tag(one.outcome), one.estimate, one.worst_case, one.needs]
+                for one in task.rules
+            ] or [[task.name, "not judged", tag(task.verdict), None, None, None]]
+        notes = []
+        if any(rule.is_relative for _, rule in self.named_rules):
+            notes.append(
+                "Where a rule compares two models, the figure is candidate minus baseline."
+            )
+        if staged := [x.name for x in self.tasks if any(one.code == "stages" for one in x.grounds)]:
+            notes.append(
+                f"Tested in stages, which stop once the verdict is settled: {listed(staged)}."
+            )
+        header = ["Task", "Rule", "Outcome", "Figure", "Worst case", "Must lie"]
+        return table(header, rows, "scorecard", notes=notes)
+
+    @property
+    def named_rules(self) -> list[tuple[str, RuleResult]]:
+        return [(f"{task.name}: {one.name}", one) for task in self.tasks for one in task.rules]
+
+    @property
+    def suites(self) -> dict[str, list[Case]]:
+        """One for each task, after one for the whole."""
+        whole: Case = (self.name, self.verdict, " ".join([self.headline, *self.reasons]))
+        tasks = {f"task {task.name}": task.cases for task in self.tasks}
+        return {f"evalharness release {self.release}": [whole]} | tasks
+
     def rows(self) -> list[dict[str, Any]]:
         return [
             {"task": task.name} | row
@@ -91,15 +115,3 @@ class ReleaseVerdict(Result):
 
 def gravest(verdicts: Iterable[Word]) -> Word:
     return min(verdicts, key=GRAVEST_FIRST.index, default="invalid")
-
-
-def stored_verdict(release: Release) -> ReleaseVerdict | None:
-    """As it was stored. `verify` says whether it still holds."""
-    try:
-        return ReleaseVerdict.model_validate_json((release.path / VERDICT_FILE).read_bytes())
-    except FileNotFoundError:
-        return None
-    except ValueError as error:
-        raise DamagedRun(
-            f"Release {release.id} has a damaged {VERDICT_FILE}. Gate it again."
-        ) from error

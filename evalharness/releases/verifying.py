@@ -11,23 +11,18 @@ from evalharness.core.policy import VERDICT_FILE
 from evalharness.decide import attestation
 from evalharness.decide.named_code import load_scorers
 from evalharness.decide.verification.integrity import Inspection, guarded, inspect_run
-from evalharness.decide.verification.results import OUTDATED, Check, Verification
+from evalharness.decide.verification.results import Check, Verification
 from evalharness.decide.verification.verdicts import MISWORDED, check_against, is_as_worded
 from evalharness.releases.file import ReleaseFile
-from evalharness.releases.judging import conclude, ledger_named, timeless, without_results
+from evalharness.releases.judging import conclude, ledger_named, without_results
 from evalharness.releases.record import Entry, Release, read_release
-from evalharness.releases.verdict import ReleaseVerdict, TaskVerdict, stored_verdict
-from evalharness.reports.dossier import FailedVerification
+from evalharness.releases.verdict import ReleaseVerdict, TaskVerdict
 from evalharness.store.folder import RECORD, RELEASE
-
-
-class ReleaseVerification(Verification):
-    subject = "release"
 
 
 def verify_release(
     release: Release, options: CheckOptions, key: Path | str | None = None
-) -> ReleaseVerification:
+) -> Verification:
     load_scorers(options.scorers)
     checks = guarded("record", lambda: [_check_record(release)])
     found: dict[str, Inspection] = {}
@@ -44,38 +39,33 @@ def verify_release(
     if not any(check.failed for check in checks):
         checks += guarded("verdict", lambda: [_check_verdict(release, found, options)])
     checks += attestation.check_signature(release.path, key, _check_statement)
-    return ReleaseVerification(run=release.id, checks=checks)
+    return Verification(subject="release", run=release.id, checks=checks)
 
 
 def standing(
     release: Release, options: CheckOptions, key: Path | str | None = None
-) -> tuple[ReleaseVerdict, ReleaseVerification]:
+) -> tuple[ReleaseVerdict, Verification]:
     """The stored verdict, if it is the one that a gate would give now. Nothing else goes out."""
-    found = verify_release(release, options, key)
-    if not found.ok:
-        raise FailedVerification(found)
+    found = verify_release(release, options, key).required()
     check = next(check for check in found.checks if check.name == "verdict")
-    if check.status != "passed" or not (verdict := stored_verdict(release)):
+    if check.status != "passed" or not (verdict := ReleaseVerdict.stored_in(release.path)):
         raise InputError(f"The verdict on release {release.id} is not confirmed. {check.reason}")
     return verdict, found
 
 
 def sign_release(release: Release, options: SignOptions) -> Path:
+    if release.is_packed:
+        raise InputError("A packed file is not changed. Sign the release, then pack it again.")
     private = attestation.read_key(options.key, private=True)
     verdict = standing(release, options)[0]
-    of = {task.name: task.of_positive for task in verdict.tasks}
-    outcomes = {
-        f"{row['task']}: {row.get('rule', 'it is judged')}{of[row['task']]}": row["outcome"]
-        for row in verdict.rows()
-    }
-    outcomes |= {"the evidence is valid": "invalid"} if verdict.objections else {}
-    statement = attestation.stated_result(
-        _subjects(release),
-        {"policy": release.policy},
-        verdict.verdict,
-        [name for name, outcome in outcomes.items() if outcome == "pass"],
-        [name for name, outcome in outcomes.items() if outcome != "pass"],
-    )
+    tests = [
+        (f"{task.name}: {row.get('rule', 'it is judged')}{task.of_positive}", row["outcome"])
+        for task in verdict.tasks
+        for row in task.rows() or [{"outcome": task.verdict}]
+    ]
+    tests += [attestation.INVALID] * bool(verdict.objections)
+    configuration = {"policy": release.policy}
+    statement = attestation.stated_result(_subjects(release), configuration, verdict.verdict, tests)
     return attestation.write_signed(statement, private, release.path)
 
 
@@ -91,7 +81,7 @@ def _check_statement(folder: Path, signed: dict[str, Any], signer: str) -> list[
     release = read_release(folder)
     if signed["subject"] != attestation.described(_subjects(release)):
         return [Check.of("signature", ["the release has changed since it was signed"], "")]
-    result, stored = signed["predicate"]["result"], stored_verdict(release)
+    result, stored = signed["predicate"]["result"], ReleaseVerdict.stored_in(release.path)
     is_same = stored and result == attestation.result_of(stored.verdict)
     faults = [f"it says {result}, which is not the stored verdict"] * (not is_same)
     return [Check.of("signature", faults, f"{signer} signed this very release, as {result}.")]
@@ -126,7 +116,7 @@ def _unchecked(found: dict[str, Inspection]) -> Iterator[Check]:
 
 
 def _check_verdict(release: Release, found: dict[str, Inspection], options: CheckOptions) -> Check:
-    stored = stored_verdict(release)
+    stored = ReleaseVerdict.stored_in(release.path)
     if stored is None:
         return Check.skipped("verdict", "This release has not been gated.")
     if [task.name for task in stored.tasks] != [task.name for task in release.tasks]:
@@ -137,7 +127,7 @@ def _check_verdict(release: Release, found: dict[str, Inspection], options: Chec
     )
     if stored.version == fresh.version:
         faults += [MISWORDED] * (not is_as_worded(stored, release.path / VERDICT_FILE))
-        faults += ["its notes are not the release's"] * (timeless(stored) != timeless(fresh))
+        faults += ["its notes are not the release's"] * (stored.timeless != fresh.timeless)
     checks = {
         task.name: _check_task(release, task, judged, found.get(task.name), options)
         for task, judged in zip(release.tasks, stored.tasks, strict=True)
@@ -145,7 +135,7 @@ def _check_verdict(release: Release, found: dict[str, Inspection], options: Chec
     faults += [f"{name}: {check.reason}" for name, check in checks.items() if check.failed]
     for name, check in () if faults else checks.items():
         if check.status != "passed":
-            told = check.reason if check.reason.startswith(OUTDATED) else f"{name}: {check.reason}"
+            told = check.reason if check.is_outdated else f"{name}: {check.reason}"
             return Check.skipped("verdict", told)
     told = f"The stored verdict, {stored.verdict}, follows from the evidence and the locked file."
     return Check.of("verdict", faults, told)

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
-from evalharness.core import Estimate, InputError
+from evalharness.core import Estimate
 from evalharness.core.commands import Inputs
 from evalharness.core.reason import Reason
 from evalharness.core.run import ModelResult, Run
 from evalharness.decide import (
     Comparison,
     Verdict,
-    Verification,
     evidence_of,
     stored_verdict,
 )
@@ -23,17 +22,6 @@ from evalharness.reports.about import About
 from evalharness.reports.privacy import concealer, rewritten
 from evalharness.reports.stamp import Stamp
 from evalharness.store.migrations import earlier_notes
-
-
-class FailedVerification(InputError):
-    """The run does not hold together, so nothing may be reported from it."""
-
-    def __init__(self, verification: Verification) -> None:
-        self.verification = verification
-        faults = [check.sentence for check in verification.checks if check.failed]
-        named = f"{verification.subject.capitalize()} {verification.run}"
-        lead = f"{named} fails verification, so nothing is written."
-        super().__init__("\n".join([lead, *faults]))
 
 
 @dataclass

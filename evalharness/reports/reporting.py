@@ -5,16 +5,15 @@ from importlib.metadata import version
 from pathlib import Path
 
 from evalharness.core import InputError, __version__, listed
-from evalharness.core.api import takes
 from evalharness.core.commands import CheckReportOptions, ReportOptions
 from evalharness.core.run import Run
 from evalharness.core.version import code_version
 from evalharness.decide import Verification, stored_verdict
 from evalharness.decide.verification.seal import check_ledger
-from evalharness.decide.verification.verify import verify_first
+from evalharness.decide.verification.verify import verify_run
 from evalharness.layout.charts.style import can_draw
 from evalharness.reports.about import About
-from evalharness.reports.dossier import Dossier, FailedVerification
+from evalharness.reports.dossier import Dossier
 from evalharness.reports.formats import FORMATS
 from evalharness.reports.stamp import Stamp
 from evalharness.store import load_complete_run
@@ -22,58 +21,45 @@ from evalharness.store.folder import read_document
 from evalharness.store.outputs import check_destination, write_output
 
 
-@takes(ReportOptions, "run", "out", "format")
-def report(options: ReportOptions) -> Path:
-    """Verify a run, then write its report. Raises `FailedVerification` and writes nothing if
-    the run does not hold together.
-
-    `about` is a TOML file of what only a person can supply. `model` is the one to describe in
-    full. `details` adds what may reveal the data or the machine: fitted rules, quoted cells, row
-    numbers and the command line.
-    """
-    out, about, model = Path(options.out), options.about, options.model
-    name = options.format or format_of(out)
-    chosen = FORMATS[name]
-    statements = About.read(about) if about else About()
+def report_run(options: ReportOptions) -> Path:
+    stamp, model = blank_stamp(options), options.model
     record, verification = verified(options)
-    check_destination(out, dict(options))
     if not record.scored_splits:
         raise InputError(f"Run {record.id} has no figures to report.")
     if model and not record.model(model).metrics:
         raise InputError(f"{model} has no figures in run {record.id}. Name another --model.")
-    unchecked = {
-        one.name
-        for one in verification.checks
-        if one.status == "not checked" and not one.is_outdated
-    }
-    stamp = Stamp(
+    stamp.fill(read_document(record.path)["digest"], verification)
+    stamp.model = record.models.index(record.model(model)) if model else None
+    stamp.looks = check_ledger(record, options.ledger)[1]
+    stamp.verdict_unchecked = verification.skipped("verdict") and bool(stored_verdict(record))
+    dossier = Dossier(record, stamp, options)
+    if options.by and dossier.comparison is None:
+        raise InputError("--by cannot slice a study, a fit, or a metric that needs --scorer.")
+    return write_output(Path(options.out), FORMATS[stamp.format].write(dossier).encode())
+
+
+def blank_stamp(options: ReportOptions) -> Stamp:
+    """What the options alone decide, so that a mistake in them is met before verifying."""
+    out = Path(options.out)
+    name = options.format or _format_of(out)
+    kept = FORMATS[name].about
+    about = About.read(options.about) if options.about else About()
+    check_destination(out, dict(options))
+    return Stamp(
         format=name,
-        digest=read_document(record.path)["digest"],
+        digest="",
         file=out.name,
         tools=tools(),
         version=code_version(),
         written=datetime.now(UTC).date(),
-        about=About(**statements.model_dump(include=chosen.about)),
-        model=record.models.index(record.model(model)) if model else None,
+        about=About(**about.model_dump(include=kept)),
         by=options.by,
         details=options.details,
-        looks=check_ledger(record, options.ledger)[1],
-        signed=verification.signed,
-        scorers_unchecked="own scorers" in unchecked,
-        verdict_unchecked="verdict" in unchecked and stored_verdict(record) is not None,
     )
-    dossier = Dossier(record, stamp, options)
-    if options.by and dossier.comparison is None:
-        raise InputError("--by cannot slice a study, a fit, or a metric that needs --scorer.")
-    content = chosen.write(dossier).encode()
-    write_output(out, content)
-    return out
 
 
 def verified(options: ReportOptions | CheckReportOptions) -> tuple[Run, Verification]:
-    verification = verify_first(options, options.run, options.key)
-    if not verification.ok:
-        raise FailedVerification(verification)
+    verification = verify_run(options.run, options, options.key).required()
     # `latest` may have moved on since it was verified.
     same = verification.run if options.run == "latest" else options.run
     return load_complete_run(same, options.log_dir), verification
@@ -84,7 +70,7 @@ def tools() -> str:
     return f"evalharness {__version__} {charts if can_draw() else 'without charts'}"
 
 
-def format_of(out: Path) -> str:
+def _format_of(out: Path) -> str:
     for name, found in FORMATS.items():
         if out.name.lower().endswith(found.suffixes):
             return name

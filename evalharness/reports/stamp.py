@@ -8,6 +8,7 @@ from typing import Self
 from pydantic import Field
 
 from evalharness.core import Record
+from evalharness.decide import Verification
 from evalharness.reports.about import About
 
 _PREFIX = "evalharness-report:"
@@ -32,6 +33,10 @@ class Stamp(Record):
     signed: bool = False
     scorers_unchecked: bool = False
     verdict_unchecked: bool = False
+
+    def fill(self, digest: str, verification: Verification) -> None:
+        self.digest, self.signed = digest, verification.signed
+        self.scorers_unchecked = verification.skipped("own scorers")
 
     @property
     def token(self) -> str:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core import InputError, ReadOptions, listed
-from evalharness.core.api import takes
 from evalharness.core.digests import digest_of, file_digest
 from evalharness.core.policy import VERDICT_FILE
 from evalharness.core.review import Review
@@ -24,12 +23,7 @@ from evalharness.store.outputs import check_destination, write_output
 from evalharness.store.predictions import intact, read_labels
 
 
-@takes(ReviewOptions, "run")
 def review(options: ReviewOptions) -> Run:
-    """With `items` and `out`, write a blind sheet of replies. With `labels`, take it back.
-
-    The run's judged score is then corrected by those labels, in every command that reads it.
-    """
     if bool(options.labels) == bool(options.items) or bool(options.items) != bool(options.out):
         raise InputError(
             "Give --items N --out FILE.csv to draw a sheet, or --labels FILE to take one back."

@@ -25,12 +25,13 @@ def check_destination(out: Path, given: dict[str, Any], is_data: bool = False) -
         raise InputError(f"{out} {reason}, so it is not written. Name another file.")
 
 
-def write_output(out: Path, content: bytes) -> None:
+def write_output(out: Path, content: bytes) -> Path:
     if out.exists() and not out.is_file():  # such as /dev/stdout, which cannot be replaced
         out.write_bytes(content)
-        return
-    out.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(out.resolve() if out.is_symlink() else out, content)
+    else:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(out.resolve() if out.is_symlink() else out, content)
+    return out
 
 
 def _objection(target: Path, given: dict[str, Any], is_data: bool) -> str | None:

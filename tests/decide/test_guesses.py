@@ -58,6 +58,18 @@ def test_the_common_disease_fails(shared):
     assert (verdict.verdict, verdict.positive) == ("fail", "1")
 
 
+def test_a_first_page_gives_no_figure_of_the_class_that_the_policy_turned_from():
+    old = screening("benign", "malignant")
+    run = evalharness.score(
+        {"old": old, "model": old.assign(prediction="benign")}, metric="sensitivity"
+    )
+    assert gate(run, SENSITIVE, HEAD + 'positive = "malignant"').verdict == "fail"
+    report = evalharness.report(run, run.path.parent / "report.md").read_text()
+    first = report.partition("## Data and splits")[0]
+    assert "sensitivity differs by" not in first
+    assert "The policy's rules take “malignant” as positive instead." in first
+
+
 def test_a_policy_names_the_class_afterwards_and_every_medium_tells_it():
     run = evalharness.score(screening("benign", "malignant"))
     guessed = gate(run, SENSITIVE, HEAD)

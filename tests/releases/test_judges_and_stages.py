@@ -13,7 +13,7 @@ import pytest
 
 import evalharness
 from evalharness import InputError
-from evalharness.releases.layout import to_markdown
+from evalharness.decide import to_markdown
 from evalharness.releases.running import EXAMPLE
 
 pytestmark = pytest.mark.slow

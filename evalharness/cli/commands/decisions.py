@@ -11,7 +11,7 @@ from evalharness.cli.app import Given, command, with_progress
 from evalharness.cli.printing import print_json, print_table, print_written, say, verbatim
 
 if TYPE_CHECKING:
-    from evalharness.decide import Verdict, Verification
+    from evalharness.decide import Verification
 
 _COLOURS = {"pass": "green", "inconclusive": "yellow", "fail": "red", "invalid": "red"}
 _Markdown = Annotated[
@@ -63,40 +63,25 @@ def release(options: Given, json: bool, markdown: _Markdown = None, junit: _Juni
 def _decide(
     judge: Callable, options: Given, json: bool, markdown: Path | None, junit: Path | None
 ) -> NoReturn:
-    from evalharness.cli.releases import print_scorecard
+    from evalharness.cli.verdicts import print_conclusion, print_rules
     from evalharness.core import InputError
-    from evalharness.decide import Verdict, formats
-    from evalharness.releases import layout
+    from evalharness.decide import to_junit, to_markdown
     from evalharness.store.outputs import check_destination, write_output
 
-    files = {to: path for to, path in (("to_markdown", markdown), ("to_junit", junit)) if path}
+    files = {write: path for write, path in ((to_markdown, markdown), (to_junit, junit)) if path}
     if len({path.resolve() for path in files.values()}) < len(files):
         raise InputError(f"--markdown and --junit both name {junit}. Give each its own file.")
     for path in files.values():
         check_destination(path, options)
     verdict = with_progress(judge, **options)
-    is_of_run = isinstance(verdict, Verdict)
-    for to, path in files.items():
-        write_output(path, getattr(formats if is_of_run else layout, to)(verdict).encode())
+    for write, path in files.items():
+        write_output(path, write(verdict).encode())
     if json:
         print_json(verdict)
-        raise Exit(verdict.exit_code)
-    (_print_rules if is_of_run else print_scorecard)(verdict)
-    say(f"\n{verdict.headline}", bold=True, fg=_COLOURS[verdict.verdict])
-    for reason in verdict.reasons:
-        say(f"- {reason}", indent=2)
+    else:
+        print_rules(verdict)
+        print_conclusion(verdict, fg=_COLOURS[verdict.verdict])
     raise Exit(verdict.exit_code)
-
-
-def _print_rules(verdict: "Verdict") -> None:
-    from evalharness.layout.decisions import rules
-
-    say(f"Run {verdict.run}" + (f", policy {verdict.policy.name}" if verdict.policy else ""))
-    for note in verdict.notes:
-        say(note, indent=2)
-    if verdict.rules:
-        say()
-        print_table(rules(verdict.rules))
 
 
 @command("core.commands:VerifyOptions", "verify latest --key release.key.pub")

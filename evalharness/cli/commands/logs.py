@@ -22,7 +22,7 @@ def list_(
     ] = "runs",
 ) -> None:
     """List runs, releases, tasks, learners or scorers."""
-    from evalharness.cli.releases import list_releases
+    from evalharness.cli.verdicts import list_releases
     from evalharness.layout.table import table
 
     if what == "runs":
@@ -52,9 +52,9 @@ def show(
 ) -> None:
     """Show a stored run or release."""
     from evalharness.cli.model_summary import print_model
-    from evalharness.cli.releases import show_release
     from evalharness.cli.summary import print_run
     from evalharness.cli.values import joined
+    from evalharness.cli.verdicts import show_release
     from evalharness.core import InputError
     from evalharness.releases.commands import opened
 

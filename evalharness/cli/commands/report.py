@@ -39,7 +39,7 @@ def report(
 
 
 def _write(out: Path, json: bool, options: Given) -> None:
-    from evalharness.reports import FailedVerification
+    from evalharness.decide import FailedVerification
 
     try:
         path = evalharness.report(out=out, **options)

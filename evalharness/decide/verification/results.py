@@ -1,10 +1,10 @@
 """What `verify` returns."""
 
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import computed_field
+from pydantic import Field, computed_field
 
-from evalharness.core import Record, Result
+from evalharness.core import InputError, Record, Result
 
 OUTDATED = "The stored verdict is from an earlier release's methods, and is out of date."
 
@@ -41,7 +41,7 @@ class Check(Record):
 
 
 class Verification(Result):
-    subject: ClassVar[str] = "run"
+    subject: Literal["run", "release"] = Field("run", exclude=True)
     run: str
     checks: list[Check]
 
@@ -57,6 +57,10 @@ class Verification(Result):
         return any(one.name == "signature" and one.status == "passed" for one in self.checks)
 
     @property
+    def is_outdated(self) -> bool:
+        return any(check.is_outdated for check in self.checks)
+
+    @property
     def exit_code(self) -> int:
         return 0 if self.ok else 4
 
@@ -70,7 +74,31 @@ class Verification(Result):
             told = (
                 f"VERIFIED: the {self.subject} is consistent, and is as the key's holder signed it."
             )
-        return told + f" {OUTDATED}" * any(check.is_outdated for check in self.checks)
+        return told + f" {OUTDATED}" * self.is_outdated
+
+    def skipped(self, name: str) -> bool:
+        """Whether that check could not be made. One that found an earlier method was made."""
+        return any(
+            one.name == name and one.status == "not checked" and not one.is_outdated
+            for one in self.checks
+        )
+
+    def required(self) -> Self:
+        """For a command that must stop on a mismatch."""
+        if not self.ok:
+            raise FailedVerification(self)
+        return self
 
     def rows(self) -> list[dict[str, Any]]:
         return [check.model_dump() for check in self.checks]
+
+
+class FailedVerification(InputError):
+    """The evidence does not hold together, so nothing may be written from it."""
+
+    def __init__(self, verification: Verification) -> None:
+        self.verification = verification
+        faults = [check.sentence for check in verification.checks if check.failed]
+        named = f"{verification.subject.capitalize()} {verification.run}"
+        lead = f"{named} fails verification, so nothing is written."
+        super().__init__("\n".join([lead, *faults]))

@@ -7,7 +7,7 @@ from typing import Any
 
 from evalharness.core import InputError, Record
 from evalharness.core.commands import Inputs
-from evalharness.core.policy import VERDICT_FILE, Bound, Policy
+from evalharness.core.policy import VERDICT_FILE, Policy
 from evalharness.core.reason import Reason
 from evalharness.core.run import Run
 from evalharness.decide.judging import judge, shed_labels
@@ -106,8 +106,7 @@ def _lasting(run: Run, stored: Verdict, fresh: Verdict, dated: list[str]) -> Ite
         yield f"its rules do not give {stored.verdict}"
     for rule in (rule for rule in stored.rules if rule.outcome != "inconclusive"):
         low, high = rule.estimate.low, rule.estimate.high
-        bound = Bound(rule.bound, rule.amount, rule.threshold, rule.is_floor)
-        if low is None or high is None or bound.side(low, high) != _SIDES[rule.outcome]:
+        if low is None or high is None or rule.demand.side(low, high) != _SIDES[rule.outcome]:
             yield f"the interval of {rule.name} does not give {rule.outcome}"
     parts: dict[str, Any] = dict.fromkeys(_SUBJECT, True)
     if stored.rules and fresh.rules:

@@ -1,9 +1,8 @@
 """Rules in different units, each drawn against its own bound."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from evalharness.core import Estimate
 from evalharness.layout.charts.labels import LETTER_WIDTH, fitted
 from evalharness.layout.charts.style import (
     INK,
@@ -21,6 +20,8 @@ from evalharness.layout.charts.style import (
 if TYPE_CHECKING:
     from evalharness.decide import RuleResult
 
+Named = Sequence[tuple[str, "RuleResult"]]
+
 _CAPTION = "Each rule's range against its bound"
 _GRAVEST_FIRST = ("fail", "inconclusive", "pass")
 _MARKS = {
@@ -32,36 +33,22 @@ _ROW_HEIGHT, _HEAD, _WIDE = 42, 0.6, 640
 _LINE_HEIGHT = 15
 
 
-class Bounded(NamedTuple):
-    label: str
-    estimate: Estimate
-    threshold: float
-    is_floor: bool
-    outcome: str
+def gravest(rules: Named, most: int = 30) -> tuple[str, Named]:
+    """The rules to draw, after a caption that says if they are not all."""
+    if len(rules) <= most:
+        return _CAPTION, rules
+    ordered = sorted(rules, key=lambda pair: _GRAVEST_FIRST.index(pair[1].outcome))
+    return f"{_CAPTION} (the gravest {most} of {len(rules):,})", ordered[:most]
 
 
-def drawn_rules(
-    rules: Iterable[tuple[str, "RuleResult"]], most: int = 30
-) -> tuple[str, list[Bounded]]:
-    """A caption, and a row for each labelled rule: for the gravest, if there are many."""
-    every = [
-        Bounded(label, rule.estimate, rule.threshold, rule.is_floor, rule.outcome)
-        for label, rule in rules
-    ]
-    if len(every) <= most:
-        return _CAPTION, every
-    every.sort(key=lambda row: _GRAVEST_FIRST.index(row.outcome))
-    return f"{_CAPTION} (the gravest {most} of {len(every):,})", every[:most]
-
-
-def against_bounds(rows: list[Bounded], *, width: int = WIDTH) -> Spec:
+def against_bounds(rows: Named, *, width: int = WIDTH) -> Spec:
     """Each row has its own scale: the bound is in the middle, the passing side to the right."""
-    data = [_placed(row, index + _HEAD) for index, row in enumerate(rows)]
+    data = [_placed(*row, index + _HEAD) for index, row in enumerate(rows)]
     end = len(rows) + _HEAD
     said = "outcome" if width < _WIDE else "figure"
     is_crowded = any(LETTER_WIDTH * len(one["label"] + one[said]) > width - 24 for one in data)
     pitch = _ROW_HEIGHT + _LINE_HEIGHT * is_crowded
-    for one, label in zip(data, fitted([row.label for row in rows], width - 12), strict=True):
+    for one, label in zip(data, fitted([label for label, _ in rows], width - 12), strict=True):
         below = {"name": 11 / pitch, "words": 1 - 31 / pitch, "line": 1 - 13.5 / pitch}
         one |= {"label": label} | {key: one["top"] + part for key, part in below.items()}
 
@@ -108,16 +95,23 @@ def against_bounds(rows: list[Bounded], *, width: int = WIDTH) -> Spec:
     return chart(f"Rules against their bounds: {told}", layers, width, pitch * end)
 
 
-def _placed(row: Bounded, top: float) -> dict:
-    sign, found = 1 if row.is_floor else -1, row.estimate
-    ends = {"value": found.value, "low": found.low, "high": found.high}
-    gaps = {key: sign * (end - row.threshold) for key, end in ends.items() if is_number(end)}  # type: ignore[operator]
-    reach = max(map(abs, gaps.values()), default=0) or 1
-    needs = f"{'above' if row.is_floor else 'below'} {row.threshold + 0:g}"
+def _placed(label: str, rule: "RuleResult", top: float) -> dict:
+    """The range takes in the worst case, as the verdict does, so that the two never disagree."""
+    found, worst, sign = rule.estimate, rule.worst_case, 1 if rule.is_floor else -1
+
+    def gaps(*ends: float | None) -> list[float]:
+        return [sign * (end - rule.threshold) for end in ends if is_number(end)]  # type: ignore[operator]
+
+    value, span = gaps(found.value), gaps(found.low, found.high)
+    span = span + gaps(*((worst.low, worst.high) if worst else ())) if len(span) == 2 else []
+    reach = max(map(abs, value + span), default=0) or 1
+    if span and worst and worst.value is None:
+        span.append(-reach)
+    ends = {"value": value[:1], "low": sorted(span)[:1], "high": sorted(span)[-1:]}
+    figure = f"{found}, at worst {worst}" if worst else found
     return (
-        dict.fromkeys(ends)
-        | {key: gap / reach for key, gap in gaps.items()}
-        | dict(zip(("colour", "shape"), _MARKS[row.outcome], strict=True))
-        | {"label": row.label, "outcome": row.outcome, "bound": 0}
-        | {"figure": f"{found}, needs {needs}: {row.outcome}", "top": top}
+        {key: end[0] / reach if end else None for key, end in ends.items()}
+        | dict(zip(("colour", "shape"), _MARKS[rule.outcome], strict=True))
+        | {"label": label, "outcome": rule.outcome, "bound": 0, "top": top}
+        | {"figure": f"{figure}, needs {rule.needs}: {rule.outcome}"}
     )

@@ -22,12 +22,16 @@ def model_card(dossier: Dossier) -> str:
     found, name = document(dossier), dossier.concealed(dossier.subject.name)
     title = dossier.concealed(f"Model card: {dossier.about.name or name}")
     card = found._replace(title=title, sections=found.sections[:-1])
-    return with_header(name, [result_of(dossier)], card, dossier.stamp.token)
+    return with_header({name: [result_of(dossier)]}, card, dossier.stamp.token)
 
 
-def with_header(name: str, results: list[dict[str, Any]], card: Document, token: str) -> str:
-    results = [one for one in results if one["metrics"]]
-    index = {"model-index": [{"name": name, "results": results}]} if results else {}
+def with_header(by_model: dict[str, list[dict[str, Any]]], card: Document, token: str) -> str:
+    models = [
+        {"name": name, "results": results}
+        for name, every in by_model.items()
+        if (results := [one for one in every if one["metrics"]])
+    ]
+    index = {"model-index": models} if models else {}
     header = rewritten({"tags": ["evalharness"]} | index, printable)
     front = yaml.safe_dump(header, sort_keys=False, allow_unicode=True)
     return f"---\n{front}---\n\n{to_markdown(card, token)}"

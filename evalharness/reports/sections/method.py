@@ -7,7 +7,7 @@ from evalharness.core import listed
 from evalharness.core.errors import counted
 from evalharness.core.policy import Policy
 from evalharness.core.wording import MADE_ELSEWHERE
-from evalharness.layout import decisions, runs
+from evalharness.layout import runs
 from evalharness.layout.table import table
 from evalharness.reports.document import Block, Bullets, Code, Facts, Note, Text
 from evalharness.reports.dossier import Dossier
@@ -74,7 +74,7 @@ def policy(dossier: Dossier) -> Iterator[Block]:
     used = (verdict and verdict.policy) or dossier.run.policy
     yield Text(phrases.decision(dossier))
     if verdict:
-        yield decisions.rules(verdict.rules)
+        yield verdict.table
         told = [one.sentence for one in verdict.rules if one.outcome == "pass" and one.worst_case]
         yield Bullets([*verdict.reasons, *told, *verdict.notes])
     if used is None:

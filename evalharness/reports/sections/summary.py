@@ -1,13 +1,13 @@
 """The first page, for a reader who is no specialist."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from evalharness.core import listed
 from evalharness.core.finding import gravest_first
 from evalharness.core.policy import rule_name
 from evalharness.decide import Verdict
 from evalharness.layout import decisions
-from evalharness.layout.charts.bounds import against_bounds, drawn_rules
+from evalharness.layout.charts.bounds import against_bounds, gravest
 from evalharness.layout.table import table
 from evalharness.reports import charts
 from evalharness.reports.about import About
@@ -41,17 +41,18 @@ MEANINGS = {
 
 
 def page(dossier: Dossier) -> Iterator[Block]:
-    account = dossier.account
+    account, verdict = dossier.account, dossier.verdict
     yield _decision(dossier)
-    rules = dossier.verdict.rules if dossier.verdict else []
+    caption, rules = gravest(verdict.named_rules if verdict else [], MOST_RULES)
     if rules:
-        caption, rows = drawn_rules(((one.name, one) for one in rules), MOST_RULES)
-        drawn = against_bounds(rows, width=PAGE_WIDTH)
-        shown = {row.label for row in rows}
-        yield Chart(caption, drawn, decisions.rules([one for one in rules if one.name in shown]))
+        instead = decisions.rules([rule for _, rule in rules])
+        yield Chart(caption, against_bounds(rules, width=PAGE_WIDTH), instead)
     yield statements(dossier.about)
     yield Heading("The evidence")
-    yield Text(" ".join(account.story(dossier.split, dossier.subject, bool(dossier.chosen))))
+    story = list(account.story(dossier.split, dossier.subject, bool(dossier.chosen)))
+    if turned := _other_positive(dossier):
+        story.append(f"The policy's rules take “{turned}” as positive instead.")
+    yield Text(" ".join(story))
     beside = list(_reading(dossier))
     if rules:
         yield from beside
@@ -60,12 +61,12 @@ def page(dossier: Dossier) -> Iterator[Block]:
         yield from beside
     else:
         yield Columns([[_ranking(dossier, dossier.run.metric)], beside])
-    yield Columns(
-        [
-            [Heading("How sure it is"), Bullets(list(_certainty(dossier)))],
-            [Heading("What was not tested"), Bullets(list(untested(dossier)))],
-        ]
-    )
+    yield limits(_certainty(dossier), untested(dossier))
+
+
+def limits(sure: Iterable[str], untested: Iterable[str]) -> Columns:
+    lists = {"How sure it is": sure, "What was not tested": untested}
+    return Columns([[Heading(title), Bullets(list(told))] for title, told in lists.items()])
 
 
 def statements(about: About) -> Facts:
@@ -131,6 +132,12 @@ def _caveats(dossier: Dossier) -> Iterator[str]:
     yield from _warnings(dossier, [str(one.facts.get("words")) for one in allowed])
 
 
+def _other_positive(dossier: Dossier) -> str | None:
+    """The rules' positive class, if it is not that of the run's own figures."""
+    ruled = dossier.verdict.positive if dossier.verdict else None
+    return None if ruled == dossier.run.problem.positive else ruled
+
+
 def _is_isolated(dossier: Dossier) -> bool:
     is_sealed = all(model.isolation == "sealed" for model in dossier.account.models)
     return dossier.split == "test" and is_sealed
@@ -142,7 +149,8 @@ def _reading(dossier: Dossier) -> Iterator[Block]:
     ruled = [rule.metric for rule in dossier.verdict.rules] if dossier.verdict else []
     differences = dossier.comparison.differences if dossier.comparison else []
     own = [one for one in differences if one.model == dossier.subject.name] or differences[:1]
-    yield from (Text(one.sentence) for one in own if not ruled or one.metric in ruled)
+    if not _other_positive(dossier):  # or a metric's name would mean two things on one page
+        yield from (Text(one.sentence) for one in own if not ruled or one.metric in ruled)
     for metric in [*dict.fromkeys(ruled or dossier.account.lead_metrics)][:3]:
         yield Note(f"{metric}: {phrases.meaning(run, metric)}")
 

@@ -1,13 +1,12 @@
 """A run opens on its answer."""
 
 from evalharness.core.wording import SPLIT_TITLES
-from evalharness.layout import decisions, runs
-from evalharness.layout.charts.bounds import against_bounds, drawn_rules
+from evalharness.layout import runs
 from evalharness.layout.table import Table
 from evalharness.store.migrations import earlier_notes
-from evalharness.viewer.drawing import broad
 from evalharness.viewer.page import Page, run_address
 from evalharness.viewer.pages.frame import open_run
+from evalharness.viewer.pages.verdict import add_rules
 from evalharness.viewer.tables import linked
 
 
@@ -16,10 +15,7 @@ def overview(page: Page) -> str:
     run, account = shown.run, page.context["account"]
     page.add(runs.findings(run))
     if verdict := page.context["verdict"]:
-        page.add(decisions.rules(verdict.rules))
-        caption, rows = drawn_rules((one.name, one) for one in verdict.rules)
-        if rows:
-            page.chart("bounds", caption, broad(against_bounds), rows)
+        add_rules(page, verdict)
         account = account.against(verdict.baseline) if not shown.faults else account
     if run.status != "complete":
         return "unfinished.html"

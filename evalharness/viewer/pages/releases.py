@@ -4,7 +4,6 @@ from functools import lru_cache
 from pathlib import Path
 
 from evalharness.core.commands import CheckOptions
-from evalharness.layout.charts.bounds import against_bounds
 from evalharness.layout.charts.ranges import Row, intervals
 from evalharness.layout.table import Link, Tag, tag
 from evalharness.releases import layout
@@ -12,10 +11,11 @@ from evalharness.releases.listing import staleness, with_verdicts
 from evalharness.releases.record import Release, read_release
 from evalharness.releases.verdict import ReleaseVerdict
 from evalharness.releases.verifying import verify_release
+from evalharness.store import labels
 from evalharness.store.ledger import ledger_path
-from evalharness.viewer.drawing import broad
 from evalharness.viewer.library import Stamp, stamp_of
 from evalharness.viewer.page import NotFound, Page, address, run_address
+from evalharness.viewer.pages.verdict import add_rules
 from evalharness.viewer.tables import linked
 
 _MOST_RELEASES = 12
@@ -42,20 +42,11 @@ def release(page: Page) -> str:
     found, verdict = next((one for one in known if one[0].id == page.named["id"]), (None, None))
     if found is None:
         raise NotFound(f"There is no release {page.named['id']!r} in {page.library.logs}.")
-    tasks = layout.tasks(found, verdict)
-    here = address(f"/releases/{found.id}")
-    page.add(
-        linked(
-            tasks,
-            (run_address(one.run) if one.run and not one.place else here for one in found.tasks),
-        )
-    )
+    hrefs = (run_address(one.run) if one.run and not one.place else "#" for one in found.tasks)
+    page.add(linked(layout.tasks(found, verdict), hrefs))
     page.show(title=found.name, release=found, verdict=verdict, live=verdict is None, moves=[])
     if verdict:
-        page.add(layout.scorecard(verdict))
-        caption, rows = layout.drawn_rules(verdict)
-        if rows:
-            page.chart("bounds", caption, broad(against_bounds), rows)
+        add_rules(page, verdict)
         faults, doubts = _checked(found.path, _stamp(found))
         page.show(faults=faults, doubts=doubts)
         sound = [
@@ -78,8 +69,9 @@ def _moves(page: Page, verdict: ReleaseVerdict, known: list[ReleaseVerdict]) -> 
 
 def _stamp(found: Release) -> Stamp:
     folders = [found.path, *map(found.folder_of, found.tasks)]
-    files = [file for folder in folders for file in sorted(folder.glob("*.*"))]
-    return stamp_of(*map(str, [*files, ledger_path(None, found.path.parent)]))
+    files = [file for folder in folders for file in sorted(folder.rglob("*.*"))]
+    logs = found.path.parent
+    return stamp_of(*files, *sorted(logs.glob(f"*/{labels.FILE}")), ledger_path(None, logs))
 
 
 @lru_cache(maxsize=32)

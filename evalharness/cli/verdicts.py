@@ -1,25 +1,34 @@
-"""A release in the terminal."""
+"""Verdicts, and the releases that have them, in the terminal."""
 
 from pathlib import Path
+from typing import Any
 
 from evalharness.cli.printing import print_json, print_table, say
+from evalharness.decide.verdict import Decision
 from evalharness.layout.table import table, tag
 from evalharness.releases import layout
 from evalharness.releases.listing import staleness, with_verdicts
 from evalharness.releases.record import Release
-from evalharness.releases.verdict import ReleaseVerdict, stored_verdict
+from evalharness.releases.verdict import ReleaseVerdict
 
 
-def print_scorecard(verdict: ReleaseVerdict) -> None:
-    say(f"Release {verdict.release}")
+def print_rules(verdict: Decision) -> None:
+    say(verdict.title)
     for note in verdict.notes:
         say(note, indent=2)
-    say()
-    print_table(layout.scorecard(verdict))
+    if verdict.table.rows:
+        say()
+        print_table(verdict.table)
+
+
+def print_conclusion(verdict: Decision, **style: Any) -> None:
+    say(f"\n{verdict.headline}", bold=True, **style)
+    for reason in verdict.reasons:
+        say(f"- {reason}", indent=2)
 
 
 def show_release(release: Release, json: bool) -> None:
-    verdict = stored_verdict(release)
+    verdict = ReleaseVerdict.stored_in(release.path)
     stale = verdict and staleness(release, verdict)
     if json:
         waiting: list[dict] = [
@@ -31,7 +40,7 @@ def show_release(release: Release, json: bool) -> None:
         print_json(document | ({"verdict": "stale", "stale": stale} if stale else {}))
         return
     if verdict:
-        print_scorecard(verdict)
+        print_rules(verdict)
     else:
         say(f"Release {release.id}")
     print_table(layout.tasks(release, verdict))
@@ -40,9 +49,7 @@ def show_release(release: Release, json: bool) -> None:
     elif stale:
         say(f"\nSTALE: its verdict was {verdict.verdict}. {stale}", bold=True, fg="red")
     else:
-        say(f"\n{verdict.headline}", bold=True)
-        for reason in verdict.reasons:
-            say(f"- {reason}", indent=2)
+        print_conclusion(verdict)
         if release.is_packed:
             say("That is only what the file says. Check it with `verify --key`.", bold=True)
         say(f"As judged at {verdict.time:%Y-%m-%d %H:%M} UTC; `gate` judges it again.", dim=True)
