@@ -6,12 +6,13 @@ from pydantic import computed_field
 
 from evalharness.core import Estimate, InputError, Record, Result, listed
 from evalharness.core.commands import Inputs
-from evalharness.core.policy import Bound, Policy, Rule
+from evalharness.core.policy import Policy
 from evalharness.core.run import Run
 from evalharness.decide.evidence import Evidence, evidence_of, last_split
 from evalharness.decide.judging import candidate_of
 from evalharness.decide.named_code import load_scorers
-from evalharness.decide.rules import Trial, demands
+from evalharness.decide.rules import Trial
+from evalharness.decide.verdict import RuleResult
 from evalharness.layout.table import Table, table
 from evalharness.runner.doubts import as_read_by
 
@@ -88,19 +89,17 @@ def needs(run: Run, policy: Policy, power: float, inputs: Inputs) -> Needs:
         )
     evidence, split = evidence_of(as_read_by(policy, run), inputs=inputs), last_split(run)
     found = [
-        _need(trial, part, rule, bound, label, power)
+        _need(trial, part, result, power)
         for rule in policy.rules
-        for part, bound, label in demands(evidence, rule)
+        for part, result in trial.results(evidence, rule)
     ]
     cautions = ["Validation figures are optimistic, since tuning used those rows."]
     cautions = cautions * (split != "test")
     return Needs(run=run.id, split=split, power=power, rules=found, cautions=cautions)
 
 
-def _need(
-    trial: Trial, evidence: Evidence, rule: Rule, bound: Bound, label: str | None, power: float
-) -> Need:
-    result = trial.result(evidence, rule, bound, label)
+def _need(trial: Trial, evidence: Evidence, result: RuleResult, power: float) -> Need:
+    bound = result.demand
     value, suits_equals = result.estimate.value, bound.is_relative and bound.side(0, 0) > 0
     return Need(
         rule=result.name,

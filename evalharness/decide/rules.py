@@ -26,12 +26,20 @@ class Trial:
     alpha: float
 
     def judge(self, evidence: Evidence, rule: Rule) -> Iterator[RuleResult]:
+        """Each result, with how much more would settle one that is inconclusive."""
+        for part, result in self.results(evidence, rule):
+            if result.outcome == "inconclusive":
+                result.grounds += self.advice(part, result, self.needed(part, result))
+            yield result
+
+    def results(self, evidence: Evidence, rule: Rule) -> Iterator[tuple[Evidence, RuleResult]]:
+        """Each bound of a rule in each slice, after the evidence that it rests on."""
         absent = evidence.absent(*rule.columns) if isinstance(evidence, PredictionEvidence) else []
-        for part, bound, label in demands(evidence, rule):
-            result = self.result(part, rule, bound, label)
+        for part, bound, label in _demands(evidence, rule):
+            result = self._result(part, rule, bound, label)
             if absent:
                 result.grounds.append(Reason.of("absent_slices", slices=listed(absent)))
-            yield result
+            yield part, result
 
     def needed(
         self,
@@ -44,8 +52,7 @@ class Trial:
 
         Unscored items are supposed to go on at the same rate, and to count against the release.
         """
-        bound = Bound(result.bound, result.amount, result.threshold, result.is_floor)
-        found, worst, best = result.estimate, result.worst_case, None
+        bound, found, worst, best = result.demand, result.estimate, result.worst_case, None
         if found.value is None or found.approximate:
             return None
         truth = found.value if truth is None else truth
@@ -61,7 +68,9 @@ class Trial:
             return None  # some slice has no interval, so nothing shows how fast this one narrows
         return items_needed(found, bound.threshold, self.alpha, power, half, truth)
 
-    def result(self, evidence: Evidence, rule: Rule, bound: Bound, label: str | None) -> RuleResult:
+    def _result(
+        self, evidence: Evidence, rule: Rule, bound: Bound, label: str | None
+    ) -> RuleResult:
         found, worst = self._measure(evidence, rule.metric, bound), None
         outcome, grounds = self._outcome(found, bound)
         models = [self.candidate, self.baseline or ""][: 1 + bound.is_relative]
@@ -74,7 +83,7 @@ class Trial:
             code = "no_worst_case" if worst.value is None else "worst_case"
             words = _EMPTY if found.size[1] == LABELS else evidence.resolution
             grounds.append(Reason.of(code, unscored=unscored, words=words))
-        result = RuleResult(
+        return RuleResult(
             metric=rule.metric,
             bound=bound.key,
             amount=bound.amount,
@@ -87,19 +96,16 @@ class Trial:
             outcome=outcome,
             grounds=grounds,
         )
-        if outcome == "inconclusive" and (needed := self.needed(evidence, result)):
-            result.grounds += self._advice(evidence, result, bound, needed)
-        return result
 
-    def _advice(
-        self, evidence: Evidence, result: RuleResult, bound: Bound, needed: int
-    ) -> list[Reason]:
+    def advice(self, evidence: Evidence, result: RuleResult, needed: int | None) -> list[Reason]:
+        if not needed:
+            return []
         if result.estimate.size[1] != LABELS:
             return [Reason.of("items_needed", needed=needed)]
         if result.worst_case:  # filling in what was drawn comes first
             return []
         problem = cast(PredictionEvidence, evidence).run.problem
-        of_all = self._measure(evidence, judged_name(result.metric, problem), bound)
+        of_all = self._measure(evidence, judged_name(result.metric, problem), result.demand)
         return [labels_needed(result.estimate, needed, of_all, self.alpha)]
 
     def _measure(
@@ -121,8 +127,7 @@ class Trial:
         return "inconclusive", [Reason.of("both_sides")]
 
 
-def demands(evidence: Evidence, rule: Rule) -> Iterator[tuple[Evidence, Bound, str | None]]:
-    """Each bound of a rule in each slice, with the slice's evidence and label."""
+def _demands(evidence: Evidence, rule: Rule) -> Iterator[tuple[Evidence, Bound, str | None]]:
     slices = evidence.slices(*rule.columns) if rule.by else {}
     bounds = rule.on(evidence.scale(rule.metric))
     for label, part in slices.items() if rule.by else [(None, evidence)]:

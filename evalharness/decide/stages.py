@@ -62,16 +62,21 @@ class Referee:
         trial = Trial(policy.candidate or self.run.selected or "", policy.baseline, step.alpha)
         for number, rule in enumerate(policy.rules):
             limits = evidence.scale(rule.metric)[1:]
-            for result in trial.judge(evidence, rule):
-                if course.is_open(question := (number, result.bound, result.slice)):
-                    members = self._members(result)
-                    if result.outcome == "pass" and course.is_too_soon(limits, members):
-                        result.outcome = "inconclusive"
-                        result.grounds = [Reason.of("too_soon", fewest=FEWEST_UNBOUNDED)]
-                    course.hear(question, result.outcome, members)
-                    for figure in filter(None, (result.estimate, result.worst_case)):
-                        self.staging.labelled(figure, stage)
-                    self._keep(question, result)
+            for part, result in trial.results(evidence, rule):
+                if not course.is_open(question := (number, result.bound, result.slice)):
+                    continue
+                needed = trial.needed(part, result) if result.outcome == "inconclusive" else None
+                if not policy.max_items:  # or the verdict has one figure, for a further stage
+                    result.grounds += trial.advice(part, result, needed)
+                members = self._members(result)
+                if result.outcome == "pass" and course.is_too_soon(limits, members):
+                    result.outcome = "inconclusive"
+                    result.grounds = [Reason.of("too_soon", fewest=FEWEST_UNBOUNDED)]
+                course.hear(question, result.outcome, members)
+                for figure in filter(None, (result.estimate, result.worst_case)):
+                    self.staging.labelled(figure, stage)
+                self._results[question] = result
+                self._growth[question] = needed / result.estimate.size[0] if needed else None
         return stage
 
     def replay(self) -> None:
@@ -102,13 +107,6 @@ class Referee:
         else:
             code = "extend" if needed <= room else "extend_beyond"
             yield Reason.of(code, run=self.run.id, needed=needed, room=room)
-
-    def _keep(self, question: tuple, result: RuleResult) -> None:
-        advice = [one for one in result.grounds if one.code == "items_needed"]
-        needed = (float(str(one.facts["needed"])) / result.estimate.size[0] for one in advice)
-        self._results[question], self._growth[question] = result, next(needed, None)
-        if self.policy.max_items:  # the verdict has one figure, which allows for a further stage
-            result.grounds = [one for one in result.grounds if one not in advice]
 
     def _members(self, result: RuleResult) -> np.ndarray | bool:
         if result.slice is None:
