@@ -1,5 +1,6 @@
 """The Typer application, and what every command has in common."""
 
+import gc
 import inspect
 import os
 import sys
@@ -91,6 +92,10 @@ def command(group: str, example: str) -> Callable[[Command], Command]:
 def with_progress(function: Callable[..., Result], *given: Any, **options: Any) -> Result:
     from evalharness.cli.progress import progress_bar
 
+    # Loaded libraries are then never searched for garbage, not even at exit. The user's code has
+    # yet to run, so whatever it leaves open is still closed.
+    if not gc.get_freeze_count():
+        gc.freeze()
     with progress_bar() as observer:
         is_heard = "observer" in inspect.signature(function).parameters
         return function(*given, **options | ({"observer": observer} if is_heard else {}))
@@ -157,6 +162,7 @@ def _report(error: Exception, as_json: bool) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
     app(prog_name="evalharness")

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_info
 from evalharness.core import InputError
 from evalharness.learners import Learner, Search, open_executor, refit, tune, with_grid
 from evalharness.learners.execution import process
+from evalharness.learners.execution.local import start_ahead
 from tests.learners.faulty import Faulty, fits, wait_until
 from tests.learners.tables import messy, named, plain, same_output, tuned
 
@@ -59,6 +60,32 @@ def test_a_worker_keeps_no_rows_of_the_task_before():
             tune([Learner("f", Faulty())], workload, folds, lambda _: 0, executor=executor)
             held += [result for _, result in executor.map(rows_held, workload, [0])]
     assert held == [{40}, {30}]
+
+
+@pytest.fixture
+def no_idle_workers():
+    process.stop_idle()
+    yield
+    process.stop_idle()
+
+
+@pytest.mark.slow
+def test_no_call_waits_for_a_worker_that_is_still_starting(no_idle_workers, monkeypatch):
+    start_ahead(1)
+    monkeypatch.setattr(process, "_START", "import sys; sys.stdin.read()")
+    with open_executor(2) as executor:
+        assert dict(executor.map(lambda _, item: -item, plain(), [1, 2, 3])) == {
+            0: -1,
+            1: -2,
+            2: -3,
+        }
+
+
+def test_a_worker_that_cannot_start_fails_its_call(no_idle_workers, monkeypatch):
+    monkeypatch.setattr(process, "_START", "import os; os._exit(3)")
+    with open_executor(1) as executor:
+        [(_, lost)] = executor.map(lambda *_: 0, plain(), [1])
+    assert lost.reason.startswith("it crashed its worker")
 
 
 def test_a_crash_or_a_hang_fails_alone_even_in_a_shared_job():

@@ -12,15 +12,25 @@ _EAGER = 8
 """Workers started before there is work. More are started when there is enough for them."""
 
 
+def _cores() -> int:
+    from joblib import cpu_count  # knows of affinity and container quotas
+
+    return int(cpu_count())
+
+
+def start_ahead(jobs: int | None) -> None:
+    """Let workers load their libraries on the spare cores, while this process loads its own."""
+    workers = [borrow()]
+    spare = min(_cores() - 1, jobs if jobs and jobs > 0 else _EAGER)
+    for worker in workers + [borrow() for _ in range(min(spare, _EAGER) - 1)]:
+        give_back(worker)
+
+
 class LocalBackend:
     def __init__(self, jobs: int | None, time_limit: float | None, eager: bool = True) -> None:
         self.time_limit = time_limit
         self.workers = [borrow()] if eager else []
-        if jobs is None:
-            from joblib import cpu_count  # knows of affinity and container quotas
-
-            jobs = cpu_count()
-        self.jobs = int(jobs or 1)
+        self.jobs = jobs or _cores()
         self._grow(_EAGER * eager)
 
     def _grow(self, wanted: int) -> None:
@@ -39,9 +49,15 @@ class LocalBackend:
                     with guard:
                         if not waiting:
                             return
-                        index, call = waiting.popleft()
                         if not self.workers[slot].alive:
                             self.workers[slot] = borrow()
+                    # Small work is often done by the others before a new worker has started.
+                    while waiting and not self.workers[slot].started.wait(0.005):
+                        pass
+                    with guard:
+                        if not waiting:
+                            return
+                        index, call = waiting.popleft()
                         busy.add(worker := self.workers[slot])
                     reply = packed(call)
                     if not isinstance(reply, Lost):

@@ -55,6 +55,15 @@ class Worker:
             env=os.environ | ONE_THREAD | {"PYTHONHASHSEED": "0"},
             start_new_session=True,  # Ctrl-C goes to the parent alone, which then ends us
         )
+        self.started = threading.Event()
+        """Set once it has loaded its libraries, or died in the attempt."""
+        threading.Thread(target=self._await_start, daemon=True).start()
+
+    def _await_start(self) -> None:
+        assert self.process.stdout
+        with contextlib.suppress(OSError, ValueError):
+            os.read(self.process.stdout.fileno(), 1)
+        self.started.set()
 
     @property
     def alive(self) -> bool:
@@ -69,6 +78,7 @@ class Worker:
 
         timer = threading.Timer(min(time_limit or 0, threading.TIMEOUT_MAX), expire)
         timer.daemon = True
+        self.started.wait()
         try:
             if self.token != shared.token:
                 self.token = None
@@ -106,6 +116,7 @@ class Worker:
 
     def stop(self) -> int:
         self.kill()
+        self.started.wait()
         for pipe in (self.process.stdin, self.process.stdout):
             with contextlib.suppress(OSError):
                 if pipe:

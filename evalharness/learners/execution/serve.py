@@ -28,6 +28,7 @@ def serve() -> None:
     warnings.simplefilter("ignore")
     _warm_up()
     os.dup2(nowhere, 2)  # only now, so that a broken installation can say what is wrong
+    os.write(replies.fileno(), b".")
     held = None
     while True:
         verb, surroundings, payload = inbox.get()
