@@ -164,7 +164,10 @@ class Measures:
             text = self.written[role][cells.index].rename(cells.name)
             refuse_cells(text[values.isna() & text.str.contains(_ANSWER)], _AS_NUMBERS)
         outside = cells.notna() & ~values.between(low, high)
-        coded = values.isin(self.design.missing or []) | outside & values.isin(CODES)
+        named = values.isin(self.design.missing or [])
+        if role not in ("pre", "post"):  # where an attitude's 0, 8 or 9 is an ordinary value
+            named &= outside | values.isin(CODES) | (values > 2 * values[~named].max())
+        coded = named | outside & values.isin(CODES)
         refuse_cells(cells[outside & ~coded], advice)
         if coded.any():
             codes = listed(f"{code:g}" for code in sorted(set(values[coded])))

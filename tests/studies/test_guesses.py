@@ -118,6 +118,16 @@ def test_a_count_of_claims_that_may_be_a_code(people):
     assert evalharness.study(people, missing=[999]).study.arm("tuned").claims.value == approx(20)
 
 
+@pytest.mark.parametrize("codes", [[8, 9], [0]])
+def test_the_codes_of_an_attitude_are_ordinary_counts_and_accuracies(people, codes):
+    people = each_attitude(people, lambda points: points.clip(0, 99) // 15 + 1)
+    people["claims"], people["accuracy"] = np.resize([5, 8, 9, 20], 300), np.resize([1, 0], 300)
+    people.loc[:5, "post"] = codes[0]
+    arm = evalharness.study(people, scale="1-7", missing=codes).study.arm("tuned")
+    means = people[people["arm"] == "tuned"][["claims", "accuracy"]].mean()
+    assert (arm.n, arm.claims.value, arm.accuracy.value) == approx((98, *means))
+
+
 def test_counts_are_not_percentages(people):
     counts = people.assign(accuracy=people["accuracy"] * 20 - 8 * (people["arm"] == "tuned"))
     with pytest.raises(InputError, match="divide it by all claims"):
