@@ -3,7 +3,7 @@
 import inspect
 from typing import Any, Literal
 
-from evalharness.core import Record, Result, unknown
+from evalharness.core import Record, Result
 from evalharness.core.api import checked
 
 
@@ -23,7 +23,6 @@ class Catalogue(Result):
 @checked
 def catalogue(what: Literal["tasks", "learners", "scorers"]) -> Catalogue:
     """Everything of one kind that is registered, with a line on each."""
-    found: Any
     if what == "tasks":
         import evalharness.builtin  # noqa: F401  (registers them)
         from evalharness.core.task import TASKS
@@ -34,14 +33,13 @@ def catalogue(what: Literal["tasks", "learners", "scorers"]) -> Catalogue:
         return Catalogue(
             entries=[CatalogueEntry(name=name, summary=line) for name, line in lines.items()]
         )
+    found: Any
     if what == "learners":
         from evalharness.learners import LEARNERS as found
-    elif what == "scorers":
+    else:
         from evalharness.scoring.registry import BUILT_IN, SCORERS
 
         found = BUILT_IN | dict(SCORERS)
-    else:
-        raise unknown("catalogue", what, ["tasks", "learners", "scorers"])
     entries = [
         CatalogueEntry(name=name, summary=one.summary, kinds=one.kinds)
         for name, one in found.items()

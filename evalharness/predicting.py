@@ -21,7 +21,6 @@ from evalharness.data.readers.reading import OtherConvention, Reading, Remark, U
 from evalharness.data.readers.table import TypedTable
 from evalharness.learners.saved import reading_of, with_reading
 from evalharness.reports.exports.tables import csv_bytes
-from evalharness.runner.locking import candidate_of
 from evalharness.store import load_complete_run
 from evalharness.store.folder import file_in, writing
 from evalharness.store.outputs import check_destination
@@ -81,7 +80,7 @@ class _Remarks(dict[str, set[str]]):
 
 def _choose(run: Run, name: str | None) -> ModelResult:
     saved = [model.name for model in run.models if model.file]
-    name = name or candidate_of(run)
+    name = name or run.candidate
     model = run.model(name) if name else None
     if model and model.file:
         return model

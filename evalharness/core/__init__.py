@@ -2,7 +2,7 @@
 
 from evalharness.core.analysis import Analysis, Curve, Dendrogram
 from evalharness.core.base import Record, Result
-from evalharness.core.errors import InputError, describe, listed, unknown
+from evalharness.core.errors import InputError, describe, listed, require_known, unknown
 from evalharness.core.estimate import ALPHA, Difference, Estimate, figure
 from evalharness.core.finding import Finding
 from evalharness.core.problem import Problem
@@ -28,5 +28,6 @@ __all__ = [
     "describe",
     "figure",
     "listed",
+    "require_known",
     "unknown",
 ]

@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, Protocol, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
-from evalharness.core.errors import InputError, unknown
+from evalharness.core.errors import InputError, require_known
 from evalharness.core.options import Group, Options, flag_of
 
 P = ParamSpec("P")
@@ -93,9 +93,7 @@ def _signature(model: type[Options], positions: tuple[str, ...], returns: Any) -
 
 def _bound(function: str, shape: Signature, args: tuple, kwargs: dict[str, Any]) -> dict[str, Any]:
     keywords = [name for name, one in shape.parameters.items() if one.kind != one.VAR_POSITIONAL]
-    for name in kwargs:
-        if name not in keywords:
-            raise unknown("option", name, keywords)
+    require_known("option", kwargs, keywords)
     try:
         return shape.bind(*args, **kwargs).arguments
     except TypeError as error:

@@ -1,9 +1,10 @@
 """The errors that a user can cause, and help in wording them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,12 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
         return InputError(f"There is no {what} {name!r}. Did you mean {' or '.join(near)}?")
     choices = f" Choose from: {listed(folded.values(), 30)}." if folded else ""
     return InputError(f"There is no {what} {name!r}.{choices}")
+
+
+def require_known(what: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise unknown(what, name, islice(known, 1000))  # finding the nearest takes time
 
 
 def import_extra(module: str, package: str | None = None) -> Any:

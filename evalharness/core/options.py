@@ -12,7 +12,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import core_schema
 
 from evalharness.core.base import Record
-from evalharness.core.errors import InputError, invalid, unknown
+from evalharness.core.errors import InputError, invalid, require_known
 from evalharness.core.frames import as_pandas
 
 Group = TypeVar("Group", bound="Options")
@@ -92,9 +92,8 @@ class Options(Record):
 
     def __init__(self, /, **given: Any) -> None:
         fields, given = type(self).model_fields, as_pandas(given)
+        require_known("option", given, fields)
         for name, value in given.items():
-            if name not in fields:
-                raise unknown("option", name, fields)
             if type_of(fields[name]) is list:
                 given[name] = _as_list(value)
             elif type_of(fields[name]) in (int, float) and isinstance(value, bool):

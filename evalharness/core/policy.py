@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, model_
 
 from evalharness.core.base import Record
 from evalharness.core.digests import digest_of
-from evalharness.core.errors import InputError, invalid, unknown
+from evalharness.core.errors import InputError, invalid, require_known
 from evalharness.core.estimate import ALPHA
 from evalharness.core.finding import Finding, vouched
 from evalharness.core.reason import Reason
@@ -75,9 +75,7 @@ class _Strict(Record):
     @model_validator(mode="before")
     @classmethod
     def _refuse_misspelt_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise unknown("key", key, cls.model_fields)
+        require_known("key", given if isinstance(given, dict) else (), cls.model_fields)
         return given
 
 

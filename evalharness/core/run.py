@@ -12,6 +12,7 @@ from evalharness.core.base import Record, Result
 from evalharness.core.errors import unknown
 from evalharness.core.estimate import Estimate
 from evalharness.core.finding import Finding
+from evalharness.core.policy import Policy
 from evalharness.core.problem import Problem
 from evalharness.core.provenance import Provenance, Source
 from evalharness.core.reason import Reason
@@ -180,6 +181,15 @@ class Run(Result):
     def selection(self) -> str:
         """Why that model was selected, or why none was."""
         return " ".join(reason.sentence() for reason in self.selected_by)
+
+    @property
+    def locked_policy(self) -> Policy | None:
+        return Policy.parse(self.policy.text) if self.policy else None
+
+    @property
+    def candidate(self) -> str | None:
+        """The model that the locked policy names, or else the selected one."""
+        return ((policy := self.locked_policy) and policy.candidate) or self.selected
 
     @property
     def has_earlier_figures(self) -> bool:

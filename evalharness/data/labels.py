@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 import pandas as pd
 
+from evalharness.core.grouping import grouped
 from evalharness.core.labels import number_meant
 
 _AFFIRMING = {"1", "+1", "+", "true", "t", "yes", "y", "positive", "pos", "present"}
@@ -68,9 +69,7 @@ def same_meaning(found: Iterable[str], known: Iterable[str]) -> dict[str, str]:
 
 
 def _matches(found: Iterable[str], known: set[str], reading: Callable) -> dict[str, str]:
-    alike: dict[object, list[str]] = {}
-    for label in known:
-        alike.setdefault(reading(label), []).append(label)
+    alike = grouped((reading(label), label) for label in known)
     matches = {label: alike.get(reading(label), []) for label in found if label not in known}
     return {label: match[0] for label, match in matches.items() if len(match) == 1}
 

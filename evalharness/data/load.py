@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalharness.core import Finding, InputError, listed
+from evalharness.core import Finding, InputError, ReadOptions, listed
 from evalharness.core.errors import counted
 from evalharness.core.finding import option
 from evalharness.core.run import Column
@@ -44,13 +44,13 @@ from evalharness.data.weights import (
 )
 
 
-def read_source(source: Any, task: Task, like: TypedTable | None = None) -> TypedTable:
+def read_source(source: Any, options: ReadOptions, like: TypedTable | None = None) -> TypedTable:
     if isinstance(source, TypedTable):
         return source
     if isinstance(source, pd.DataFrame):
-        return table_from_frame(source, task, like=like)
+        return table_from_frame(source, options, like=like)
     if isinstance(source, str | Path):
-        return read_table(Path(source), task, like=like)
+        return read_table(Path(source), options, like=like)
     kind = f"{type(source).__module__.partition('.')[0]}.{type(source).__name__}"
     advice = " Give its .collect()." * hasattr(source, "collect")
     raise InputError(

@@ -1,8 +1,7 @@
 """Every kind of model that can stand in an experiment."""
 
-from collections import Counter
-
 from evalharness.core import InputError, listed
+from evalharness.core.grouping import repeated
 from evalharness.runner.experiment import Entrants, Experiment
 from evalharness.runner.fitted import FittedModels
 from evalharness.runner.language_models import LanguageModels
@@ -13,9 +12,9 @@ KINDS: list[type[Entrants]] = [Learners, FittedModels, LanguageModels]
 
 def enter(experiment: Experiment) -> list[Entrants]:
     field = [entrants for kind in KINDS if (entrants := kind(experiment)).models]
-    names = Counter(model.name for entrants in field for model in entrants.models)
+    names = [model.name for entrants in field for model in entrants.models]
     if not names:
         raise InputError("There is no model to run. Name some with --learners or --model.")
-    if repeated := [name for name, count in names.items() if count > 1]:
-        raise InputError(f"More than one model is called {listed(repeated)}. Rename one.")
+    if twice := repeated(names):
+        raise InputError(f"More than one model is called {listed(twice)}. Rename one.")
     return field

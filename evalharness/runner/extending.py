@@ -11,7 +11,6 @@ from evalharness.audits import audit_split
 from evalharness.core import Finding, InputError, listed
 from evalharness.core.commands import Execution, RunOptions
 from evalharness.core.finding import Blocked, gravest_first, vouched
-from evalharness.core.policy import Policy
 from evalharness.core.provenance import Provenance, Source
 from evalharness.core.run import ModelResult, Run
 from evalharness.data import Split
@@ -26,6 +25,7 @@ from evalharness.runner.recording import in_progress, timed
 from evalharness.runner.reopening import scorers_for
 from evalharness.runner.testing import open_in_stages, require_unchanged
 from evalharness.store import file_in, load_complete_run, new_run_folder, save_run
+from evalharness.store.attempts import discarded_on_error
 from evalharness.store.folder import is_unaltered
 from evalharness.store.ledger import Ledger, ledger_of
 from evalharness.store.predictions import intact, split_file
@@ -46,13 +46,10 @@ def extend(options: RunOptions) -> Run:
     run.path, run.created = new_run_folder(earlier.path.parent, run.data.name)
     run.id, run._task, names = run.path.name, task, earlier.openings[0].models
     with open_executor(options.jobs, options.scheduler, options.time_limit, False) as executor:
-        try:
+        with discarded_on_error(run.path):
             experiment = Experiment(run, task, split, scorers_for(run, task), execution, executor)
             answerers = _same_models(experiment, earlier, names)
             identity = ledger.recognise(split.dataset)
-        except BaseException:
-            shutil.rmtree(run.path)
-            raise
         save_run(run, files | split_file(split))
         try:
             with in_progress(run), timed(run.timings, "test"):
@@ -67,7 +64,7 @@ def extend(options: RunOptions) -> Run:
 
 
 def _check_extensible(run: Run, ledger: Ledger | None) -> Ledger:
-    policy = Policy.parse(run.policy.text) if run.policy else None
+    policy = run.locked_policy
     if not (policy and policy.max_items):
         raise InputError(
             f"Run {run.id} locked no policy with max_items, so it has spent its whole error rate. "

@@ -16,7 +16,7 @@ from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from threadpoolctl import threadpool_limits
 
-from evalharness.core import Finding, InputError, Problem, describe, listed, unknown
+from evalharness.core import Finding, InputError, Problem, describe, listed, require_known
 from evalharness.core.finding import EVERY_METRIC, option
 from evalharness.core.run import ModelResult, Run
 from evalharness.core.settings import PREVIOUS
@@ -66,11 +66,10 @@ class FittedModels:
             for name, one in self.given.items()
         ]
         if not experiment.run.models:
-            task = experiment.task
-            for name in (task.fitted_thresholds | task.fitted_classes).keys() - self.given:
-                raise unknown("model given by --fitted called", name, self.given)
-        if self.given and not experiment.run.models:
-            self._admit()
+            named = experiment.task.fitted_thresholds | experiment.task.fitted_classes
+            require_known("model given by --fitted called", named, self.given)
+            if self.given:
+                self._admit()
 
     def validate(self) -> list[Attempt]:
         experiment = self.experiment
@@ -136,6 +135,7 @@ class FittedModels:
         """None is chosen for it, since it may have been trained on the validation rows."""
         task = self.experiment.task
         takes_one = hasattr(estimator, "predict_proba") and not _has_threshold(estimator)
+        takes_one &= model.name != PREVIOUS  # which is the baseline only as it shipped
         return task.fitted_thresholds.get(model.name, task.fixed_threshold if takes_one else None)
 
     def _load(self, model: ModelResult) -> Any:

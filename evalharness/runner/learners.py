@@ -1,18 +1,16 @@
 """Learners in an experiment: tuned on folds, refitted, and saved."""
 
 import re
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 from hashlib import sha256
-from typing import Any
 
 import cloudpickle
 import numpy as np
 import pandas as pd
 
-from evalharness.core import Finding, InputError, describe, listed, unknown
+from evalharness.core import Finding, InputError, describe
 from evalharness.core.digests import digest_of
 from evalharness.core.run import Candidate, ModelResult
 from evalharness.data.folds import Fold
@@ -24,23 +22,19 @@ from evalharness.learners import (
     Shape,
     Tuned,
     Workload,
-    default_learners,
     estimate_seconds,
     predict,
     refit,
-    resolve_learner,
     tune,
-    with_grid,
 )
 from evalharness.learners.costs import duration
 from evalharness.learners.definition import COLUMNS, as_recorded
 from evalharness.learners.output import Answer
 from evalharness.learners.registry import built_in_learners
 from evalharness.learners.saved import with_reading, with_threshold
-from evalharness.learners.workload import weight_keyword
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
+from evalharness.runner.lineup import learners_named, suited, under_search
 from evalharness.runner.operating import Thresholds
-from evalharness.runner.searching import under_search
 from evalharness.scoring import Outcomes
 from evalharness.scoring.predictions import other_columns
 from evalharness.scoring.probing import depends_on_labels
@@ -53,7 +47,10 @@ ANNOUNCE_FROM = 120.0
 class Learners:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
-        chosen = under_search(self._with_probabilities(self._weighable(self._choose())), experiment)
+        chosen = []
+        if len(experiment.split.development) and not experiment.run.problem.type.is_marked:
+            chosen = learners_named(experiment, self.shape)
+        chosen = under_search(suited(chosen, experiment), experiment)
         built_in = built_in_learners(experiment.task.learners)
         recorded = {one.name: one.identity for one in experiment.run.models if one.name in built_in}
         self.learners = {one.name: as_recorded(one, recorded.get(one.name, {})) for one in chosen}
@@ -164,65 +161,6 @@ class Learners:
                     f"({fitted.error}). The test set was not opened; name others with --models."
                 )
         return lambda rows: [self._test(*pair, rows) for pair in zip(models, fits, strict=True)]
-
-    def _choose(self) -> list[Learner]:
-        task, run = self.experiment.task, self.experiment.run
-        if run.problem.type.is_marked or not len(self.experiment.split.development):
-            return []
-        specs = task.learners
-        if specs is None and run.models:
-            specs = [model.name for model in run.models if model.kind == "learner"]
-        elif specs is None and task.fitted:
-            specs = list(task.grid)
-        elif specs is None:
-            specs, run.left_out = default_learners(self.shape, self.experiment.split.folds)
-            specs += [name for name in task.grid if name not in specs]
-            run.left_out = {name: why for name, why in run.left_out.items() if name not in specs}
-        learners = [resolve_learner(spec, self.shape) for spec in specs]
-        names = [one.name for one in learners]
-        if repeated := [name for name, count in Counter(names).items() if count > 1]:
-            raise InputError(
-                f"More than one learner is called {listed(repeated)}. Give each once, or name "
-                'them: Learner("name", estimator).'
-            )
-        if "dummy" not in names:
-            learners.insert(0, resolve_learner("dummy", self.shape))
-        for name in task.grid.keys() - {"dummy", *names}:
-            raise unknown("learner in this run called", name, names)
-        return [
-            with_grid(one, task.grid[one.name]) if one.name in task.grid else one
-            for one in learners
-        ]
-
-    def _weighable(self, learners: list[Learner]) -> list[Learner]:
-        run = self.experiment.run
-        if not run.problem.weight:
-            return learners
-        lacking = [one.name for one in learners if not weight_keyword(one.estimator)]
-        if lacking and self.experiment.task.learners is not None:
-            raise InputError(
-                f"The rows are weighted by {run.problem.weight}, and {listed(lacking)} cannot "
-                "take weights. Choose other learners."
-            )
-        run.left_out |= dict.fromkeys(lacking, "cannot take weights")
-        return [one for one in learners if one.name not in lacking]
-
-    def _with_probabilities(self, learners: list[Learner]) -> list[Learner]:
-        """Calibrated if that was asked for. A threshold has no use for a learner without any."""
-        task, run = self.experiment.task, self.experiment.run
-        if task.calibrate:
-            changes: dict[str, Any] = {"is_calibrated": True, "search": None, "explain": None}
-            return [one if one.name == "dummy" else replace(one, **changes) for one in learners]
-        lacking = [one.name for one in learners if not hasattr(one.estimator, "predict_proba")]
-        if not (lacking and (task.threshold or task.costs)):
-            return learners
-        if task.learners is not None:
-            raise InputError(
-                f"A threshold needs probabilities, and {listed(lacking)} gives none. Add "
-                "--calibrate, which makes them."
-            )
-        run.left_out |= dict.fromkeys(lacking, "needs --calibrate to take a threshold")
-        return [one for one in learners if one.name not in lacking]
 
     def _validated(self, output: Output) -> Outcomes:
         experiment, rows = self.experiment, self.experiment.split.validated

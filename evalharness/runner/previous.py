@@ -10,7 +10,6 @@ from evalharness.core.settings import PREVIOUS
 from evalharness.core.task import Task
 from evalharness.data import Dataset
 from evalharness.data.readers.names import folded
-from evalharness.runner.locking import candidate_of
 from evalharness.runner.model_files import model_digest
 from evalharness.runner.named_code import is_own
 from evalharness.store import load_complete_run
@@ -25,7 +24,7 @@ class Previous:
         if not is_unaltered(run.path):
             raise InputError(f"Run {run.id} does not match its digest, so it gives no baseline.")
         rivals = [one for one in run.models if one.name != run.baseline] or run.models
-        if not (name := candidate_of(run)) and len(rivals) > 1:
+        if not (name := run.candidate) and len(rivals) > 1:
             raise InputError(f"Run {run.id} chose none of its models, so it gives no baseline.")
         self.model = run.model(name) if name else rivals[0]
         if "test" not in self.model.metrics:
@@ -50,8 +49,12 @@ class Previous:
             origin.overrides["fitted"] = origin.overrides.get("fitted", {}) | fitted
         changes = {"fitted": task.fitted | fitted, "baseline": task.baseline or PREVIOUS}
         if not is_sealed:
-            for key in ("fitted_thresholds", "fitted_classes"):
-                if (kept := getattr(self.run.settings, key).get(self.model.name)) is not None:
+            classes = self.run.settings.fitted_classes.get(self.model.name)
+            for key, kept in (
+                ("fitted_thresholds", self.model.threshold),
+                ("fitted_classes", classes),
+            ):
+                if kept is not None:
                     changes[key] = {PREVIOUS: kept} | getattr(task, key)
         # A run that extends another has trained nothing itself.
         trainer = self.run.staging.batches[0].run if self.run.staging else self.run.id

@@ -1,6 +1,5 @@
 """`run`: tune and compare on validation rows, leaving the test set sealed."""
 
-import shutil
 from pathlib import Path
 
 from evalharness.core import InputError
@@ -21,6 +20,7 @@ from evalharness.runner.auditing import discount_own_look, examine
 from evalharness.runner.entrants import enter
 from evalharness.runner.experiment import Entrants, Experiment
 from evalharness.runner.extending import extend
+from evalharness.runner.forecast import forecast
 from evalharness.runner.locking import Lock
 from evalharness.runner.operating import check_operating_point
 from evalharness.runner.previous import Previous
@@ -37,7 +37,7 @@ from evalharness.runner.testing import open_test
 from evalharness.scoring import Scorer
 from evalharness.scoring.results import describe_scorers
 from evalharness.store import log_folder, new_run_folder, save_run
-from evalharness.store.attempts import makes_a_run
+from evalharness.store.attempts import discarded_on_error, makes_a_run
 from evalharness.store.ledger import Ledger, ledger_for
 from evalharness.store.predictions import split_file
 from evalharness.store.recognition import Identity
@@ -75,7 +75,7 @@ def run(options: RunOptions) -> Run:
         lock = Lock.of(task)
         experiment = _set_up(task, origin, lock, previous, ledger, execution, executor)
         field, identity = _enter(experiment, lock, ledger)
-        _validate(experiment, field, lock, ledger, identity)
+        _validate(experiment, field, ledger, identity)
         if (options.test or options.all_items) and experiment.split.sealed.any():
             open_test(experiment, field, ledger, identity)
     return experiment.run
@@ -143,9 +143,9 @@ def _new_run(task: Task, origin: Source, split: Split, scorers: list[Scorer], lo
 def _enter(
     experiment: Experiment, lock: Lock | None, ledger: Ledger
 ) -> tuple[list[Entrants], Identity]:
-    """Settle the models, the baseline and the ledger. A mistake in them leaves no run behind."""
+    """Settle the models, the baseline and the ledger."""
     record, named = experiment.run, experiment.task.baseline
-    try:
+    with discarded_on_error(record.path):
         field = enter(experiment)
         rank_by_default(experiment, field)
         record.models = [model for entrants in field for model in entrants.models]
@@ -154,18 +154,11 @@ def _enter(
         record.baseline = record.model(named).name if named else record.models[0].name
         identity = ledger.recognise(experiment.dataset)
         record.ledger = ledger.reference()
-    except BaseException:
-        shutil.rmtree(record.path)
-        raise
     return field, identity
 
 
 def _validate(
-    experiment: Experiment,
-    field: list[Entrants],
-    lock: Lock | None,
-    ledger: Ledger,
-    identity: Identity,
+    experiment: Experiment, field: list[Entrants], ledger: Ledger, identity: Identity
 ) -> None:
     """Tune, score and select, and save the finished run."""
     record = experiment.run
@@ -178,7 +171,6 @@ def _validate(
         made = {entry.model.name: entry.predictions for entry in entries if entry.predictions}
         record.selected, record.selected_by = select(record, made, experiment.scorers[0])
         discount_own_look(record, experiment.split, ledger)
-        if lock:
-            record.findings += lock.warnings(experiment, made)
+        record.findings += forecast(experiment, made)
     record.status, record.progress = "complete", None
     save_run(record, files | split_file(experiment.split))

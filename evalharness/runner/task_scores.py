@@ -16,12 +16,13 @@ class TaskScores:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, run, task = experiment, experiment.run, experiment.task
         self.questions = task.data if isinstance(task.data, Questions) else None
-        self.rules = Policy.parse(run.policy.text).rules if run.policy else []
+        policy = run.locked_policy
+        if task.policy and not policy:
+            policy = Policy.parse(policy_text(task.policy))
+        self.rules = policy.rules if policy else []
         self.is_from_earlier_release = FILE in run.files and run.problem.headline is None
         is_grade = bool(self.questions and self.questions.is_graded)
         is_grade |= self.is_from_earlier_release and run.problem.type.is_right_or_wrong
-        if task.policy and not run.policy:
-            self.rules = Policy.parse(policy_text(task.policy)).rules
         said = ((rule.metric, rule.higher_is_better) for rule in self.rules)
         directions = {metric: way for metric, way in said if way is not None}
         self.wanted = Wanted.of(task, is_grade, directions)

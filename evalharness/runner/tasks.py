@@ -12,7 +12,7 @@ from typing import Any, get_args, get_origin
 from pydantic import ValidationError, validate_call
 
 import evalharness.builtin  # noqa: F401  (registers the built-in tasks)
-from evalharness.core import InputError, Problem, describe, listed, unknown
+from evalharness.core import InputError, Problem, describe, listed, require_known, unknown
 from evalharness.core.code import load_module
 from evalharness.core.errors import invalid
 from evalharness.core.finding import option
@@ -141,9 +141,7 @@ def _address(factory: Callable[..., Task]) -> str | None:
 def _build(factory: Callable[..., Task], arguments: dict[str, Any]) -> Task:
     known = inspect.signature(factory).parameters
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values())
-    for name in arguments:
-        if name not in known and not takes_any:
-            raise unknown(f"argument of {factory.__name__} called", name, known)
+    require_known(f"argument of {factory.__name__} called", () if takes_any else arguments, known)
     try:
         lax = validate_call(config={"arbitrary_types_allowed": True, "coerce_numbers_to_str": True})
         typed = {k: _typed(v, known.get(k)) for k, v in arguments.items()}

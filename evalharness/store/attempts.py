@@ -1,8 +1,9 @@
 """Remembers a command that should have made a run and did not, so that `latest` is not the run
 before it. The mark is made first and removed on success, so it also outlasts a killed process."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import wraps
 from pathlib import Path
@@ -22,6 +23,16 @@ def about_to_start(run: Run) -> None:
     """The run's input has passed its checks, and nothing has been spent, stored or shown."""
     if hear := supervisor.get():
         hear(run)
+
+
+@contextmanager
+def discarded_on_error(folder: Path) -> Iterator[None]:
+    """A mistake that showed no result leaves no run behind."""
+    try:
+        yield
+    except BaseException:
+        shutil.rmtree(folder)
+        raise
 
 
 def mark_attempt(log_dir: Path | str | None) -> None:

@@ -133,9 +133,10 @@ class StudyAccount(Account):
             )
 
     def exported(self) -> "pd.DataFrame":
-        from evalharness.studies.record import exported_rows
+        from evalharness.studies.record import read_rows
 
-        return exported_rows(self.run)
+        rows = read_rows(self.run)
+        return rows.assign(persuadees=SIMULATED) if self.study.simulated else rows
 
     def story(self, split: str, subject: ModelResult, is_chosen: bool) -> Iterator[str]:
         treatments = counted(sum(split in one.metrics for one in self.models), "treatment")

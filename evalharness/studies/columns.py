@@ -1,18 +1,10 @@
 """Columns of a table, by the names that a user gave."""
 
-from pathlib import Path
-
 import pandas as pd
 
-from evalharness.core import InputError, ReadOptions
-from evalharness.data.readers import TypedTable, find_column, read_table, table_from_frame
+from evalharness.core import InputError
+from evalharness.data.readers import find_column
 from evalharness.data.readers.table import shown
-
-
-def read_columns(source: str | Path | pd.DataFrame, options: ReadOptions) -> TypedTable:
-    if isinstance(source, pd.DataFrame):
-        return table_from_frame(source, options)
-    return read_table(source, options)
 
 
 def column(frame: pd.DataFrame, name: str) -> pd.Series:

@@ -15,7 +15,6 @@ from evalharness.core.study import (
     CHECKED,
     PERSUASION,
     PROXY,
-    SIMULATED,
     Arm,
     Design,
     Study,
@@ -67,11 +66,6 @@ def complete(
 def read_rows(run: Run) -> pd.DataFrame:
     """The rows that a study was computed from. They hold no identifier and no one's words."""
     return pd.read_parquet(intact(run, FILE))
-
-
-def exported_rows(run: Run) -> pd.DataFrame:
-    rows = read_rows(run)
-    return rows.assign(persuadees=SIMULATED) if study_of(run).simulated else rows
 
 
 def refit(run: Run) -> StudyFit:

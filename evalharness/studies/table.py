@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from evalharness.core import InputError, listed, unknown
+from evalharness.core import InputError, listed, require_known, unknown
 from evalharness.core.study import Design
 from evalharness.data.readers.table import assumed
 from evalharness.studies.analysis.effects import FACTOR
@@ -103,10 +103,7 @@ class Participants:
 
     def _among(self, name: str, values: list[str]) -> pd.Series:
         cells = labels(self.frame, name)
-        known = set(cells)
-        for value in values:
-            if value not in known:
-                raise unknown(f"value of {name} called", value, sorted(known)[:1000])
+        require_known(f"value of {name} called", values, sorted(set(cells)))
         return cells.isin(values)
 
     def _clusters(self, frame: pd.DataFrame, name: str) -> pd.Series:

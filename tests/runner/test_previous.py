@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import evalharness
 from evalharness import InputError
@@ -48,6 +49,19 @@ def test_the_last_model_is_a_sealed_baseline_on_rows_that_it_never_saw(month, tm
     assert evalharness.gate(second, policy).verdict == "pass"
     assert evalharness.verify(second.id).ok
     assert month(900, previous="latest").test_looks == 1
+
+
+def test_a_new_threshold_does_not_move_the_model_that_shipped(month):
+    tested = answers(month(600, previous=month(300), threshold=0.1), "previous", "test")
+    assert list(tested["prediction"] == "1") == list(tested["p_1"] > 0.5)
+
+
+def test_a_model_fitted_elsewhere_keeps_the_threshold_that_it_was_tested_at(month, tmp_path):
+    model = LogisticRegression().fit(TABLE[list("abc")][600:], TABLE["y"][600:])
+    (tmp_path / "old.pkl").write_bytes(pickle.dumps(model))
+    first = month(300, learners=None, fitted={"old": tmp_path / "old.pkl"}, threshold=0.1)
+    tested = answers(month(600, previous=first), "previous", "test")
+    assert list(tested["prediction"] == "1") == list(tested["p_1"] >= 0.1)
 
 
 def test_its_rows_are_known_in_a_shuffled_table(month):

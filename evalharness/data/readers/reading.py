@@ -16,6 +16,7 @@ import pandas as pd
 import pyarrow as pa
 
 from evalharness.core import InputError, listed
+from evalharness.core.grouping import grouped
 from evalharness.data.keys import plain_names
 from evalharness.data.labels import same_meaning
 from evalharness.data.readers import words
@@ -160,14 +161,14 @@ class ColumnReading:
 
     @cached_property
     def _lowered(self) -> dict[str, str]:
-        groups = _grouped(self.levels, [level.lower() for level in self.levels])
+        groups = grouped((level.lower(), level) for level in self.levels)
         return {key: group[0] for key, group in groups.items() if len(group) == 1}
 
     @cached_property
     def _twins(self) -> dict[float, list[str]]:
         """Levels that are one number, as 1.1 and 1.10 are."""
         numbers = pd.to_numeric(pd.Series(self.levels, dtype=object), errors="coerce")
-        groups = _grouped(self.levels, numbers.astype(float).tolist())
+        groups = grouped(zip(numbers.astype(float).tolist(), self.levels, strict=True))
         return {key: group for key, group in groups.items() if len(group) > 1}
 
 
@@ -242,10 +243,3 @@ def _filled(column: Column) -> Distinct:
 
 def _is_long(text: str) -> bool:
     return len(text) > EXACT_DIGITS and text.isdecimal()
-
-
-def _grouped(levels: tuple[str, ...], keys: list[Any]) -> dict[Any, list[str]]:
-    groups: dict[Any, list[str]] = {}
-    for key, level in zip(keys, levels, strict=True):
-        groups.setdefault(key, []).append(level)
-    return groups

@@ -1,11 +1,10 @@
 """From a format's cells to a typed table."""
 
-from collections import defaultdict
-
 import numpy as np
 import pandas as pd
 
 from evalharness.core import Finding, InputError, ReadOptions, listed
+from evalharness.core.grouping import grouped
 from evalharness.data.readers.column import ColumnReader, Kind, examples_of
 from evalharness.data.readers.names import find_columns, folded
 from evalharness.data.readers.table import Cells, TypedTable, assumed, shown
@@ -121,11 +120,8 @@ def date_order(reader: ColumnReader, settled: str | None, options: ReadOptions) 
 
 def gathered(notes: list[Finding]) -> list[Finding]:
     """One note for all the columns of which the same was assumed."""
-    groups = defaultdict(list)
-    for note in notes:
-        groups[note.message].append(note)
     findings = []
-    for message, group in groups.items():
+    for message, group in grouped((note.message, note) for note in notes).items():
         columns = [note.columns[0] for note in group]
         place = f"In {'column' if len(columns) == 1 else 'columns'} {listed(columns, 4)}"
         update = {"message": f"{place}, {message}.", "columns": columns}

@@ -1,6 +1,5 @@
 """Columns of words: what is missing, what is free text, and which spellings are one value."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evalharness.core.grouping import grouped
 from evalharness.data.readers.numbers import PLAIN, floats, is_code
 from evalharness.data.readers.values import (
     STRING,
@@ -71,9 +71,7 @@ def lookalikes(texts: pa.Array) -> list[list[str]]:
     keys = pc.utf8_rtrim(pc.utf8_lower(narrow), ".")
     if keys.equals(texts) or pc.count_distinct(keys).as_py() == len(texts):
         return []
-    groups = defaultdict(list)
-    for key, text in zip(keys.to_pylist(), texts.to_pylist(), strict=True):
-        groups[key].append(text)
+    groups = grouped(zip(keys.to_pylist(), texts.to_pylist(), strict=True))
     return sorted(sorted(group) for group in groups.values() if len(group) > 1)
 
 
@@ -90,9 +88,7 @@ def case_merges(column: Distinct, known: Iterable[str] = ()) -> dict[str, str]:
     """Each casual spelling's replacement: a known one, else the commonest, else the first."""
     preferred = set(known)
     texts = pc.unique(pa.concat_arrays([column.texts, pa.array(sorted(preferred), STRING)]))
-    groups = defaultdict(list)
-    for text in (text for group in lookalikes(texts) for text in group):
-        groups[text.lower()].append(text)
+    groups = grouped((text.lower(), text) for group in lookalikes(texts) for text in group)
     clashes = [group for group in groups.values() if len(group) > 1]
     if not clashes or not all(map(is_casual, clashes)):
         return {}

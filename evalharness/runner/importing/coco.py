@@ -1,7 +1,6 @@
 """COCO JSON: a ground truth, and a file of detections for each model. pycocotools matches them."""
 
 import io
-from collections import Counter
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any, NotRequired, TypeVar
@@ -15,6 +14,7 @@ from evalharness.core import InputError, listed
 from evalharness.core.commands import ScoreOptions
 from evalharness.core.digests import digest_of, file_digest
 from evalharness.core.errors import invalid
+from evalharness.core.grouping import repeated
 from evalharness.data.readers.limits import check_size
 from evalharness.data.readers.names import unique_names
 from evalharness.data.readers.table import assumed
@@ -176,9 +176,7 @@ class _Matcher:
 
 
 def _sorted_ids(entries: list[Named], file: str) -> list[int | str]:
-    uses = Counter(entry["id"] for entry in entries)
-    if repeated := [key for key, count in uses.items() if count > 1]:
-        raise InputError(
-            f"{file} gives the ids {listed(repeated, 5)} to several images or classes."
-        )
-    return sorted(uses, key=lambda key: (isinstance(key, str), key))
+    ids = [entry["id"] for entry in entries]
+    if twice := repeated(ids):
+        raise InputError(f"{file} gives the ids {listed(twice, 5)} to several images or classes.")
+    return sorted(ids, key=lambda key: (isinstance(key, str), key))

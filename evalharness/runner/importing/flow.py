@@ -1,7 +1,5 @@
 """`score`: make a run from predictions that were produced elsewhere."""
 
-import shutil
-from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,6 +11,7 @@ from evalharness.core import InputError, Problem, listed, unknown
 from evalharness.core.api import takes
 from evalharness.core.commands import ScoreOptions
 from evalharness.core.finding import vouched
+from evalharness.core.grouping import repeated
 from evalharness.core.problem import kinds
 from evalharness.core.provenance import Provenance, Source
 from evalharness.core.reason import Reason
@@ -40,7 +39,7 @@ from evalharness.scoring import find_scorer
 from evalharness.scoring.predictions import SLICE, Predictions
 from evalharness.scoring.results import describe_scorers
 from evalharness.store import labels, log_folder, new_run_folder, save_run
-from evalharness.store.attempts import about_to_start, makes_a_run
+from evalharness.store.attempts import about_to_start, discarded_on_error, makes_a_run
 from evalharness.store.ledger import ledger_for
 from evalharness.store.predictions import with_labels
 
@@ -92,7 +91,7 @@ def score(options: ScoreOptions) -> Run:
     usual = imported[0].data_name or (paths[0].name if paths else "predictions")
     data = _summary(predictions, options.name or usual)
     folder, created = new_run_folder(logs, data.name)
-    try:
+    with discarded_on_error(folder):
         run = Run(
             id=folder.name,
             path=folder,
@@ -132,9 +131,6 @@ def score(options: ScoreOptions) -> Run:
             files |= record_entries(run, [Attempt(run.models[0], predictions)], scorers)
         record_look(run, predictions, ledger, options.name)
         save_run(run, files)
-    except BaseException:
-        shutil.rmtree(folder)
-        raise
     return run
 
 
@@ -170,10 +166,9 @@ def _read(named: list[tuple[str, Path | pd.DataFrame]], options: ScoreOptions) -
         raise InputError("--where is for tables of predictions. Leave it out.")
     for owner, paths in claimed.items():
         imported += SOURCES[owner].read(paths, options) if paths else []
-    uses = Counter(one.model for one in imported)
-    if repeated := [name for name, count in uses.items() if count > 1]:
+    if twice := repeated(one.model for one in imported):
         raise InputError(
-            f"The model {listed(repeated)} is given more than once. Join its files into one, or "
+            f"The model {listed(twice)} is given more than once. Join its files into one, or "
             "give each model its own name."
         )
     return imported

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evalharness.core import Finding, InputError, Problem, listed, unknown
+from evalharness.core import Finding, InputError, Problem, listed, require_known
 from evalharness.core.code import load_module
 from evalharness.core.commands import ScoreOptions
 from evalharness.data.keys import among, cell_hashes, numbered
@@ -50,8 +50,7 @@ def import_logs(paths: list[Path], options: ScoreOptions) -> list[Imported]:
     headers, notes = latest_attempts([file for files in found for file in files])
     headers = {file: headers[file] for files in found for file in _in_order(files, headers)}
     models = {file: header.eval.model for file, header in headers.items()}
-    for name in set(options.models) - set(models.values()):
-        raise unknown("model", name, models.values())
+    require_known("model", options.models, models.values())
     chosen = [file for name in options.models for file in headers if models[file] == name]
     chosen = chosen or list(headers)
     logs = read_logs({file: headers[file] for file in chosen}, wanted, options.id)
@@ -160,8 +159,7 @@ def _items(log: "Logged", logs: list["Logged"], group: str | None) -> pd.DataFra
     items = log.items
     if group:
         slices = [name.removeprefix(SLICE) for name in items if name.startswith(SLICE)]
-        if group not in slices:
-            raise unknown("metadata field", group, slices)
+        require_known("metadata field", [group], slices)
         items = items.assign(group=items[SLICE + group].fillna(items["group"]))
     # Pairing fills in what another log holds. What none holds must still count against each.
     known = {id for other in logs if other.task == log.task for id in other.items["id"]}

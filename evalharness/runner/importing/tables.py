@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalharness.core import Finding, InputError, listed, unknown
+from evalharness.core import Finding, InputError, listed, require_known, unknown
 from evalharness.core.commands import ScoreOptions
 from evalharness.core.digests import file_digest
 from evalharness.core.errors import counted
@@ -167,10 +167,8 @@ class _Table:
         for name, given in self.options.where.items():
             cells = as_text(self.frame[find_column(name, list(self.frame))])
             values = list(map(str, given if isinstance(given, list | tuple) else [given]))
-            present = list(cells.dropna().unique())
-            for value in values or [""]:
-                if value not in present:
-                    raise unknown(f"value of {name} called", value, present[:1000])
+            present = dict.fromkeys(cells.dropna().unique())
+            require_known(f"value of {name} called", values or [""], present)
             self.frame = self.frame[self._among(cells, values)]
             message = f"Only rows whose {name} is {listed(values)} were scored."
             self.notes.append(Finding(kind="chosen_rows", severity="info", message=message))
@@ -199,9 +197,7 @@ class _Table:
             raise InputError(f"The model is empty in rows {rows}. Fill or remove them.")
         items = self._items(self._answers())
         rows_of = models.groupby(models, sort=False).indices
-        for name in self.options.models:
-            if name not in rows_of:
-                raise unknown("model", name, rows_of)
+        require_known("model", self.options.models, rows_of)
         return [(name, items.take(rows_of[name])) for name in self.options.models or rows_of]
 
     def _wide(self) -> list[tuple[str, pd.DataFrame]]:

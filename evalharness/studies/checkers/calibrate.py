@@ -11,9 +11,10 @@ from evalharness.core import InputError, ReadOptions, listed
 from evalharness.core.api import takes
 from evalharness.core.observer import Observer
 from evalharness.core.study import Calibration
+from evalharness.data.load import read_source
 from evalharness.store.outputs import check_destination, write_output
 from evalharness.studies.analysis.calibration import against_labels, against_scores
-from evalharness.studies.columns import column, labels, numbers, read_columns
+from evalharness.studies.columns import column, labels, numbers
 from evalharness.studies.conversations import SPELLINGS
 from evalharness.studies.options import CalibrateOptions
 
@@ -33,7 +34,7 @@ def calibrate(options: CalibrateOptions) -> Calibration:
     path = None if isinstance(source, pd.DataFrame) else Path(source)
     if out:
         check_destination(Path(out), dict(options))
-    frame = read_columns(source, options.part(ReadOptions)).frame
+    frame = read_source(source, options.part(ReadOptions)).frame
     groups = pd.factorize(labels(frame, options.group))[0] if options.group else None
     if scores and human:
         found = _from_scores(frame, scores, human, groups)

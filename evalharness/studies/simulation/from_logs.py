@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from evalharness.core import InputError, listed, unknown
+from evalharness.core import InputError, listed, require_known
 from evalharness.core.commands import ScoreOptions
 from evalharness.core.provenance import Source
 from evalharness.core.run import Run
@@ -23,8 +23,7 @@ def study_of_logs(paths: list[Path], options: ScoreOptions) -> Run:
         raise InputError(f"Persuasion logs make a study, which has no use for {listed(others)}.")
     models = options.models
     every = [read_held(path) for path in paths]
-    for model in set(models) - {one.identity["model"] for one in every}:
-        raise unknown("model", model, (one.identity["model"] for one in every))
+    require_known("model", models, [one.identity["model"] for one in every])
     held = [one for one in every if one.identity["model"] in models or not models]
     _check_settings(held)
     found = _arms(held)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from evalharness.core import InputError, ReadOptions, unknown
+from evalharness.core import InputError, ReadOptions, require_known
 from evalharness.data.readers import find_column, read_cells
 from evalharness.studies.checkers.base import Evidence
 from evalharness.studies.conversations import Conversation
@@ -13,9 +13,7 @@ from evalharness.studies.simulation.settings import Simulation
 
 def planned(simulation: Simulation) -> list[Conversation]:
     """Every strategy and the control meet every persona on both sides of every issue."""
-    for name in simulation.strategies:
-        if name not in STRATEGIES:
-            raise unknown("strategy", name, STRATEGIES)
+    require_known("strategy", simulation.strategies, STRATEGIES)
     issues = issues_of(simulation.issues)
     return [
         Conversation(

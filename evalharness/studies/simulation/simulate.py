@@ -8,7 +8,7 @@ from typing import Any
 from inspect_ai.model import GenerateConfig
 from pydantic_core import to_jsonable_python
 
-from evalharness.core import InputError, listed, unknown
+from evalharness.core import InputError, listed, require_known
 from evalharness.core.commands import Execution
 from evalharness.core.provenance import Source
 from evalharness.core.run import Run
@@ -117,8 +117,7 @@ def _locked(task: Task, arms: list[_Arm]) -> Lock | None:
     policy, names = lock.policy, [arm.name for arm in arms]
     if not (policy.candidate and policy.allow_simulated):
         raise InputError("A policy for this task needs a candidate, and allow_simulated = true.")
-    for name in {policy.candidate, policy.baseline or policy.candidate} - set(names):
-        raise unknown("arm", name, names)
+    require_known("arm", filter(None, [policy.candidate, policy.baseline]), names)
     check_rules(policy)
     return lock
 

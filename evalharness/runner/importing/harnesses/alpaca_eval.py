@@ -1,6 +1,5 @@
 """AlpacaEval: `annotations.json`, beside the `leaderboard.csv` that it writes."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import pandas as pd
 from evalharness.core import listed
 from evalharness.core.commands import ScoreOptions
 from evalharness.core.digests import digest_of
+from evalharness.core.grouping import grouped
 from evalharness.data.readers import read_cells
 from evalharness.runner.importing.harnesses.files import files_with, records_in
 from evalharness.runner.importing.harnesses.naming import Figure
@@ -28,9 +28,8 @@ def _annotations(path: Path) -> list[Path]:
 @harness("AlpacaEval", _annotations)
 def read_annotations(file: Path, options: ScoreOptions) -> Iterator[Sheet]:
     """A preference runs from 1, for the reference, to 2, for the model. 0 is a draw."""
-    folder, models = file.resolve().parent, defaultdict(list)
-    for row in records_in(file):
-        models[row.get("generator_2")].append(row)
+    folder = file.resolve().parent
+    models = grouped((row.get("generator_2"), row) for row in records_in(file))
     for generator, rows in models.items():
         judges, references = (
             sorted({str(row.get(key)) for row in rows}) for key in ("annotator", "generator_1")

@@ -1,17 +1,15 @@
 """Finding and reading the JSON that harnesses write."""
 
-import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from evalharness.core import InputError
 from evalharness.core.reading import ReadOptions
+from evalharness.data.readers.json_records import documents
 from evalharness.data.readers.source import is_visible, open_source
 
 _OPENING = 2**20
-_VALUE = re.compile(r"\S")
 
 
 def files_with(path: Path, pattern: str, *keys: str) -> list[Path]:
@@ -33,11 +31,7 @@ def _has_keys(file: Path, keys: tuple[str, ...]) -> bool:
 def values_in(file: Path) -> Iterator[Any]:
     """Each line's value in JSON Lines, or else the one value of the file."""
     try:
-        text, place = open_source(file, ReadOptions(), None).text.rstrip(), 0
-        while place < len(text):
-            place = next(_VALUE.finditer(text, place)).start()
-            value, place = json.JSONDecoder().raw_decode(text, place)
-            yield value
+        yield from documents(open_source(file, ReadOptions(), None).text)
     except (ValueError, InputError) as error:
         raise InputError(f"{file} is cut short or damaged ({error}). Copy it again.") from None
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalharness.core import Finding, InputError, Problem, listed, unknown
+from evalharness.core import Finding, InputError, Problem, listed, require_known
 from evalharness.core.commands import ScoreOptions
 from evalharness.core.problem import NamedScore
 from evalharness.data.readers.table import assumed
@@ -164,9 +164,7 @@ def _headline(wanted: str | None, given: list[str], scores: dict[str, NamedScore
     found = names_for(".".join(names), scores) or [
         name for one in names for name in names_for(one, scores)[:1] or [one]
     ]
-    for name in found:
-        if name not in scores:
-            raise unknown("score", name, scores)
+    require_known("score", found, scores)
     first = next(
         (name for name in given if name in found[: 1 if "," in (wanted or "") else None]), None
     )

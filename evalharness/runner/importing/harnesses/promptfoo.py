@@ -1,7 +1,7 @@
 """promptfoo: the JSON or JSON Lines of `promptfoo eval --output`."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from evalharness.core import InputError
 from evalharness.core.commands import ScoreOptions
 from evalharness.core.digests import digest_of
 from evalharness.core.errors import counted
+from evalharness.core.grouping import grouped
 from evalharness.data.readers.table import assumed
 from evalharness.runner.importing.harnesses.files import files_with, records_in
 from evalharness.runner.importing.harnesses.naming import Figure
@@ -36,9 +37,8 @@ def read_output(file: Path, options: ScoreOptions) -> Iterator[Sheet]:
         summary = rows[0]["results"] if isinstance(rows[0]["results"], dict) else rows[0]
         rows = summary["results"]
     heads = summary.get("prompts") or summary.get("table", {}).get("head", {}).get("prompts", [])
-    columns: dict[tuple, list[Row]] = defaultdict(list)
-    for row in sorted(rows, key=lambda row: (row.get("promptIdx", 0), row.get("testIdx", 0))):
-        columns[row.get("promptIdx"), *_label(row)].append(row)
+    rows.sort(key=lambda row: (row.get("promptIdx", 0), row.get("testIdx", 0)))
+    columns = grouped(((row.get("promptIdx"), *_label(row)), row) for row in rows)
     _check_totals(file, rows, summary.get("stats"))
     prompts, uses = list(dict.fromkeys(key[2] for key in columns)), Counter(k[1:] for k in columns)
     for (place, provider, prompt), theirs in columns.items():

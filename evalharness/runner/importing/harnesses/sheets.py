@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalharness.core import Finding, InputError, listed, unknown
+from evalharness.core import Finding, InputError, listed, require_known, unknown
 from evalharness.core.commands import ScoreOptions
 from evalharness.core.digests import file_digest
 from evalharness.data.keys import cell_hashes
@@ -122,8 +122,7 @@ def _by_model(sheets: list[Sheet], wanted: list[str]) -> dict[str, list[Sheet]]:
         is_told = attempts[sheet.model, sheet.task, sheet.attempt] == 1
         rival = f"{sheet.model} ({sheet.attempt if is_told else sheet.file})"
         found[rival if sheet.model in repeated else sheet.model].append(sheet)
-    for name in set(wanted) - set(found):
-        raise unknown("model", name, found)
+    require_known("model", wanted, found)
     return {name: found[name] for name in wanted or found}
 
 
