@@ -51,7 +51,7 @@ class Tables(Options):
     name: str | None = None
 
 
-class LanguageModels(Options):
+class LanguageModelOptions(Options):
     heading = "Language models"
     model: Annotated[
         list[Any], several("Language models, as Inspect names them: provider/name.")
@@ -62,7 +62,7 @@ class LanguageModels(Options):
     ] = {}
 
 
-class Task(Tables, Settings, LanguageModels):
+class Task(Tables, Settings, LanguageModelOptions):
     """What to evaluate. Learners, scorers and models may be objects as well as names.
 
     >>> Task(data="patients.csv", target="outcome", split=SplitRule(group="patient")).target

@@ -10,7 +10,7 @@ from evalharness.core.settings import PREVIOUS
 from evalharness.core.task import Task
 from evalharness.data import Dataset
 from evalharness.data.readers.names import folded
-from evalharness.runner.model_files import model_digest
+from evalharness.runner.fitted.files import model_digest
 from evalharness.runner.named_code import is_own
 from evalharness.store import load_complete_run
 from evalharness.store.folder import file_in, is_unaltered

@@ -11,8 +11,8 @@ import joblib
 from evalharness.core import InputError, describe
 from evalharness.core.digests import digest_of, file_digest
 from evalharness.core.errors import import_extra
-from evalharness.runner.foreign import MlflowModel
-from evalharness.runner.onnx_models import onnx_model
+from evalharness.runner.fitted.adapters import MlflowModel
+from evalharness.runner.fitted.onnx_models import onnx_model
 
 FORMATS = (
     "Give a file of joblib or pickle whose classes can be imported here, one from LightGBM's or "

@@ -18,11 +18,11 @@ from evalharness.core import InputError, listed
 from evalharness.data.keys import plain_names
 from evalharness.data.labels import as_labels
 from evalharness.learners.preparation import Prepare
-from evalharness.runner import boosters
 from evalharness.runner.experiment import Experiment
+from evalharness.runner.fitted import boosters
 
 
-class Inputs:
+class InputForms:
     def __init__(self, experiment: Experiment) -> None:
         self.task, self.dataset = experiment.task, experiment.dataset
         self.typed = self.dataset.frame.reset_index(drop=True)

@@ -24,10 +24,10 @@ from evalharness.data.labels import label_of, same_meaning
 from evalharness.data.target import class_named
 from evalharness.learners.output import Answer, Output
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
-from evalharness.runner.fitted_inputs import Inputs, has_names, is_ours, parts, with_other_codes
-from evalharness.runner.foreign import as_estimator
+from evalharness.runner.fitted.adapters import as_estimator
+from evalharness.runner.fitted.files import cannot_load, load_model, model_digest
+from evalharness.runner.fitted.inputs import InputForms, has_names, is_ours, parts, with_other_codes
 from evalharness.runner.learners import answer_with
-from evalharness.runner.model_files import cannot_load, load_model, model_digest
 from evalharness.runner.operating import at_threshold
 from evalharness.runner.tasks import RecordedFile
 from evalharness.scoring import find_scorer
@@ -53,7 +53,7 @@ class Ready:
 class FittedModels:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, self.given = experiment, experiment.task.fitted
-        self.inputs = Inputs(experiment)
+        self.inputs = InputForms(experiment)
         self._has_classes = experiment.dataset.problem.type.predicts_classes
         self.loaded: dict[str, Any] = {}
         self.models = [

@@ -8,7 +8,7 @@ import pandas as pd
 
 from evalharness.core import InputError
 from evalharness.core.errors import import_extra
-from evalharness.runner.foreign import two_columns
+from evalharness.runner.fitted.adapters import two_columns
 
 _TYPES = {"float": "float32", "double": "float64"}
 
