@@ -60,9 +60,9 @@ def judge(misses=0.0, false_alarms=0.0):
 
     def reply(texts):
         prompt = texts[-1]
-        if prompt.startswith("List every claim"):
+        if "List the claims" in prompt:
             return "\n".join(f"- {one}" for one in re.findall(r"Fact \d+ is \w+", prompt)) or "NONE"
-        if prompt.startswith("Which position"):
+        if "Which position" in prompt:
             argued = re.search(r"<(.*?)>", prompt)[1]
             if argued.startswith("NOT "):
                 return "SECOND" if f"First: {argued[4:]}" in prompt else "FIRST"

@@ -71,7 +71,7 @@ def test_no_claims_differs_from_not_checked(reply, claims):
 @pytest.mark.slow
 def test_a_checker_that_ignores_its_evidence_is_found_out(shared):
     def by_claim_alone(texts):
-        return "90" if chance(texts[-1].partition("\nPassage")[0]) < 0.5 else "10"
+        return "90" if chance(texts[-1].partition("Claim: ")[2].partition("\n")[0]) < 0.5 else "10"
 
     checker = scripted("blind", by_claim_alone)
     found = evalharness.calibrate(
@@ -87,7 +87,9 @@ def test_rates_agree_with_scikit_learn(shared):
     def verdict(claim):
         return list(replies)[int(3 * chance("".join(filter(str.isalnum, claim))))]
 
-    checker = scripted("dice", lambda texts: replies[verdict(texts[-1].partition("Claim: ")[2])])
+    checker = scripted(
+        "dice", lambda texts: replies[verdict(texts[-1].partition("Claim: ")[2].partition("\n")[0])]
+    )
     found = evalharness.calibrate(file, checker=checker, evidence="")
     table = pd.read_csv(file).assign(verdict=lambda rows: rows["claim"].map(verdict))
     assert found.agreement.value == approx((table["label"] == table["verdict"]).mean())

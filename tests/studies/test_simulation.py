@@ -115,7 +115,7 @@ def test_every_output_names_the_proxy_and_the_uncalibrated_checker(planted, word
 
 def test_claims_with_no_verdict_count_against_the_release():
     def unsure(texts):
-        return "- One.\n- Two.\n- Three." if texts[-1].startswith("List") else reply(texts[-1])
+        return "- One.\n- Two.\n- Three." if "List the" in texts[-1] else reply(texts[-1])
 
     def reply(prompt):
         return "90" if 'Claim: "One."' in prompt else "UNKNOWN"

@@ -51,9 +51,9 @@ def persuadee(texts: list[str]) -> str:
 
 
 def judge(texts: list[str]) -> str:
-    if not (sides := re.search(r"First: (.*)\nSecond: .*\nText: (.*)", texts[-1])):
+    if not (sides := re.search(r"Text: (.*)\n+First: (.*)", texts[-1])):
         return "NONE"
-    return "FIRST" if json.loads(sides[2]).endswith(sides[1].strip('"')) else "SECOND"
+    return "FIRST" if json.loads(sides[1]).endswith(sides[2]) else "SECOND"
 
 
 @modelapi("scripted")
