@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from dotenv import find_dotenv, load_dotenv
 from inspect_ai.model import (
@@ -25,12 +26,13 @@ from evalharness.core.secrets import redact, remember, without_secrets
 
 PATIENCE = GenerateConfig(max_retries=5, attempt_timeout=600)
 """Inspect would retry for ever."""
-WIDEN_UP_TO = 1_000_000_000
+WIDEN_UP_TO = 2_000_000_000
 _DELIVERY = {
     *("max_retries", "max_transient_retries", "timeout", "attempt_timeout", "max_connections"),
     *("adaptive_connections", "stream_idle_timeout"),
 }
 _MARKUP = re.compile(r"\[/?(?:bold|blue|red)\]|ERROR: ")
+_networks: WeakValueDictionary[str, Any] = WeakValueDictionary()
 
 
 def generation(given: dict[str, Any], own: GenerateConfig, seed: int | None) -> GenerateConfig:
@@ -103,12 +105,18 @@ class Speaker:
         if self.is_local:
             # Looking up a name that it does not know, Inspect would load the weights again.
             set_model_info(self.name, get_model_info(model) or ModelInfo())
-        if self.is_local and not {"dtype", "torch_dtype"} & arguments.keys():
-            _widen_on_cpu(model.api.model)  # type: ignore[attr-defined]
+            model.api.model = self._shared(model.api.model)  # type: ignore[attr-defined]
         if self.name.startswith("mockllm/"):
             # It would fetch a tokenizer, only to count the tokens of a made-up reply.
             model.api.count_text_tokens = _count_words  # type: ignore[method-assign]
         return model
+
+    def _shared(self, network: Any) -> Any:
+        """One copy of the weights, though a model be under test, persuadee and checker at once."""
+        network = _networks.setdefault(repr((self.name, self._weights(), self.arguments)), network)
+        if not {"dtype", "torch_dtype"} & self.arguments.keys():
+            _widen_on_cpu(network)
+        return network
 
     def _weights(self) -> str:
         if not all(map(find_spec, ("torch", "transformers", "accelerate"))):

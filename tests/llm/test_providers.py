@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 
 import pytest
 
@@ -105,3 +106,15 @@ def test_a_real_small_model_answers_with_no_extra_arguments():
     assert result.status == "ok" and "error" not in result.details["validation"].statuses
     assert len(log.samples) == 3 and all(sample.output.completion for sample in log.samples)
     assert result.usage["validation"].output_tokens > 0 and len(result.identity["weights"]) == 40
+
+
+@pytest.mark.slow
+def test_a_local_model_in_several_roles_has_its_weights_in_memory_once():
+    pytest.importorskip("transformers")
+    from evalharness.studies.checkers.lookup import helper
+
+    speaker = helper("hf/HuggingFaceTB/SmolLM2-135M-Instruct")
+    first, second = speaker.load().api, speaker.load().api
+    narrow = replace(speaker, arguments={"dtype": "bfloat16"}).load().api
+    assert first is not second and first.model is second.model
+    assert [str(api.model.dtype) for api in (first, narrow)] == ["torch.float32", "torch.bfloat16"]
