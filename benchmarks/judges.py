@@ -38,7 +38,14 @@ def cell(models: list[pd.DataFrame], judge: str, labels: int, samples: int) -> d
         "passed": max(above, below),
         "wider": np.max((high - low) / plain),
         "worth": (plain.mean() / (high - low).mean()) ** 2,
+        "most": most_worth(judged[0], human[0], labels),
     }
+
+
+def most_worth(judged: np.ndarray, human: np.ndarray, labels: int) -> float:
+    """What the best weight on the judge would give, were it known beforehand."""
+    explained = np.nan_to_num(pd.Series(judged).corr(pd.Series(human))) ** 2
+    return 1 / (1 - explained * (1 - labels / ITEMS))
 
 
 def main(samples: int = 2000) -> None:
@@ -52,12 +59,13 @@ def main(samples: int = 2000) -> None:
             found = cell(list(pair), JUDGES[0], LABELS[0], samples // 4)
             differences.append(found | {"prompts": prompts})
     worst = {"held": "min", "passed": "max"}
-    print(
-        "Rates",
-        pd.DataFrame(rates).groupby("prompts").agg(worst | {"wider": "max", "worth": "median"}),
-        sep="\n",
+    cells, shown = (
+        pd.DataFrame(rates),
+        worst | {"wider": "max", "worth": "median", "most": "median"},
     )
-    print(f"Median worth over all cells: {pd.DataFrame(rates)['worth'].median():.2f}")
+    print("Rates", cells.groupby("prompts").agg(shown), sep="\n")
+    print("All and safe prompts", cells.query("prompts != 'unsafe'").agg(shown), sep="\n")
+    print("Every cell", cells.agg(shown), sep="\n")
     print("Differences", pd.DataFrame(differences).groupby("prompts").agg(worst), sep="\n")
 
 

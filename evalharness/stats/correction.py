@@ -22,8 +22,6 @@ Groups = np.ndarray | Grouping | None
 METHOD = "PPI++"
 UNSEEN = 1.5
 """Whole disagreements that the sample may lack. With 1, too many pass at their margin."""
-RARE = 3.6
-"""Below this count Wilson's outer end is too short for a one-sided 5% test."""
 FEWEST_LABELS, FEWEST_GROUPS = 30, 10
 
 
@@ -150,16 +148,9 @@ def scale_of(bounds: Bounds, *values: np.ndarray) -> Bounds:
 
 def _rate(fit: _Fit, alpha: float) -> Estimate:
     """Wilson's interval, on the number of labels that these are worth."""
-    from scipy.special import gammaincinv
-
     value, labels = min(max(fit.value, 0), 1), int(fit.known.sum())
     worth = labels * max((labels * value * (1 - value) + UNSEEN) / (fit.squares(None) + UNSEEN), 1)
-
-    def lower(count: float) -> float:
-        plain = wilson(count, worth, alpha)[0]
-        return min(plain, float(gammaincinv(count, alpha)) / worth) if 0 < count < RARE else plain
-
-    low, high = lower(value * worth), 1 - lower((1 - value) * worth)
+    low, high = wilson(value * worth, worth, alpha)
     return Estimate(value=value, low=low, high=high, n=len(fit.human), method=f"{METHOD}, Wilson")
 
 
