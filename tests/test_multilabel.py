@@ -189,3 +189,10 @@ def test_weights_reach_the_figures():
     for average in ("micro", "macro"):
         expected = metrics.f1_score(TRUTH, NEW, average=average, sample_weight=weights)
         assert found[f"{average}_f1"].value == pytest.approx(expected)
+
+
+def test_models_differ_by_their_share_of_items_and_not_of_labels():
+    said = {"old": OLD, "new": NEW, "contrary": ~NEW}
+    run = evalharness.score({name: answers(one) for name, one in said.items()})
+    nearest, _ = evalharness.compare(run).alike.linkage
+    assert nearest[2] == pytest.approx(1 - metrics.accuracy_score(OLD, NEW))

@@ -96,7 +96,9 @@ def err_alike(evidence: Evidence) -> Dendrogram | None:
     if kind.is_right_or_wrong:
         distance = "share of items answered differently"
         pairs = combinations(map(np.nan_to_num, answers), 2)
-        distances = [np.count_nonzero(one != other) / len(one) for one, other in pairs]
+        distances = [
+            (one != other).reshape(len(one), -1).any(axis=1).mean() for one, other in pairs
+        ]
     else:
         distance, scored = "mean gap between answers", np.isfinite(answers).all(axis=0)
         if not scored.any():
