@@ -21,7 +21,7 @@ def ways_of_asking(run: Run) -> Iterator[Table]:
     values = [
         [one.value for one in own.values() if one.value is not None] for own in figures.values()
     ]
-    spread = ["spread", *(max(own) - min(own) for own in values)]
+    spread = ["spread", *(max(own) - min(own) if own else None for own in values)]
     notes = [
         f"prompt {number}: {shorten(prompt, 70, placeholder='…') or '(the question alone)'}"
         for number, prompt in enumerate(dict.fromkeys(run.settings.prompts), start=1)

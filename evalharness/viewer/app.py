@@ -5,6 +5,7 @@ from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
+from urllib.parse import quote
 
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
@@ -78,7 +79,7 @@ def _endpoint(library: Library, fill: Callable[[Page], str]) -> Callable[[Reques
 def _response(page: Page, template: str) -> Response:
     if name := page.query.get("csv"):
         content = csv_bytes(_named(page.frames, name)())
-        saved = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
+        saved = {"Content-Disposition": f'attachment; filename="{quote(name)}.csv"'}
         return Response(content, media_type="text/csv", headers=saved)
     if name := page.query.get("chart"):
         drawn = drawing.to_svg(

@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from evalharness.core import __version__, figure
+from evalharness.core import __version__
 from evalharness.core.errors import counted
 from evalharness.layout.table import is_empty, tag, text_of
 from evalharness.viewer.page import Page, address, run_address
@@ -21,7 +21,7 @@ def load_templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters |= {"figure": figure, "counted": counted, "text": text_of, "kind": _kind}
+    templates.filters |= {"counted": counted, "text": text_of, "kind": _kind}
     templates.filters["thousands"] = "{:,}".format
     templates.globals |= {"address": address, "run_address": run_address, "tag": tag}
     templates.globals["version"] = __version__

@@ -31,7 +31,7 @@ def to_frame(table: Table) -> pd.DataFrame:
         if not any(isinstance(cell, Estimate) for cell in cells):
             columns.append(pd.Series(list(map(_plain, cells)), name=name).convert_dtypes())
             continue
-        found = [cell or Estimate() for cell in cells]
+        found = [cell if isinstance(cell, Estimate) else Estimate(value=cell) for cell in cells]
         for key, suffix in (("value", ""), ("low", " low"), ("high", " high")):
             values = [getattr(one, key) for one in found]
             columns.append(pd.Series(values, name=name + suffix, dtype=float))

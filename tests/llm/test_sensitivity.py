@@ -8,6 +8,7 @@ import evalharness
 from evalharness.core import InputError
 from evalharness.llm.reordering import reordered
 from tests.llm.support import doubler, doubling, scripted
+from tests.viewer.support import Visitor
 
 
 def table_of(run):
@@ -27,6 +28,8 @@ def test_every_prompt_is_shown_and_a_ranking_that_turns_on_it_is_named():
     assert rows == {"prompt 1": [1, 0], "prompt 2": [0, 1], "spread": [1, 1]}
     assert "The ranking changes" in notes
     assert "mockllm/Quick is below mockllm/Please (prompt 1) and above" in notes
+    saved = Visitor(run.path.parent).csv(f"/runs/{run.id}", "sensitivity")
+    assert saved["mockllm/Quick"].tolist() == [0, 1, 1]
 
 
 @pytest.mark.slow

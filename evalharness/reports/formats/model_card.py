@@ -14,7 +14,7 @@ from evalharness.reports.formats.registry import report_format
 from evalharness.reports.privacy import rewritten
 from evalharness.reports.sections import document
 
-OF_POSITIVE = ("precision", "sensitivity", "specificity", "f1", "pr_auc")
+OF_POSITIVE = ("precision", "sensitivity", "specificity", "f1", "pr_auc", "selection_rate")
 
 
 @report_format("model-card")
