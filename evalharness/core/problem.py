@@ -94,6 +94,14 @@ class Problem(Record):
         self.awaits_scores = False
 
     @property
+    def judges(self) -> list[str]:
+        """Whatever gave any of its scores."""
+        return sorted(filter(None, {self.judge, *(one.judge for one in self.scores.values())}))
+
+    def judge_of(self, score: str | None) -> str | None:
+        return self.scores[score].judge if score in self.scores else self.judge
+
+    @property
     def opponent(self) -> str | None:
         """Whom its win rates are against."""
         return next((one.opponent for one in self.scores.values() if one.opponent), None)

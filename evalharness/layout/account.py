@@ -123,7 +123,7 @@ class Account:
         yield data_sentence(run.data, run.problem)
         if score := run.problem.scores.get(run.metric):
             yield f"Figure: {run.metric}. {score.summary}; {DIRECTIONS[score.higher_is_better]}."
-        if judge := (score.judge if score else run.problem.judge):
+        if judge := run.problem.judge_of(run.metric):
             advice = " Nobody has checked it: see `evalharness review`." * (not run.reviews)
             yield f"Judge: {judge}.{advice}"
         if run.split:

@@ -51,13 +51,16 @@ def cautions(run: Run) -> Iterator[str]:
 
 
 def _own_judges(run: Run) -> Iterator[str]:
-    """One model may be reached through several providers."""
     problem = run.problem
-    named = filter(None, [problem.judge, *(score.judge for score in problem.scores.values())])
-    judges = {one.rpartition("/")[2].casefold() for names in named for one in names.split(", ")}
+    judges = {_bare(one) for names in problem.judges for one in names.split(", ")}
     for name in dict.fromkeys([*(model.name for model in run.models), problem.opponent or ""]):
-        if name.rpartition("/")[2].casefold() in judges:
+        if _bare(name) in judges:
             yield f"{name} is both a contestant and the judge, and may favour its own replies."
+
+
+def _bare(model: str) -> str:
+    """One model may be reached through several providers."""
+    return model.rpartition("/")[2].casefold()
 
 
 def _known(found: Estimate) -> Estimate | None:

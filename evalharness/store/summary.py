@@ -25,6 +25,13 @@ class RunSummary(Record):
     """Of the selected model, or else the best, on the last split that it was scored on."""
     isolation: Isolation
     test_looks: int
+    stopped_early: bool
+
+    @property
+    def scored_on(self) -> str:
+        return (self.split or "") + " (stopped early)" * (
+            self.split == "test" and self.stopped_early
+        )
 
     @classmethod
     def of(cls, run: Run) -> "RunSummary":
@@ -41,7 +48,10 @@ class RunSummary(Record):
         )
 
 
-_COPIED = "id created status progress selected metric isolation test_looks".split()  # noqa: SIM905
+_COPIED = (
+    *("id", "created", "status", "progress", "selected", "metric"),
+    *("isolation", "test_looks", "stopped_early"),
+)
 
 
 def keep_summary(run: Run, record: Path) -> None:

@@ -9,7 +9,8 @@ from evalharness.core import InputError
 from evalharness.core.wording import SPLIT_TITLES
 from evalharness.store import read_run
 from evalharness.store.ledger import ledger_of
-from evalharness.viewer.library import ListedRun, Scores
+from evalharness.viewer.library import ListedRun
+from evalharness.viewer.scores import Scores
 
 
 class Placed(NamedTuple):

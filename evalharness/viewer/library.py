@@ -7,23 +7,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from evalharness.core import Estimate, InputError
-from evalharness.core.digests import digest_of
+from evalharness.core import InputError
 from evalharness.core.policy import VERDICT_FILE
 from evalharness.core.run import Run
 from evalharness.core.seal import LedgerRef
 from evalharness.decide import Verdict, stored_verdict
-from evalharness.layout.runs import marks
-from evalharness.layout.table import Tag, tag
+from evalharness.layout.table import Tag
 from evalharness.store import RunSummary, labels, read_run
 from evalharness.store.folder import RECORD, is_unaltered
 from evalharness.store.ledger import ledger_path
 from evalharness.store.logs import run_folders
-from evalharness.store.migrations import redefined
 from evalharness.store.reviewed import ON_A_JUDGES_WORD
+from evalharness.viewer.scores import Scores, cautions_of, directions_of, scores_of, setup_of
 
 Stamp = tuple[tuple[int, ...] | None, ...]
-_KEPT = ("value", "low", "high", "n", "reason", "approximate")
 
 
 def stamp_of(*paths: Path | str) -> Stamp:
@@ -38,23 +35,6 @@ def stamp_of(*paths: Path | str) -> Stamp:
     return tuple(map(one, paths))
 
 
-@dataclass(frozen=True, slots=True)
-class Scores:
-    """One model's figures on one split. Plain tuples keep a thousand runs small."""
-
-    model: str
-    split: str
-    board: str
-    """Equal for scores on the very same rows, and only for those."""
-    n: int
-    marks: list[Tag]
-    figures: dict[str, tuple]
-    stopped_early: bool = False
-
-    def estimate(self, metric: str) -> Estimate:
-        return Estimate.model_construct(**dict(zip(_KEPT, self.figures[metric], strict=True)))
-
-
 @dataclass(eq=False)
 class ListedRun:
     folder: Path
@@ -67,8 +47,6 @@ class ListedRun:
     kind: str = ""
     rows: int = 0
     target: str | None = None
-    scored_on: str = ""
-    """The split of the summary's score."""
     seal: str = ""
     """`counted`, `unverified` or `no test set`. Empty if it has no items."""
     verdict: str | None = None
@@ -169,17 +147,13 @@ def outdated(run: Run, verdict: Verdict) -> str | None:
 
 
 def _entry(run: Run, stamp: Stamp) -> ListedRun:
-    summary = RunSummary.of(run)
-    entry = ListedRun(run.path, stamp, summary, scored_on=summary.split or "")
-    entry.scored_on += " (stopped early)" * (summary.split == "test" and run.stopped_early)
+    entry = ListedRun(run.path, stamp, RunSummary.of(run))
     if not is_unaltered(run.path):
         entry.fault = f"{RECORD} does not match its digest: it was changed after it was written."
     account = run.account
     entry.kind, entry.noun = account.label, account.noun
-    entry.rows, entry.target = (
-        run.data.rows,
-        None if run.problem.type.is_marked else run.data.target,
-    )
+    entry.rows = run.data.rows
+    entry.target = None if run.problem.type.is_marked else run.data.target
     entry.seal = _seal(run) if account.has_items else ""
     entry.files, entry.ledger = run.files, run.ledger
     try:
@@ -191,11 +165,8 @@ def _entry(run: Run, stamp: Stamp) -> ListedRun:
         entry.verdict = "stale"
     # More persuasion is not better, so a study has no place on a leaderboard.
     if entry.status == "complete" and account.has_items:
-        names = _board_names(run)
-        entry.directions = {
-            names.get(name, name): one.higher_is_better for name, one in run.metrics.items()
-        }
-        entry.scores, entry.setup, entry.cautions = _scores(run), _setup(run), _cautions(run)
+        entry.scores, entry.directions = scores_of(run), directions_of(run)
+        entry.setup, entry.cautions = setup_of(run), cautions_of(run)
         if run.split is None and run.problem.type.is_marked:
             entry.bare_entry = run.openings[0].entry if run.openings else 0
     return entry
@@ -205,71 +176,3 @@ def _seal(run: Run) -> str:
     if run.ledger is None or run.split is None:
         return "unverified"
     return "counted" if run.splits.get("test") else "no test set"
-
-
-def _setup(run: Run) -> dict[str, str]:
-    problem, settings = run.problem, run.settings
-    facts = settings.split.model_dump() if run.split else {}
-    facts |= {"cv": run.split and run.split.folds, "score": settings.score, "kind": problem.kind}
-    facts |= problem.model_dump(include={"positive", "costs", "weight", "epochs", "bounds"})
-    told = {f"--{name.replace('_', '-')}": value for name, value in facts.items()}
-    return {flag: _as_typed(flag, value) for flag, value in told.items()} | {
-        "reviewed": "corrected by human labels" if problem.reviewed else "no human labels",
-        "opponent": f"against {problem.opponent}" if problem.opponent else "no opponent",
-    }
-
-
-def _as_typed(flag: str, value: Any) -> str:
-    if value is None or value is False or value == {}:
-        return f"no {flag}"
-    return flag if value is True else f"{flag} {value}"
-
-
-def _cautions(run: Run) -> list[Tag]:
-    told = (
-        f"{'vouched for' if one.resolution else 'unsettled'}: {tag(one.kind).text}"
-        for one in run.findings
-        if one.resolution == "allowed" or one.blocks or one.bars(run.metrics)
-    )
-    corrected = [Tag("corrected by human labels")] * bool(run.problem.reviewed)
-    against = [Tag(f"against {run.problem.opponent}")] * bool(run.problem.opponent)
-    return [Tag(one, "warn") for one in dict.fromkeys(told)] + corrected + against
-
-
-def _board_names(run: Run) -> dict[str, str]:
-    """An earlier definition goes by a name of its own, so that it is not ranked beside today's."""
-    return {name: f"{name} (earlier definition)" for name in redefined(run)}
-
-
-def _scores(run: Run) -> list[Scores]:
-    rule = run.settings.split
-    problem = run.problem.model_dump(exclude={"scores", "headline"})
-    same: list = [run.data.fingerprint, problem, run.settings.score, rule.limit]
-    if run.problem.epochs > 1:  # then one name may stand for different reducers
-        same.append([score.summary for score in run.problem.scores.values()][:1])
-    same += [run.problem.opponent] * bool(run.problem.opponent)
-    same.append(run.split and run.split.test_digest)
-    # The test rows have a digest; the others follow from them, the rule and the counts.
-    others = [rule.model_dump(exclude={"cv"}), run.splits, run.split and run.split.folds]
-    boards = {
-        split: digest_of([split, same, split != "test" and others])[:10]
-        for split in run.scored_splits
-    }
-    names = _board_names(run)
-    return [
-        Scores(
-            model.name,
-            split,
-            f"{boards[split]}-{detail.n}" + "-early" * (split == "test" and run.stopped_early),
-            detail.n,
-            marks(run, model, split),
-            {
-                names.get(name, name): tuple(getattr(one, key) for key in _KEPT)
-                for name, one in figures.items()
-            },
-            split == "test" and run.stopped_early,
-        )
-        for model in run.models
-        for split, figures in model.metrics.items()
-        if split in boards and (detail := model.details.get(split))
-    ]

@@ -65,6 +65,7 @@ def test_figures_allow_for_the_stopping_and_say_so(cli):
     assert (found.low, found.high) == pytest.approx(ends)
     lead, judged = evalharness.compare(run, metric="accuracy"), evalharness.gate(run).rules[0]
     assert lead.differences[0].low == pytest.approx(judged.estimate.low)
+    assert "stopped early" in " ".join(cli("list").stdout.split())
     for command in ("show", "gate", "compare"):
         assert "topped early" in cli(command, run.id).stdout
     for format in ("html", "md", "model-card", "cyclonedx", "eee"):

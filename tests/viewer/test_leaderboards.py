@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import evalharness
 from tests.viewer.support import copied, learner_run, patients, rows, text
@@ -75,3 +76,23 @@ def test_a_vouched_leak_is_marked_and_a_damaged_run_is_left_out(visitor, tmp_pat
     page = visitor.page(address)
     assert {row[3] for row in rows(page, "leaderboard")} == {honest.id}
     assert f"Left out for damaged files: {leaky.id}" in text(page)
+
+
+@pytest.mark.slow
+def test_scores_from_different_judges_are_ranked_apart(visitor):
+    from inspect_ai.scorer import model_graded_qa
+
+    from tests.llm.support import doubler, doubling, scripted
+
+    def judged(model, judge, grade):
+        roles = {"grader": scripted(judge, lambda _: f"GRADE: {grade}")}
+        task = doubling(20, scorer=model_graded_qa())
+        return evalharness.run(task, model=scripted(model, doubler()), roles=roles, all_items=True)
+
+    runs = [judged("a", "harsh", "I"), judged("b", "kind", "C")]
+    page = visitor.page(f"/data/{runs[0].data.fingerprint}")
+    assert [row[1] for row in rows(page, "leaderboard")] == ["mockllm/a"]
+    assert "judged by mockllm/kind" in rows(page, "boards")[0][0]
+    assert len(visitor.page("/", sort="score").select("tr.group")) == 2
+    found = evalharness.compare(*runs)
+    assert not found.paired and "different judges" in found.differs[0]

@@ -87,7 +87,7 @@ def _list_runs(json: bool, log_dir: Path | None = None) -> None:
         say("No runs yet. Try: evalharness run wine")
     else:
         rows = [
-            [run.id, run.selected or "", f"{figure(run.score.value)} {run.metric}", run.split]
+            [run.id, run.selected or "", f"{figure(run.score.value)} {run.metric}", run.scored_on]
             if run.score and run.score.value is not None
             else [run.id, "", "", "" if run.status == "complete" else run.status]
             for run in found.runs

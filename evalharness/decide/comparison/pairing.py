@@ -25,6 +25,9 @@ def mismatch(one: Evidence, other: Evidence) -> str | None:
     ours, theirs = one.run.problem, other.run.problem
     if _measure(one) != _measure(other):
         return f"{both} measure different things."
+    judges = _judges([ours, theirs], ours.headline)
+    if len(judges) > 1:
+        return f"{both} have different judges: {listed(judges)}."
     if ours.opponent != theirs.opponent:
         return f"{both} have win rates against different opponents."
     if not ours.type.is_poolable:
@@ -54,7 +57,7 @@ def mismatch(one: Evidence, other: Evidence) -> str | None:
 
 
 def _measure(evidence: PredictionEvidence) -> tuple:
-    """What a run's first figure is. A plain grade or score is the same whoever gave it."""
+    """What a run's first figure is. A plain grade or score is the same whichever tool gave it."""
     problem = evidence.run.problem
     if problem.headline is None:
         return problem.kind, problem.higher_is_better
@@ -66,6 +69,14 @@ def _measure(evidence: PredictionEvidence) -> tuple:
     return (problem.kind, score.higher_is_better) if is_mean else (score.summary,)
 
 
+def _judges(problems: list[Problem], score: str | None) -> list[str]:
+    """Those known to have given a score. With people's labels on every side, none has the say."""
+    own = [(one, score if score in one.scores else one.headline) for one in problems]
+    if all(name in one.reviewed or (name is None and one.reviewed) for one, name in own):
+        return []
+    return sorted(filter(None, {one.judge_of(name) for one, name in own}))
+
+
 def _shared_scores(problems: list[Problem]) -> dict[str, Any]:
     """The fields of `Problem` for the named scores that mean the same in every run."""
     first = problems[0]
@@ -73,6 +84,7 @@ def _shared_scores(problems: list[Problem]) -> dict[str, Any]:
         name: reduce(NamedScore.joined, [one.scores[name] for one in problems])
         for name, score in first.scores.items()
         if all(name in one.scores and one.scores[name].summary == score.summary for one in problems)
+        if len(_judges(problems, name)) < 2
     }
     if first.headline is None or first.headline in scores:
         return {"scores": scores}

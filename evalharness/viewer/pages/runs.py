@@ -12,6 +12,7 @@ from evalharness.layout.table import Tag, tag, text_of
 from evalharness.viewer.boards import by_data_set, name_of
 from evalharness.viewer.library import ListedRun
 from evalharness.viewer.page import Page
+from evalharness.viewer.scores import MEANING
 from evalharness.viewer.standing import is_quick, known_standing, seal_of, standing_of, verdict_of
 
 _HEADER = ["Run", "Data", "Kind", "State", "Selected", "Score", "Metric", "Test set", "Verdict"]
@@ -102,7 +103,7 @@ def _text(one: Listed) -> str:
     told = [one.entry.id, one.entry.kind, one.state, text_of(one.seal), text_of(one.verdict)]
     if run := one.entry.summary:
         when = f"{run.created:%Y-%m-%d %H:%M %d %B}"
-        told += [run.data, run.metric, one.entry.scored_on, *run.models, when]
+        told += [run.data, run.metric, run.scored_on, *run.models, when]
     return "\n".join(told).casefold()
 
 
@@ -110,11 +111,13 @@ def _by_score(entries: list[ListedRun]) -> dict[ListedRun, tuple[int, str, float
     """Each run's data set, heading and place. Scores compare only under one heading."""
     places = {}
     for number, alike in enumerate(by_data_set(entries)):
+        varied = [key for key in MEANING if len({entry.setup[key] for entry in alike}) > 1]
         for entry in alike:
             run = entry.summary
             if run and run.score and run.score.value is not None:
-                sign, way = _WAYS[entry.directions.get(run.metric, True)]
-                heading = f"{name_of(alike)}: {run.metric} on {entry.scored_on}, {way}"
+                sign, way = _WAYS[entry.directions.get(run.metric)]
+                told = [f"{run.metric} on {run.scored_on}", *(entry.setup[x] for x in varied), way]
+                heading = f"{name_of(alike)}: {', '.join(told)}"
                 places[entry] = number, heading, sign * run.score.value
     return dict.fromkeys(entries, (len(entries), "No score", 0.0)) | places
 
@@ -135,7 +138,7 @@ def _row(one: Listed) -> list[Any]:
         one.state,
         run.selected if entry.directions else counted(len(run.models), entry.noun),
         run.score.model_copy(update={"reason": None}) if run.score and has_score else None,
-        f"{run.metric} on {entry.scored_on}{best}" if has_score else None,
+        f"{run.metric} on {run.scored_on}{best}" if has_score else None,
         one.seal,
         one.verdict,
     ]
