@@ -116,12 +116,10 @@ def _load(run: Run, model: ModelResult, named: Any) -> Any:
 
 def _read_again(run: Run) -> Reading:
     """A model of 0.1.0 does not hold its reading, so that comes from the run's own data."""
-    from evalharness.runner.named_code import check_task_is_named
-    from evalharness.runner.reopening import reread
+    from evalharness.runner.reopening import reread_table
 
     try:
-        check_task_is_named(run, {})
-        split = reread(run, {"learners": [], "scorers": [], "fitted": {}, "trained_on": []})[1]
+        split = reread_table(run, {})
     except InputError as error:
         raise InputError(
             f"The models of run {run.id} do not record how their table was read, and the table "

@@ -212,14 +212,9 @@ class PredictionEvidence:
         return first_values(pq.read_table(path, columns=["item", name]).to_pandas(), name)
 
     def _reread(self, column: str) -> tuple[np.ndarray, pd.Series]:
-        from evalharness.runner.named_code import check_task_is_named
-        from evalharness.runner.reopening import reread
+        from evalharness.runner.reopening import reread_table
 
-        named = self.inputs.given(Inputs) if self.inputs else {}
-        check_task_is_named(self.run, named)
-        # Slicing needs the table alone, so the models that were given as objects are not asked for.
-        named |= {"learners": [], "scorers": [], "fitted": {}, "trained_on": []}
-        dataset = reread(self.run, named)[1].dataset
+        dataset = reread_table(self.run, self.inputs.given(Inputs) if self.inputs else {}).dataset
         return dataset.items, dataset.frame[find_column(column, list(dataset.frame))]
 
 

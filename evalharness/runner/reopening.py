@@ -12,7 +12,7 @@ from evalharness.core.task import Task
 from evalharness.data import Keying, Split, load_dataset
 from evalharness.learners import open_executor
 from evalharness.runner.experiment import Experiment
-from evalharness.runner.named_code import check_code_is_named
+from evalharness.runner.named_code import check_code_is_named, check_task_is_named
 from evalharness.runner.tasks import reload_task, scorers_of
 from evalharness.scoring import SCORERS, Scorer, find_scorer
 from evalharness.store.predictions import read_split
@@ -28,6 +28,12 @@ def reread(run: Run, named: dict[str, Any] | None = None) -> tuple[Task, Split]:
     return task, read_split(
         run, dataset, as_validated(run, task.split) if is_extended else task.split
     )
+
+
+def reread_table(run: Run, named: dict[str, Any]) -> Split:
+    """The table alone, so the models and scorers that were given as objects are not asked for."""
+    check_task_is_named(run, named)
+    return reread(run, named | {"learners": [], "scorers": [], "fitted": {}, "trained_on": []})[1]
 
 
 def as_validated(run: Run, rule: SplitRule) -> SplitRule:

@@ -50,6 +50,7 @@ def run(options: RunOptions) -> Run:
 
     `source` is a data file, a DataFrame, a task's name, `file.py[@name]`, a task factory or a
     `Task`; `arguments` go to the factory. With `test`, the test set is then opened, as by `test`.
+    Most other keywords are fields of `Task` or `SplitRule`, so a long call can be one `Task`.
     `all_items=True` makes every item a test item, and opens them. `extend` names an inconclusive
     run whose policy has `max_items`, and goes on with its test on the data's new items.
 
