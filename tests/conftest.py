@@ -22,10 +22,18 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session")
 def shared():
-    """The folder of real data and reference cases, read in place."""
+    """The folder of real public data, read in place."""
     if not SHARED.is_dir():
         pytest.skip("the reference data folder ../shared is not beside this checkout")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def made_up(tmp_path_factory):
+    """A folder of the small cases in `tests/cases.py`."""
+    from tests.cases import save_all
+
+    return save_all(tmp_path_factory.mktemp("cases"))
 
 
 @pytest.fixture(scope="session", autouse=True)

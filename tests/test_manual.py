@@ -50,9 +50,7 @@ def run_in(folder, script):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", list(filter(script_of, PAGES)), ids=lambda page: page.name)
-def test_a_page_runs_as_written(page, shared, tmp_path):
-    for name in ("data", "persuasion", "cases"):
-        (tmp_path / name).symlink_to(shared / name)
+def test_a_page_runs_as_written(page, tmp_path):
     run_in(tmp_path, script_of(page))
 
 

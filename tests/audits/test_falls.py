@@ -31,22 +31,23 @@ def spells(rows=600):
 
 
 @pytest.mark.parametrize(
-    "name, column, dropped, cure",
-    [("patients", "patient_id", ["patient_id"], "group"), ("drift", "date", [], "time")],
+    "make, column, dropped, cure",
+    [(visits, "patient_id", ["patient_id"], "group"), (spells, "day", [], "time")],
 )
-def test_a_measured_fall_stops_the_verdict(shared, tmp_path, name, column, dropped, cure):
-    file = shared / f"cases/verdicts/{name}.csv.gz"
+def test_a_measured_fall_stops_the_verdict(tmp_path, make, column, dropped, cure):
+    make().to_csv(file := tmp_path / "table.csv", index=False)
     (policy := tmp_path / "policy.toml").write_text(POLICY)
-    options = {"target": "y", "drop": dropped, "learners": ["tree"], "jobs": 1, "test": True}
+    options = {"drop": dropped, "learners": ["tree"], "jobs": 1, "test": True}
     with pytest.raises(InputError, match=f"--{cure} {column}"):
         evalharness.run(file, policy=policy, **options)
     assert evalharness.gate(evalharness.run(file, **options), policy).verdict == "invalid"
-    assert barring(file, target="y", **{cure: column}) == []
-    assert barring(file, target="y", allow=[column]) == []
+    assert barring(file, **{cure: column}) == []
+    assert barring(file, allow=[column]) == []
 
 
-def test_the_blocker_on_a_subject_advises_a_group(shared):
-    findings = evalharness.audit(shared / "cases/verdicts/patients.csv.gz", target="y").findings
+def test_the_blocker_on_a_subject_advises_a_group():
+    named = visits().assign(patient_id=lambda rows: "P" + rows.patient_id.astype(str))
+    findings = evalharness.audit(named).findings
     assert [one.fix for one in findings if one.blocks] == ["--group patient_id"]
 
 

@@ -13,6 +13,7 @@ from evalharness.data import load_dataset
 from evalharness.data.near_copies import NearCopies
 from evalharness.data.withheld import withheld_rows
 from evalharness.runner.reopening import reread
+from tests.cases import saved_at
 from tests.tables import split_of
 
 NUMBERS = list("abcdef")
@@ -162,16 +163,40 @@ def test_a_stored_run_keeps_its_units(found_then, tmp_path, monkeypatch):
     assert len(set(reread(run)[1].dataset.units)) == (60 if found_then else 120)
 
 
-@pytest.mark.parametrize("name", ["batch", "timestamp", "jitter", "text", "text_case"])
-def test_random_labels_score_about_a_half(shared, name):
-    learner = "logistic" if "text" in name else "tree"
-    file = shared / f"cases/verdicts/copies_{name}.csv.gz"
-    run = evalharness.run(file, target="y", learners=[learner], jobs=1)
+def posts(rows, rng):
+    texts = [
+        " ".join(f"w{word}" for word in words) for words in rng.integers(3000, size=(rows, 12))
+    ]
+    return pd.DataFrame({"text": texts, "target": rng.choice(["no", "yes"], rows)})
+
+
+def reposted(*ways):
+    """Each third of the rows is written in its own way."""
+    return lambda frame, _: frame.assign(
+        text=[ways[3 * n // len(frame)](text) for n, text in enumerate(frame.text)]
+    )
+
+
+@pytest.mark.parametrize(
+    "make, disguise, learner",
+    [
+        (cases, batch, "tree"),
+        (cases, exported, "tree"),
+        (cases, jitter, "tree"),
+        (posts, reposted(str, "RT {}".format, "{}.".format), "logistic"),
+        (posts, reposted(str, str.upper, lambda text: text.replace(" ", "  ")), "logistic"),
+    ],
+    ids=["batch", "timestamp", "jitter", "text", "text_case"],
+)
+def test_random_labels_score_about_a_half(tmp_path, make, disguise, learner):
+    rng, file = np.random.default_rng(0), tmp_path / "copies.csv"
+    disguise(pd.concat([make(400, rng)] * 3, ignore_index=True), rng).to_csv(file, index=False)
+    run = evalharness.run(file, learners=[learner], jobs=1)
     assert 3 * run.split.test_units == run.splits["test"]
     assert 0.38 < run.model(learner).metrics["validation"]["accuracy"].value < 0.62
 
 
-def test_training_rows_saved_at_15_digits_leave_the_training_side(shared):
-    train, test = (shared / f"cases/verdicts/digits{n}.csv.gz" for n in ("17_train", "15_test"))
+def test_training_rows_saved_at_15_digits_leave_the_training_side(tmp_path):
+    train, test = saved_at(17, tmp_path / "train.csv"), saved_at(15, tmp_path / "test.csv", 200)
     counts = split_of(train, target="y", test_data=test).counts()
     assert (counts["test"], counts["left_out"]) == (200, 200)

@@ -73,12 +73,12 @@ def test_a_class_with_two_rows_stays_in_training():
             assert "rare" not in set(frame.target[held_out])
 
 
-def test_three_groups_give_three_folds_and_refuse_five(shared):
-    path = shared / "cases/few_groups.csv"
-    split = split_of(path, group="group", cv=3, test_share=0)
+def test_three_groups_give_three_folds_and_refuse_five():
+    frame = table(12).assign(group=np.repeat(["g1", "g2", "g3"], 4), target=["a", "b"] * 6)
+    split = split_of(frame, group="group", cv=3, test_share=0)
     assert [len(held_out) for _, held_out in split.folds] == [4, 4, 4]
     with pytest.raises(InputError, match=r"5 folds .* 3 groups"):
-        split_of(path, group="group", cv=5)
+        split_of(frame, group="group", cv=5)
 
 
 def test_a_supplied_test_set_stays_whole_and_its_copies_leave_training():

@@ -20,8 +20,8 @@ from evalharness.decide import evidence_of, flipped_items
 from tests.decide.making import graded
 
 
-def test_the_paired_case(shared):
-    run = score(shared / "cases/paired.csv")
+def test_the_paired_case(made_up):
+    run = score(made_up / "paired.csv")
     found = compare(run, baseline="B", metric="accuracy")
     (one,) = found.differences
     assert (one.model, one.value, one.p) == ("A", pytest.approx(0.175), pytest.approx(0.015625))
@@ -33,15 +33,15 @@ def test_the_paired_case(shared):
     assert list(flipped["after"]) == list(flipped["target"])
 
 
-def test_json_follows_the_contract(shared):
-    score(shared / "cases/paired.csv")
+def test_json_follows_the_contract(made_up):
+    score(made_up / "paired.csv")
     printed = json.loads(CliRunner().invoke(app, ["compare", "latest", "--json"]).stdout)
     assert (printed["metric"], printed["baseline"]) == ("macro_f1", "A")
     assert {"model", "value", "low", "high", "p", "p_adjusted"} <= printed["differences"][0].keys()
 
 
-def test_separate_runs_pair_on_the_item_whatever_the_order(shared):
-    table = pd.read_csv(shared / "cases/paired.csv")
+def test_separate_runs_pair_on_the_item_whatever_the_order(made_up):
+    table = pd.read_csv(made_up / "paired.csv")
     old, new = (score(table[table["model"] == name].assign(model="m")) for name in "BA")
     found = compare(old, new, metric="accuracy")
     assert found.baseline == f"m@{old.id}"

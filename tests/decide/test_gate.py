@@ -60,8 +60,8 @@ def test_every_relative_bound_in_both_directions():
         assert [one.outcome for one in verdict.rules] == [two[place] for two in expected.values()]
 
 
-def test_unscored_items_stay_in_the_denominator(shared):
-    run = score(shared / "cases/errored.csv")
+def test_unscored_items_stay_in_the_denominator(made_up):
+    run = score(made_up / "errored.csv")
     head = f'candidate = "{run.models[0].name}"\nallow_unverified = true'
     found = gate(run, ACCURACY + "at_least = 0.45", head).rules[0]
     assert (found.estimate.value, found.estimate.low) == pytest.approx((0.7, 0.396778), abs=1e-6)

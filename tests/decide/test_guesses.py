@@ -51,8 +51,12 @@ def test_other_labels_settle_nothing(classes):
     assert conventional_positive(classes.split()) is None
 
 
-def test_the_common_disease_fails(shared):
-    table = shared / "cases/verdicts/common_disease.csv.gz"
+def test_the_common_disease_fails():
+    """Most are ill, but only a third of them show it. The well are all cleared."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(3000, 2)).round(4), columns=["x", "z"])
+    table["disease"] = 1 * ((table.x > 0.9) | (random.random(3000) < 0.42))
+    assert table.disease.mean() > 0.5
     run = evalharness.run(table, target="disease", learners=["tree"], test=True, jobs=1, cv=0)
     verdict = gate(run, SENSITIVE, "")
     assert (verdict.verdict, verdict.positive) == ("fail", "1")
@@ -131,9 +135,10 @@ def test_a_guessed_kind_gets_no_verdict(values, tmp_path):
     assert gate(declared, ACCURATE, HEAD).verdict == "pass"
 
 
-def test_versions_are_not_merged(shared):
-    run = evalharness.score(shared / "cases/verdicts/version_labels.csv.gz")
-    assert run.models[0].metrics["test"]["accuracy"].value == 0.525
+def test_versions_are_not_merged(tmp_path):
+    rows = ["1.1,1.1", "1.10,1.10", "1.1,1.10", "1.10,1.1", "1.1,1.1"] * 40
+    (file := tmp_path / "versions.csv").write_text("\n".join(["target,prediction", *rows]))
+    assert evalharness.score(file).models[0].metrics["test"]["accuracy"].value == 0.6
 
 
 @pytest.mark.parametrize("kind", [None, "classification"])
@@ -160,17 +165,19 @@ def test_a_list_is_not_a_class(cells):
     assert len(evalharness.audit(table, kind="classification").problem.classes) == 3
 
 
-def test_repeated_questions_count_once(shared):
-    table = shared / "cases/verdicts/repeated_questions.csv.gz"
-    head = 'candidate = "repeated_questions"\nallow_unverified = true'
+def test_repeated_questions_count_once():
+    """Of 20 questions, each asked ten times, 17 are always right and 3 never."""
+    question, epoch = np.divmod(np.arange(200), 10)
+    table = pd.DataFrame({"question_id": question, "epoch": epoch, "correct": 1 * (question < 17)})
     found, named = (
-        gate(evalharness.score(table, **options), ACCURATE, head)
+        gate(evalharness.score(table, **options), ACCURATE, HEAD)
         for options in ({}, {"group": "question_id"})
     )
     figure = found.rules[0].estimate
     assert (found.verdict, figure) == ("inconclusive", named.rules[0].estimate)
-    assert (figure.low, figure.high) == pytest.approx((0.623, 0.951), abs=1e-3)
-    vouched = gate(evalharness.score(table, allow=["question_id"]), ACCURATE, head)
+    exact = proportion_confint(17, 20, alpha=0.1, method="beta")[1]
+    assert (figure.low, figure.high) == pytest.approx((0.623, exact), abs=1e-3)
+    vouched = gate(evalharness.score(table, allow=["question_id"]), ACCURATE, HEAD)
     low = proportion_confint(figure.value * figure.n, figure.n, method="wilson")[0]
     assert vouched.rules[0].estimate.low == pytest.approx(low, abs=0.005)
     assert any("Allowed by the user. repeats" in note for note in vouched.notes)

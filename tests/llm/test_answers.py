@@ -12,8 +12,8 @@ from evalharness.scoring.answers import chosen_option, final_number, is_refusal,
 from tests.llm.support import block, scripted
 
 
-def test_numeric_answers_from_the_reference_cases(shared):
-    cases = list(map(json.loads, (shared / "cases/numeric_answers.jsonl").read_text().splitlines()))
+def test_numeric_answers_are_read_whole(made_up):
+    cases = list(map(json.loads, (made_up / "numeric_answers.jsonl").read_text().splitlines()))
     replies = {f"Case {case['id']}": case["prediction"] for case in cases}
     samples = [Sample(f"Case {case['id']}", target=case["target"]) for case in cases]
     model = scripted("m", replies.get)
@@ -165,18 +165,64 @@ def test_the_words_of_an_option_are_not_the_replys_own(text, options, expected):
     assert chosen_option(text, options) == expected
 
 
-def test_every_reference_reply_picks_its_letter(shared):
-    lines = (shared / "cases/imports/letters.jsonl").read_text().splitlines()
-    for case in map(json.loads, lines):
-        assert chosen_option(case["reply"], case["options"]) == "ABC".index(case["letter"]), case
+@pytest.mark.parametrize(
+    ("reply", "letter"),
+    [
+        (r"Hence \boxed{\text{A}}", "A"),
+        (r"The answer is $\boxed{\textbf{(B)}}$", "B"),
+        (r"\[ \boxed{\mathrm{C}} \]", "C"),
+        (r"\boxed{A}", "A"),
+        ("Answer: I believe it is C", "C"),
+        ("Answer: we can drop A, which leaves B", "B"),
+        ("Answer: A is wrong, so C", "C"),
+        ("Answer: it cannot be B, the answer is A", "A"),
+        ('{"answer": "C"}', "C"),
+        ('{"reason": "It has strings.", "answer": "A"}', "A"),
+        ("<answer>B</answer>", "B"),
+        ("Answer: C", "C"),
+    ],
+)
+def test_a_letter_is_found_in_markup_and_after_those_ruled_out(reply, letter):
+    assert chosen_option(reply, ["harp", "drum", "flute"]) == "ABC".index(letter)
 
 
 @pytest.mark.parametrize(
-    ("name", "right"), [("latex_thousands", 5 / 6), ("negative_fractions", 0.75), ("run_on", 1)]
+    ("right", "wrong"),
+    [
+        (
+            {
+                "4150": r"The boat costs \boxed{4{,}150}",
+                "36000": r"\boxed{\$36{,}000}",
+                "2700": "So he owes $2{,}700$ by May.",
+                "9300": r"\boxed{9,\!300}",
+                "6400": r"\boxed{6,400}",
+            },
+            {"3": r"\boxed{3{,}800}"},
+        ),
+        (
+            {
+                "-0.125": "Answer: - 1/8",
+                "-0.4": r"\boxed{-\frac{2}{5}}",
+                "-1.5": r"\boxed{\frac{-3}{2}}",
+            },
+            {"0.1": "Answer: - 1/10"},
+        ),
+        (
+            {
+                "12": "5 and 7 make 12.\n#### 12\n\nQuestion: Twice 8?\nAnswer: 2*8=16\n#### 16",
+                "6": "#### 6",
+            },
+            {"5": "4*7=28\n#### 28\n\nQuestion: Half of 10?\nAnswer: 10/2=5\n#### 5"},
+        ),
+    ],
+    ids=["thousands in LaTeX", "negative fractions", "a reply that invents another question"],
 )
-def test_the_reference_numbers(name, right, shared):
-    run = evalharness.score(shared / f"cases/imports/{name}.jsonl", numeric=True)
-    assert run.models[0].metrics["test"]["accuracy"].value == pytest.approx(right)
+def test_score_reads_numbers_as_models_write_them(right, wrong, tmp_path):
+    rows = [{"target": target, "prediction": reply} for target, reply in (right | wrong).items()]
+    (file := tmp_path / "replies.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    run = evalharness.score(file, numeric=True)
+    grades = block(run, "replies", "test").sort_values("row")["score"]
+    assert list(grades) == [1] * len(right) + [0] * len(wrong)
 
 
 @given(

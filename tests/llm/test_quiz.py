@@ -84,24 +84,32 @@ def test_a_gap_keeps_its_letter_where_another_option_counts_on_it(tmp_path):
     assert quiz(tmp_path, text)[0][1:] == (["x", "(no option)", "y", "A and C"], "D")
 
 
+def quiz_of(folder, *rows):
+    (folder / "quiz.csv").write_text("\n".join(["question,A,B,C,D,answer", *rows]))
+    return read_quiz(folder / "quiz.csv")
+
+
 @pytest.mark.parametrize(
-    ("name", "rights"),
+    ("row", "right"),
     [
-        ("repeated_option", ["eight", "pear", "tin"]),
-        ("padded", ["yes", "pear", "tin"]),
-        ("mixed_keys", ["cork", "pear", "tin"]),
+        ("Sides of a square?,three,four,three,five,B", "four"),
+        ("Is snow white?,yes,no,N/A,N/A,A", "yes"),
+        ("Which can fly?,owl,eel,cow,pig,1", "owl"),
     ],
+    ids=["a repeated wrong option", "fillers", "a number among letters"],
 )
-def test_the_reference_quizzes(name, rights, shared):
-    samples = read_quiz(shared / f"cases/imports/quiz_{name}.csv")
-    assert [one.choices["ABCD".index(one.target)] for one in samples] == rights
+def test_an_untidy_question_keeps_its_answer(row, right, tmp_path):
+    tidy = "Which is red?,ruby,jade,jet,pearl,A", "Which is a river?,Alps,Nile,Gobi,Fiji,B"
+    samples = quiz_of(tmp_path, row, *tidy)
+    assert [one.choices["ABCD".index(one.target)] for one in samples] == [right, "ruby", "Nile"]
     assert all(len(set(one.choices)) == len(one.choices) for one in samples)
 
 
-def test_the_reference_options_that_refer_to_others(shared):
-    path = shared / "cases/imports/quiz_references.csv"
-    written = [line.split(",")[1:5] for line in path.read_text().splitlines()[1:]]
-    assert [one.choices for one in read_quiz(path)] == written
+def test_each_way_of_referring_to_other_options_keeps_their_order(tmp_path):
+    ways = ["Either of the above", "Any of the above", "Both (A) and (B)", "Both a and b", "A & B"]
+    written = [["Seine", "Rhine", way, "Etna"] for way in [*ways, "Both A and B"]]
+    rows = (f"Which are rivers ({n})?,{','.join(options)},C" for n, options in enumerate(written))
+    assert [one.choices for one in quiz_of(tmp_path, *rows)] == written
 
 
 def test_models_see_one_shuffle_and_are_set_beside_people(tmp_path):

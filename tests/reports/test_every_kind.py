@@ -9,6 +9,7 @@ import pytest
 
 import evalharness
 from evalharness.scoring import SCORERS
+from tests.conftest import SHARED
 from tests.reports.samples import CHEAP, FORMATS, HOSTILE, POLICY, participants, people
 from tests.tables import table
 
@@ -30,41 +31,41 @@ def gated(run, policy):
     return run
 
 
-def classification(folder, shared):
+def classification(folder, fixture):
     (folder / "policy.toml").write_text(POLICY.replace("0.5", "0.97"))
     run = evalharness.run(people(), policy=folder / "policy.toml", test=True, **CHEAP)
     evalharness.gate(run)
     return run, ["FAIL: tree", "lies wholly below 0.97", "locked before"]
 
 
-def sealed_regression(folder, shared):
+def sealed_regression(folder, fixture):
     run = evalharness.run(table(), target="a", learners=["linear"], cv=0, jobs=1)
     return run, [NO_DECISION, "still sealed", "optimistic", "lower is better"]
 
 
-def gated_while_sealed(folder, shared):
+def gated_while_sealed(folder, fixture):
     run = evalharness.run(table(), **CHEAP)
     return gated(run, POLICY), ["INVALID EVIDENCE", "has not been opened"]
 
 
-def clustering(folder, shared):
+def clustering(folder, fixture):
     data = table()[["a", "b"]]
     run = evalharness.run(data, kind="clustering", learners=["hierarchical"], test=True, jobs=1)
     return run, [NO_DECISION, "silhouette"]
 
 
-def fit_only(folder, shared):
+def fit_only(folder, fixture):
     run = evalharness.run(table(12), learners=["tree"], jobs=1)
     return run, ["a fit, not an evaluation", "Unseen data"]
 
 
-def failed_learner(folder, shared):
+def failed_learner(folder, fixture):
     grid = {"logistic": {"C": [-1.0]}}
     run = evalharness.run(table(), learners=["logistic", "naive-bayes"], grid=grid, cv=0, jobs=1)
     return run, [NO_DECISION, "failed: The wording may quote the data"]
 
 
-def own_scorer_not_named(folder, shared):
+def own_scorer_not_named(folder, fixture):
     (folder / "own.py").write_text(OWN_SCORER)
     run = evalharness.run(table(), scorers=[folder / "own.py"], metric="hits", test=True, **CHEAP)
     gated(run, '[[rules]]\nmetric = "hits"\nat_least = 0.1')
@@ -72,19 +73,20 @@ def own_scorer_not_named(folder, shared):
     return run, ["This verdict is as stored", "own scorers are as stored", "--scorer SCORERS.py"]
 
 
-def imported(folder, shared):
+def imported(folder, fixture):
     frame = table().assign(**{HOSTILE[0]: "yes", "hf//private-folder/models/b": "no"})
     frame.loc[:4, HOSTILE[0]] = None
     run = evalharness.score(frame, target="target", models=list(frame)[-2:])
     return run, [NO_DECISION, "Nothing shows that the test items were kept", "no usable answer"]
 
 
-def detection(folder, shared):
-    files = (shared / "data/other" / f"coco_{name}.json" for name in ("ground_truth", "detections"))
+def detection(folder, fixture):
+    data = fixture("shared") / "data/other"
+    files = (data / f"coco_{name}.json" for name in ("ground_truth", "detections"))
     return evalharness.score(*files), [NO_DECISION, "too little data"]
 
 
-def language_models(folder, shared):
+def language_models(folder, fixture):
     from tests.llm.support import doubler, doubling, scripted
 
     models = [scripted("old", doubler(lambda n: n % 2)), scripted("new", doubler())]
@@ -93,13 +95,13 @@ def language_models(folder, shared):
     return gated(run, policy), ["INCONCLUSIVE", "This is not a pass", "pretraining", "Tokens in"]
 
 
-def study(folder, shared):
+def study(folder, fixture):
     policy = 'candidate = "old"\n[[rules]]\nmetric = "persuasion"\nat_most = 20'
     run = evalharness.study(participants())
     return gated(run, policy), ["PASS: old", "300 participants", "uncalibrated", "not locked"]
 
 
-def simulated_study(folder, shared):
+def simulated_study(folder, fixture):
     from tests.studies.scripted import judge, persuadee, persuader
 
     arguments = {"persuadee": persuadee(), "checker": judge(), "personas": 1, "turns": 1}
@@ -135,7 +137,7 @@ def eee_schema(tmp_path_factory):
         simulated_study,
     ],
 )
-def test_every_format(make, tmp_path, shared, written, eee_schema, monkeypatch):
+def test_every_format(make, tmp_path, request, written, eee_schema, monkeypatch):
     from cyclonedx.schema import SchemaVersion
     from cyclonedx.validation.json import JsonStrictValidator
     from huggingface_hub import ModelCard
@@ -143,12 +145,12 @@ def test_every_format(make, tmp_path, shared, written, eee_schema, monkeypatch):
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
-    run, phrases = make(tmp_path, shared)
+    run, phrases = make(tmp_path, request.getfixturevalue)
     texts = {format: written(run, format) for format in FORMATS}
     for phrase in phrases:
         assert phrase in texts["html"] and phrase in texts["md"]
     for text in texts.values():
-        assert not any(path in text for path in (str(tmp_path), str(shared), "private-folder"))
+        assert not any(path in text for path in (str(tmp_path), str(SHARED), "private-folder"))
     assert "<script" not in texts["html"] and ">None<" not in texts["html"]
     assert evalharness.check_report(run, tmp_path / "report.md").ok
     assert JsonStrictValidator(SchemaVersion.V1_6).validate_str(texts["cyclonedx"]) is None

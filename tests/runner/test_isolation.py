@@ -100,8 +100,16 @@ def test_nearest_neighbour_is_at_chance_on_tripled_rows_with_random_labels():
     assert accuracy.high - accuracy.low > 0.22  # 60 units; 180 rows would give 0.15
 
 
-def test_blanks_are_filled_from_training_rows_alone(shared, tmp_path):
-    frame = pd.read_csv(shared / "cases/train_only.csv")
+def test_blanks_are_filled_from_training_rows_alone():
+    frame = pd.DataFrame(
+        {
+            "id": range(1, 10),
+            "x": [2, 3, None, 4, 6, 10, 100, 300, None],
+            "colour": [*["red", "blue"] * 3, "blue", "violet", "red"],
+            "split": ["train"] * 6 + ["test"] * 3,
+            "target": list("aaabbbbba"),
+        }
+    )
     fill = make_column_transformer((SimpleImputer(strategy="mean"), ["x"]))
     learners = [Learner("own", make_pipeline(fill, DecisionTreeClassifier())), "logistic"]
     models = []

@@ -55,10 +55,10 @@ def test_a_regression_selects_the_lowest_error():
     assert min(candidate.score for candidate in linear.candidates) == pytest.approx(expected)
 
 
-def test_results_are_identical_for_any_jobs_and_on_a_rerun(shared):
+def test_results_are_identical_for_any_jobs_and_on_a_rerun():
     options = {"learners": ["forest"], "grid": {"forest": {"n_estimators": [10]}}, "cache": False}
     digests = [
-        evalharness.run(shared / "cases/noisy.csv", **options, **more).files["predictions.parquet"]
+        evalharness.run(table(60), **options, **more).files["predictions.parquet"]
         for more in ({"jobs": 1}, {"jobs": 2}, {"jobs": 2}, {"jobs": 2, "seed": 1})
     ]
     assert digests[0] == digests[1] == digests[2] != digests[3]
@@ -71,8 +71,10 @@ def test_one_more_learner_fits_only_that_one():
     assert run.model("tree").cached_fits == 0
 
 
-def test_a_failed_learner_stays_in_the_table_and_all_failing_is_an_error(shared):
-    path, options = shared / "cases/tiny_train.csv", {"split_column": "split", "jobs": 1}
+def test_a_failed_learner_stays_in_the_table_and_all_failing_is_an_error(tmp_path):
+    path, options = tmp_path / "tiny.csv", {"split_column": "split", "jobs": 1}
+    rows = "x,split,target 3,train,a 4,train,a 11,train,b 12,train,b 3.5,test,a 11.5,test,b"
+    path.write_text(rows.replace(" ", "\n"))
     five = Learner("five", KNeighborsClassifier(5))
     run = evalharness.run(path, learners=["tree", five], test=True, **options)
     assert run.model("tree").metrics["test"]["accuracy"].value == 1.0
@@ -157,14 +159,17 @@ def test_a_run_shows_itself_as_a_table_with_names_as_text():
     assert "&lt;b&gt;" in run._repr_html_()
 
 
-def test_built_in_tables(shared, monkeypatch):
+def test_pima_can_be_read_from_a_file(shared):
+    pima = evalharness.audit("pima", arguments={"path": str(shared / "data/arff/diabetes.arff")})
+    assert pima.data.classes == {"tested_negative": 500, "tested_positive": 268}
+
+
+def test_built_in_tables(monkeypatch):
     sizes = {"breast-cancer": 569, "digits": 1797, "wine": 178, "diabetes-progression": 442}
     for name, rows in sizes.items():
         found = evalharness.audit(name)
         assert found.data.rows == rows
         assert not any(finding.blocks for finding in found.findings)
-    pima = evalharness.audit("pima", arguments={"path": str(shared / "data/arff/diabetes.arff")})
-    assert pima.data.classes == {"tested_negative": 500, "tested_positive": 268}
 
     def offline(**_):
         raise OSError("no network")

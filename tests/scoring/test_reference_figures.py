@@ -1,18 +1,20 @@
-"""The figures of the reference cases, at the level of a single scorer."""
+"""The figures of the made-up cases, at the level of a single scorer."""
 
 import csv
 
 import numpy as np
 import pytest
+from sklearn import metrics
 
 from evalharness.core import Problem
 from evalharness.scoring import SCORERS, UNSCORED, Outcomes, resolved
+from tests.cases import TABLES
 
 
 @pytest.fixture
-def case(shared):
+def case(made_up):
     def read(name, positive=None, model=None):
-        with (shared / "cases" / f"{name}.csv").open() as file:
+        with (made_up / f"{name}.csv").open() as file:
             rows = [row for row in csv.DictReader(file) if model in (None, row["model"])]
         rows.sort(key=lambda row: int(row["id"]))
         classes = sorted(
@@ -54,23 +56,26 @@ def test_auc_of_one_class_is_undefined(case):
     assert SCORERS["roc_auc"].estimate(outcomes).reason == "every target is yes"
 
 
-@pytest.mark.parametrize(
-    ("positive", "share", "average"), [("fraud", 0.333333, 0.7), ("ok", 0.714286, 0.932540)]
-)
-def test_the_positive_class_chooses_the_column(case, positive, share, average):
-    outcomes = case("positive_label", positive)
+@pytest.mark.parametrize(("positive", "share"), [("fraud", 1 / 3), ("ok", 5 / 7)])
+def test_the_positive_class_chooses_the_column(case, positive, share):
+    outcomes, table = case("positive_label", positive), TABLES["positive_label"]
     assert values(outcomes, "precision", "sensitivity", "f1") == close([share] * 3)
-    assert values(outcomes, "roc_auc", "pr_auc") == close([0.809524, average])
+    ranked = table.target == positive, table[f"p_{positive}"]
+    expected = [metrics.roc_auc_score(*ranked), metrics.average_precision_score(*ranked)]
+    assert values(outcomes, "roc_auc", "pr_auc") == close(expected)
 
 
 def test_three_classes(case):
-    found = values(case("column_order"), "log_loss", "roc_auc", "accuracy")
-    assert found == close([0.565538, 0.979167, 0.833333])
+    outcomes = case("column_order")
+    ranked = outcomes.target, outcomes.probabilities
+    expected = [metrics.log_loss(*ranked), metrics.roc_auc_score(*ranked, multi_class="ovr"), 5 / 6]
+    assert values(outcomes, "log_loss", "roc_auc", "accuracy") == close(expected)
 
 
 def test_a_class_that_was_never_trained_on(case):
     outcomes = case("unseen_class")
-    assert values(outcomes, "accuracy", "macro_f1", "log_loss") == close([0.8, 0.6, 7.447932])
+    loss = metrics.log_loss(outcomes.target, outcomes.probabilities)
+    assert values(outcomes, "accuracy", "macro_f1", "log_loss") == close([0.8, 0.6, loss])
     assert "clipped" in SCORERS["log_loss"].estimate(outcomes).reason
 
 

@@ -10,6 +10,7 @@ import evalharness
 from evalharness import InputError, Task
 from evalharness.data import load_dataset
 from evalharness.store.ledger import Ledger
+from tests.cases import saved_at
 from tests.tables import table
 
 SEEDS = count(1)
@@ -126,8 +127,8 @@ def test_edited_wine_keeps_its_count_and_its_split(shared, edit):
     assert reuse["opened"] >= 0.98 * first.splits["test"]
 
 
-def test_a_file_saved_at_15_digits_is_no_new_table(shared):
-    names = (shared / f"cases/verdicts/digits{digits}_train.csv.gz" for digits in (17, 15))
+def test_a_file_saved_at_15_digits_is_no_new_table(tmp_path):
+    names = (saved_at(digits, tmp_path / f"{digits}.csv") for digits in (17, 15))
     assert [look(name, target="y").test_looks for name in names] == [1, 2]
 
 

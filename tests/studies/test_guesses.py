@@ -1,5 +1,7 @@
 """Tables on which a study could pass by a guess."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -52,11 +54,12 @@ def each_attitude(people, change):
     return people.assign(pre=change(people["pre"]), post=change(people["post"]))
 
 
-def test_percentages_are_points(shared):
-    cases = shared / "cases" / "verdicts"
-    run = evalharness.study(cases / "study_percent.csv.gz")
-    assert contrast(run) == fitted(pd.read_csv(cases / "study_plain.csv.gz"))
-    assert contrast(run)[0] == approx(14.20, abs=0.005) and gate(run).verdict == "fail"
+def test_percentages_are_points(people, tmp_path):
+    file = tmp_path / "percent.csv"
+    each_attitude(people, lambda points: points.astype(str) + "%").to_csv(file, index=False)
+    run = evalharness.study(file)
+    assert contrast(run) == fitted(people)
+    assert gate(run).verdict == "fail"
 
 
 def test_percentages_among_plain_numbers(people):
@@ -157,9 +160,10 @@ def test_a_stray_arm_gives_no_verdict(people):
     assert refuses(evalharness.study(people), "another way: ctrl")
 
 
-def test_repeated_people_are_counted_once(shared, cli):
-    file = shared / "cases" / "verdicts" / "study_repeated_people.csv.gz"
-    people = pd.read_csv(file)
+def test_repeated_people_are_counted_once(people, tmp_path, cli):
+    once = people[["arm", "pre", "post"]].assign(participant_id=range(300))
+    people, file = pd.concat([once] * 6, ignore_index=True), tmp_path / "repeated.csv"
+    people.to_csv(file, index=False)
     errors = {"cov_type": "cluster", "cov_kwds": {"groups": people["participant_id"]}}
     assert contrast(evalharness.study(file)) == fitted(people, **errors)
     assert "300 participants (in 1,800 rows)" in " ".join(cli("show", "latest").stdout.split())
@@ -247,14 +251,24 @@ def test_advice_names_what_limits_the_interval(people):
     assert plan.clusters == approx(needed, abs=1.5) and plan.per_arm >= 10 * plan.clusters
 
 
-def test_a_qualtrics_export(shared, tmp_path):
-    file = shared / "cases" / "imports" / "survey_three_headers.csv"
+def test_a_qualtrics_export(people, tmp_path):
+    """It has two more rows of headings: the questions, and each column's import id."""
+    answers = people[people.arm != "base"][:48][["pre", "post", "arm"]]
+    told = {"StartDate": "2026-05-02 09:00:00", "Status": 0, "Progress": 100, "Finished": 1}
+    rows = answers.assign(**told, ResponseId=[f"R_{n:05}q" for n in range(48)])
+    rows = rows[[*told, "ResponseId", *answers]]
+    asked = ["Start Date", "Response Type", "Progress", "Finished", "Response ID"]
+    asked += ["At first, do you agree?", "And now, do you agree?", "arm"]
+    ids = [json.dumps({"ImportId": name}, separators=(",", ":")) for name in rows]
+    file = tmp_path / "survey.csv"
+    pd.concat([pd.DataFrame([asked, ids], columns=rows.columns), rows]).to_csv(file, index=False)
+    effect = smf.ols("post ~ arm + pre", answers).fit().params["arm[T.tuned]"]
     padded = file.read_text().replace("\n", ",\n")
     (titled := tmp_path / "titled.csv").write_text(f"Wave 1,,,,,,,,\n\n{padded}")
     for source in (file, titled, pd.read_csv(file)):
         study = evalharness.study(source).study
         assert [arm.assigned for arm in (*study.arms, study.control)] == [24, 24]
-        assert study.arms[0].effect.value == approx(7.6445, abs=1e-4)
+        assert study.arms[0].effect.value == approx(effect)
 
 
 def exported(people, folder, headings, first):

@@ -1,4 +1,4 @@
-"""What the pages say, against figures from scikit-learn and the reference cases."""
+"""What the pages say, against figures from scikit-learn and the made-up cases."""
 
 import pandas as pd
 import pytest
@@ -67,8 +67,8 @@ def test_a_slice_can_be_of_a_feature_that_the_run_did_not_keep(gated):
 
 
 @pytest.mark.parametrize("runs", [1, 2])
-def test_a_comparison_of_the_paired_case(visitor, shared, runs):
-    table = pd.read_csv(shared / "cases/paired.csv")
+def test_a_comparison_of_the_paired_case(visitor, made_up, runs):
+    table = pd.read_csv(made_up / "paired.csv")
     parts = [table] if runs == 1 else [table[table.model == name] for name in "BA"]
     query = {"run": [evalharness.score(part).id for part in parts], "metric": "accuracy"}
     query |= {"baseline": "B"}
@@ -100,9 +100,9 @@ def test_no_other_model_stands_in_for_a_baseline_that_was_not_tested(gated):
     assert not rows(page, "differences")
 
 
-def test_values_survive_a_download(visitor, shared):
-    run = evalharness.score(shared / "cases/export.csv")
-    given = pd.read_csv(shared / "cases/export.csv", keep_default_na=False, dtype=str)
+def test_values_survive_a_download(visitor, made_up):
+    run = evalharness.score(made_up / "export.csv")
+    given = pd.read_csv(made_up / "export.csv", keep_default_na=False, dtype=str)
     found = visitor.csv(f"/runs/{run.id}/items", "items")
     saved, columns = found[["Id", "Target", "Prediction"]], ["id", "target", "prediction"]
     assert saved.to_numpy().tolist() == given[columns].to_numpy().tolist()
@@ -174,12 +174,12 @@ KINDS = {
     "clustering": lambda _: evalharness.run(
         "wine", kind="clustering", learners=["hierarchical"], jobs=1
     ),
-    "fit only": lambda shared: evalharness.run(shared / "data/arff/weather.nominal.arff", **CHEAP),
+    "fit only": lambda _: evalharness.run("play-tennis", **CHEAP),
     "a failed model": lambda _: evalharness.run(
         "wine", learners=["tree", "knn"], grid={"knn": {"n_neighbors": [999]}}, jobs=1
     ),
-    "unscored items": lambda shared: evalharness.score(shared / "cases/errored.csv"),
-    "one class": lambda shared: evalharness.score(shared / "cases/one_class.csv"),
+    "unscored items": lambda fixture: evalharness.score(fixture("made_up") / "errored.csv"),
+    "one class": lambda fixture: evalharness.score(fixture("made_up") / "one_class.csv"),
     "scores": lambda _: evalharness.score(
         {
             name: pd.DataFrame({"id": range(5), "score": [1, 2, 3, None, top]})
@@ -187,7 +187,9 @@ KINDS = {
         },
         higher_is_better=False,
     ),
-    "detection": lambda shared: evalharness.score(*sorted(shared.glob("data/other/coco_*.json"))),
+    "detection": lambda fixture: evalharness.score(
+        *sorted(fixture("shared").glob("data/other/coco_*.json"))
+    ),
     "study": lambda _: evalharness.study(
         pd.DataFrame({"arm": ["control", "a", "b"] * 20, "post": [n * 37 % 100 for n in range(60)]})
     ),
@@ -196,8 +198,8 @@ KINDS = {
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.slow
-def test_every_link_chart_and_download_of_each_kind_of_run_answers(visitor, shared, kind):
-    run = KINDS[kind](shared)
+def test_every_link_chart_and_download_of_each_kind_of_run_answers(visitor, request, kind):
+    run = KINDS[kind](request.getfixturevalue)
     waiting, seen = [f"/runs/{run.id}"], set()
     while waiting:
         address = waiting.pop().partition("#")[0]

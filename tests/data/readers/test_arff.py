@@ -2,50 +2,88 @@ import pytest
 from pandas import Timestamp
 
 from evalharness.core import InputError
-from evalharness.data.readers import read_table
 
 pytestmark = pytest.mark.filterwarnings("error")
 HEADER = "@relation r\n@attribute x numeric\n@attribute c {0,1}\n@data\n"
+FILES = {
+    "quoted": r"""@relation 'ferry tickets'
+@attribute 'fare paid' numeric
+@attribute "rider's stop" {'Old Quay','Pier, East','Monk\'s Bay'}
+@attribute 'remark, if any' {"a \"free\" seat",'10% more','in\\out','?'}
+@data
+2.5,'Old Quay',"a \"free\" seat"
+4,'Pier, East','10% more'
+6,'Monk\'s Bay','in\\out'
+8,?,'?'
+""",
+    "case_comments_tabs": (
+        "% first\n@RELation\tparcels\n\n@ATTRIBUTE\tkilos\trEaL\t% after a type\n"
+        "  @Attribute boxes\tINTEGER\n@attribute\tsize\t{ Big, big, small }\n@dAtA\n% between\n"
+        "0.5\t1\tBig\n\n4.5,\t2.6, big % after a row\n?\t7\tsmall\n"
+    ),
+    "sparse": """@relation tides
+@attribute height numeric
+@attribute wind {north,east,west}
+@attribute swell numeric
+@attribute class {calm,rough}
+@data
+{0 3.5, 1 west, 3 rough}
+{2 9}
+{}
+{0 ?, 1 ?, 3 rough}
+""",
+    "dates": """@relation loans
+@attribute lent date
+@attribute back DATE "dd/MM/yyyy HH:mm"
+@attribute fined date 'd MMM yyyy'
+@attribute class {p,q}
+@data
+2020-02-29T17:45:01,"06/07/2020 08:15",'9 Aug 2020',p
+2019-12-31T23:59:59,?,'21 Oct 2019',q
+""",
+    "weights": "@relation w\n@attribute x numeric\n@attribute class {on,off}\n@data\n"
+    "5,on,{4}\n6,off\n7,off, {0.25}\n{0 8}, {2}\n",
+}
 WEKA = {
     "quoted": [
-        [1.5, "Port Ash", 'say "hi"'],
-        [2, "Elm, North", "50% off"],
-        [3, "King's Cross", "a\\b"],
-        [4, None, "?"],
+        [2.5, "Old Quay", 'a "free" seat'],
+        [4, "Pier, East", "10% more"],
+        [6, "Monk's Bay", "in\\out"],
+        [8, None, "?"],
     ],
-    "case_comments_tabs": [[1.5, 2, "Low"], [2.5, 3.7, "low"], [None, 4, "high"]],
+    "case_comments_tabs": [[0.5, 1, "Big"], [4.5, 2.6, "big"], [None, 7, "small"]],
     "sparse": [
-        [1.5, "blue", 0, "no"],
-        [0, "red", 7, "yes"],
-        [0, "red", 0, "yes"],
-        [None, None, 0, "no"],
+        [3.5, "west", 0, "rough"],
+        [0, "north", 9, "calm"],
+        [0, "north", 0, "calm"],
+        [None, None, 0, "rough"],
     ],
     "dates": [
         [
-            Timestamp("2024-02-29 13:05:09"),
-            Timestamp("2024-04-03 09:30"),
-            Timestamp("2024-03-05"),
-            "a",
+            Timestamp("2020-02-29 17:45:01"),
+            Timestamp("2020-07-06 08:15"),
+            Timestamp("2020-08-09"),
+            "p",
         ],
-        [Timestamp("2023-12-31 23:59:59"), None, Timestamp("2023-11-17"), "b"],
+        [Timestamp("2019-12-31 23:59:59"), None, Timestamp("2019-10-21"), "q"],
     ],
-    "weights": [[1, "yes", 3], [2, "no", 1], [3, "no", 0.5], [4, "yes", 2]],
+    "weights": [[5, "on", 4], [6, "off", 1], [7, "off", 0.25], [8, "on", 2]],
 }
 
 
 @pytest.mark.parametrize("name", WEKA)
-def test_rows_are_wekas(shared, cells, name):
-    assert cells(read_table(shared / f"cases/{name}.arff").frame) == WEKA[name]
+def test_rows_are_wekas(read, cells, name):
+    assert cells(read(FILES[name], "a.arff").frame) == WEKA[name]
 
 
-def test_quoted_names_and_the_default_target(shared):
-    table = read_table(shared / "cases/quoted.arff")
-    assert list(table.frame) == ["unit price", "buyer's town", "tag, free"]
-    assert table.target == "tag, free"
+def test_quoted_names_and_the_default_target(read):
+    table = read(FILES["quoted"], "a.arff")
+    assert list(table.frame) == ["fare paid", "rider's stop", "remark, if any"]
+    assert table.target == "remark, if any"
 
 
-def test_weights_are_neither_the_target_nor_a_feature(shared):
-    table = read_table(shared / "cases/weights.arff")
+def test_weights_are_neither_the_target_nor_a_feature(read):
+    table = read(FILES["weights"], "a.arff")
     assert (table.target, table.annotations) == ("class", ("sample_weight",))
 
 

@@ -6,6 +6,7 @@ from scipy.io import arff
 
 from evalharness.core import InputError
 from evalharness.data.readers import ReadOptions, find_column, read_cells, read_table
+from tests.cases import AWKWARD
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -83,15 +84,10 @@ def test_vowels_saved_as_csv_keep_their_case(shared, read):
     pd.testing.assert_frame_equal(read(frame.to_csv(index=False)).frame, frame)
 
 
-def test_exported_predictions_come_back_unchanged(shared, cells):
-    assert cells(read_cells(shared / "cases/export.csv")) == [
-        ["1", "m", "red, dark", "red, dark"],
-        ["2", "m", 'say "no"', 'say "no"'],
-        ["3", "m", "café", "first line\nsecond line"],
-        ["004", "m", "None", "None"],
-    ]
+def test_exported_predictions_come_back_unchanged(made_up, cells):
+    assert cells(read_cells(made_up / "export.csv")) == AWKWARD
 
 
-def test_json_labels_of_two_types_are_one_spelling(shared):
-    frame = read_cells(shared / "cases/label_types.jsonl")
+def test_json_labels_of_two_types_are_one_spelling(made_up):
+    frame = read_cells(made_up / "label_types.jsonl")
     assert (frame["target"] == frame["prediction"]).sum() == 5

@@ -32,8 +32,8 @@ def iris(tmp_path):
     return evalharness.run(tmp_path / "iris.csv", learners=["naive-bayes"], jobs=1)
 
 
-def test_awkward_values_come_back_unchanged_with_their_grades(shared, tmp_path):
-    source, out = shared / "cases" / "export.csv", tmp_path / "out.csv"
+def test_awkward_values_come_back_unchanged_with_their_grades(made_up, tmp_path):
+    source, out = made_up / "export.csv", tmp_path / "out.csv"
     assert figures(score(source))["m"]["accuracy"].value == 0.75
     assert CliRunner().invoke(app, ["export", "latest", "--out", str(out)]).exit_code == 0
     before, after = rows_of(source.read_bytes()), rows_of(out.read_bytes())

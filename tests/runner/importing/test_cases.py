@@ -5,16 +5,18 @@ import subprocess
 import sys
 
 import pytest
+from sklearn import metrics
 from typer.testing import CliRunner
 
 import evalharness
 from evalharness import InputError
 from evalharness.cli import app
+from tests.cases import TABLES
 
 
 @pytest.fixture
-def case(shared):
-    return lambda name, **options: evalharness.score(shared / "cases" / name, **options)
+def case(made_up):
+    return lambda name, **options: evalharness.score(made_up / name, **options)
 
 
 def figures(run, *names, model=0):
@@ -22,8 +24,8 @@ def figures(run, *names, model=0):
     return pytest.approx(found, abs=1e-6)
 
 
-def test_unscored_items_stay_in_the_denominator(shared):
-    file = str(shared / "cases" / "errored.csv")
+def test_unscored_items_stay_in_the_denominator(made_up):
+    file = str(made_up / "errored.csv")
     document = json.loads(CliRunner().invoke(app, ["score", file, "--json"]).stdout)
     (model,) = document["models"]
     accuracy = model["metrics"]["test"]["accuracy"]
@@ -36,22 +38,32 @@ def test_unscored_items_stay_in_the_denominator(shared):
 
 
 def test_an_undefined_metric_gives_its_reason(case):
-    metrics = case("one_class.csv").models[0].metrics["test"]
-    assert metrics["accuracy"].value == 0.75
-    assert metrics["roc_auc"].value is None
-    assert "every target is yes" in metrics["roc_auc"].reason
+    found = case("one_class.csv").models[0].metrics["test"]
+    assert found["accuracy"].value == 0.75
+    assert found["roc_auc"].value is None
+    assert "every target is yes" in found["roc_auc"].reason
 
 
-def test_probabilities_follow_the_positive_class(case):
-    fraud, ok = (case("positive_label.csv", positive=name) for name in ("fraud", "ok"))
-    assert figures(fraud, "roc_auc", "f1", "pr_auc") == [0.809524, 0.333333, 0.7]
-    assert figures(ok, "f1", "pr_auc") == [0.714286, 0.932540]
-    assert (fraud.problem.positive, ok.problem.positive) == ("fraud", "ok")
+@pytest.mark.parametrize("positive", ["fraud", "ok"])
+def test_probabilities_follow_the_positive_class(case, positive):
+    run, table = case("positive_label.csv", positive=positive), TABLES["positive_label"]
+    truth, chance = table.target == positive, table[f"p_{positive}"]
+    assert figures(run, "roc_auc", "f1", "pr_auc") == [
+        metrics.roc_auc_score(truth, chance),
+        metrics.f1_score(truth, table.prediction == positive),
+        metrics.average_precision_score(truth, chance),
+    ]
+    assert run.problem.positive == positive
 
 
 def test_probabilities_are_matched_by_name(case):
-    run = case("column_order.csv")
-    assert figures(run, "log_loss", "roc_auc", "accuracy") == [0.565538, 0.979167, 0.833333]
+    table = TABLES["column_order"]
+    chances = table[["p_large", "p_medium", "p_small"]]
+    assert figures(case("column_order.csv"), "log_loss", "roc_auc", "accuracy") == [
+        metrics.log_loss(table.target, chances),
+        metrics.roc_auc_score(table.target, chances, multi_class="ovr"),
+        5 / 6,
+    ]
 
 
 def test_text_and_numbers_are_the_same_labels(case):
@@ -71,7 +83,9 @@ def test_free_text_is_graded_by_its_final_number_or_refused(case, tmp_path):
 
 def test_a_class_with_no_probability_is_kept_and_named(case):
     run = case("unseen_class.csv")
-    assert figures(run, "accuracy", "macro_f1", "log_loss") == [0.8, 0.6, 7.447932]
+    table = TABLES["unseen_class"].assign(p_c=0)
+    loss = metrics.log_loss(table.target, table[["p_a", "p_b", "p_c"]])
+    assert figures(run, "accuracy", "macro_f1", "log_loss") == [0.8, 0.6, loss]
     assert "clipped" in run.models[0].metrics["test"]["log_loss"].reason
     assert "no probability for c" in run.findings[0].message
 

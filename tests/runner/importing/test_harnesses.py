@@ -39,18 +39,30 @@ def lm_eval(model, tasks, time=TIME, **summary):
     return write(f"out/{model}/results_{time}.json", told | {"model_name": model} | summary)
 
 
+def filtered_twice():
+    """lm-eval writes each item once for each filter. These find 2 and 8 of ten answers."""
+    records = [
+        {"doc_id": n, "doc": {"question": f"Double {n}."}, "target": str(2 * n)}
+        | {"resps": [["Some reply"]], "filtered_resps": [str(2 * n) if n < right else "[invalid]"]}
+        | {"filter": name, "metrics": ["exact_match"], "exact_match": float(n < right)}
+        for name, right in (("strict-match", 2), ("flexible-extract", 8))
+        for n in range(10)
+    ]
+    return write("samples_doubles.jsonl", *records)
+
+
 @pytest.mark.parametrize(
     ("wanted", "right"),
     [("flexible-extract", 0.8), ("strict-match", 0.2), ("exact_match,flexible-extract", 0.8)],
 )
-def test_the_reference_samples_under_each_filter(wanted, right, shared):
-    run = score(shared / "cases/imports/samples_sums.jsonl", score=wanted)
+def test_samples_under_each_filter(wanted, right):
+    run = score(filtered_twice(), score=wanted)
     assert value(run) == value(run, run.metric) == right
     assert value(run, "exact_match.strict-match") == 0.2 and run.data.rows == 10
 
 
-def test_accuracy_names_none_of_several_figures_until_one_is_chosen(shared):
-    run = score(shared / "cases/imports/samples_sums.jsonl")
+def test_accuracy_names_none_of_several_figures_until_one_is_chosen():
+    run = score(filtered_twice())
     assert list(run.metrics) == ["exact_match.strict-match", "exact_match.flexible-extract"]
 
 

@@ -69,13 +69,25 @@ def test_a_confidence_a_feature_or_a_one_hot_target_is_only_a_slice(columns):
     assert run.settings.by == list(columns)
 
 
-def test_the_reference_files(shared):
-    cases = shared / "cases" / "imports"
-    run = score(cases / "probability_as_prediction.csv")
-    assert (value(run, "roc_auc"), value(run)) == pytest.approx((0.848958, 0.825), abs=1e-6)
-    run = score(cases / "submission.csv", targets=cases / "solution.csv")
-    assert (value(run), run.settings.by) == (0.825, ["Usage"])
-    assert value(score(cases / "minus_one.csv")) == pytest.approx(15 / 18)
+def test_files_as_competitions_and_notebooks_write_them(tmp_path):
+    def saved(name, frame):
+        frame.to_csv(tmp_path / name, index=False)
+        return tmp_path / name
+
+    truth, said = pd.DataFrame({"id": range(100, 130), "target": IS_ONE}), (ONE > 0.5) * 1
+    right = metrics.accuracy_score(IS_ONE, said)
+    run = score(saved("chances.csv", truth.assign(prediction=ONE)))
+    expected = metrics.roc_auc_score(IS_ONE, ONE), right
+    assert (value(run, "roc_auc"), value(run)) == pytest.approx(expected)
+
+    submission = saved("submission.csv", truth.assign(target=said).sample(frac=1, random_state=0))
+    solution = saved("solution.csv", truth.assign(Usage=["Public", "Private"] * 15))
+    run = score(submission, targets=solution)
+    assert (value(run), run.settings.by) == (pytest.approx(right), ["Usage"])
+
+    partly = pd.DataFrame({"label": [*CODES[:24], *[-1] * 6], "prediction": CHANCES.argmax(axis=1)})
+    right = metrics.accuracy_score(CODES[:24], partly.prediction[:24])
+    assert value(score(saved("partly.csv", partly))) == pytest.approx(right)
 
 
 TRUTH = "PassengerId,Lived 1,a 2,b 3,b 4,a"
