@@ -90,7 +90,7 @@ class ColumnReader:
 
     def plain(self, texts: Column) -> np.ndarray | None:
         """The values of a column that holds only plain numbers and gaps."""
-        head = set(texts[:50].to_pylist())
+        head = set(texts[:20].to_pylist())
         if texts.null_count or not all(text[-1].isdigit() for text in head - GAPS):
             return None
         if any(text.startswith(" ") for text in head):
@@ -169,6 +169,9 @@ class ColumnReader:
 
     def values(self, mark: str, order: str) -> Any:
         """The column, using this decimal mark and date order where its own cells allow both."""
+        if self.ready is not None and self.numbers:  # plain numbers, which are finite
+            self.note_serial_days(self.ready)
+            return self.ready
         if self.ready is not None:
             return self.finite(self.ready) if self.ready.dtype == float else self.ready
         if self.numbers:
@@ -269,7 +272,9 @@ class ColumnReader:
 
 def has_number(texts: pa.Array) -> np.ndarray:
     """A loose, quick test that spares columns of words the full reading of numbers."""
-    return matching(texts, rf"[^\pL\pN]*(?:[A-Z]{{1,2}}\$ ?)?\pN[^\n]{{0,400}}|{INFINITE}")
+    is_short = (pc.max(pc.binary_length(texts)).as_py() or 0) <= 400
+    rest = "*" if is_short else "{0,400}"  # which takes milliseconds to compile
+    return matching(texts, rf"[^\pL\pN]*(?:[A-Z]{{1,2}}\$ ?)?\pN[^\n]{rest}|{INFINITE}")
 
 
 def look_like_dates(cells: Distinct) -> bool:

@@ -49,16 +49,25 @@ def floats(texts: pa.Array) -> np.ndarray:
 def plain_numbers(texts: Column) -> Numbers | None:
     """The quick case: nothing but numbers as programs write them, with no leading zeros."""
     if (values := cast(texts, pa.int64())) is not None:
-        lengths = pc.binary_length(texts).to_numpy()
-        if lengths.max(initial=0) > 15 or (flags(pc.starts_with(texts, "0")) & (lengths > 1)).any():
-            return None
-        return Numbers(dict.fromkeys(STYLES, values.astype(float)))
+        is_spoilt = is_long_or_padded(whole(texts))
+        return None if is_spoilt else Numbers(dict.fromkeys(STYLES, values.astype(float)))
     mark, other, values = ".", ",", cast(texts, pa.float64())
     if values is None and all_match(texts[:20], STYLES[","]):
         mark, other, values = ",", ".", cast(with_points(whole(texts)), pa.float64())
     if values is None or not np.isfinite(values).all() or all_match(texts, STYLES[other]):
         return None
-    return None if flags(pc.ends_with(texts, ",")).any() else Numbers({mark: values})
+    is_unfinished = mark == "," and flags(pc.ends_with(texts, ",")).any()
+    return None if is_unfinished else Numbers({mark: values + 0.0})  # no minus zero
+
+
+def is_long_or_padded(texts: pa.Array) -> bool:
+    """Whether any has over 15 characters, or a leading zero. Arrow's own tests are slower."""
+    texts = texts if texts.type == STRING else texts.cast(STRING)
+    _, offsets, data = texts.buffers()
+    edges = np.frombuffer(offsets, np.int64, len(texts) + 1, 8 * texts.offset)
+    lengths = edges[1:] - edges[:-1]
+    openings = np.frombuffer(data, np.uint8).take(edges[np.flatnonzero(lengths > 1)])
+    return bool(lengths.max(initial=0) > 15 or (openings == ord("0")).any())
 
 
 def cast(texts: Column, kind: pa.DataType) -> np.ndarray | None:
@@ -86,7 +95,9 @@ def is_code(texts: pa.Array) -> bool:
 
 
 def without_infinity(values: np.ndarray) -> np.ndarray:
-    return np.where(np.isinf(values), np.nan, values) + 0.0  # Minus zero is zero.
+    values = values + 0.0  # Minus zero is zero.
+    values[np.isinf(values)] = np.nan
+    return values
 
 
 def read_numbers(texts: pa.Array, settled: str | None = None) -> Numbers:

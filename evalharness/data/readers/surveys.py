@@ -22,11 +22,16 @@ def survey_start(rows: list[list[str]]) -> int | None:
 
 
 def _is_import_ids(row: list[str]) -> bool:
-    return sum(bool(_IMPORT_ID.match(cell)) for cell in row) > len(row) / 2
+    return len(list(filter(_IMPORT_ID.match, row))) > len(row) / 2
 
 
 def _is_surveymonkey(top: list[str]) -> bool:
-    return {"respondentid", "collectorid"} <= set(map(folded, top))
+    return {"respondentid", "collectorid"} <= _names_in(top)
+
+
+def _names_in(row: list[str]) -> set[str]:
+    """Folded all at once, since a row may have thousands of cells."""
+    return set(folded("\0".join(row)).split("\0"))
 
 
 def survey_headings(top: list[str], below: list[list[str]]) -> tuple[list[str], int]:
@@ -35,7 +40,7 @@ def survey_headings(top: list[str], below: list[list[str]]) -> tuple[list[str], 
         if _is_import_ids(row):
             return top, count
     second = below[0] if below else []
-    if len(_QUALTRICS.intersection(map(folded, second))) > 1:
+    if len(_QUALTRICS & _names_in(second)) > 1:
         return top, 1
     if _is_surveymonkey(top) and second and not any(second[:2]):
         return _with_items(top, second), 1
