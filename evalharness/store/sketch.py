@@ -2,8 +2,9 @@
 
 import io
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Any, Self
+from functools import cache, cached_property, lru_cache
+from typing import Any, Literal, Self
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -102,8 +103,22 @@ def packed(arrays: dict[str, np.ndarray]) -> bytes:
 
 
 def unpacked(blob: bytes) -> dict[str, Any]:
-    arrays = np.load(io.BytesIO(blob), allow_pickle=False)
+    with ZipFile(io.BytesIO(blob)) as archive:
+        arrays = {name[:-4]: _array(archive.read(name)) for name in archive.namelist()}
     return {name: one if one.ndim else one.item() for name, one in arrays.items()}
+
+
+def _array(saved: bytes) -> np.ndarray:
+    """As `np.load` would give it, which spends most of its time on headers that recur."""
+    start = saved.index(b"\n", 10) + 1
+    shape, is_by_column, dtype = _header(saved[8:start])
+    order: Literal["F", "C"] = "F" if is_by_column else "C"
+    return np.frombuffer(saved, dtype, offset=start).reshape(shape, order=order)
+
+
+@lru_cache(maxsize=1024)
+def _header(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype]:
+    return np.lib.format.read_array_header_1_0(io.BytesIO(header))
 
 
 def rough_hashes(cells: pd.Series) -> np.ndarray:
