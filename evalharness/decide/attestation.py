@@ -92,7 +92,7 @@ def check_signature(
         return [Check.skipped("signature", reason)]
     public = read_key(key, private=False)
     if not is_signed:
-        return [Check.of("signature", [f"it is unsigned: it has no {FILE}"], "")]
+        return [Check.failure("signature", f"it is unsigned: it has no {FILE}")]
     return guarded("signature", lambda: _check_envelope(folder, public, check_statement))
 
 
@@ -137,10 +137,10 @@ def _check_envelope(folder: Path, public: Any, check_statement: StatementCheck) 
     try:
         envelope.verify([key], 1)
     except VerificationError:
-        return [Check.of("signature", [f"{FILE} was edited, or signed with another key"], "")]
+        return [Check.failure("signature", f"{FILE} was edited, or signed with another key")]
     signed = json.loads(envelope.payload)
     if envelope.payload_type != PAYLOAD_TYPE or not TYPES.items() <= signed.items():
-        return [Check.of("signature", ["what was signed is not a test result"], "")]
+        return [Check.failure("signature", "what was signed is not a test result")]
     return check_statement(folder, signed, f"Key {key.keyid[:16]}")
 
 
@@ -167,7 +167,7 @@ def _check_result(signed: dict[str, Any], verdict: Verdict | None) -> Check:
         if result == result_of(verdict.verdict):
             return Check.of(name, [], f"{told}.")
     if verdict and verdict.verdict == "pass" and result != "PASSED":
-        return Check.of(name, [f"{told}, and does not vouch for the stored pass"], "")
+        return Check.failure(name, f"{told}, and does not vouch for the stored pass")
     return Check.skipped(name, f"{told}. The stored verdict is not that one.")
 
 

@@ -186,7 +186,7 @@ class Kind:
         """The charts of how a model errs."""
         return []
 
-    def shown(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
+    def item_figures(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
         """Figures beside each item's answer in the viewer, by title."""
         return {}
 

@@ -75,7 +75,7 @@ class Classification(Kind):
     def curves(self, outcomes: Outcomes) -> list[Curve]:
         return scoring.curves.ranking_curves(outcomes)
 
-    def shown(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
+    def item_figures(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
         if outcomes.probabilities is None:
             return {}
         given = outcomes.probabilities[range(len(outcomes)), outcomes.target]

@@ -52,5 +52,5 @@ class Clustering(Kind):
             return replace(found, target=scoring.predictions.class_codes(block["target"], problem))
         return found
 
-    def shown(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
+    def item_figures(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
         return {} if outcomes.silhouettes is None else {"Silhouette": outcomes.silhouettes}

@@ -55,7 +55,7 @@ class Detection(Kind):
     def detail(self, outcomes: Outcomes) -> dict[str, Any]:
         return {"per_class": scoring.detection.precision_by_class(outcomes)}
 
-    def shown(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
+    def item_figures(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
         counts = self.exported(outcomes)
         names = {"True boxes": "target", "Misses": "misses", "False positives": "false_positives"}
         return {title: counts[name] for title, name in names.items()}

@@ -45,7 +45,7 @@ class Score(Marked):
         bounds, higher_is_better = outcomes.problem.bounds, outcomes.problem.higher_is_better
         return bounds[best == higher_is_better] if bounds and higher_is_better is not None else None
 
-    def shown(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
+    def item_figures(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
         return {"Score": outcomes.prediction}
 
 

@@ -56,7 +56,7 @@ class Regression(Kind):
     def curves(self, outcomes: Outcomes) -> list[Curve]:
         return scoring.curves.residual_curves(outcomes)
 
-    def shown(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
+    def item_figures(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
         return {"Residual (target minus prediction)": outcomes.target - outcomes.prediction}
 
     def hub_task(self, data: DataSummary) -> str:

@@ -10,7 +10,7 @@ from evalharness.core.observer import Observer
 from evalharness.core.reason import Reason
 from evalharness.releases.file import ReleaseFile
 from evalharness.releases.history import inherited, previous_release
-from evalharness.releases.jobs import Job, Setting
+from evalharness.releases.jobs import Job, Workplace
 from evalharness.releases.judging import several_models
 from evalharness.releases.record import Release, stored_releases
 from evalharness.releases.verdict import ReleaseVerdict
@@ -20,7 +20,7 @@ _SCRIPTED = ("scripted/", "mockllm/")
 
 
 @dataclass
-class Named(Observer):
+class _TaskObserver(Observer):
     """Says which task is speaking."""
 
     name: str
@@ -34,7 +34,7 @@ class Named(Observer):
 
 
 @dataclass
-class Checked:
+class CheckedFile:
     path: Path
     text: str
     file: ReleaseFile
@@ -78,21 +78,21 @@ class Checked:
             yield Reason.of("scripted", models=listed(scripted))
 
 
-def check(path: Path, text: str, setting: Setting) -> Checked:
+def check(path: Path, text: str, workplace: Workplace) -> CheckedFile:
     file = ReleaseFile.parse(text)
-    previous = previous_release(file, setting.logs)
-    attempts = [one for one in stored_releases(setting.logs) if one.name == file.name]
+    previous = previous_release(file, workplace.logs)
+    attempts = [one for one in stored_releases(workplace.logs) if one.name == file.name]
     jobs, mistakes = [], defaultdict(list)
     for done, table in enumerate(tables := file.tables):
-        setting.observer.advance("Checking tasks", done, len(tables))
-        own = replace(setting, observer=Named(table.name, setting.observer))
+        workplace.observer.advance("Checking tasks", done, len(tables))
+        own = replace(workplace, observer=_TaskObserver(table.name, workplace.observer))
         try:
             keys, options = inherited(file, table, previous)
             jobs.append(Job.checked(table.step(file.policy | keys, options), own, attempts))
         except InputError as error:
             mistakes[str(error)].append(table.name)
-    setting.observer.advance("Checking tasks", len(tables), len(tables))
-    found = Checked(path, text, file, previous, attempts, jobs)
+    workplace.observer.advance("Checking tasks", len(tables), len(tables))
+    found = CheckedFile(path, text, file, previous, attempts, jobs)
     told = [f"Task {listed(names, 4)}: {mistake}" for mistake, names in mistakes.items()]
     told += _shared_tests(jobs)
     told += (one.sentence() for one in several_models([job.task for job in jobs], found.candidate))

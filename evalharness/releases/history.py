@@ -9,7 +9,13 @@ from evalharness.core.policy import Policy
 from evalharness.core.reason import Reason
 from evalharness.releases.file import ReleaseFile, TaskTable, is_language_model
 from evalharness.releases.jobs import DELIVERY
-from evalharness.releases.record import Entry, Release, find_release, read_release, stored_releases
+from evalharness.releases.record import (
+    Release,
+    TaskRecord,
+    find_release,
+    read_release,
+    stored_releases,
+)
 from evalharness.store import read_run
 
 _MAY_CHANGE = {"allow", "extend", "fitted", "fresh_test", "grid", "learners", "prices", *DELIVERY}
@@ -82,7 +88,7 @@ def departures(release: Release, earlier: list[Release]) -> Iterator[Reason]:
             yield Reason.of("simulated_again", **facts)
 
 
-def _other_simulations(task: Entry, earlier: list[Release]) -> list[str]:
+def _other_simulations(task: TaskRecord, earlier: list[Release]) -> list[str]:
     """Each was a look: a simulation could otherwise be repeated until it passed."""
     runs = {
         then.run
@@ -137,6 +143,6 @@ def _other_terms(then: Policy, now: Policy) -> list[str]:
     return [key for key, value in then if key not in free and getattr(now, key) != value]
 
 
-def _question(task: Entry) -> list[Any]:
+def _question(task: TaskRecord) -> list[Any]:
     options = {key: value for key, value in task.options.items() if key not in _MAY_CHANGE}
     return [task.command, task.sources, options]

@@ -16,8 +16,9 @@ from evalharness.core.observer import Observer
 from evalharness.core.run import ModelResult, Run
 from evalharness.decide.named_code import load_scorers
 from evalharness.releases.file import Step
-from evalharness.releases.inputs import content_digest, inputs_digest, require_judgeable
-from evalharness.releases.record import Entry, Release
+from evalharness.releases.inputs import content_digest, inputs_digest
+from evalharness.releases.judgeable import require_judgeable
+from evalharness.releases.record import Release, TaskRecord
 from evalharness.store import load_complete_run, read_run
 from evalharness.store.attempts import supervisor
 from evalharness.store.folder import is_unaltered, read_document
@@ -28,12 +29,12 @@ DELIVERY = {*CachingWorkers.model_fields}
 _CODE = ("scorers", "learners", "fitted", "model_args")
 
 
-class _Checked(BaseException):
+class _Rehearsed(BaseException):
     """Stops a command once its input has passed."""
 
 
 @dataclass(frozen=True)
-class Setting:
+class Workplace:
     """What the tasks of a release share. The working folder is that of its file."""
 
     logs: Path
@@ -43,8 +44,8 @@ class Setting:
 
 @dataclass(eq=False)
 class Job:
-    task: Entry
-    setting: Setting
+    task: TaskRecord
+    workplace: Workplace
     draft: Run = field(init=False)
     """The run as far as it is known before any work."""
     run: Run | None = None
@@ -53,9 +54,9 @@ class Job:
     """An earlier run that stopped, or in which a model failed. Its replies are already paid for."""
 
     @classmethod
-    def checked(cls, step: Step, setting: Setting, earlier: list[Release]) -> "Job":
+    def checked(cls, step: Step, workplace: Workplace, earlier: list[Release]) -> "Job":
         """Raises `InputError` for whatever can be known to be wrong with nothing spent."""
-        job = cls(Entry(**dict(step), inputs=inputs_digest(step)), setting)
+        job = cls(TaskRecord(**dict(step), inputs=inputs_digest(step)), workplace)
         job.run = job._stored() if step.command == "stored" else job._taken_over(earlier)
         job.draft = job.run or job._rehearsed()
         load_scorers(job.inputs().scorers)
@@ -100,10 +101,10 @@ class Job:
         assert self.run
         if not self.is_open:
             names = [model.name for model in self._models(self.run)]
-            ours = {"ledger": self.setting.ledger} if self.task.command == "run" else {}
+            ours = {"ledger": self.workplace.ledger} if self.task.command == "run" else {}
             named = self._named() if self.run._task is None else {}
             more = named | self._given(Execution) | self._replies | ours
-            observer = self.setting.observer
+            observer = self.workplace.observer
             with _supervised(lambda _: None):
                 self.run = self.draft = evalharness.test(
                     self.run, models=names, observer=observer, **more
@@ -119,21 +120,21 @@ class Job:
         named = {key: one for key, one in self._named().items() if key in Inputs.model_fields}
         scorers = CheckOptions(scorers=named.get("scorers", [])).scorers
         named["scorers"] = [one for one in scorers if str(one).endswith(".py")]
-        return CheckOptions(**named, ledger=self.setting.ledger)
+        return CheckOptions(**named, ledger=self.workplace.ledger)
 
     @property
     def _replies(self) -> dict[str, Any]:
         return {"reuse": self.cut_short} if self.cut_short else {}
 
     def _command(self, policy: Path) -> Run:
-        task, setting = self.task, self.setting
-        options: dict[str, Any] = dict(task.options, log_dir=setting.logs)
+        task, workplace = self.task, self.workplace
+        options: dict[str, Any] = dict(task.options, log_dir=workplace.logs)
         if task.command != "study":
-            options["ledger"] = setting.ledger
+            options["ledger"] = workplace.ledger
         if task.command == "run":
             policy.parent.mkdir(exist_ok=True)
             policy.write_text(task.policy_text, encoding="utf-8")
-            options |= {"policy": policy, "observer": setting.observer}
+            options |= {"policy": policy, "observer": workplace.observer}
             options |= {"test_share": 1} if options.pop("all_items", False) else {}
             options |= self._replies
         made: Run = getattr(evalharness, task.command)(*task.sources, **options)
@@ -144,9 +145,9 @@ class Job:
 
         def stop(run: Run) -> None:
             drafts.append(run)
-            raise _Checked
+            raise _Rehearsed
 
-        with TemporaryDirectory() as folder, _supervised(stop), suppress(_Checked):
+        with TemporaryDirectory() as folder, _supervised(stop), suppress(_Rehearsed):
             self._command(Path(folder, "policy.toml"))
         shutil.rmtree(drafts[0].path, ignore_errors=True)
         return drafts[0]
@@ -161,13 +162,13 @@ class Job:
             raise InputError("Another run may be the latest tomorrow. Name this one by its id.")
         for key in self.task.options.keys() - ModelInputs.model_fields.keys() - DELIVERY:
             raise unknown("option of a stored run called", key, ModelInputs.model_fields)
-        run = load_complete_run(self.task.sources[0], self.setting.logs)
+        run = load_complete_run(self.task.sources[0], self.workplace.logs)
         run.path = run.path.resolve()
         if run.policy and run.policy.digest != self.task.policy.digest:
             raise InputError(
                 f"Run {run.id} locked another policy, so give the task that one:\n{run.policy.text}"
             )
-        self.task.place = None if run.path == self.setting.logs / run.id else str(run.path)
+        self.task.place = None if run.path == self.workplace.logs / run.id else str(run.path)
         return run
 
     def _taken_over(self, earlier: list[Release]) -> Run | None:
@@ -177,7 +178,7 @@ class Job:
         if old is None:
             return None
         try:
-            run = read_run(self.setting.logs / str(old.run))
+            run = read_run(self.workplace.logs / str(old.run))
         except InputError:
             return None
         if run.status != "complete" or any(one.status != "ok" for one in self._models(run)):
@@ -187,7 +188,7 @@ class Job:
             return None
         if old.inputs == self.task.inputs and is_unaltered(run.path) and self._still_fits(run):
             return run
-        self.setting.observer.announce(f"Its data, code or model has changed since run {run.id}.")
+        self.workplace.observer.announce(f"Its data, code or model has changed since run {run.id}.")
         return None
 
     def _still_fits(self, run: Run) -> bool:

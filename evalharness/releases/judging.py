@@ -13,13 +13,15 @@ from evalharness.decide.gating import keep_verdict, verdict_on
 from evalharness.decide.named_code import load_scorers
 from evalharness.decide.verdict import Word
 from evalharness.decide.verification.integrity import inspect_run
-from evalharness.releases.record import Entry, Release
+from evalharness.releases.record import Release, TaskRecord
 from evalharness.releases.verdict import ReleaseVerdict, TaskVerdict, gravest
 from evalharness.store import read_run
 from evalharness.store.ledger import ledger_of
 
 
-def gate_release(release: Release, options_for: Callable[[Entry], CheckOptions]) -> ReleaseVerdict:
+def gate_release(
+    release: Release, options_for: Callable[[TaskRecord], CheckOptions]
+) -> ReleaseVerdict:
     """Every task is judged last of all, so that each knows of the others' looks."""
     tasks = [judge_task(release, one, options_for(one), keep=True) for one in release.tasks]
     verdict = conclude(release, tasks)
@@ -27,7 +29,9 @@ def gate_release(release: Release, options_for: Callable[[Entry], CheckOptions])
     return verdict
 
 
-def judge_task(release: Release, task: Entry, options: CheckOptions, keep: bool) -> TaskVerdict:
+def judge_task(
+    release: Release, task: TaskRecord, options: CheckOptions, keep: bool
+) -> TaskVerdict:
     if absence := without_results(release, task):
         return absence
     if fault := release.mismatch(task):
@@ -45,7 +49,7 @@ def judge_task(release: Release, task: Entry, options: CheckOptions, keep: bool)
     return TaskVerdict(name=task.name, **dict(verdict))
 
 
-def without_results(release: Release, task: Entry) -> TaskVerdict | None:
+def without_results(release: Release, task: TaskRecord) -> TaskVerdict | None:
     """The verdict on a task that was not carried out, which is never a pass."""
     if task.state == "done":
         return None
@@ -80,7 +84,7 @@ def conclude(release: Release, tasks: list[TaskVerdict]) -> ReleaseVerdict:
     )
 
 
-def several_models(tasks: list[Entry], candidate: str | None) -> Iterator[Reason]:
+def several_models(tasks: list[TaskRecord], candidate: str | None) -> Iterator[Reason]:
     """The release's candidate is one model, whichever task tests it."""
     tested = defaultdict(list)
     for task in tasks:
@@ -101,7 +105,7 @@ def _error_rates(tasks: list[TaskVerdict]) -> Iterator[Reason]:
         )
 
 
-def _unjudged(task: Entry, why: Reason, verdict: Word = "invalid") -> TaskVerdict:
+def _unjudged(task: TaskRecord, why: Reason, verdict: Word = "invalid") -> TaskVerdict:
     policy = task.policy
     return TaskVerdict(
         name=task.name,

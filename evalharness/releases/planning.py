@@ -19,7 +19,7 @@ from evalharness.decide.evidence import evidence_of
 from evalharness.decide.rules import Trial
 from evalharness.decide.verdict import RuleResult
 from evalharness.layout.table import Table, table
-from evalharness.releases.checking import Checked
+from evalharness.releases.checking import CheckedFile
 from evalharness.releases.jobs import Job
 from evalharness.stats.groups import critical_value
 from evalharness.store import read_run
@@ -91,8 +91,8 @@ class Plan(Result):
         ]
 
 
-def plan(checked: Checked, observer: Observer) -> Plan:
-    logs = checked.jobs[0].setting.logs
+def plan(checked: CheckedFile, observer: Observer) -> Plan:
+    logs = checked.jobs[0].workplace.logs
     stored = list(_complete_runs(logs))
     guides = {job.task.name: _guide(job, stored, checked) for job in checked.jobs}
     due = [job for job in checked.jobs if _can_validate(job) and guides[job.task.name] is None]
@@ -118,7 +118,7 @@ def _can_validate(job: Job) -> bool:
     return job.run is None and job.has_seal and is_free
 
 
-def _guide(job: Job, stored: list[Run], checked: Checked) -> Run | None:
+def _guide(job: Job, stored: list[Run], checked: CheckedFile) -> Run | None:
     """A run whose results are already known, and say something of this task's."""
     draft = job.draft
     if job.run and job.run.scored_splits:

@@ -12,7 +12,6 @@ from pydantic import Field
 from evalharness.core import InputError, Record, listed
 from evalharness.core.digests import digest_of
 from evalharness.core.reason import Reason
-from evalharness.releases import sentences  # noqa: F401  (registers them)
 from evalharness.releases.file import Step
 from evalharness.store.folder import (
     RECORD,
@@ -27,7 +26,7 @@ from evalharness.store.logs import ATTEMPT, log_folder, run_folders
 FORMAT_VERSION = 1
 
 
-class Entry(Step):
+class TaskRecord(Step):
     """A task, and what came of it."""
 
     state: Literal["waiting", "done", "failed", "skipped"] = "waiting"
@@ -63,7 +62,7 @@ class Release(Record):
     objections: list[Reason] = []
     """How it departs from a release that has already tested the same thing."""
     notes: list[Reason] = []
-    tasks: list[Entry]
+    tasks: list[TaskRecord]
     digest: str = Field("", exclude=True)
     """Of the record as stored."""
     is_unaltered: bool = Field(True, exclude=True)
@@ -74,13 +73,13 @@ class Release(Record):
     def is_finished(self) -> bool:
         return all(task.state == "done" for task in self.tasks)
 
-    def folder_of(self, task: Entry) -> Path:
+    def folder_of(self, task: TaskRecord) -> Path:
         beside = self.path.parent / (task.run or task.name)
         return (
             Path(task.place) if task.place and not (self.is_packed or beside.is_dir()) else beside
         )
 
-    def mismatch(self, task: Entry) -> str | None:
+    def mismatch(self, task: TaskRecord) -> str | None:
         """Unless a finished task's run is there, and is the one that was recorded."""
         folder = self.folder_of(task)
         if not (folder / RECORD).is_file():

@@ -34,7 +34,7 @@ _TOLD_FIRST = ("scripted", "opened_first", "other_candidates", "tried_before", "
 
 
 @dataclass
-class Brief:
+class ReleaseDossier:
     """A verified release, with a dossier on each task that has results."""
 
     release: Release
@@ -89,7 +89,9 @@ def report_release(release: Release, options: ReportOptions) -> Path:
         )
     verdict, verification = standing(release, options, options.key)
     stamp.fill(release.digest, verification)
-    return write_output(Path(options.out), write(Brief(release, verdict, stamp, options)).encode())
+    return write_output(
+        Path(options.out), write(ReleaseDossier(release, verdict, stamp, options)).encode()
+    )
 
 
 def check_release_report(release: Release, options: CheckReportOptions) -> ReportCheck:
@@ -100,13 +102,13 @@ def check_release_report(release: Release, options: CheckReportOptions) -> Repor
     verdict = ReleaseVerdict.stored_in(release.path)
     if not (verdict and stamp.digest == release.digest and stamp.format in WRITERS):
         fault = "it is not of this release as it now stands"
-        return ReportCheck.after(verification, Check.of("report", [fault], ""))
-    true = WRITERS[stamp.format](Brief(release, verdict, stamp, options))
+        return ReportCheck.after(verification, Check.failure("report", fault))
+    true = WRITERS[stamp.format](ReleaseDossier(release, verdict, stamp, options))
     figures = {f"the figure of {name}": rule.estimate for name, rule in verdict.named_rules}
     return compared(text, true, stamp, verification, [verdict.verdict], figures)
 
 
-def _document(brief: Brief) -> blocks.Document:
+def _document(brief: ReleaseDossier) -> blocks.Document:
     release, stamp = brief.release, brief.stamp
     chapters = [
         blocks.Section(f"Task: {name}", dossier.concealed(list(_chapter(dossier))), new_page=True)
@@ -128,7 +130,7 @@ def _document(brief: Brief) -> blocks.Document:
     return blocks.Document(brief.title, byline, brief.concealed(list(_scorecard(brief))), sections)
 
 
-def _scorecard(brief: Brief) -> Iterator[blocks.Block]:
+def _scorecard(brief: ReleaseDossier) -> Iterator[blocks.Block]:
     verdict = brief.verdict
     pair = " against ".join(filter(None, [verdict.candidate, verdict.baseline]))
     lines = [summary.MEANINGS[verdict.verdict], *[f"Tested: {pair}."] * bool(verdict.candidate)]
@@ -150,7 +152,7 @@ def _scorecard(brief: Brief) -> Iterator[blocks.Block]:
     yield summary.limits(sure, _untested(brief))
 
 
-def _untested(brief: Brief) -> Iterator[str]:
+def _untested(brief: ReleaseDossier) -> Iterator[str]:
     if unjudged := [task.name for task in brief.verdict.tasks if not task.rules]:
         yield f"No rule was tested in {listed(unjudged)}."
     yield "Anything that these tasks do not measure, and effects in real use."
@@ -175,7 +177,7 @@ def _chapter(dossier: Dossier) -> Iterator[blocks.Block]:
     yield from [blocks.Heading("Isolation and findings"), *method.isolation(dossier)]
 
 
-def _checking(brief: Brief) -> Iterator[blocks.Block]:
+def _checking(brief: ReleaseDossier) -> Iterator[blocks.Block]:
     release, stamp = brief.release, brief.stamp
     yield blocks.Text("With the release's folders or its packed file, and the signer's public key:")
     yield blocks.Code(f"evalharness report RELEASE --check {stamp.file} --key KEY.pub")
@@ -186,7 +188,7 @@ def _checking(brief: Brief) -> Iterator[blocks.Block]:
     yield brief.concealed(blocks.Code(release.text))
 
 
-def _model_card(brief: Brief) -> str:
+def _model_card(brief: ReleaseDossier) -> str:
     """The Hub credits a figure to the model that it stands under, and tasks may test several."""
     results = defaultdict(list)
     for task, dossier in brief.dossiers.items():
@@ -196,14 +198,14 @@ def _model_card(brief: Brief) -> str:
     return model_card.with_header(brief.concealed(results), card, brief.stamp.token)
 
 
-def _parts(brief: Brief, name: str) -> dict[str, Any]:
+def _parts(brief: ReleaseDossier, name: str) -> dict[str, Any]:
     """Each task's own record in a format for machines."""
     if not brief.dossiers:
         raise InputError(f"Release {brief.release.id} has no figures to report.")
     return {task: json.loads(FORMATS[name].write(one)) for task, one in brief.dossiers.items()}
 
 
-def _cyclonedx(brief: Brief) -> str:
+def _cyclonedx(brief: ReleaseDossier) -> str:
     bills, components = _parts(brief, "cyclonedx"), list[Any]()
     for task, bill in bills.items():
         own = [one for one in bill["metadata"]["properties"] if one["name"] != "evalharness:stamp"]
@@ -218,7 +220,7 @@ def _cyclonedx(brief: Brief) -> str:
     return json.dumps(whole, indent=2) + "\n"
 
 
-def _eee(brief: Brief) -> str:
+def _eee(brief: ReleaseDossier) -> str:
     records, results = _parts(brief, "eee"), []
     for task, record in records.items():
         told = {"model": record["model_info"]["name"], "run": brief.dossiers[task].run.id}
@@ -235,7 +237,7 @@ def _eee(brief: Brief) -> str:
     return json.dumps(whole, indent=2) + "\n"
 
 
-WRITERS: dict[str, Callable[[Brief], str]] = {
+WRITERS: dict[str, Callable[[ReleaseDossier], str]] = {
     "html": lambda brief: html.to_html(_document(brief), brief.stamp.token),
     "md": lambda brief: markdown.to_markdown(_document(brief), brief.stamp.token),
     "model-card": _model_card,

@@ -19,9 +19,9 @@ from evalharness.core.observer import Observer
 from evalharness.core.policy import VERDICT_FILE, policy_text
 from evalharness.core.reason import Reason
 from evalharness.core.secrets import redact
-from evalharness.releases.checking import Checked, check
+from evalharness.releases.checking import CheckedFile, check
 from evalharness.releases.history import departures, mentions
-from evalharness.releases.jobs import Job, Setting, essence
+from evalharness.releases.jobs import Job, Workplace, essence
 from evalharness.releases.judging import gate_release, judge_task
 from evalharness.releases.options import ReleaseOptions
 from evalharness.releases.record import Release, newest_work
@@ -50,7 +50,7 @@ def release(options: ReleaseOptions) -> Any:
     text, logs = policy_text(path), log_folder(options.log_dir).resolve()
     ledger = Ledger(ledger_for(options.ledger, logs).path.resolve())
     with _alone(logs, path), chdir(path.parent):
-        checked = check(path, text, Setting(logs, ledger.path, options.observer))
+        checked = check(path, text, Workplace(logs, ledger.path, options.observer))
         if options.plan:
             from evalharness.releases.planning import plan
 
@@ -70,7 +70,7 @@ def _alone(logs: Path, path: Path) -> Iterator[None]:
         yield
 
 
-def _locked(checked: Checked, logs: Path, ledger: Ledger) -> Release:
+def _locked(checked: CheckedFile, logs: Path, ledger: Ledger) -> Release:
     """The record, on disk before any work. It is the last one, if this only carries that on."""
     tasks = [job.task for job in checked.jobs]
     policy = digest_of([checked.file.name, *map(essence, tasks)])
@@ -113,7 +113,7 @@ def _locked(checked: Checked, logs: Path, ledger: Ledger) -> Release:
     return record
 
 
-def _goes_on(old: Release, checked: Checked) -> bool:
+def _goes_on(old: Release, checked: CheckedFile) -> bool:
     """Whether every result that it holds still stands."""
     pairs = zip(old.tasks, checked.jobs, strict=True)
     return all(then.digest == job.digest for then, job in pairs if then.state == "done")

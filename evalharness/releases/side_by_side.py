@@ -78,7 +78,7 @@ def _listen(ours: Any, job: Job, process: BaseProcess, save: Callable[[], None])
             job.run = job.draft = read_run(folder)
         save()
     else:
-        getattr(job.setting.observer, kind)(*said)
+        getattr(job.workplace.observer, kind)(*said)
     return True
 
 
@@ -111,7 +111,7 @@ def _serve(job: Job, work: Work, parent: Connection, slots: Path) -> None:
     sys.stdout = sys.stderr = open(2, "w", closefd=False)  # noqa: SIM115
     threading.Thread(target=_end_with_parent, daemon=True).start()
     shared_in.set(slots)
-    job.setting = replace(job.setting, observer=_Relay(parent))
+    job.workplace = replace(job.workplace, observer=_Relay(parent))
     with suppress(KeyboardInterrupt):
         work(job, lambda: parent.send(("entry", job.task, job.run and job.run.path)))
         return

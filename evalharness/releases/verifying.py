@@ -15,7 +15,7 @@ from evalharness.decide.verification.results import Check, Verification
 from evalharness.decide.verification.verdicts import MISWORDED, check_against, is_as_worded
 from evalharness.releases.file import ReleaseFile
 from evalharness.releases.judging import conclude, ledger_named, without_results
-from evalharness.releases.record import Entry, Release, read_release
+from evalharness.releases.record import Release, TaskRecord, read_release
 from evalharness.releases.verdict import ReleaseVerdict, TaskVerdict
 from evalharness.store.folder import RECORD, RELEASE
 
@@ -30,7 +30,7 @@ def verify_release(
         if task.state != "done":
             checks.append(Check.skipped(f"task {task.name}", "It has no results."))
         elif fault := release.mismatch(task):
-            checks.append(Check.of(f"task {task.name}", [fault], ""))
+            checks.append(Check.failure(f"task {task.name}", fault))
         else:
             folder = release.folder_of(task).resolve()
             found[task.name] = inspect_run(folder, folder.parent, ledger_named(folder, options))
@@ -80,7 +80,7 @@ def _subjects(release: Release) -> dict[str, str]:
 def _check_statement(folder: Path, signed: dict[str, Any], signer: str) -> list[Check]:
     release = read_release(folder)
     if signed["subject"] != attestation.described(_subjects(release)):
-        return [Check.of("signature", ["the release has changed since it was signed"], "")]
+        return [Check.failure("signature", "the release has changed since it was signed")]
     result, stored = signed["predicate"]["result"], ReleaseVerdict.stored_in(release.path)
     is_same = stored and result == attestation.result_of(stored.verdict)
     faults = [f"it says {result}, which is not the stored verdict"] * (not is_same)
@@ -98,7 +98,7 @@ def _check_record(release: Release) -> Check:
     return Check.of("record", faults, f"{RELEASE} matches its digest and the locked file.")
 
 
-def _summary(task: Entry, found: Inspection) -> Check:
+def _summary(task: TaskRecord, found: Inspection) -> Check:
     faults = [check.sentence for check in found.checks if check.failed]
     passed = listed(check.name for check in found.checks if check.status == "passed")
     return Check.of(f"task {task.name}", faults, f"Run {task.run} is the one recorded: {passed}.")
@@ -120,7 +120,7 @@ def _check_verdict(release: Release, found: dict[str, Inspection], options: Chec
     if stored is None:
         return Check.skipped("verdict", "This release has not been gated.")
     if [task.name for task in stored.tasks] != [task.name for task in release.tasks]:
-        return Check.of("verdict", ["its tasks are not the release's"], "")
+        return Check.failure("verdict", "its tasks are not the release's")
     fresh = conclude(release, stored.tasks)
     faults = ["it does not follow from the record and its tasks"] * (
         stored.substance != fresh.substance
@@ -143,7 +143,7 @@ def _check_verdict(release: Release, found: dict[str, Inspection], options: Chec
 
 def _check_task(
     release: Release,
-    task: Entry,
+    task: TaskRecord,
     stored: TaskVerdict,
     found: Inspection | None,
     options: CheckOptions,
@@ -155,10 +155,10 @@ def _check_task(
     if stored.verdict != "invalid" and not (
         stored.policy and stored.policy.text == task.policy_text
     ):
-        return Check.of("verdict", ["it was judged by another policy"], "")
+        return Check.failure("verdict", "it was judged by another policy")
     if stored.verdict != "invalid" and (found.looks or 0) > task.policy.max_test_looks:
         fault = (
             f"its test items have now had {found.looks} looks, so it no longer holds. Gate again"
         )
-        return Check.of("verdict", [fault], "")
+        return Check.failure("verdict", fault)
     return check_against(found.run, stored.of_run, found.looks, options)

@@ -48,7 +48,7 @@ def check_run_report(options: CheckReportOptions) -> ReportCheck:
         return ReportCheck.after(failure.verification)
     if read_document(record.path)["digest"] != stamp.digest:
         fault = f"it is of another run, or of this one at another stage (digest {stamp.digest})"
-        return ReportCheck.after(verification, Check.of("report", [fault], ""))
+        return ReportCheck.after(verification, Check.failure("report", fault))
     dossier = Dossier(record, stamp, options)
     verdicts = [one.verdict for one in (stored_verdict(record), dossier.verdict) if one]
     main = dossier.figure(dossier.subject, dossier.subject_split)
@@ -133,9 +133,9 @@ def _looks(dossier: Dossier, looks: int | None) -> Iterator[Check]:
         then, now = dossier.verdict, dossier.verdict_at(looks)
         if then and now and then.verdict != now.verdict:
             fault = f"by the ledger's count of {looks} the verdict is now {now.verdict}"
-            yield Check.of("looks", [fault], "")
+            yield Check.failure("looks", fault)
         elif stamp.looks is not None:
             fault = f"the report counts {stamp.looks} and the ledger {looks}. Write it again"
-            yield Check.of("looks", [fault], "")
+            yield Check.failure("looks", fault)
     elif looks is None and stamp.looks is not None:
         yield Check.skipped("looks", "The report's count needs the ledger: name it with --ledger.")

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
-from evalharness.core import InputError, __version__, listed
+from evalharness.core import InputError, __version__
 from evalharness.core.commands import CheckReportOptions, ReportOptions
 from evalharness.core.run import Run
 from evalharness.core.version import code_version
@@ -18,7 +18,7 @@ from evalharness.reports.formats import FORMATS
 from evalharness.reports.stamp import Stamp
 from evalharness.store import load_complete_run
 from evalharness.store.folder import read_document
-from evalharness.store.outputs import check_destination, write_output
+from evalharness.store.outputs import check_destination, format_of, write_output
 
 
 def report_run(options: ReportOptions) -> Path:
@@ -41,7 +41,7 @@ def report_run(options: ReportOptions) -> Path:
 def blank_stamp(options: ReportOptions) -> Stamp:
     """What the options alone decide, so that a mistake in them is met before verifying."""
     out = Path(options.out)
-    name = options.format or _format_of(out)
+    name = options.format or format_of(out, FORMATS)
     kept = FORMATS[name].about
     about = About.read(options.about) if options.about else About()
     check_destination(out, dict(options))
@@ -68,10 +68,3 @@ def verified(options: ReportOptions | CheckReportOptions) -> tuple[Run, Verifica
 def tools() -> str:
     charts = f"and vl-convert-python {version('vl-convert-python')}"
     return f"evalharness {__version__} {charts if can_draw() else 'without charts'}"
-
-
-def _format_of(out: Path) -> str:
-    for name, found in FORMATS.items():
-        if out.name.lower().endswith(found.suffixes):
-            return name
-    raise InputError(f"The name {out.name} gives no format. Add --format: {listed(FORMATS)}.")

@@ -1,12 +1,12 @@
 """The files that a user asks for. One guard stands before every command that writes one."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from evalharness.core import InputError
+from evalharness.core import InputError, listed
 from evalharness.store.folder import RECORD, RELEASE, read_document, write_atomically
 from evalharness.store.logs import LEDGER, find_run, run_folders
 
@@ -23,6 +23,14 @@ def check_destination(out: Path, given: dict[str, Any], is_data: bool = False) -
     """
     if reason := _objection(out.resolve(), given, is_data):
         raise InputError(f"{out} {reason}, so it is not written. Name another file.")
+
+
+def format_of(out: Path, formats: Mapping[str, Any]) -> str:
+    """The name of the format among whose `suffixes` the file's is."""
+    for name, found in formats.items():
+        if out.name.lower().endswith(found.suffixes):
+            return name
+    raise InputError(f"The name {out.name} gives no format. Add --format: {listed(formats)}.")
 
 
 def write_output(out: Path, content: bytes) -> Path:

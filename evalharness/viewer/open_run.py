@@ -117,12 +117,12 @@ class ViewedEvidence(PredictionEvidence):
         return dataset.items, dataset.frame[column]
 
 
-def shown(entry: ListedRun) -> OpenRun:
+def opened(entry: ListedRun) -> OpenRun:
     if entry.status == "running":
         return OpenRun(entry)
-    return _shown(entry, stamp_of(*sorted(entry.folder.glob("*.parquet"))))
+    return _opened(entry, stamp_of(*sorted(entry.folder.glob("*.parquet"))))
 
 
 @lru_cache(maxsize=6)
-def _shown(entry: ListedRun, stamp: Stamp) -> OpenRun:
+def _opened(entry: ListedRun, stamp: Stamp) -> OpenRun:
     return OpenRun(entry)

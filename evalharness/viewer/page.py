@@ -15,7 +15,7 @@ from evalharness.core import InputError, unknown
 from evalharness.layout.account import Plot
 from evalharness.layout.table import Table
 from evalharness.viewer.library import Library
-from evalharness.viewer.open_run import OpenRun, shown
+from evalharness.viewer.open_run import OpenRun, opened
 from evalharness.viewer.tables import to_frame
 
 PAGE_SIZE = 50
@@ -122,7 +122,7 @@ class Page:
         entry = self.library.find(id or self.named["id"])
         if entry is None:
             raise NotFound(f"There is no run {id or self.named['id']!r} in {self.library.logs}.")
-        return shown(entry)
+        return opened(entry)
 
 
 def _pages(total: int, size: int) -> int:

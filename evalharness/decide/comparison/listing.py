@@ -70,7 +70,7 @@ def answers(evidence: PredictionEvidence, model: str, places: np.ndarray) -> pd.
     """What was made of each of one model's replies. This needs no log."""
     rows, outcomes = stored(evidence, model, places), evidence.outcomes(model).take(places)
     kind, status = outcomes.problem.type, rows["status"].astype("str")
-    found = pd.DataFrame(kind.shown(outcomes), rows.index)
+    found = pd.DataFrame(kind.item_figures(outcomes), rows.index)
     if "prediction" in rows:
         found.insert(0, "answer", _cells(rows, "prediction", kind.is_quantity))
     if not kind.is_right_or_wrong:

@@ -9,7 +9,8 @@ from evalharness.core.digests import file_digest
 from evalharness.core.run import Run
 from evalharness.decide.evidence import evidence_of
 from evalharness.decide.named_code import is_loaded
-from evalharness.decide.verification.figures import absences, disagreements, off_threshold
+from evalharness.decide.verification.disagreements import absences, disagreements
+from evalharness.decide.verification.figures import off_threshold
 from evalharness.decide.verification.labels import check_labels
 from evalharness.decide.verification.results import Check
 from evalharness.decide.verification.seal import check_ledger, check_seal
@@ -38,7 +39,7 @@ def inspect_run(run: RunRef, log_dir: Path | str | None, ledger: Path | str | No
     try:
         found.run = record = read_run(found.folder)
     except InputError as error:
-        found.checks = [Check.of("record", [str(error)], "")]
+        found.checks = [Check.failure("record", str(error))]
         return found
     record._task = run._task if isinstance(run, Run) else None
     faults = [f"{RECORD} does not match its digest"] * (not is_unaltered(found.folder))
@@ -67,7 +68,7 @@ def guarded(name: str, work: Callable[[], list[Check]]) -> list[Check]:
     try:
         return work()
     except Exception as error:
-        return [Check.of(name, [describe(error).partition(" `evalharness verify")[0]], "")]
+        return [Check.failure(name, describe(error).partition(" `evalharness verify")[0])]
 
 
 def _check_files(run: Run) -> list[Check]:

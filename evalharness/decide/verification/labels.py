@@ -3,7 +3,7 @@
 from pkgutil import resolve_name
 
 from evalharness.core.run import Run
-from evalharness.decide.verification.figures import disagreements
+from evalharness.decide.verification.disagreements import disagreements
 from evalharness.decide.verification.results import Check
 from evalharness.runner.labels import measured
 from evalharness.store.labels import FILE, drawing_order

@@ -11,7 +11,7 @@ from evalharness.core.commands import Execution, ModelInputs, VerifyOptions, Wor
 from evalharness.core.provenance import Provenance
 from evalharness.core.run import Run
 from evalharness.decide.named_code import scorer_of
-from evalharness.decide.verification.figures import disagreements
+from evalharness.decide.verification.disagreements import disagreements
 from evalharness.decide.verification.results import Check
 from evalharness.runner.experiment import Attempt, Entrants, Experiment
 from evalharness.runner.fitted import FittedModels
@@ -42,7 +42,7 @@ def check_replay(run: Run, options: VerifyOptions) -> list[Check]:
         experiment = replace(experiment, task=experiment.task.with_options(fitted=named))
         learners, fitted = Learners(experiment), FittedModels(experiment)
         if swapped := [m.name for m in fitted.models if m.identity != run.model(m.name).identity]:
-            return [Check.of("replay", [f"the run was given another {listed(swapped)}"], "")]
+            return [Check.failure("replay", f"the run was given another {listed(swapped)}")]
         entries = [*_repeat(run, experiment, learners), *_repeat(run, experiment, fitted)]
         faults = ["the data's summary is not as stored"] * (
             experiment.dataset.summary().classes != run.data.classes

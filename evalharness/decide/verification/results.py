@@ -24,6 +24,10 @@ class Check(Record):
         return cls(name=name, status="failed", reason=f"{reason}{rest}.")
 
     @classmethod
+    def failure(cls, name: str, fault: str) -> Self:
+        return cls.of(name, [fault], "")
+
+    @classmethod
     def skipped(cls, name: str, reason: str) -> Self:
         return cls(name=name, status="not checked", reason=reason)
 

@@ -36,7 +36,7 @@ def check_ledger(run: Run, named: Path | str | None) -> tuple[Check, int | None]
         return Check.skipped("ledger", "This run was recorded in no ledger."), None
     ledger = ledger_of(run, named)
     if ledger is None and named:
-        return Check.of("ledger", [f"{named} is not this run's ledger, {run.ledger.id}"], ""), None
+        return Check.failure("ledger", f"{named} is not this run's ledger, {run.ledger.id}"), None
     if ledger is None:
         reason = f"Ledger {run.ledger.id} is not at hand, so later looks are unknown."
         return Check.skipped("ledger", reason), None

@@ -19,9 +19,9 @@ from evalharness.store.stages import plan_digest, read_plan, read_stage, stage_s
 def check_stages(run: Run) -> list[Check]:
     policy = Policy.parse(run.policy.text) if run.policy else None
     if not (policy and policy.is_staged and run.openings):
-        return [Check.of("stages", ["its policy plans none"], "")] if run.staging else []
+        return [Check.failure("stages", "its policy plans none")] if run.staging else []
     if run.staging is None:
-        return [Check.of("stages", ["its policy plans some, and it records none"], "")]
+        return [Check.failure("stages", "its policy plans some, and it records none")]
     if not all(is_loaded(run, rule.metric) for rule in policy.rules):
         return [Check.skipped("stages", "A rule's scorer is needed: name it with --scorer FILE.")]
     replayed(run)

@@ -13,7 +13,7 @@ from evalharness.core.run import Run
 from evalharness.decide.judging import judge, shed_labels
 from evalharness.decide.named_code import is_loaded
 from evalharness.decide.verdict import PolicyUsed, Verdict, outcome_of, stored_verdict
-from evalharness.decide.verification.figures import disagreements
+from evalharness.decide.verification.disagreements import disagreements
 from evalharness.decide.verification.results import OUTDATED, Check
 from evalharness.store.migrations import FIRST, redefined
 from evalharness.store.reviewed import LABELS_ELSEWHERE
@@ -29,7 +29,7 @@ def check_verdict(run: Run, ledger_looks: int | None = None, inputs: Inputs | No
     if stored is None:
         return Check.skipped("verdict", "This run has not been gated.")
     if not stored.is_earlier and not is_as_worded(stored, run.path / VERDICT_FILE):
-        return Check.of("verdict", [MISWORDED], "")
+        return Check.failure("verdict", MISWORDED)
     return check_against(run, stored, ledger_looks, inputs)
 
 
@@ -49,12 +49,12 @@ def check_against(
     if has_outlived_its_fault(stored):
         return Check.skipped("verdict", "It is invalid for a fault that is gone. Gate again.")
     if stored.policy is None:
-        return Check.of("verdict", ["it names no policy. Gate the run again"], "")
+        return Check.failure("verdict", "it names no policy. Gate the run again")
     if stored.rules and (shed := shed_labels(run, Policy.parse(stored.policy.text))):
-        return Check.of("verdict", [f"it no longer holds. {shed[0].sentence().rstrip('.')}"], "")
+        return Check.failure("verdict", f"it no longer holds. {shed[0].sentence().rstrip('.')}")
     looks = stored.test_looks
     if looks is not None and not run.test_looks <= looks <= (ledger_looks or looks):
-        return Check.of("verdict", [f"its count of looks, {looks}, is not the ledger's"], "")
+        return Check.failure("verdict", f"its count of looks, {looks}, is not the ledger's")
     try:
         fresh = judge_again(run, stored, stored.policy, looks, inputs)
     except InputError as error:

@@ -11,7 +11,7 @@ from evalharness.core.commands import ExportOptions
 from evalharness.core.run import Run
 from evalharness.scoring.predictions import FILE, Predictions
 from evalharness.store import load_complete_run
-from evalharness.store.outputs import check_destination, write_output
+from evalharness.store.outputs import check_destination, format_of, write_output
 from evalharness.store.predictions import read_predictions
 
 Writer = Callable[[Run, Predictions], bytes | dict[str, bytes]]
@@ -48,7 +48,7 @@ def export(options: ExportOptions) -> Path:
     """
     record = load_complete_run(options.run, options.log_dir)
     out, split = Path(options.out), options.split
-    chosen = FORMATS[options.format] if options.format else _format_of(out)
+    chosen = FORMATS[options.format or format_of(out, FORMATS)]
     if FILE not in record.files and record.account.has_items:
         raise InputError(f"Run {record.id} holds no predictions to export.")
     if split and split not in record.scored_splits:
@@ -76,10 +76,3 @@ def _content(run: Run, chosen: Format, split: str | None) -> bytes | dict[str, b
         logs = f" Inspect's logs are in {run.path / 'inspect'}." * has_logs
         raise InputError(f"A {account.label} is exported as csv or parquet.{logs}")
     return chosen.table(account.exported())
-
-
-def _format_of(out: Path) -> Format:
-    for found in FORMATS.values():
-        if out.suffix.lower() in found.suffixes:
-            return found
-    raise InputError(f"The name {out.name} gives no format. Add --format: {listed(FORMATS)}.")

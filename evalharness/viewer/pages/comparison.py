@@ -111,13 +111,13 @@ def _slices(page: Page, pair: Pair, lead: ModelDifference, margin: float | None)
     page.show(columns=offered(pair.runs[0].slice_columns(split), by))
     if not by:
         return
-    shown, name = pair.origin(lead.model)
+    viewed, name = pair.origin(lead.model)
     parts = sliced(pair.runs, split, lead.metric, lead.baseline, by)
     results = {one.slice: one for one in _held(pair, lead.model, margin, by)}
     table = decisions.slices(parts, lead.model, lead.baseline)
     table = rewritten(_with_margin(table, [results.get(one.value) for one in parts]), pair.short)
     table = table._replace(header=list(map(pair.short, table.header)))
-    items = partial(run_address, shown.id, "items", model=name, split=split, by=by)
+    items = partial(run_address, viewed.id, "items", model=name, split=split, by=by)
     page.add(linked(table, (items(value=one.value) for one in parts)))
     page.show(in_slices=Counter(results[one.value].outcome for one in parts if results))
 

@@ -15,11 +15,11 @@ CONVERSATIONS_A_PAGE = 10
 
 
 def conversations(page: Page) -> str:
-    shown = open_run(page, "Conversations")
-    run = shown.run
+    viewed = open_run(page, "Conversations")
+    run = viewed.run
     arms, outcomes = [model.name for model in run.models], list(get_args(Outcome))
     arm, outcome = page.choice("arm", ["", *arms]), page.choice("outcome", ["", *outcomes])
-    found = _transcripts(shown, arm, outcome)
+    found = _transcripts(viewed, arm, outcome)
     pager = page.pager(found.total, CONVERSATIONS_A_PAGE)
     page.frames["claims"] = lambda: _claims(found.conversations)
     page.show(talks=found.conversations[pager.rows], note=found.note, arms=arms, outcomes=outcomes)
@@ -28,9 +28,9 @@ def conversations(page: Page) -> str:
 
 
 @lru_cache(maxsize=2)
-def _transcripts(shown: OpenRun, arm: str, outcome: str) -> Transcripts:
-    every = shown.run.data.rows + 1
-    return transcripts(shown.run, arm=arm or None, outcome=outcome or None, limit=every)
+def _transcripts(viewed: OpenRun, arm: str, outcome: str) -> Transcripts:
+    every = viewed.run.data.rows + 1
+    return transcripts(viewed.run, arm=arm or None, outcome=outcome or None, limit=every)
 
 
 def marked(text: str, talk: Conversation) -> list[tuple[str, int]]:

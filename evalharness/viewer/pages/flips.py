@@ -22,9 +22,9 @@ def flipped_item(page: Page) -> str:
         )
     sides = []
     for model in dict.fromkeys([pair.lead.baseline, pair.lead.model, *pair.evidence.models]):
-        shown, name = pair.origin(model)
+        viewed, name = pair.origin(model)
         label = pair.short(pair.spelt(model))
-        sides.append(Side(label, shown, shown.evidence(page.query["split"]), name))
+        sides.append(Side(label, viewed, viewed.evidence(page.query["split"]), name))
     return show_item(page, sides, among)
 
 

@@ -9,29 +9,29 @@ from evalharness.viewer.standing import seal_of, standing_of
 
 
 def open_run(page: Page, tab: str, id: str | None = None) -> OpenRun:
-    shown = page.run(id)
-    run, standing = shown.run, standing_of(shown.entry)
+    viewed = page.run(id)
+    run, standing = viewed.run, standing_of(viewed.entry)
     logs = [name for name in run.files if name.endswith(".eval") and (run.path / name).exists()]
     folder = shlex.quote(str(run.path / "inspect"))
     page.show(
         title=f"{run.data.name} · {tab}",
         run=run,
         account=run.account,
-        shown=shown,
+        viewed=viewed,
         **standing.judgement._asdict(),
-        seal=seal_of(shown.entry, standing),
+        seal=seal_of(viewed.entry, standing),
         later_looks=standing.looks if (standing.looks or 0) > run.test_looks else 0,
         live=run.status == "running",
         tab=tab,
-        tabs=_tabs(shown),
+        tabs=_tabs(viewed),
         typed=shlex.quote(str(run.path)),
         inspect_view=f"inspect view --log-dir {folder}" if logs else None,
     )
-    return shown
+    return viewed
 
 
-def _tabs(shown: OpenRun) -> dict[str, str]:
-    run, id = shown.run, shown.id
+def _tabs(viewed: OpenRun) -> dict[str, str]:
+    run, id = viewed.run, viewed.id
     tabs = {"Answer": run_address(id)}
     if run.status == "complete":
         if run.account.has_items:

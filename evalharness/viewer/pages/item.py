@@ -22,7 +22,7 @@ from evalharness.viewer.page import NotFound, Page
 
 class Side(NamedTuple):
     label: str
-    shown: OpenRun
+    viewed: OpenRun
     evidence: PredictionEvidence
     """Of that run alone."""
     model: str
@@ -36,10 +36,10 @@ def show_item(page: Page, sides: list[Side], among: ItemList | None) -> str:
         raise NotFound(f"There is no {page.query['split']} prediction for that item.")
     rows = {side: stored(side.evidence, side.model, place) for side, place in places.items()}
     told = {side: answers(side.evidence, side.model, place) for side, place in places.items()}
-    for side in (side for side in told if not side.shown.run.split):
+    for side in (side for side in told if not side.viewed.run.split):
         if (reply := kept_texts(rows[side], side.model).get("reply")) is not None:
             told[side].insert(0, "reply", reply)
-    run, row = next((side.shown.run, row) for side, row in rows.items())
+    run, row = next((side.viewed.run, row) for side, row in rows.items())
     titles, together = TITLES | {"answer": run.problem.type.answer_title}, pd.concat(told.values())
     together.insert(0, "Model", [side.label for side in places])
     page.add(as_table(together, titles, "answers"))
@@ -73,7 +73,7 @@ def _first(row: pd.DataFrame, name: str) -> str | None:
 def _talk(
     side: Side, row: pd.DataFrame, told: pd.DataFrame, titles: dict[str, str]
 ) -> dict[str, Any]:
-    run, samples = side.shown.run, _first(row, "samples")
+    run, samples = side.viewed.run, _first(row, "samples")
     try:
         said = exchanges(run, side.model, samples)
         unread = None if said else why_unread(run, side.model, samples is not None)

@@ -15,37 +15,37 @@ from evalharness.viewer.pages.item import Side, show_item
 
 
 def items(page: Page) -> str:
-    shown = open_run(page, "Items")
-    model, split = choose_model(page, shown)
-    asked, shows = page.query["split"], _shows(shown.run)
+    viewed = open_run(page, "Items")
+    model, split = choose_model(page, viewed)
+    asked, shows = page.query["split"], _shows(viewed.run)
     page.show(
-        models=offered((m.name for m in shown.run.ranked() if asked in m.metrics), model.name)
+        models=offered((m.name for m in viewed.run.ranked() if asked in m.metrics), model.name)
     )
     page.show(shows=shows, show=page.choice("show", shows))
     if split:
-        _list(page, shown, model.name, split).add("items")
+        _list(page, viewed, model.name, split).add("items")
     return "items.html"
 
 
 def item(page: Page) -> str:
-    shown = open_run(page, "Items")
-    model, split = choose_model(page, shown)
-    evidence = shown.evidence(page.query["split"])
-    sides = [Side(name, shown, evidence, name) for name in evidence.models]
-    return show_item(page, sides, _list(page, shown, model.name, split) if split else None)
+    viewed = open_run(page, "Items")
+    model, split = choose_model(page, viewed)
+    evidence = viewed.evidence(page.query["split"])
+    sides = [Side(name, viewed, evidence, name) for name in evidence.models]
+    return show_item(page, sides, _list(page, viewed, model.name, split) if split else None)
 
 
-def _list(page: Page, shown: OpenRun, model: str, split: str) -> ItemList:
-    evidence = shown.evidence(split)
+def _list(page: Page, viewed: OpenRun, model: str, split: str) -> ItemList:
+    evidence = viewed.evidence(split)
     places = _chosen(page, evidence, model)
     return ItemList(
         page,
-        shown.run,
+        viewed.run,
         keys=evidence.column(model).to_numpy()[places],
         listed=lambda at, read: items_listed(evidence, model, places[at], read),
-        titles=TITLES | {"answer": shown.run.problem.type.answer_title},
-        path=f"/runs/{shown.id}/items",
-        item_path=f"/runs/{shown.id}/item",
+        titles=TITLES | {"answer": viewed.run.problem.type.answer_title},
+        path=f"/runs/{viewed.id}/items",
+        item_path=f"/runs/{viewed.id}/item",
     )
 
 

@@ -20,9 +20,9 @@ SHADES = 6
 
 
 def model(page: Page) -> str:
-    shown = open_run(page, "Models")
-    run = shown.run
-    chosen, split = choose_model(page, shown)
+    viewed = open_run(page, "Models")
+    run = viewed.run
+    chosen, split = choose_model(page, viewed)
     page.show(title=f"{run.data.name} · {chosen.name}", marks=runs.marks(run, chosen, split))
     _tuning(page, run, chosen)
     page.show(analyses=[_analysis(page, n, one) for n, one in enumerate(chosen.analyses, 1)])
@@ -32,16 +32,16 @@ def model(page: Page) -> str:
         return "model.html"
 
     def items(**query: Any) -> str:
-        return run_address(shown.id, "items", model=chosen.name, split=split, **query)
+        return run_address(viewed.id, "items", model=chosen.name, split=split, **query)
 
     page.add(runs.metrics(run, {one: chosen.metrics[one] for one in page.context["splits"]}))
     page.show(on=SPLIT_TITLES[split], detail=chosen.details[split], items=items)
     _classes(page, run, chosen, split)
     # The warning on top says why a damaged run has nothing from its predictions.
-    if not shown.faults:
-        curves = enumerate(shown.curves(chosen.name, split), 1)
+    if not viewed.faults:
+        curves = enumerate(viewed.curves(chosen.name, split), 1)
         page.show(curves=[_curve(page, f"curve-{number}", one) for number, one in curves])
-        _slices(page, shown, chosen.name, split)
+        _slices(page, viewed, chosen.name, split)
     return "model.html"
 
 
@@ -57,9 +57,9 @@ def _classes(page: Page, run: Run, chosen: ModelResult, split: str) -> None:
     page.show(matrix=shaded and {"labels": matrix.header[1:], "rows": shaded})
 
 
-def _slices(page: Page, shown: OpenRun, name: str, split: str) -> None:
-    run, columns = shown.run, shown.slice_columns(split)
-    kept = (column for column in shown.evidence(split).predictions.slices if column in columns)
+def _slices(page: Page, viewed: OpenRun, name: str, split: str) -> None:
+    run, columns = viewed.run, viewed.slice_columns(split)
+    kept = (column for column in viewed.evidence(split).predictions.slices if column in columns)
     metrics = [name for name in run.metrics if is_loaded(run, name)]
     by, metric = page.query.get("by") or next(kept, ""), page.choice("metric", metrics, run.metric)
     page.show(
@@ -69,7 +69,7 @@ def _slices(page: Page, shown: OpenRun, name: str, split: str) -> None:
         return
     page.pin(by=by, metric=metric)
     with page.field("by"):
-        _slice_figures(page, shown.evidence(split).sliced(name, metric, by), by, metric)
+        _slice_figures(page, viewed.evidence(split).sliced(name, metric, by), by, metric)
 
 
 def _slice_figures(

@@ -11,19 +11,19 @@ from evalharness.viewer.tables import linked
 
 
 def overview(page: Page) -> str:
-    shown = open_run(page, "Answer")
-    run, account = shown.run, page.context["account"]
+    viewed = open_run(page, "Answer")
+    run, account = viewed.run, page.context["account"]
     page.add(runs.findings(run))
     if verdict := page.context["verdict"]:
         add_rules(page, verdict)
-        account = account.against(verdict.baseline) if not shown.faults else account
+        account = account.against(verdict.baseline) if not viewed.faults else account
     if run.status != "complete":
         return "unfinished.html"
     metric = page.choice("metric", run.metrics, run.metric)
     page.charts |= {plot.name: plot for plot in account.plots(run.selected, metric)}
     tables = {table.name: table for table in account.tables(metric)}
     # The best evidence comes first, where a terminal has it last.
-    rankings = [_to_models(shown.id, tables.pop(name)) for name in SPLIT_TITLES if name in tables]
+    rankings = [_to_models(viewed.id, tables.pop(name)) for name in SPLIT_TITLES if name in tables]
     results = list(map(page.add, [*rankings, *tables.values()]))
     page.show(answer=account.answer(), metric=metric, results=results, earlier=earlier_notes(run))
     return "overview.html"

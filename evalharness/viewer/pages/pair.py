@@ -34,8 +34,8 @@ class Pair:
 
     def spelt(self, model: str) -> str:
         """For an address. Whether a name clashes depends on the split, so it has its run."""
-        shown, name = self.origin(model)
-        return name if len(self.runs) == 1 else f"{name}@{shown.run.id}"
+        viewed, name = self.origin(model)
+        return name if len(self.runs) == 1 else f"{name}@{viewed.run.id}"
 
     def short(self, text: str) -> str:
         """`tree@<id>` as `tree (run 2)`, by the numbers at the head of the page."""
