@@ -4,7 +4,7 @@ from importlib import import_module
 
 from evalharness.cli.app import app, main
 
-# In the order that `--help` lists them. Each imports the API only when its command runs.
+# Each imports the API only when its command runs.
 for _commands in (
     "run",
     "decisions",

@@ -21,6 +21,12 @@ Result = TypeVar("Result")
 Given = dict[str, Any]
 _BUILDERS: dict[str, Callable[[], Any]] = {}
 _MAKE_RUNS = ("run", "score", "study", "release")
+_SECTIONS = {
+    "Compare models and decide": "run score test compare gate release",
+    "See the results": "show view report list",
+    "Hand over and check": "predict export keygen sign pack verify",
+    "Go further": "audit analyse sample-size review study calibrate",
+}
 _JSON = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
@@ -34,6 +40,13 @@ class _Commands(TyperGroup):
         ):
             _mark_attempt(rest)
         return name, name and _BUILDERS[name](), rest
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        jobs = {name: one.get_short_help_str(limit=80) for name, one in self.commands.items()}
+        width = max(map(len, jobs))
+        for heading, names in _SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), jobs[name]) for name in names.split()])
 
 
 def _mark_attempt(arguments: list[str]) -> None:

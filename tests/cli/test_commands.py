@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -86,6 +87,12 @@ def test_help_fits_and_has_an_example_and_the_common_options(cli, name):
     assert "--log-dir" in text
     assert "--json" in text
     assert max(map(len, text.splitlines())) <= 80
+
+
+def test_help_lists_every_command_once_and_the_commonest_first(cli):
+    listed = re.findall(r"^  ([a-z-]+)  ", cli("--help").stdout.partition("--help")[2], re.M)
+    assert sorted(listed) == sorted(COMMANDS)
+    assert listed[:6] == ["run", "score", "test", "compare", "gate", "release"]
 
 
 def test_looking_imports_nothing_heavy(cli, data):

@@ -18,7 +18,7 @@ def score(options: Given, json: bool) -> None:
 
 @command("reviews.options:ReviewOptions", "review latest --items 100 --out sheet.csv")
 def review(options: Given, json: bool) -> None:
-    """Check a judge: draw replies for people to label, or take their labels in."""
+    """Correct a judge: draw replies to label, or take the labels in."""
     from evalharness.cli.summary import command_for, print_run
 
     run = evalharness.review(**options)
