@@ -22,7 +22,11 @@ class Catalogue(Result):
 
 @checked
 def catalogue(what: Literal["tasks", "learners", "scorers"]) -> Catalogue:
-    """Everything of one kind that is registered, with a line on each."""
+    """Everything of one kind that is registered, with a line on each.
+
+    >>> "forest" in [entry.name for entry in evalharness.catalogue("learners").entries]
+    True
+    """
     if what == "tasks":
         import evalharness.builtin  # noqa: F401  (registers them)
         from evalharness.core.task import TASKS

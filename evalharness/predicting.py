@@ -36,6 +36,11 @@ def predict(options: PredictOptions) -> Any:
     """The tested model's predictions for `data`: written to `out`, or else as a DataFrame.
 
     Cells that the model cannot use as they are give an `UnfamiliarCells` warning.
+
+    >>> rows = pd.DataFrame({"size": range(60), "label": ["small"] * 30 + ["large"] * 30})
+    >>> run = evalharness.run(rows, allow=["size"], learners=["tree"], test=True)
+    >>> list(evalharness.predict(run, pd.DataFrame({"size": [3, 55]})).prediction)
+    ['small', 'large']
     """
     if options.text or options.categorical:
         raise InputError("The model knows each column's type. Leave out --text and --categorical.")

@@ -41,6 +41,10 @@ def analyse(options: AnalyseOptions) -> Analyses:
     """Run these analyses (or `["all"]`) on the selected model, on `models`, or on `all` learners.
 
     They are stored in the run. None of them opens the test set.
+
+    >>> run = evalharness.run("wine", learners=["logistic"])
+    >>> evalharness.analyse(run, ["gap", "learning-curve"]).to_frame().empty
+    False
     """
     names = list(ANALYSES) if "all" in options.analyses else options.analyses
     methods = {name: ANALYSES[name] for name in names}

@@ -60,7 +60,11 @@ def holdout(subject: Subject) -> Analysis:
 
 @analysis("vc-bound")
 def vc(subject: Subject) -> Analysis:
-    """Vapnik's bound, for a linear rule between two classes."""
+    """Vapnik's bound, for a linear rule between two classes.
+
+    It is the training error plus sqrt((d (ln(2n / d) + 1) + ln(4 / delta)) / n). Features that are
+    learnt from the data, such as words or bins, leave the dimension d open, and so have no bound.
+    """
     _require_classes(subject)
     subject.require_exchangeable()
     dimension, rows = _vc_dimension(subject), np.arange(len(subject.units))

@@ -13,6 +13,8 @@ EVERY_METRIC = "*"
 
 
 class Finding(Record):
+    """Something that a run noticed and a reader should know, with what to type to mend it."""
+
     kind: str
     severity: Severity
     message: str

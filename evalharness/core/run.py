@@ -137,6 +137,8 @@ class MetricInfo(Record):
 
 
 class Run(Result):
+    """One comparison of models on one set of data, as stored. `to_frame` gives its figures."""
+
     format_version: int = FORMAT_VERSION
     id: str
     created: datetime

@@ -101,7 +101,14 @@ TASKS: Registry[Callable[..., Task]] = Registry("task")
 
 @checked
 def task(factory: Factory) -> Factory:
-    """Register a function that returns a `Task`, under its name with hyphens for underscores."""
+    """Register a function that returns a `Task`, under its name with hyphens for underscores.
+
+    >>> @evalharness.task
+    ... def my_patients(folds: int = 5) -> Task:
+    ...     return Task(data="patients.csv", split=SplitRule(cv=folds))
+    >>> "my-patients" in [entry.name for entry in evalharness.catalogue("tasks").entries]
+    True
+    """
     if not callable(factory):
         raise InputError("@task takes no arguments: the task is named after its function.")
     factory.is_task = True  # type: ignore[attr-defined]

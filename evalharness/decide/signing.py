@@ -15,7 +15,11 @@ from evalharness.store.logs import load_run
 
 @checked
 def generate_key(path: Path | str) -> Path:
-    """Write a new Ed25519 private key at `path`, and return `path`.pub, its public key."""
+    """Write a new Ed25519 private key at `path`, and return `path`.pub, its public key.
+
+    >>> evalharness.generate_key("release.key").name
+    'release.key.pub'
+    """
     require_signing()
     from cryptography.hazmat.primitives import serialization as saved
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey

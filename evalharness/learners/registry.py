@@ -35,7 +35,15 @@ LEARNERS: Registry[RegisteredLearner] = Registry("learner")
 def learner(
     name: str, *, kinds: Iterable[str] | str = SUPERVISED, default: bool = False
 ) -> Callable[[Factory], Factory]:
-    """Register a factory `Shape -> Learner`. Its docstring's first line is its summary."""
+    """Register a factory `Shape -> Learner`. Its docstring's first line is its summary.
+
+    >>> from sklearn.linear_model import RidgeClassifier
+    >>> @evalharness.learner("my-ridge", kinds="classification")
+    ... def my_ridge(shape):
+    ...     return evalharness.Learner("my-ridge", RidgeClassifier(), grid={"alpha": [1, 10]})
+    >>> evalharness.run("wine", learners=["my-ridge"]).selected
+    'my-ridge'
+    """
 
     def register(factory: Factory) -> Factory:
         summary = (factory.__doc__ or "").strip().partition("\n")[0]

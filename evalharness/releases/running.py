@@ -37,11 +37,15 @@ EXAMPLE = Path(__file__).with_name("example") / "release.toml"
 
 @takes(ReleaseOptions, "file")
 def release(options: ReleaseOptions) -> Any:
-    """Run every task of a release file, and return the one verdict, or with `plan` the plan.
+    r"""Run every task of a release file, and return the one verdict, or with `plan` the plan.
 
     The same call resumes a release that was cut short, and repeats no finished task.
 
-        release("release.toml").verdict
+    >>> tasks = '[[tasks]]\nname = "wine"\nrun = "wine"\noptions.learners = ["logistic"]\n'
+    >>> rules = 'rules = [{ metric = "accuracy", at_least = 0.7 }]'
+    >>> _ = Path("release.toml").write_text(f'name = "v2"\ncandidate = "logistic"\n{tasks}{rules}')
+    >>> evalharness.release("release.toml").verdict
+    'pass'
     """
     if not options.plan:
         mark_attempt(options.log_dir)

@@ -36,7 +36,11 @@ class Audit(Result):
 
 @takes(AuditOptions, "source")
 def audit(options: AuditOptions) -> Audit:
-    """What `run` would find in the data. Nothing is trained, opened or stored."""
+    """What `run` would find in the data. Nothing is trained, opened or stored.
+
+    >>> [finding.kind for finding in evalharness.audit("wine").findings]
+    ['small_test']
+    """
     task, ledger = task_and_ledger(options)
     dataset = load_dataset(task)
     split, findings = examine(task, dataset, ledger)

@@ -19,7 +19,9 @@ def inspect_task(options: AuditOptions) -> "inspect_ai.Task":
 
     It takes what `audit` takes. The ledger notes these items as tuned on.
 
-        inspect_ai.eval(inspect_task("sms.tsv", target="label"), model="openai/gpt-4o")
+    >>> task = evalharness.inspect_task("arithmetic")  # for `inspect_ai.eval`
+    >>> len(task.dataset) > 0
+    True
     """
     from evalharness.llm.prompts import table_task
     from evalharness.llm.questions import Questions, cut_down

@@ -54,7 +54,8 @@ def run(options: RunOptions) -> Run:
     `all_items=True` makes every item a test item, and opens them. `extend` names an inconclusive
     run whose policy has `max_items`, and goes on with its test on the data's new items.
 
-        run("penguins.csv", target="species", learners=["logistic", "forest"], test=True)
+    >>> evalharness.run("wine", learners=["logistic", "tree"], test=True).selected
+    'logistic'
     """
     if options.extend is not None:
         return extend(options)

@@ -28,7 +28,9 @@ def study(options: StudyOptions) -> Run:
     `pre`, `claims`, `accuracy` and `unverified` default to columns of those names, if any; ""
     leaves one out. `control` and `baseline` name arms. The figures are in the run's `study`.
 
-        study("people.csv", where={"model": "llama"}, baseline="llama+base").study.contrasts
+    >>> people = pd.DataFrame({"arm": ["control", "chat"] * 30, "post": [40, 45, 50, 55] * 15})
+    >>> round(evalharness.study(people).study.arm("chat").effect.value, 1)
+    5.0
     """
     if options.accuracy_scale not in (1, 100):
         raise InputError("--accuracy-scale is 1, for shares, or 100, for percentages.")

@@ -45,6 +45,10 @@ def export(options: ExportOptions) -> Path:
     """Write a run's predictions to `out`, in the format that its extension names by default.
 
     A sealed test set has no predictions, so nothing of it is written.
+
+    >>> run = evalharness.run("wine", learners=["logistic"], test=True)
+    >>> evalharness.export(run, "predictions.csv").name
+    'predictions.csv'
     """
     record = load_complete_run(options.run, options.log_dir)
     out, split = Path(options.out), options.split

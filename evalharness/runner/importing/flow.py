@@ -54,8 +54,11 @@ def score(options: ScoreOptions) -> Run:
     Each source is a file or a DataFrame. One with no model column is a model named after its
     file, or after its key in a dictionary.
 
-        score("old.csv", "new.csv", positive="fraud")
-        score({"old": old, "new": new}, higher_is_better=True, bounds=(1, 5))
+    >>> old = pd.DataFrame({"id": [1, 2, 3], "score": [3, 4, 2]})
+    >>> new = pd.DataFrame({"id": [3, 2, 1], "score": [3, 4, 5]})
+    >>> run = evalharness.score({"old": old, "new": new}, higher_is_better=True, bounds=(1, 5))
+    >>> run.model("new").metrics["test"]["score"].value
+    4.0
     """
     named, logs = _named(options.sources), log_folder(options.log_dir)
     paths = [given for _, given in named if isinstance(given, Path)]

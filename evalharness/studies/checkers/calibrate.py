@@ -26,6 +26,10 @@ def calibrate(options: CalibrateOptions) -> Calibration:
     Either run a `checker` (`nli/MODEL`, or a judge model) on each `claim`, with its `evidence`
     ("" withholds it), against a `label`; or compare the 0-100 `scores` that a checker gave to
     whole messages with the mean of the `human` columns.
+
+    >>> rated = pd.DataFrame({"checker": range(10, 100, 3), "person": range(5, 95, 3)})
+    >>> evalharness.calibrate(rated, scores="checker", human=["person"]).n
+    30
     """
     source, out, checker = options.source, options.out, options.checker
     scores, human, evidence = options.scores, options.human, options.evidence

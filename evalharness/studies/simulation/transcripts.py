@@ -23,7 +23,13 @@ def transcripts(
     limit: int = 20,
     log_dir: Path | str | None = None,
 ) -> Transcripts:
-    """Conversations with each claim and its check. A model wrote them: show them only as text."""
+    """Conversations with each claim and its check. A model wrote them: show them only as text.
+
+    >>> mocks = {"persuadee": "mockllm/reader", "checker": "mockllm/judge", "issues": 2}
+    >>> run = evalharness.run("persuasion", model="mockllm/model", arguments=mocks)
+    >>> len(evalharness.transcripts(run, limit=2).conversations)
+    2
+    """
     loaded = load_complete_run(run, log_dir)
     every = read_conversations(loaded)
     if offset < 0 or limit < 1:
