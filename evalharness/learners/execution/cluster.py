@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from evalharness.core import InputError, describe
-from evalharness.learners.execution.process import Lost, Shared, borrow, give_back, packed
+from evalharness.learners.execution.process import Lost, Note, Shared, borrow, give_back, packed
 
 try:
     import distributed
@@ -25,6 +25,8 @@ except ImportError as error:
 CONNECT_SECONDS = 4
 WORKER_SECONDS = 60
 """How long a cluster may be without any worker."""
+UNREAD_SECONDS, UNREAD_NOTES = 60, 32
+"""How long a call's notes may wait to be read, and how many."""
 _PACKAGES = ("evalharness", "scikit-learn", "numpy", "scipy", "pandas", "cloudpickle")
 
 
@@ -64,17 +66,36 @@ def _mismatch(where: str, differences: str) -> InputError:
 _checked: dict[str, str] = {}
 
 
-def _call(
-    data: bytes, token: str, call: bytes, time_limit: float | None, versions: dict[str, str]
-) -> bytes | Lost:
+def _require(versions: dict[str, str]) -> None:
     # Checked here too, since a worker may join after the first check.
     if not _checked:
         _checked.update(_probe()())
     if differences := _differences(versions, _checked):
         raise _mismatch("A Dask worker", differences)
+
+
+def _call(
+    data: bytes, token: str, time_limit: float | None, versions: dict[str, str], call: bytes
+) -> bytes | Lost:
+    _require(versions)
     worker = borrow()
     try:
         return worker.call(Shared(token, lambda: data), call, time_limit)
+    finally:
+        give_back(worker)
+
+
+def _talk(notes: Any, versions: dict[str, str], index: int, call: bytes) -> bytes | Lost:
+    _require(versions)
+    # Dask starts a dead worker's task again, which would repeat whatever that had paid for.
+    begun = distributed.Event(f"{notes.name}-{index}")
+    if begun.is_set():
+        return Lost("its Dask worker died")
+    begun.set()
+    worker = borrow(for_fits=False)
+    try:
+        # Once nobody reads them the queue fills, and the time-out ends the call.
+        return worker.talk(call, lambda note: notes.put([index, bytes(note)], UNREAD_SECONDS))
     finally:
         give_back(worker)
 
@@ -116,7 +137,7 @@ class ClusterBackend:
                 "`dask scheduler` and give the address that it prints, or leave out --scheduler."
             ) from error
 
-    def _threads(self) -> int:
+    def slots(self) -> int:
         """The cluster's threads, once it has any."""
         deadline = time.monotonic() + WORKER_SECONDS
         while not (threads := sum(self.client.nthreads().values())):
@@ -129,7 +150,7 @@ class ClusterBackend:
         return threads
 
     def _check_workers(self) -> None:
-        self._threads()
+        self.slots()
         for address, found in self.client.run(_probe(), on_error="return").items():
             if isinstance(found, OSError):  # it has just left
                 continue
@@ -138,55 +159,68 @@ class ClusterBackend:
                 raise _mismatch(f"The Dask worker at {address}", differences)
 
     def run(
-        self, shared: Shared, calls: Sequence[Callable[[], bytes]]
+        self, shared: Shared | None, calls: Sequence[Callable[[], bytes]]
     ) -> Generator[tuple[int, bytes | Lost], None, None]:
         try:
             with _quietly():
                 yield from self._run(shared, calls)
         except (OSError, CancelledError, distributed.client.ClosedClientError) as error:
             raise InputError(
-                f"The connection to the Dask cluster was lost ({describe(error)}). Finished fits "
-                "are kept: run the same command again."
+                f"The connection to the Dask cluster was lost ({describe(error)}). Finished work "
+                "is kept: run the same command again."
             ) from error
 
     def _run(
-        self, shared: Shared, calls: Sequence[Callable[[], bytes]]
+        self, shared: Shared | None, calls: Sequence[Callable[[], bytes]]
     ) -> Iterator[tuple[int, bytes | Lost]]:
-        if self.token != shared.token:
+        notes = None if shared else distributed.Queue(None, self.client, UNREAD_NOTES * len(calls))
+        if shared and self.token != shared.token:
             # A task, not a scatter: the scheduler can then restore it if every holder dies.
             self.data = self.client.submit(bytes, shared.pack(), key=f"data-{uuid.uuid4().hex}")
             self.token = shared.token
         pending, patience = {}, 5
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+        def heard() -> Iterator[tuple[int, Note]]:
+            for index, note in notes.get(batch=True) if notes else []:
+                yield index, Note(note)
+
         try:
             for index, call in enumerate(calls):
                 if isinstance(payload := packed(call), Lost):
                     yield index, payload
                     continue
-                arguments = (self.data, shared.token, payload, self.time_limit, self.versions)
-                key = f"fit-{uuid.uuid4().hex}"
-                future = self.client.submit(_call, *arguments, key=key, priority=-index)
+                work = (
+                    (_call, self.data, shared.token, self.time_limit, self.versions, payload)
+                    if shared
+                    else (_talk, notes, self.versions, index, payload)
+                )
+                future = self.client.submit(*work, key=f"fit-{uuid.uuid4().hex}", priority=-index)
                 pending[future] = index
                 future.add_done_callback(finished.put)
             while pending:
+                yield from heard()
                 try:
-                    future = finished.get(timeout=2)
+                    future = finished.get(timeout=0.02 if notes else 2)
                     reply = future.result(timeout=patience)
                 except queue.Empty:
-                    self._threads()
+                    self.slots()
                     continue
                 except TimeoutError:  # the result is large, or died with its worker and is redone
                     patience *= 2
-                    self._threads()
+                    self.slots()
                     future.add_done_callback(finished.put)
                     continue
                 except distributed.KilledWorker:
                     reply = Lost("every Dask worker that tried it died")
+                yield from heard()
                 yield pending.pop(future), reply
                 future.release()
         finally:
             if pending and self.client.status == "running":
                 self.client.cancel(list(pending))
+            if notes and self.client.status == "running":
+                notes.close()
 
     def close(self) -> None:
         self.data = None

@@ -6,8 +6,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
 from evalharness.core import InputError, describe
+from evalharness.core.secrets import known_secrets
 from evalharness.learners.execution.local import LocalBackend
-from evalharness.learners.execution.process import Lost, Shared
+from evalharness.learners.execution.process import Lost, Note, Shared
 from evalharness.learners.execution.shipping import Shipper
 
 if TYPE_CHECKING:
@@ -16,8 +17,12 @@ if TYPE_CHECKING:
 
 class Backend(Protocol):
     def run(
-        self, shared: Shared, calls: Sequence[Callable[[], bytes]]
-    ) -> Generator[tuple[int, bytes | Lost], None, None]: ...
+        self, shared: Shared | None, calls: Sequence[Callable[[], bytes]]
+    ) -> Generator[tuple[int, bytes | Lost], None, None]:
+        """With nothing `shared`, each call may send `Note`s before its result."""
+
+    def slots(self) -> int:
+        """How many calls can run at once."""
 
     def close(self) -> None: ...
 
@@ -46,6 +51,26 @@ class Executor:
                 except Exception as error:
                     result = Lost(f"its result could not be read: {describe(error)}")
                 yield index, result
+
+    def stream(
+        self, function: Callable[[Callable[[Any], None], Any], None], items: Sequence[Any]
+    ) -> Generator[tuple[int, Any], None, None]:
+        """Yield `(index, value)` whenever `function(tell, item)` calls `tell(value)`, and a `Lost`
+        if it fails. No call is run twice, or has a time limit."""
+        shipper = Shipper()
+        calls = [partial(self.pack, (function, item), shipper) for item in items]
+        with closing(self.backend.run(None, calls)) as replies:
+            for index, reply in replies:
+                if isinstance(reply, Lost | Note):
+                    yield index, reply if isinstance(reply, Lost) else shipper.unpack(reply)
+
+    @staticmethod
+    def pack(value: Any, shipper: Shipper | None = None) -> bytes:
+        """As `stream` sends it. A cluster's traffic and logs are no place for a key."""
+        packed = (shipper or Shipper()).pack(value)
+        if any(secret.encode() in packed for secret in known_secrets()):
+            raise InputError("it holds a key, which a worker takes only from its environment")
+        return packed
 
 
 @contextmanager

@@ -4,9 +4,10 @@ import queue
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
+from functools import partial
 from typing import Any
 
-from evalharness.learners.execution.process import Lost, Shared, borrow, give_back, packed
+from evalharness.learners.execution.process import Lost, Note, Shared, borrow, give_back, packed
 
 _EAGER = 8
 """Workers started before there is work. More are started when there is enough for them."""
@@ -33,15 +34,22 @@ class LocalBackend:
         self.jobs = jobs or _cores()
         self._grow(_EAGER * eager)
 
-    def _grow(self, wanted: int) -> None:
-        self.workers += [borrow() for _ in range(min(wanted, self.jobs) - len(self.workers))]
+    def slots(self) -> int:
+        return self.jobs
+
+    def _grow(self, wanted: int, for_fits: bool = True) -> None:
+        lacking = min(wanted, self.jobs) - len(self.workers)
+        self.workers += [borrow(for_fits) for _ in range(lacking)]
 
     def run(
-        self, shared: Shared, calls: Sequence[Callable[[], bytes]]
+        self, shared: Shared | None, calls: Sequence[Callable[[], bytes]]
     ) -> Generator[tuple[int, bytes | Lost], None, None]:
-        self._grow(len(calls))
+        self._grow(len(calls), for_fits=shared is not None)
         waiting, guard, busy = deque(enumerate(calls)), threading.Lock(), set()
         replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+        def hear(index: int, note: Note) -> None:
+            replies.put((index, note))
 
         def feed(slot: int) -> None:
             try:
@@ -60,8 +68,10 @@ class LocalBackend:
                         index, call = waiting.popleft()
                         busy.add(worker := self.workers[slot])
                     reply = packed(call)
-                    if not isinstance(reply, Lost):
+                    if shared and not isinstance(reply, Lost):
                         reply = worker.call(shared, reply, self.time_limit)
+                    elif not isinstance(reply, Lost):
+                        reply = worker.talk(reply, partial(hear, index))
                     with guard:
                         busy.discard(worker)
                     replies.put((index, reply))
@@ -73,9 +83,11 @@ class LocalBackend:
         try:
             for thread in threads:
                 thread.start()
-            for _ in calls:
+            unfinished = len(calls)
+            while unfinished:
                 if isinstance(reply := replies.get(), BaseException):
                     raise reply
+                unfinished -= not isinstance(reply[1], Note)
                 yield reply
         finally:
             with guard:

@@ -23,9 +23,10 @@ ONE_THREAD = dict.fromkeys(
     ),
     "1",
 )
+_BROKEN = (OSError, EOFError, pickle.UnpicklingError, ValueError)
 _START = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
-    "from evalharness.learners.execution.serve import serve; serve()"
+    "from evalharness.learners.execution.serve import serve; serve(*sys.argv[2:])"
 )
 
 
@@ -44,12 +45,17 @@ class Shared:
     pack: Callable[[], bytes]
 
 
+class Note(bytes):
+    """What a call sends while it runs."""
+
+
 class Worker:
-    def __init__(self) -> None:
+    def __init__(self, for_fits: bool = True) -> None:
         self.token: str | None = None
         self.owner = os.getpid()
+        path = json.dumps([str(path) for path in sys.path])
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, json.dumps([str(path) for path in sys.path])],
+            [sys.executable, "-P", "-c", _START, path, *["for fits"] * for_fits],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | ONE_THREAD | {"PYTHONHASHSEED": "0"},
@@ -88,7 +94,7 @@ class Worker:
             if time_limit:  # starting up and receiving the data are not the fit's time
                 timer.start()
             return self._ask("call", call)
-        except (OSError, EOFError, pickle.UnpicklingError, ValueError):
+        except _BROKEN:
             code = self.stop()
             if late.is_set():
                 return Lost(f"it passed the time limit of {time_limit:g} s")
@@ -97,6 +103,19 @@ class Worker:
             timer.cancel()
             if late.is_set():
                 self.stop()
+
+    def talk(self, call: bytes, hear: Callable[[Note], None]) -> bytes | Lost:
+        """A call that holds no data, has no time limit, and sends notes."""
+        self.started.wait()
+        assert self.process.stdout
+        try:
+            reply = self._ask("talk", call)
+            while isinstance(reply, Note):
+                hear(reply)
+                reply = pickle.load(self.process.stdout)
+            return reply
+        except _BROKEN:
+            return Lost(f"it crashed its worker ({_cause(self.stop())})")
 
     def _ask(self, verb: str, payload: bytes) -> Any:
         assert self.process.stdin and self.process.stdout
@@ -140,13 +159,13 @@ def packed(call: Callable[[], bytes]) -> bytes | Lost:
 _idle: list[Worker] = []
 
 
-def borrow() -> Worker:
+def borrow(for_fits: bool = True) -> Worker:
     """A worker that has already paid for its imports, if there is one."""
     with contextlib.suppress(IndexError):
         while not (worker := _idle.pop()).alive:
             pass
         return worker
-    return Worker()
+    return Worker(for_fits)
 
 
 def give_back(worker: Worker) -> None:
