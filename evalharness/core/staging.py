@@ -29,6 +29,8 @@ class Stage(Record):
     asked: int
     """Items so far. Fewer than `reach` once only some slices are open."""
     alpha: float
+    unjudged: int = 0
+    """Items that were asked ahead, and that this stage's result made needless."""
 
 
 class Staging(Record):
@@ -40,6 +42,11 @@ class Staging(Record):
     @property
     def items(self) -> int:
         return sum(batch.items for batch in self.batches)
+
+    @property
+    def opened(self) -> int:
+        """Every item that was asked, judged or not."""
+        return self.stages[-1].asked + sum(stage.unjudged for stage in self.stages)
 
     @property
     def whole(self) -> list[Stage]:

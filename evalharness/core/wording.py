@@ -61,9 +61,9 @@ def seal_sentence(run: Run) -> str:
 
 
 def _savings(run: Run) -> str:
-    if not run.staging or not (spared := run.staging.items - run.staging.stages[-1].asked):
+    if not run.staging or not (spared := run.staging.items - run.staging.opened):
         return ""
-    asked, items = run.staging.stages[-1].asked, run.staging.items
+    asked, items = run.staging.opened, run.staging.items
     costs = [model.usage["test"].cost for model in run.models if "test" in model.usage]
     told = f" Only {asked:,} of {items:,} were asked, which saved {spared:,} ({spared / items:.0%})"
     if costs and None not in costs:

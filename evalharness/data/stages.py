@@ -19,6 +19,9 @@ FIRST, GROWTH = 50, math.sqrt(2)
 FEWEST_UNBOUNDED = 1000
 """Items before a metric with no worst value may pass early. They miss a fault that touches one
 item in 250 under 2% of the time, and no interval can allow for a huge error that it has not met."""
+AHEAD, FEWEST_AHEAD, MOST_AHEAD = 0.1, 10, 100
+"""Items to ask ahead, as a share of those so far. No clock or connection has a part in it, so a
+resumed test opens the same items."""
 _POWER = critical_value(0.4)
 """The normal quantile of four times in five."""
 
@@ -46,6 +49,8 @@ class Step(NamedTuple):
     alpha: float
     new: np.ndarray
     """The places in the order that are asked now."""
+    ahead: np.ndarray
+    """The next stage's first, which may be asked before this one is judged."""
 
 
 class Course:
@@ -69,12 +74,19 @@ class Course:
 
     def steps(self) -> Iterator[Step]:
         for start, end, alpha in zip([0, *self.ends], self.ends, self.alphas, strict=False):
-            if "fail" in self.outcomes.values():
-                return
-            if len(new := start + np.flatnonzero(self._wanted[start:end])):
+            wanted = self.wanted
+            if len(new := start + np.flatnonzero(wanted[start:end])):
                 self.asked[new], self._wanted = True, np.zeros_like(self.asked)
+                following = next((later for later in self.ends if later > end), end)
+                count = np.clip(int(self.asked.sum() * AHEAD), FEWEST_AHEAD, MOST_AHEAD)
+                ahead = end + np.flatnonzero(wanted[end:following])[:count]
                 self._at_hand = self._batch_ends[self._batch_ends > start][0]
-                yield Step(end, alpha, new)
+                yield Step(end, alpha, new, ahead)
+
+    @property
+    def wanted(self) -> np.ndarray:
+        """A mask of the items that bear on an open question. Once one has failed, none does."""
+        return self._wanted & ("fail" not in self.outcomes.values())
 
     def is_open(self, question: Hashable) -> bool:
         return self.outcomes.get(question, "inconclusive") == "inconclusive"

@@ -3,16 +3,18 @@
 import io
 import sys
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, redirect_stdout
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import inspect_ai
 from inspect_ai.dataset import Sample
-from inspect_ai.log import EvalLog, read_eval_log
+from inspect_ai.log import EvalLog, EvalSpec, read_eval_log
 from inspect_ai.model import Model
 from inspect_ai.solver import Solver
 
@@ -24,12 +26,22 @@ from evalharness.llm.questions import cut_down
 from evalharness.llm.replies import Journal
 from evalharness.llm.spending import note_calls
 
-UNREAD = {"events", "messages", "attachments", "store", "timelines", "events_data"}
-"""The bulk of a sample, which no grade depends on."""
+_NUMBER = "evalharness_turn"
+Failed = list[tuple[str | None, str, str]]
+"""For each request that got no reply: the role that was asked, if any, its key and its sample."""
 
 
 class NotStarted(InputError):
     """Inspect refused the task as it was set up."""
+
+
+class TaskFailed(InputError):
+    """As when a metric raises an error."""
+
+    def __init__(self, header: EvalLog) -> None:
+        why = header.error and header.error.message
+        super().__init__(redact(f"The task failed in Inspect: {why}"))
+        self.models = set(header.stats.model_usage)
 
 
 @dataclass(frozen=True)
@@ -59,102 +71,153 @@ class Sitting:
     def are_trials(self) -> bool:
         return len(self.samples) > 1 and self.samples[0] is self.samples[1]
 
+    @property
+    def epochs(self) -> int:
+        """For each of `samples`."""
+        return 1 if self.are_trials else self.task.epochs or 1
+
+
+class Turn(NamedTuple):
+    """What one model is asked, for one log. The turns of a call share their roles and options."""
+
+    voice: Voice
+    sitting: Sitting
+
+    @property
+    def ids(self) -> set[str]:
+        return {str(sample.id) for sample in self.sitting.samples}
+
+    @property
+    def size(self) -> int:
+        return len(self.sitting.samples) * self.sitting.epochs
+
+    def of(self, samples: list[Sample]) -> "Turn":
+        return Turn(self.voice, replace(self.sitting, samples=samples))
+
 
 @dataclass(frozen=True)
 class Answered:
     log: EvalLog
     content: bytes
     """The log's file."""
+    paid: int
     reused: int
-    failed: set[str]
-    """The keys of requests that got no reply."""
-    failed_roles: dict[str, set[str]]
+    failed: Failed
 
 
-def ask(voice: Voice, sitting: Sitting, progress: Callable[[int], None]) -> Answered:
-    return ask_together([voice], sitting, [progress])[0]
-
-
-def ask_together(
-    voices: list[Voice], sitting: Sitting, progress: list[Callable[[int], None]]
-) -> list[Answered]:
-    """All at once, so that no provider waits for another. They must share their settings."""
-    watches = [_watch(voice, sitting, told) for voice, told in zip(voices, progress, strict=True)]
-    roles = {name: _watch(role, sitting) for name, role in sitting.roles.items()}
-    every = list(zip([*voices, *sitting.roles.values()], [*watches, *roles.values()], strict=True))
-    with TemporaryDirectory() as folder, ExitStack() as watching:
-        for voice, watch in every:
-            watching.enter_context(watch.over(voice.model))
-        try:
-            logs = _evaluate(voices, sitting, folder)
-        except Exception as error:
-            raise NotStarted(redact(f"Inspect cannot run the task: {cause_of(error)}")) from error
-        for watch in watches:
-            if watch.mistake:
-                raise watch.mistake
-        if len(logs) < len(voices) or any(log.status in ("cancelled", "started") for log in logs):
-            raise KeyboardInterrupt
-        for log in logs:
-            if log.error:
-                raise InputError(redact(f"The task failed in Inspect: {log.error.message}"))
-        read = {log.eval.model: _read(log.location) for log in logs}
-    failed_roles, answered = {name: watch.unanswered for name, watch in roles.items()}, []
-    for voice, watch in zip(voices, watches, strict=True):
-        log, content = read[str(voice.model)]
-        answered.append(Answered(log, content, watch.reused, watch.unanswered, failed_roles))
+def ask(
+    voice: Voice, sitting: Sitting, on_reply: Callable[[str], None] = lambda _: None
+) -> Answered:
+    (answered,) = ask_together([Turn(voice, sitting)], on_reply, at_once=1)
     return answered
 
 
-def _read(location: str) -> tuple[EvalLog, bytes]:
-    content = _without_keys(Path(location).read_bytes())
-    log = read_eval_log(io.BytesIO(content), format="eval", exclude_fields=UNREAD)
-    note_calls(log.model_copy(update={"location": location}))
-    return log, content
+def ask_together(
+    turns: list[Turn], on_reply: Callable[[str], None], at_once: int
+) -> Iterator[Answered]:
+    """So that no provider waits for another. The logs are read one at a time, in order."""
+    with Call(turns, on_reply) as call:
+        logs = call.evaluate([call.task_for(turn) for turn in turns], at_once)
+        for header in logs:
+            call.check(header)
+        if len(logs) < len(turns):
+            raise KeyboardInterrupt
+        by_number = {Call.number_of(header.eval): header.location for header in logs}
+        del logs
+        for number, turn in enumerate(turns):
+            yield call.answered(turn, by_number.pop(number))
 
 
-def _watch(voice: Voice, sitting: Sitting, progress: Callable[[int], None] | None = None) -> Watch:
-    """Only a model under test has `progress`."""
-    watch = Watch(
-        voice.journal(),
-        is_role=progress is None,
-        alike=sitting.alike,
-        holds_failures=sitting.holds_failures,
-        epochs_done=sitting.epochs_done,
-    )
-    each = (sitting.task.epochs or 1) if len(sitting.task.dataset) > 1 else 1
-    most = len(sitting.samples)
-    if progress:
-        watch.on_reply = lambda: progress(min((watch.replies + watch.reused) // each, most))
-    return watch
+class Call(ExitStack):
+    """While it is open, the models of these turns are watched. `on_reply` is told their names."""
 
+    def __init__(self, turns: list[Turn], on_reply: Callable[[str], None]) -> None:
+        super().__init__()
+        self.voice, self.sitting = turns[0]
+        self.folder, self.numbers = self.enter_context(TemporaryDirectory()), count()
+        voices = {voice.speaker.name: voice for voice, _ in turns}
+        self.roles = {name: self._watch(role, True) for name, role in self.sitting.roles.items()}
+        self.watches = {name: self._watch(voice, False) for name, voice in voices.items()}
+        for name, watch in self.watches.items():
+            watch.on_reply = partial(on_reply, name)
 
-def _evaluate(voices: list[Voice], sitting: Sitting, folder: str) -> list[EvalLog]:
-    task = cut_down(sitting.task, sitting.samples)
-    own_setup = task.setup if isinstance(task.setup, Sequence) else [task.setup]
-    task.setup = [step for step in (*own_setup, *sitting.setup) if step] or None
-    settings = voices[0].speaker.settings
-    with redirect_stdout(sys.stderr):
-        return inspect_ai.eval(
-            task,
-            model=[voice.model for voice in voices],
-            max_tasks=len(voices),
-            model_roles={name: role.model for name, role in sitting.roles.items()} or None,
-            log_dir=folder,
-            log_format="eval",
-            log_samples=True,
-            log_header_only=True,
-            # The journal already keeps each reply, so the log need not be written as it grows.
-            log_realtime=False,
-            log_buffer=1000,
-            # Inspect's warnings quote a server's errors, which may quote the key.
-            log_level="critical",
-            display="none",
-            score_display=False,
-            ctl_server=False,
-            fail_on_error=False,
-            **sitting.options,
-            **{name: value for name, value in settings if value is not None},
+    def task_for(self, turn: Turn) -> inspect_ai.Task:
+        """Tasks are numbered as they are made."""
+        voice, sitting = turn
+        task = cut_down(sitting.task, sitting.samples)
+        own_setup = task.setup if isinstance(task.setup, Sequence) else [task.setup]
+        task.setup = [step for step in (*own_setup, *sitting.setup) if step] or None
+        task.model, task.config = voice.model, voice.speaker.settings
+        task.metadata = (task.metadata or {}) | {_NUMBER: next(self.numbers)}
+        return task
+
+    def evaluate(
+        self, tasks: list[inspect_ai.Task] | inspect_ai.TaskSource, at_once: int
+    ) -> list[EvalLog]:
+        roles = {name: role.model for name, role in self.sitting.roles.items()}
+        try:
+            with redirect_stdout(sys.stderr):
+                return inspect_ai.eval(
+                    tasks,
+                    model=self.voice.model,
+                    max_tasks=at_once,
+                    model_roles=roles or None,
+                    log_dir=self.folder,
+                    log_format="eval",
+                    log_samples=True,
+                    log_header_only=True,
+                    # The journal keeps each reply, so the log need not be written as it grows.
+                    log_realtime=False,
+                    log_buffer=200,
+                    # Inspect's warnings quote a server's errors, which may quote the key.
+                    log_level="critical",
+                    display="none",
+                    score_display=False,
+                    ctl_server=False,
+                    fail_on_error=False,
+                    **self.sitting.options,
+                )
+        except Exception as error:
+            raise NotStarted(redact(f"Inspect cannot run the task: {cause_of(error)}")) from error
+
+    @staticmethod
+    def number_of(task: inspect_ai.Task | EvalSpec) -> int:
+        return (task.metadata or {})[_NUMBER]
+
+    def check(self, header: EvalLog) -> None:
+        for watch in self.watches.values():
+            if watch.mistake:
+                raise watch.mistake
+        if header.status in ("cancelled", "started"):
+            raise KeyboardInterrupt
+        if header.error:
+            raise TaskFailed(header)
+
+    def answered(self, turn: Turn, location: str) -> Answered:
+        content = _without_keys(Path(location).read_bytes())
+        Path(location).unlink()
+        log = read_eval_log(io.BytesIO(content), format="eval")
+        note_calls(log)
+        own, ids = self.watches[turn.voice.speaker.name], turn.ids
+        failed = [
+            (role, key, id)
+            for role, watch in [(None, own), *self.roles.items()]
+            for key, id in watch.unanswered.items()
+            if id in ids
+        ]
+        paid, reused = (sum(tally.pop(id, 0) for id in ids) for tally in (own.paid, own.reused))
+        return Answered(log, content, paid, reused, failed)
+
+    def _watch(self, voice: Voice, is_role: bool) -> Watch:
+        watch = Watch(
+            voice.journal(),
+            is_role=is_role,
+            alike=self.sitting.alike,
+            holds_failures=self.sitting.holds_failures,
+            epochs_done=self.sitting.epochs_done,
         )
+        self.enter_context(watch.over(voice.model))
+        return watch
 
 
 def _without_keys(content: bytes) -> bytes:

@@ -33,11 +33,14 @@ def delivery_notes(log: EvalLog) -> list[Finding]:
     return [*_dropped_settings(log), *_fallbacks(log)]
 
 
+def first_samples(log: EvalLog) -> list[EvalSample]:
+    return sorted(log.samples or [], key=lambda sample: sample.started_at or "")[:_FIRST_SAMPLES]
+
+
 def _dropped_settings(log: EvalLog) -> Iterator[Finding]:
-    first = sorted(log.samples or [], key=lambda sample: sample.started_at or "")[:_FIRST_SAMPLES]
     dropped = {
         event.model: _unsent(event)
-        for sample in with_events(log, first)
+        for sample in with_events(log, first_samples(log))
         for event in sample.events
         if isinstance(event, ModelEvent) and event.call and not event.error
     }

@@ -1,9 +1,9 @@
 """A task's items, models and judges, put together for Inspect."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import inspect_ai
 import numpy as np
@@ -15,16 +15,17 @@ from evalharness.core import Finding, InputError, Problem, unknown
 from evalharness.core.run import Usage
 from evalharness.core.task import Task
 from evalharness.data import Dataset
-from evalharness.llm.eval_call import NotStarted, Sitting, Voice, ask, ask_together
+from evalharness.llm.eval_call import NotStarted, Sitting, Turn, Voice, ask
 from evalharness.llm.events import delivery_notes
 from evalharness.llm.figure_names import Wanted, name_figures
 from evalharness.llm.figures import figures_in
 from evalharness.llm.grades import answers_in, error_in, usage_of
 from evalharness.llm.head_to_head import Replies, facing, is_head_to_head, replies_in
 from evalharness.llm.instalments import Instalments
-from evalharness.llm.items import sharing_a_question
+from evalharness.llm.items import media_of, sharing_a_question
 from evalharness.llm.limits import eval_options, meter, solving_identity
 from evalharness.llm.models import Speaker, generation
+from evalharness.llm.parts import Script
 from evalharness.llm.prompts import (
     BRIEF,
     prompted,
@@ -55,14 +56,20 @@ class Paper:
         return replace(self, sitting=replace(self.sitting, samples=samples))
 
 
+class Seat(NamedTuple):
+    """A model under one prompt."""
+
+    voice: Voice
+    prompt: str
+    earlier: Instalments | None = None
+
+
 @dataclass(frozen=True)
 class Marked:
     answers: pd.DataFrame | None
     """Columns of the predictions, for the paper's rows; None if every sample failed."""
     problem: Problem | None
     """With the scores that an Inspect task gave."""
-    log: bytes
-    usage: Usage
     error: str | None
     """The first sample's error, if any had one."""
     notes: list[Finding]
@@ -119,54 +126,56 @@ class Exam:
             text = worked_examples(self._samples(self._examples(training)))
             examples |= dict.fromkeys((sample.id for sample in self._samples(asked)), text)
         setup = [shown_first(examples)] if examples else []
-        alike = sharing_a_question(self.questions.samples if self.questions else [])
         samples, options = self._samples(rows), eval_options(self.task)
-        return Paper(rows, Sitting(self.source, samples, setup, self._role_voices, options, alike))
+        sitting = Sitting(self.source, samples, setup, self._role_voices, options, self._alike)
+        return Paper(rows, sitting)
 
-    def together(self, prompts: dict[str, str]) -> list[list[str]]:
+    def together(self, names: Iterable[str]) -> list[list[str]]:
         """The models that can be asked at once. Local ones take turns, to spare memory, and
         an opponent goes first."""
-        groups: dict[tuple, list[str]] = {}
-        for name in sorted(prompts, key=lambda name: name != self.opponent):
-            speaker = self.speakers[name]
-            is_alone = speaker.is_local or name == self.opponent
-            key = (prompts[name], repr(speaker.settings), is_alone and name)
-            groups.setdefault(key, []).append(name)
+        groups: dict[str | bool, list[str]] = {}
+        for name in sorted(names, key=lambda name: name != self.opponent):
+            is_alone = self.speakers[name].is_local or name == self.opponent
+            groups.setdefault(is_alone and name, []).append(name)
         return list(groups.values())
 
-    def sit(
-        self,
-        voices: list[Voice],
-        paper: Paper,
-        prompt: str | None,
-        progress: list[Callable[[int], None]],
-        earlier: list[Instalments],
-    ) -> list[Marked]:
-        """With `earlier`, only what they lack is asked, and all is marked as one."""
-        sitting = earlier[0].rest_of(paper.sitting) if earlier else paper.sitting
-        sitting = _prompted(self._opposed(sitting, voices[0]), prompt)
-        marked = []
-        for place, answered in enumerate(ask_together(voices, sitting, progress)):
-            log, usage = answered.log, usage_of(answered.log, self.task.prices)
-            if voices[place].speaker.name == self.opponent and prompt == self.prompts[0]:
-                self.opposing |= replies_in(log)
-            whole = earlier[place].add(answered, sitting) if earlier else log
-            marked.append(
-                Marked(
-                    *self._read(whole, paper.sitting),
-                    answered.content,
-                    usage.model_copy(update={"reused": answered.reused}),
-                    next(filter(None, map(error_in, log.samples or [])), None),
-                    delivery_notes(whole),
-                )
-            )
-        return marked
+    def can_ask_ahead(self, names: list[str]) -> bool:
+        """A local model has no time to spare, and Inspect reads no image for a task added late."""
+        samples = self.questions.samples if self.questions else []
+        return not (
+            self.opponent
+            or any(self.speakers[name].is_local for name in names)
+            or Sitting(self.source, samples).are_trials
+            or any(map(media_of, samples))
+        )
+
+    def turns(self, seats: list[Seat], paper: Paper) -> list[Turn]:
+        """With earlier stages, only what they lack is asked."""
+        earlier = seats[0].earlier
+        rest = earlier.rest_of(paper.sitting) if earlier else paper.sitting
+        return [
+            Turn(voice, _prompted(self._opposed(rest, voice), prompt)) for voice, prompt, _ in seats
+        ]
+
+    def mark(self, seat: Seat, paper: Paper, turn: Turn, script: Script) -> Marked:
+        """With any earlier stages, as one."""
+        if seat.voice.speaker.name == self.opponent and seat.prompt == self.prompts[0]:
+            self.opposing |= replies_in(script.log)
+        whole = seat.earlier.add(script, turn.sitting) if seat.earlier else script.log
+        return Marked(
+            *self._read(whole, paper.sitting),
+            next(filter(None, map(error_in, script.log.samples or [])), None),
+            delivery_notes(whole),
+        )
+
+    def usage(self, script: Script) -> Usage:
+        return usage_of(script.log, self.task.prices).model_copy(update={"reused": script.reused})
 
     def rehearse(self, voice: Voice, paper: Paper, prompt: str | None) -> Problem | None:
         """The task's scores, from its first few items. No figure comes of them."""
         few = replace(paper.sitting, samples=paper.sitting.samples[:REHEARSED])
         try:
-            log = ask(voice, _prompted(self._opposed(few, voice), prompt), lambda _: None).log
+            log = ask(voice, _prompted(self._opposed(few, voice), prompt)).log
         except NotStarted:
             raise
         except InputError:  # a metric may need more items; any other fault soon comes up again
@@ -195,7 +204,7 @@ class Exam:
         sitting = replace(sitting, setup=[*sitting.setup, facing(self.opponent, self.opposing)])
         if lacking and voice.speaker.name != self.opponent:
             rest = _prompted(replace(sitting, samples=lacking), self.prompts[0])
-            self.opposing |= replies_in(ask(self.voice(self.opponent), rest, lambda _: None).log)
+            self.opposing |= replies_in(ask(self.voice(self.opponent), rest).log)
         return sitting
 
     def _read(self, log: EvalLog, sitting: Sitting) -> tuple[pd.DataFrame | None, Problem | None]:
@@ -214,6 +223,10 @@ class Exam:
         scored = name_figures(figures_in(log, units, self.source), self.wanted)
         answers = answers_in(log, units, scored.scorer).astype("category")
         return answers.join([scored.columns, spent]), scored.problem
+
+    @cached_property
+    def _alike(self) -> frozenset[str]:
+        return sharing_a_question(self.questions.samples if self.questions else [])
 
     @cached_property
     def _role_voices(self) -> dict[str, Voice]:

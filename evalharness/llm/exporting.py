@@ -1,6 +1,7 @@
 """One model's results, from any run, as an Inspect log."""
 
 import math
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,6 +18,7 @@ from inspect_ai.log import (
     EvalSpec,
     EvalStats,
     read_eval_log,
+    recompute_metrics,
     write_eval_log,
 )
 from inspect_ai.model import ChatMessageAssistant, ChatMessageUser, ModelOutput
@@ -25,6 +27,7 @@ from inspect_ai.scorer import CORRECT, INCORRECT, Score
 from evalharness.core.digests import digest_of
 from evalharness.core.run import ModelResult, Run
 from evalharness.llm.logs import PREVIEW
+from evalharness.llm.parts import joined
 from evalharness.scoring.predictions import SLICE
 
 MOST_SAMPLES = 10_000
@@ -63,9 +66,10 @@ def log_of(run: Run, model: ModelResult, split: str, block: pd.DataFrame) -> byt
     )
 
 
-def with_our_figures(path: Path, run: Run, model: ModelResult, split: str) -> bytes:
+def with_our_figures(parts: list[Path], run: Run, model: ModelResult, split: str) -> bytes:
     """Inspect's own log, headed by our figures: its own leave out the samples that failed."""
-    log = read_eval_log(path, format="eval")
+    logs = [read_eval_log(path, format="eval") for path in parts]
+    log = logs[0] if len(logs) == 1 else _as_one(logs)
     log.results = log.results or EvalResults()
     log.results.scores.insert(0, _figures(run, model, split))
     own = log.results.headline and log.results.headline.model_dump()
@@ -74,6 +78,19 @@ def with_our_figures(path: Path, run: Run, model: ModelResult, split: str) -> by
     log.eval.metadata = (log.eval.metadata or {}) | {"evalharness": about}
     log.eval.task_display_name = f"{run.data.name} ({split})"
     return _written(log)
+
+
+def _as_one(parts: list[EvalLog]) -> EvalLog:
+    """The task's own figures are worked out again, or left out if their code is not at hand."""
+    log = joined(parts)
+    ids = [id for part in parts for id in part.eval.dataset.sample_ids or []]
+    log.eval.dataset.samples, log.eval.dataset.sample_ids = len(ids), ids
+    log.status, log.results = "success", None
+    log.stats.started_at = min(part.stats.started_at for part in parts)
+    log.stats.completed_at = max(part.stats.completed_at for part in parts)
+    with suppress(LookupError, ValueError):
+        recompute_metrics(log)
+    return log
 
 
 def _about(run: Run, model: ModelResult, split: str) -> dict[str, Any]:

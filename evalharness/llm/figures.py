@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import count
 from typing import NamedTuple
 
@@ -184,11 +185,16 @@ def _is_true_to_the_log(
     metric: Metric, view: View, ours: dict[str, float], logged: dict[str, float]
 ) -> bool:
     """False for a metric that draws random numbers. Any other difference is an error."""
+    again = cache(lambda: [metric.on_some(view.whole) for _ in range(3)])
     for name, theirs in logged.items():
-        if math.isnan(theirs) or math.isclose(ours[name], theirs, rel_tol=1e-6, abs_tol=1e-9):
+        if math.isclose(ours[name], theirs, rel_tol=1e-6, abs_tol=1e-9):
             continue
-        if any(metric.on_some(view.whole).get(name, math.nan) != ours[name] for _ in range(3)):
+        if math.isnan(theirs) and (metric.averages or not math.isfinite(ours[name])):
+            continue
+        if any(one.get(name, math.nan) != ours[name] for one in again()):
             return False
+        if math.isnan(theirs):  # answers that were joined from several logs
+            continue
         run = view.sheet.log.eval
         raise InputError(
             f"The log of {run.model} on {run.task} reports {name} of {_key(view).source} as "

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from inspect_ai.log import EvalLog
 
 from evalharness.core import InputError
-from evalharness.llm.eval_call import Answered, Sitting, Voice
+from evalharness.llm.eval_call import Sitting, Voice
 from evalharness.llm.grades import error_in
+from evalharness.llm.parts import Script, joined
 from evalharness.llm.provider_guard import hold_failures
 
 MOST_FAILED = 0.1
@@ -33,8 +34,8 @@ class Instalments:
         ids = {str(one.id) for one in done}
         return replace(sitting, samples=[one for one in sitting.samples if str(one.id) not in ids])
 
-    def add(self, answered: Answered, sitting: Sitting) -> EvalLog:
-        log, samples = answered.log, answered.log.samples or []
+    def add(self, script: Script, sitting: Sitting) -> EvalLog:
+        log, samples = script.log, script.log.samples or []
         errors = list(filter(None, map(error_in, samples)))
         if is_outage(len(errors), len(samples)):
             raise InputError(
@@ -42,18 +43,9 @@ class Instalments:
                 f"({errors[0]}), so this stage was not judged. Once that is mended, "
                 "`test`, or the same --extend, goes on from it."
             )
-        hold_failures(self.voice.journal, answered.failed)
-        for role, voice in sitting.roles.items():
-            hold_failures(voice.journal, answered.failed_roles[role])
+        for role, voice in [(None, self.voice), *sitting.roles.items()]:
+            hold_failures(voice.journal, (key for own, key, _ in script.failed if own == role))
         for sample in samples:
             sample.epoch += sitting.epochs_done
-        if self.log:
-            # It is no longer a finished log, whose own figures would be those of its samples.
-            whole = {
-                "samples": [*(self.log.samples or []), *samples],
-                "reductions": [*(self.log.reductions or []), *(log.reductions or [])],
-                "status": "started",
-            }
-            log = log.model_copy(update=whole)
-        self.log = log
-        return log
+        self.log = joined([self.log, log]) if self.log else log
+        return self.log

@@ -37,7 +37,7 @@ def question_text(sample: Asked, with_media: bool = True) -> str:
     if isinstance(sample.input, str):
         return sample.input.strip()
     texts = [message.text.strip() for message in _own_messages(sample)]
-    return "\n".join(texts + [digest_of(part) for part in _media(sample) if with_media])
+    return "\n".join(texts + [digest_of(part) for part in media_of(sample) if with_media])
 
 
 def task_items(samples: list[Sample], copies: int) -> tuple[dict[str, list[str]], list[Finding]]:
@@ -53,7 +53,7 @@ def task_items(samples: list[Sample], copies: int) -> tuple[dict[str, list[str]]
         return columns | {"variant": [f"trial {row}" for row in range(rows)]}, [ONE_SCENARIO]
     if scenarios > len(set(questions)):
         columns["variant"] = contents
-    elif any(one.metadata or one.files or one.setup or _media(one) for one in samples):
+    elif any(one.metadata or one.files or one.setup or media_of(one) for one in samples):
         columns[ALIAS] = list(map(_alias, samples))
     return columns, []
 
@@ -68,7 +68,7 @@ def sharing_a_question(samples: list[Sample]) -> frozenset[str]:
 def logged_items(logs: list[EvalLog]) -> tuple[list[Names], list[Finding]]:
     """The items of one task's logs, which are named alike even if some logs hold less."""
     samples = [{str(one.id): one for one in log.samples or []} for log in logs]
-    media = (part for theirs in samples for one in theirs.values() for part in _media(one))
+    media = (part for theirs in samples for one in theirs.values() for part in media_of(one))
     has_media = not any(_LEFT_OUT in part.values() for part in media)
     names = [{id: _question(one, has_media) for id, one in theirs.items()} for theirs in samples]
     widest = list(max(names, key=len).values())
@@ -128,7 +128,7 @@ def _surrounded(question: str, sample: Asked, metadata: dict[str, Any] | None) -
 
 def _alias(sample: Sample) -> str:
     """Unlike its key, this depends neither on the other samples nor on where its images lie."""
-    media = [_content(str(part.get(part["type"], part))) for part in _media(sample)]
+    media = [_content(str(part.get(part["type"], part))) for part in media_of(sample)]
     question = _question(sample, with_media=False)
     return digest_of([question, media] if media else _surrounded(question, sample, sample.metadata))
 
@@ -151,6 +151,6 @@ def _own_messages(sample: Asked) -> list:
     return [message for message in messages if message.role != "system"] or messages
 
 
-def _media(sample: Asked) -> list[dict[str, Any]]:
+def media_of(sample: Asked) -> list[dict[str, Any]]:
     contents = (one.content for one in _own_messages(sample) if not isinstance(one.content, str))
     return [part.model_dump() for content in contents for part in content if part.type != "text"]

@@ -11,7 +11,6 @@ from inspect_ai.log import EvalLog, read_eval_log
 from evalharness.core import Finding, InputError, Problem, describe
 from evalharness.core.secrets import without_secrets
 from evalharness.data.keys import cell_hashes, numbered
-from evalharness.llm.eval_call import UNREAD
 from evalharness.llm.events import delivery_notes
 from evalharness.llm.figure_names import Wanted, name_figures
 from evalharness.llm.figures import figures_in
@@ -24,6 +23,8 @@ from evalharness.scoring.predictions import SLICE
 
 PREVIEW = "preview"
 """The tag of an exported log that holds only some of its samples."""
+UNREAD = {"events", "messages", "attachments", "store", "timelines", "events_data"}
+"""The bulk of a sample, which no grade depends on."""
 
 
 @dataclass(frozen=True, eq=False)

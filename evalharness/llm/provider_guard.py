@@ -2,19 +2,20 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from inspect_ai.log import transcript
 from inspect_ai.model import Model, ModelOutput
-from inspect_ai.solver._task_state import sample_state
+from inspect_ai.solver._task_state import TaskState, sample_state
 
 from evalharness.core import InputError, describe
 from evalharness.core.digests import digest_of
 from evalharness.core.secrets import remove_secrets
-from evalharness.llm.replies import Journal, request_key
+from evalharness.llm.replies import Journal, mark_of, request_key
 from evalharness.llm.slots import slot
 
 TOOK = "evalharness_seconds"
@@ -28,9 +29,9 @@ class OutOfReach(RuntimeError):
     pass
 
 
-def hold_failures(journal: Callable[[], Journal], keys: set[str]) -> None:
+def hold_failures(journal: Callable[[], Journal], keys: Iterable[str]) -> None:
     """Once a stage is judged its failures are final, so that a resumed run judges the same."""
-    if keys:
+    if keys := list(keys):
         kept = journal()
         for key in keys:
             kept.keep(key + _HELD, ModelOutput())
@@ -39,15 +40,19 @@ def hold_failures(journal: Callable[[], Journal], keys: set[str]) -> None:
 @dataclass
 class Watch:
     journal: Journal
+    on_request: Callable[[TaskState], None] = lambda _: None
     on_reply: Callable[[], None] = lambda: None
     alike: frozenset[str] = frozenset()
     """The ids of samples that share a question."""
     is_role: bool = False
     holds_failures: bool = False
     epochs_done: int = 0
-    unanswered: set[str] = field(default_factory=set)
-    replies: int = 0
-    reused: int = 0
+    unanswered: dict[str, str] = field(default_factory=dict)
+    """The key of each request that got no reply, and the id of its sample."""
+    reused: Counter[str] = field(default_factory=Counter)
+    paid: Counter[str] = field(default_factory=Counter)
+    """These two count replies by the id of their sample."""
+    has_replied: bool = False
     failures: int = 0
     last_failure: str = ""
     mistake: InputError | None = None
@@ -64,14 +69,16 @@ class Watch:
 
         async def watched(**request: Any) -> Any:
             self._check(model)
-            key = request_key(**request) + self._asker()
-            sent = self.journal.recall(key)
+            if state := sample_state():
+                self.on_request(state)
+            key, id = request_key(**request) + self._trial(state), str(state and state.sample_id)
+            sent = self.journal.recall(key, asker := _asker(state))
             if sent is None:
                 async with slot(str(model), request["config"].max_connections):
-                    sent = await self._ask(generate, request, key)
+                    sent = await self._ask(generate, request, key, id, asker)
             else:
                 sent.metadata = {TOOK: None} | (sent.metadata or {})
-                self.reused += 1
+                self.reused[id] += 1
             self.on_reply()
             return sent
 
@@ -81,9 +88,8 @@ class Watch:
         finally:
             model.api.generate = generate  # type: ignore[method-assign]
 
-    def _asker(self) -> str:
+    def _trial(self, state: TaskState | None) -> str:
         """Epochs, and samples that look alike, send equal requests. Each gets its own reply."""
-        state = sample_state()
         if state is None:
             return ""
         # Models are asked at once, and a judge's reply must go back to the same one each time.
@@ -93,11 +99,13 @@ class Watch:
             return served
         return served + digest_of([epoch, is_alike and state.sample_id])
 
-    async def _ask(self, generate: Callable[..., Any], request: dict[str, Any], key: str) -> Any:
+    async def _ask(
+        self, generate: Callable[..., Any], request: dict[str, Any], key: str, id: str, asker: str
+    ) -> Any:
         if self.holds_failures and key + _HELD in self.journal.kept:
             raise OutOfReach("it failed in a stage that has already been judged")
-        self.unanswered.add(key)
-        if self.failures >= GIVE_UP_AFTER and not self.replies:
+        self.unanswered[key] = id
+        if self.failures >= GIVE_UP_AFTER and not self.has_replied:
             raise OutOfReach(f"gave up after {self.failures} failed requests: {self.last_failure}")
         start = time.perf_counter()
         try:
@@ -107,13 +115,14 @@ class Watch:
             raise
         reply = sent[0] if isinstance(sent, tuple) else sent
         if isinstance(reply, ModelOutput):
-            self.replies += 1
-            self.unanswered.discard(key)
+            self.has_replied = True
+            self.paid[id] += 1
+            self.unanswered.pop(key, None)
             # A provider may know the time of the request that succeeded, without its retries.
             call = sent[1] if isinstance(sent, tuple) else None
             took = (call and call.time) or time.perf_counter() - start
             reply.metadata = (reply.metadata or {}) | {TOOK: took}
-            self.journal.keep(key, reply)
+            self.journal.keep(key, reply, asker)
         else:
             self._fail(reply)
         return sent
@@ -132,6 +141,14 @@ class Watch:
             )
         if self.mistake:
             raise self.mistake
+
+
+def _asker(state: TaskState | None) -> str:
+    """The sample, and the prompt that it is asked under."""
+    if state is None:
+        return ""
+    prompts = [message.text for message in state.messages if message.role == "user"]
+    return mark_of(state.sample_id, state.input) + digest_of(prompts[:1])[:8]
 
 
 def _hide_keys(record: logging.LogRecord) -> bool:

@@ -5,8 +5,8 @@ and a changed scorer is not.
 """
 
 import shutil
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -20,34 +20,52 @@ from evalharness.core.secrets import redact
 from evalharness.llm.models import shaping
 
 _UNFINISHED = "unfinished"
+_MARK = 12
 
 
 class Journal:
-    """One model's replies in one run, a line each. Equal requests get a reply each, in turn."""
+    """One model's replies in one run, a line each. Equal requests get a reply each: the one that
+    the same asker had before, or else the next."""
 
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path | None, lines: Iterable[bytes] | None = None) -> None:
+        """`lines` are recalled in place of the file's own."""
         self.path = path
-        self.kept: dict[str, list[ModelOutput]] = defaultdict(list)
-        self.asked: Counter[str] = Counter()
-        for line in path.read_bytes().splitlines() if path and path.exists() else []:
+        self.kept: dict[str, list[tuple[str, bytes]]] = defaultdict(list)
+        for line in self.lines() if lines is None else lines:
             # A line may have been cut short by the interruption.
             with suppress(ValueError):
-                key, reply = line.split(b" ", 1)
-                self.kept[key.decode()].append(ModelOutput.model_validate_json(reply))
+                head, reply = line.split(b" ", 1)
+                ModelOutput.model_validate_json(reply)
+                key, _, asker = head.decode().partition("@")
+                self.kept[key].append((asker, reply))
 
     def __len__(self) -> int:
         return sum(map(len, self.kept.values()))
 
-    def recall(self, key: str) -> ModelOutput | None:
-        if self.asked[key] >= len(self.kept.get(key, ())):
-            return None
-        self.asked[key] += 1
-        return self.kept[key][self.asked[key] - 1]
+    def lines(self, without: Container[bytes] = ()) -> list[bytes]:
+        """All but those of the samples with these marks."""
+        every = self.path.read_bytes().splitlines() if self.path and self.path.exists() else []
+        return [one for one in every if one.partition(b"@")[2][:_MARK] not in without]
 
-    def keep(self, key: str, reply: ModelOutput) -> None:
+    def recall(self, key: str, asker: str) -> ModelOutput | None:
+        if not (kept := self.kept.get(key)):
+            return None
+        place = next((place for place, one in enumerate(kept) if one[0] == asker), 0)
+        return ModelOutput.model_validate_json(kept.pop(place)[1])
+
+    def keep(self, key: str, reply: ModelOutput, asker: str = "") -> None:
+        self.write(f"{key}@{asker} {redact(reply.model_dump_json(exclude_none=True))}")
+
+    def write(self, line: str) -> None:
         if self.path:
             with blaming(self.path), self.path.open("a", encoding="utf-8") as file:
-                file.write(f"\n{key} {redact(reply.model_dump_json(exclude_none=True))}")
+                file.write(f"\n{line}")
+
+
+def mark_of(id: object, input: str | list[ChatMessage]) -> str:
+    """A sample's, with which the name of an asker begins."""
+    texts = input if isinstance(input, str) else [message.text for message in input]
+    return digest_of([str(id), texts])[:_MARK]
 
 
 def request_key(

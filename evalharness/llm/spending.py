@@ -17,7 +17,7 @@ from evalharness.llm.provider_guard import TOOK
 from evalharness.llm.questions import Unit
 from evalharness.scoring.predictions import SPENT
 
-_CALLS = "evalharness:calls"
+CALLS = "evalharness:calls"
 Call = tuple[float | None, ModelUsage | None]
 
 
@@ -25,7 +25,7 @@ def note_calls(log: EvalLog) -> None:
     """Keep with each sample what its model's requests took, while the log's file is at hand."""
     samples = {(one.id, one.epoch): one for one in log.samples or []}
     for whole in with_events(log, list(samples.values())):
-        samples[whole.id, whole.epoch].store[_CALLS] = list(_calls(whole, log.eval.model))
+        samples[whole.id, whole.epoch].store[CALLS] = list(_calls(whole, log.eval.model))
 
 
 def spending_in(
@@ -34,7 +34,7 @@ def spending_in(
     """For each item, the mean over its epochs. NaN where any part is unknown."""
     price, epochs = prices.get(log.eval.model), defaultdict(dict)  # type: ignore[var-annotated]
     for sample in log.samples or []:
-        calls = [] if sample.error else sample.store.get(_CALLS, [])
+        calls = [] if sample.error else sample.store.get(CALLS, [])
         each = [(took, used and cost_of(used, price)) for took, used in calls] or [(None, None)]
         epochs[str(sample.id)][sample.epoch] = np.array(each, float).sum(axis=0)
     rows = []

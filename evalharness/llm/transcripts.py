@@ -99,14 +99,17 @@ def read_exchanges(path: Path, uuids: Iterable[str], brief: bool) -> dict[str, E
 
 def judges_in(log: EvalLog) -> dict[str, str]:
     """For each scorer that asked some models, their names."""
-    # A scorer may ask only now and then, so look where the most models were used.
-    scored = (one for one in log.samples or [] if one.scores)
-    likeliest = sorted(scored, key=lambda one: -len(one.model_usage))[:_SEARCHED]
     found = defaultdict(set)
-    for sample in with_events(log, likeliest):
+    for sample in with_events(log, likeliest_judged(log)):
         for scorer, call in _judge_calls(sample):
             found[scorer].add(call.model)
     return {scorer: listed(sorted(models)) for scorer, models in found.items()}
+
+
+def likeliest_judged(log: EvalLog) -> list[EvalSample]:
+    """A scorer may ask only now and then, so these are where the most models were used."""
+    scored = (one for one in log.samples or [] if one.scores)
+    return sorted(scored, key=lambda one: -len(one.model_usage))[:_SEARCHED]
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core.commands import Execution
+from evalharness.core.pending import Files
 from evalharness.core.policy import Policy
 from evalharness.core.run import ModelResult, Run
 from evalharness.core.task import Task
@@ -22,6 +23,15 @@ if TYPE_CHECKING:
     from evalharness.learners import Executor
 
 
+@dataclass(eq=False)
+class Ahead:
+    """The next stage's first rows, which may be asked while a stage ends and is judged."""
+
+    rows: np.ndarray = field(default_factory=lambda: np.arange(0))
+    finish: Callable[[], Files] | None = None
+    """Set by entrants that ask them. Awaits those of a stage that never came; gives their logs."""
+
+
 @dataclass(frozen=True, eq=False)
 class Experiment:
     run: Run
@@ -33,6 +43,7 @@ class Experiment:
     executor: "Executor"
     while_open: ExitStack = field(default_factory=ExitStack)
     """Is left once the test rows have all their answers, in however many stages."""
+    ahead: Ahead = field(default_factory=Ahead)
 
     @property
     def dataset(self) -> Dataset:
@@ -93,7 +104,7 @@ class Attempt:
 
     model: ModelResult
     predictions: Predictions | None = None
-    files: dict[str, bytes] = field(default_factory=dict)
+    files: Files = field(default_factory=dict)
     size: int | None = None
     """Of a tested model as it is saved, in bytes."""
     ask: Callable[[int], object] | None = None

@@ -2,10 +2,10 @@
 
 import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +16,8 @@ from evalharness.core import Finding, InputError
 from evalharness.core.digests import digest_of, file_digest
 from evalharness.core.errors import counted
 from evalharness.core.finding import vouched
+from evalharness.core.pending import Files
+from evalharness.core.policy import Policy
 from evalharness.core.run import Candidate, ModelResult, Run, Usage
 from evalharness.core.settings import Solving
 from evalharness.data.stages import asking_order
@@ -28,13 +30,16 @@ from evalharness.store.attempts import supervisor
 from evalharness.store.logs import find_run
 
 if TYPE_CHECKING:
-    from evalharness.llm.eval_call import Voice
-    from evalharness.llm.exam import Marked, Paper
-    from evalharness.llm.instalments import Instalments
+    from evalharness.llm.eval_call import Turn
+    from evalharness.llm.exam import Marked, Paper, Seat
+    from evalharness.llm.parts import Script
+
+    Ask = Callable[[list[Turn], Callable[[str], None]], list[Script]]
 
 KIND = "language-model"
 REORDERED = -1
 """In place of a prompt's number: the first, with the options moved."""
+_PART = "-part-"
 Sat = tuple[Attempt, str | None]
 """With the first error, if it had any."""
 PRETRAINING = Finding(
@@ -67,6 +72,7 @@ class LanguageModels:
             return
         # Imported only now, since inspect_ai takes seconds.
         from evalharness.llm.exam import Exam
+        from evalharness.llm.lanes import Lanes
         from evalharness.llm.replies import Journals
         from evalharness.runner.task_scores import TaskScores
 
@@ -77,6 +83,7 @@ class LanguageModels:
         self.scores = TaskScores(experiment)
         self.exam = Exam(task, experiment.dataset, journals, self.scores.wanted)
         self.prompts = self.exam.prompts
+        self.lanes = Lanes(experiment.executor, run.path, execution.observer.announce)
         shared = {"task": _code_of(run.source.task), "roles": self.exam.role_identities}
         shared |= self.exam.solving
         if self.exam.opponent:  # against another, the same replies would get other scores
@@ -97,52 +104,85 @@ class LanguageModels:
                 rows = rows[asking_order(dataset.units[rows], dataset.items[rows])]
             self._rehearse(self.exam.paper([(split.development, rows)]))
             return []
+        from evalharness.llm.exam import Seat
+
         folds = [(split.development[fit], split.development[asked]) for fit, asked in split.folds]
         paper = self.exam.paper(folds)
-        ways = [(paper, prompt) for prompt in range(len(self.prompts))]
-        if self.experiment.task.reorder:
-            ways.append((paper.reordered(), REORDERED))
+        rounds = [(paper, list(range(len(self.prompts))))]
+        if self.experiment.task.reorder:  # afterwards, so as to reuse what it leaves unchanged
+            rounds.append((paper.reordered(), [REORDERED]))
         self._rehearse(paper)
-        name, tried = self.experiment.validation_name, dict[str, tuple[Sat, ...]]()
+        name, tried = self.experiment.validation_name, defaultdict[str, tuple[Sat, ...]](tuple)
         with self.exam.journals.writing():
-            for group in self.exam.together({model.name: "" for model in self.models}):
+            for group in self.exam.together(model.name for model in self.models):
                 voices = list(map(self.exam.voice, group))
-                rounds = [self._sit(voices, paper, name, prompt, []) for paper, prompt in ways]
-                tried |= dict(zip(group, zip(*rounds, strict=True), strict=True))
+                for paper, ways in rounds:
+                    seats = [Seat(one, self.prompts[max(way, 0)]) for one in voices for way in ways]
+                    for sat in self._sit(seats, ways * len(voices), paper, name, self.lanes.ask):
+                        tried[sat[0].model.name] += (sat,)
             for entry, error in chain(*tried.values()):
                 _require_no_outage(entry, error)
         self._compare_ways(tried)
         return [self._choose(model, tried[model.name]) for model in self.models]
 
     def ready(self, models: list[ModelResult]) -> Answerer:
+        from evalharness.llm.exam import Seat
         from evalharness.llm.instalments import Instalments
 
-        voices = {model.name: self.exam.voice(model.name) for model in models}
         journals, best = self.exam.journals, {model.name: model.best for model in models}
-        staged = voices if self.experiment.is_staged else {}
-        earlier = {name: Instalments(voice, not journals.reuse) for name, voice in staged.items()}
+        seats, is_staged = {}, self.experiment.is_staged
+        for name, way in best.items():
+            voice = self.exam.voice(name)
+            earlier = Instalments(voice, not journals.reuse) if is_staged else None
+            seats[name] = Seat(voice, self.prompts[way], earlier)
         split = self.experiment.split
         # With folds, every development row has been a training row.
         is_training = split.parts[split.development] == 0
         training = split.development[is_training | split.is_pooled]
         if self.scores.is_from_earlier_release:
             self._rehearse(self.exam.paper([(training, split.validated)]))
+        ask = self._asking_ahead(seats, training) or self.lanes.ask
+        begin = cache(lambda: self.experiment.while_open.enter_context(journals.writing()))
 
         def answer(rows: np.ndarray) -> list[Attempt]:
             paper, found = self.exam.paper([(training, rows)]), {}
-            if not any(one.log for one in earlier.values()):
-                self.experiment.while_open.enter_context(journals.writing())
-            for group in self.exam.together({name: self.prompts[best[name]] for name in best}):
-                theirs = [voices[name] for name in group]
-                so_far = [earlier[name] for name in group if earlier]
-                for entry, error in self._sit(theirs, paper, "test", best[group[0]], so_far):
+            begin()
+            for group in self.exam.together(best):
+                theirs, ways = [seats[name] for name in group], [best[name] for name in group]
+                for entry, error in self._sit(theirs, ways, paper, "test", ask):
                     why = error and f"on the test items: {error}"
                     found[entry.model.name] = self._settle(entry, why, "test")
-            for entry in () if staged else found.values():
+            for entry in () if is_staged else found.values():
                 _require_no_outage(entry, entry.model.error)
             return [found[name] for name in best]
 
         return answer
+
+    def _asking_ahead(self, seats: "dict[str, Seat]", training: np.ndarray) -> "Ask | None":
+        """For a test that stops early, if its providers can be kept busy between stages."""
+        from evalharness.llm.relay import Relay
+
+        experiment, run = self.experiment, self.experiment.run
+        stops_early = run.policy and Policy.parse(run.policy.text).stop_early
+        if not (stops_early and self.exam.can_ask_ahead(list(seats))):
+            return None
+        relay = Relay(run.path)
+
+        def ask(turns: "list[Turn]", on_reply: Callable[[str], None]) -> "list[Script]":
+            if relay.call is None:
+                experiment.while_open.callback(relay.close)
+            paper = self.exam.paper([(training, experiment.ahead.rows)])
+            return relay.ask(turns, self.exam.turns(list(seats.values()), paper), on_reply)
+
+        def finish() -> Files:
+            files: Files = {}
+            for name, script in relay.finish().items():
+                self._charge(name, "test", script, 0)
+                files |= _logs(log_name(run, name, "test", run.model(name).best, "-ahead"), script)
+            return files
+
+        experiment.ahead.finish = finish
+        return ask
 
     def _overlooked_units(self) -> list[Finding]:
         """No audit reads a task's metadata, where a field may show that samples are related."""
@@ -209,38 +249,42 @@ class LanguageModels:
         return entry
 
     def _sit(
-        self,
-        voices: "list[Voice]",
-        paper: "Paper",
-        split: str,
-        prompt: int,
-        earlier: "list[Instalments]",
+        self, seats: "list[Seat]", ways: list[int], paper: "Paper", split: str, ask: "Ask"
     ) -> list[Sat]:
+        """All at once. `ways` has the number of each seat's prompt."""
         observer, start = self.experiment.execution.observer, time.perf_counter()
-        names, ended = [voice.speaker.name for voice in voices], dict[str, float]()
-        before = len(paper.rows) - len(earlier[0].rest_of(paper.sitting).samples) if earlier else 0
+        turns = self.exam.turns(seats, paper)
+        names = [seat.voice.speaker.name for seat in seats]
+        prompts, replies, ended = Counter(names), Counter[str](), dict[str, float]()
+        items, epochs = len(paper.rows), turns[0].sitting.epochs
+        before = items - len(turns[0].sitting.samples)
 
-        def advance(name: str, done: int) -> None:
-            ended[name] = time.perf_counter()
-            observer.advance(_step(name, split, prompt), before + done, len(paper.rows))
+        def advance(name: str) -> None:
+            ended[name], total = time.perf_counter(), items * prompts[name]
+            replies[name] += 1
+            done = min(before + replies[name] // epochs, total)
+            observer.advance(_step(name, split, min(ways[0], 0)), done, total)
 
-        progress: list[Callable[[int], None]] = [partial(advance, name) for name in names]
-        sat = self.exam.sit(voices, paper, self.prompts[max(prompt, 0)], progress, earlier)
+        scripts, sat = ask(turns, advance), []
         now = time.perf_counter()
-        return [
-            self._entry(name, marked, paper, split, prompt, ended.get(name, now) - start)
-            for name, marked in zip(names, sat, strict=True)
-        ]
+        for seat, name, way, turn, script in zip(seats, names, ways, turns, scripts, strict=True):
+            marked = self.exam.mark(seat, paper, turn, script)
+            self._charge(name, split, script, (ended.get(name, now) - start) / prompts[name])
+            files = _logs(log_name(self.experiment.run, name, split, way), script)
+            sat.append(self._entry(name, marked, files, paper, split, way))
+        return sat
 
-    def _entry(
-        self, name: str, marked: "Marked", paper: "Paper", split: str, prompt: int, seconds: float
-    ) -> Sat:
-        model, observer = self.experiment.run.model(name), self.experiment.execution.observer
-        reused = max(marked.usage.reused - self.rehearsed.pop(model.name, 0), 0)
-        spent = marked.usage.model_copy(update={"seconds": seconds, "reused": reused})
+    def _charge(self, name: str, split: str, script: "Script", seconds: float) -> None:
+        model, usage = self.experiment.run.model(name), self.exam.usage(script)
+        reused = max(usage.reused - self.rehearsed.pop(name, 0), 0)
+        spent = usage.model_copy(update={"seconds": seconds, "reused": reused})
         model.usage[split] = model.usage.get(split, Usage(cost=0.0)) + spent
         model.seconds += seconds
-        files = {log_name(self.experiment.run, model.name, split, prompt): marked.log}
+
+    def _entry(
+        self, name: str, marked: "Marked", files: Files, paper: "Paper", split: str, prompt: int
+    ) -> Sat:
+        model, observer = self.experiment.run.model(name), self.experiment.execution.observer
         findings = self.experiment.run.findings
         findings += [note for note in marked.notes if note not in findings]
         if marked.answers is None:
@@ -298,13 +342,26 @@ def _code_of(task: str | None) -> str | None:
     return file_digest(Path(file)) if file else task and package_version(task)
 
 
-def log_name(run: Run, model: str, split: str, prompt: int) -> str:
+def log_name(run: Run, model: str, split: str, prompt: int, ending: str = "") -> str:
     """Where in a run's folder Inspect's own log is."""
     number = f"-prompt-{prompt + 1}" * (len(run.settings.prompts) > 1)
     number = "-reordered" if prompt == REORDERED else number
     if split == "test" and run.staging:
         number += f"-stage-{len(run.staging.stages) + 1}"
-    return f"inspect/{file_stem(model)}-{split}{number}.eval"
+    return f"inspect/{file_stem(model)}-{split}{number}{ending}.eval"
+
+
+def parts_in(run: Run, log: str) -> list[str]:
+    """The files that hold a log: itself, or its parts."""
+    stem = log.removesuffix(".eval") + _PART
+    return [name for name in run.files if name == log or name.startswith(stem)]
+
+
+def _logs(name: str, script: "Script") -> Files:
+    if len(script.files) == 1:
+        return {name: script.files[0]}
+    stem, count = name.removesuffix(".eval") + _PART, len(script.files)
+    return {f"{stem}{n}-of-{count}.eval": file for n, file in enumerate(script.files, 1)}
 
 
 def file_stem(model: str) -> str:

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 from evalharness.core import InputError, describe
 from evalharness.core.observer import Observer
+from evalharness.core.pending import Files
 from evalharness.core.run import Run
 from evalharness.runner.experiment import Attempt
 from evalharness.scoring import Scorer
@@ -18,7 +19,7 @@ from evalharness.store.predictions import read_predictions
 from evalharness.store.trust import code_digest, remember
 
 
-def record_entries(run: Run, entries: list[Attempt], scorers: list[Scorer]) -> dict[str, bytes]:
+def record_entries(run: Run, entries: list[Attempt], scorers: list[Scorer]) -> Files:
     """Score the entries into the run, and return the files to save with it."""
     require_answers(entries)
     new = [entry.predictions for entry in entries if entry.predictions]

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core import InputError, listed
+from evalharness.core.pending import Files
 from evalharness.core.policy import Policy
 from evalharness.core.run import Run
 from evalharness.core.staging import Batch, Staging
@@ -59,26 +60,31 @@ def ask_in_stages(
     names: list[str],
     ledger: Ledger,
     identity: Identity,
-) -> tuple[Predictions, dict[str, bytes]]:
+) -> tuple[Predictions, Files]:
     """Ask the test rows that no earlier batch held. Gives all answers, and the files to save."""
     run = experiment.run
     plan, rows = _plan(experiment)
     referee: Referee = resolve_name(run.problem.type.referee)(run, plan)
-    staging, files = referee.staging, plan_file(plan)
+    staging, course, ahead = referee.staging, referee.course, experiment.ahead
+    files: Files = {**plan_file(plan)}
     referee.replay()
     earlier = [read_stage(run, len(staging.stages))] if staging.stages else []
-    old, training = referee.course.asked.copy(), experiment.split.development
+    old, training = course.asked.copy(), experiment.split.development
     fair = answers = None
+    spent = np.arange(0)
     for step in referee.steps:
         conditions = (experiment.dataset.items[training], staging.batches[-1], step.reach)
         signature = stage_signature(run, names, *conditions)
         after = run.openings[-1] if run.openings else None
-        opening = ledger.open(run.id, identity, rows[step.new[0] :], names, signature, after)
+        held = np.setdiff1d(np.arange(step.new[0], len(rows)), spent)
+        opening = ledger.open(run.id, identity, rows[held], names, signature, after)
+        early = step.ahead if ahead.finish else spent[:0]
+        ahead.rows = rows[early]
         try:
             if earlier and answers is None:
                 _require_fresh(opening.looks, referee.policy)
             due = experiment.split.test_rows(opening)
-            entries = _whole_stage(answerers, due[np.isin(due, rows[referee.course.asked & ~old])])
+            entries = _whole_stage(answerers, due[np.isin(due, rows[course.asked & ~old])])
         except InputError:
             if answers is None:
                 ledger.withdraw(opening)
@@ -88,12 +94,16 @@ def ask_in_stages(
         ledger.complete(opening, answers.digest(names, "test"))
         staging.stages.append(stage := referee.hear(step, answers))
         experiment.execution.observer.announce(_progress(referee))
-        run.openings.append(ledger.narrow(opening, identity, rows[step.new]))
+        # What was asked ahead and is no longer wanted has still been opened.
+        unwanted = early[~course.wanted[early]]
+        stage.unjudged, spent = len(unwanted), np.append(spent, unwanted)
+        run.openings.append(ledger.narrow(opening, identity, rows[np.append(step.new, unwanted)]))
         files |= {name: content for one in entries for name, content in one.files.items()}
         files[stage_file(len(staging.stages))] = answers.to_parquet()
         fair = answers if stage.asked == stage.reach else fair
     if answers is None:
         raise InputError("No new item is in a slice that is still open. Add rows of those slices.")
+    files |= ahead.finish() if ahead.finish else {}
     scored = fair or read_stage(run, len(staging.whole))
     figures = record_entries(run, [Attempt(run.model(names[0]), scored)], experiment.scorers)
     return answers, files | figures

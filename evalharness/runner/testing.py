@@ -9,6 +9,7 @@ import pandas as pd
 from evalharness.core import InputError, listed
 from evalharness.core.api import takes
 from evalharness.core.commands import ModelInputs, TestOptions
+from evalharness.core.pending import Files
 from evalharness.core.policy import VERDICT_FILE
 from evalharness.core.run import ModelResult, Run
 from evalharness.runner.entrants import enter
@@ -105,7 +106,7 @@ def open_in_stages(
     names: list[str],
     ledger: Ledger,
     identity: Identity,
-) -> dict[str, bytes]:
+) -> Files:
     with experiment.while_open:
         answers, files = ask_in_stages(experiment, answerers, names, ledger, identity)
     _keep_answers(experiment, answers, ledger, identity)
@@ -118,7 +119,7 @@ def _open_whole(
     names: list[str],
     ledger: Ledger,
     identity: Identity,
-) -> tuple[list[Attempt], dict[str, bytes]]:
+) -> tuple[list[Attempt], Files]:
     run, split = experiment.run, experiment.split
     signature = opening_signature(run, names, split.dataset.items[split.development])
     opening = ledger.open(run.id, identity, np.flatnonzero(split.sealed), names, signature)

@@ -15,6 +15,7 @@ from pydantic import ValidationError
 from evalharness.core import InputError
 from evalharness.core.digests import digest_of
 from evalharness.core.errors import blaming
+from evalharness.core.pending import PendingFile
 from evalharness.core.run import FORMAT_VERSION, Run
 from evalharness.core.secrets import redact
 from evalharness.store.migrations import upgraded_run
@@ -41,13 +42,14 @@ def new_run_folder(logs: Path, name: str) -> tuple[Path, datetime]:
             return folder, now
 
 
-def save_run(run: Run, files: Mapping[str, bytes] | None = None) -> None:
+def save_run(run: Run, files: Mapping[str, bytes | PendingFile] | None = None) -> None:
     """Write the record, and any new or changed files, all or nothing.
 
     Files are staged under their digests and take their names after the record is replaced;
     `file_in` finds one that a crash left staged.
     """
-    for name, content in (files or {}).items():
+    for name, file in (files or {}).items():
+        content = file.take() if isinstance(file, PendingFile) else file
         run.files[name] = hashlib.sha256(content).hexdigest()
         write_atomically(_staged(run, name), content)
     document = stored_form(run) | {"format_version": FORMAT_VERSION}

@@ -38,7 +38,12 @@ class Provider(BaseHTTPRequestHandler):
         number = number_in(str(request["messages"][-1]["content"]))
         self.server.attempts[number] += 1
         self.server.keys.add(self.headers["Authorization"])
+        with self.server.counting:
+            self.server.open += 1
+            self.server.most_open = max(self.server.most_open, self.server.open)
         fault = self.server.fault(number, self.server.attempts[number])
+        with self.server.counting:
+            self.server.open -= 1
         if fault == "hang":
             time.sleep(self.server.hang)
             return
@@ -70,6 +75,7 @@ def server(monkeypatch):
     """Serves the model `openai-api/local/NAME` on loopback."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), Provider)
     server.attempts, server.keys, server.fault, server.hang = Counter(), set(), lambda *_: None, 6
+    server.counting, server.open, server.most_open = threading.Lock(), 0, 0
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.setenv("LOCAL_BASE_URL", f"http://127.0.0.1:{server.server_port}/v1")
     monkeypatch.setenv("LOCAL_API_KEY", "placeholder")

@@ -52,7 +52,8 @@ def test_a_real_pair_makes_only_the_requests_that_it_reports(shared, tmp_path):
     table, _ = stopping.read(shared / "results/mmlu_pro/answers.csv.gz")
     names = "Meta-Llama-3-70B", "Meta-Llama-3-8B"
     run, verdict, requests = stopping.through_inspect(table, *names, tmp_path)
-    asked = verdict.rules[0].estimate.n
+    judged, asked = verdict.rules[0].estimate.n, run.staging.opened
+    assert asked == judged + max(judged // 10, 10)
     assert (verdict.verdict, verdict.test_looks) == ("pass", 1)
     assert requests == dict.fromkeys(names, asked)
     assert f"about ${(len(table) - asked) * 2 * 0.002:,.2f}" in run.account.seal
@@ -76,7 +77,7 @@ def test_an_interrupted_run_pays_nothing_twice_and_keeps_a_judged_failure():
     assert (verdict.verdict, verdict.test_looks) == ("pass", 1)
     assert len(run.openings) > 2
     assert not {"test_reuse", "policy_cannot_pass"} & {one.kind for one in run.findings}
-    assert len(seen) == 2 * verdict.rules[0].estimate.n
+    assert len(seen) == 2 * run.staging.opened
     assert run.model("mockllm/new").details["test"].unscored == 1
 
 
@@ -129,7 +130,7 @@ def test_epochs_and_a_metric_of_the_whole_set(task, name, epochs):
     verdict = evalharness.gate(run)
     assert verdict.verdict == "pass"
     assert len(run.openings) > 1
-    assert len(seen) == 2 * epochs * verdict.rules[0].estimate.n
+    assert len(seen) == 2 * epochs * run.staging.opened
 
 
 @pytest.mark.slow
