@@ -37,6 +37,10 @@ def test(options: TestOptions) -> Run:
     """Open a run's test set: for the selected model and the baseline, for `models`, or for `all`.
 
     Models already opened are not opened again, and a locked policy's models are always opened.
+
+    >>> run = evalharness.run("wine", learners=["logistic"])
+    >>> evalharness.test(run).test_looks
+    1
     """
     with editing(options.run, options.log_dir) as record:
         if record.split is None:
