@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+import os
 import sys
 import uuid
 from functools import cache
@@ -50,6 +51,8 @@ class FitCache:
                 output = Output(**{name: stored[name] for name in notes["arrays"]})
             if notes["key"] != key:
                 return None
+            with contextlib.suppress(OSError):
+                os.utime(self._path(key))  # the least recently used are the first to go
             analyses = [Analysis.model_validate_json(text) for text in notes["analyses"]]
             return Trial(output, None, analyses if notes["explained"] else None, notes["seconds"])
         except Exception:  # damage surfaces as many types of error; the zip's CRC finds it

@@ -29,6 +29,7 @@ from evalharness.releases.side_by_side import CAN_FORK, Work, side_by_side
 from evalharness.releases.verdict import ReleaseVerdict
 from evalharness.store import log_folder, new_run_folder
 from evalharness.store.attempts import mark_attempt
+from evalharness.store.caches import trim_caches
 from evalharness.store.ledger import Ledger, ledger_for
 from evalharness.store.logs import ATTEMPT
 
@@ -60,7 +61,10 @@ def release(options: ReleaseOptions) -> Any:
 
             return plan(checked, options.observer)
         record = _locked(checked, logs, ledger)
-        return _Work(record, checked.jobs, ledger, options.observer, options.fail_fast).finish()
+        verdict = _Work(record, checked.jobs, ledger, options.observer, options.fail_fast).finish()
+    if record.is_finished:  # or it may yet need the replies of the release before
+        trim_caches(logs)
+    return verdict
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 from evalharness.core import InputError
 from evalharness.core.run import Run
+from evalharness.store.caches import trim_caches
 from evalharness.store.folder import RELEASE, id_of
 from evalharness.store.logs import ATTEMPT, is_attempting, log_folder, run_folders
 
@@ -54,7 +55,9 @@ def makes_a_run(function: Maker) -> Maker:
             made = function(*args, **kwargs)
         finally:
             is_attempting.reset(token)
-        (log_folder(kwargs.get("log_dir")) / ATTEMPT).unlink(missing_ok=True)
+        logs = log_folder(kwargs.get("log_dir"))
+        (logs / ATTEMPT).unlink(missing_ok=True)
+        trim_caches(logs)
         return made
 
     return cast(Maker, call)
