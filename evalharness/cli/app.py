@@ -1,5 +1,6 @@
 """The Typer application, and what every command has in common."""
 
+import atexit
 import gc
 import inspect
 import os
@@ -176,6 +177,8 @@ def _report(error: Exception, as_json: bool) -> int:
 
 def main() -> None:
     gc.set_threshold(50_000)  # imports make many objects and no garbage
+    if sys.argv[1:2] in (["list"], ["show"]):  # which run no code that could leave a file open
+        atexit.register(gc.freeze)
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
     app(prog_name="evalharness")

@@ -10,6 +10,7 @@ from evalharness.releases import layout
 from evalharness.releases.listing import staleness, with_verdicts
 from evalharness.releases.record import Release
 from evalharness.releases.verdict import ReleaseVerdict
+from evalharness.store.logs import RunList, runs_in
 
 
 def print_rules(verdict: Decision) -> None:
@@ -55,10 +56,13 @@ def show_release(release: Release, json: bool) -> None:
         say(f"As judged at {verdict.time:%Y-%m-%d %H:%M} UTC; `gate` judges it again.", dim=True)
 
 
-def list_releases(json: bool, log_dir: Path | None = None, title: str = "") -> None:
-    found = []
+def list_releases(
+    json: bool, log_dir: Path | None = None, title: str = "", runs: RunList | None = None
+) -> None:
+    found, runs = [], runs or runs_in(log_dir)
     for release, verdict in with_verdicts(log_dir):
-        word = "stale" if verdict and staleness(release, verdict) else verdict and verdict.verdict
+        is_stale = verdict and staleness(release, verdict, runs)
+        word = "stale" if is_stale else verdict and verdict.verdict
         found.append({"id": release.id, "name": release.name, "verdict": word})
     if json:
         print_json({"releases": found})

@@ -20,7 +20,7 @@ from evalharness.core.commands import (
 )
 from evalharness.core.run import Run
 from evalharness.releases.options import PackOptions
-from evalharness.releases.packing import is_pack, unpacked, write_pack
+from evalharness.releases.packing import opened, write_pack
 from evalharness.releases.record import Release, find_release, read_release
 from evalharness.reviews.options import ReviewOptions
 from evalharness.store.outputs import check_destination
@@ -29,17 +29,6 @@ if TYPE_CHECKING:
     from evalharness.decide import Verdict, Verification
 
 _OF_A_RUN = ("policy", "replay", "model", "by", "data", "test_data", "task", "arguments")
-
-
-@contextmanager
-def opened(given: Any, log_dir: Path | str | None = None) -> Iterator[Release | None]:
-    """The release that is named, by its id, folder or packed file. None if a run is meant."""
-    if is_pack(given):
-        with unpacked(Path(given)) as release:
-            yield release
-    else:
-        folder = find_release(given, log_dir)
-        yield read_release(folder) if folder else None
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from evalharness.core import InputError
 from evalharness.releases.record import Release, stored_releases
 from evalharness.releases.verdict import ReleaseVerdict
 from evalharness.store import read_run
-from evalharness.store.logs import list_runs
+from evalharness.store.logs import RunList, runs_in
 from evalharness.store.reviewed import ON_A_JUDGES_WORD, labels_elsewhere
 
 
@@ -22,8 +22,11 @@ def with_verdicts(log_dir: Path | str | None) -> list[tuple[Release, ReleaseVerd
     return found
 
 
-def staleness(release: Release, verdict: ReleaseVerdict) -> str | None:
-    """Why a stored verdict no longer holds, as far as the records in its log folder tell."""
+def staleness(release: Release, verdict: ReleaseVerdict, runs: RunList | None = None) -> str | None:
+    """Why a stored verdict no longer holds, as far as the records in its log folder tell.
+
+    `runs` is the list of those, if the caller has it.
+    """
     if verdict.digest != release.digest or not release.is_unaltered:
         return "The release's record has changed since. Gate it again."
     if verdict.verdict == "invalid":
@@ -37,7 +40,7 @@ def staleness(release: Release, verdict: ReleaseVerdict) -> str | None:
             if why := labels_elsewhere(run, judged.candidate or ""):
                 return why.sentence()
     allowed = {one: task.policy.max_test_looks for task in done for one in task.evidence[:1]}
-    for brief in list_runs(release.path.parent).runs:
+    for brief in (runs or runs_in(release.path.parent)).runs:
         if brief.test_looks > allowed.get(brief.fingerprint, brief.test_looks):
             return f"Run {brief.id} has looked at its test items once too often. Gate it again."
     return None

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from evalharness.core import InputError
-from evalharness.releases.record import Release, read_release, release_folders
+from evalharness.releases.record import Release, find_release, read_release, release_folders
 from evalharness.store import file_in, read_run
 from evalharness.store.folder import RECORD, writing
 
@@ -36,6 +36,17 @@ def write_pack(release: Release, out: Path) -> None:
 
 def is_pack(given: object) -> bool:
     return isinstance(given, str | Path) and Path(given).suffix == ".zip" and Path(given).is_file()
+
+
+@contextmanager
+def opened(given: object, log_dir: Path | str | None = None) -> Iterator[Release | None]:
+    """The release that is named, by its id, folder or packed file. None if a run is meant."""
+    if is_pack(given):
+        with unpacked(Path(str(given))) as release:
+            yield release
+    else:
+        folder = find_release(given, log_dir)
+        yield read_release(folder) if folder else None
 
 
 @contextmanager

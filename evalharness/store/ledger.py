@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import sqlite3
 import uuid
 from collections.abc import Iterator
@@ -21,7 +20,7 @@ from evalharness.data import Dataset, Keying
 from evalharness.data.keys import Keys, among
 from evalharness.store.folder import read_document
 from evalharness.store.history import History, Use, history_of
-from evalharness.store.logs import LEDGER, run_folders
+from evalharness.store.logs import ledger_path, run_folders
 from evalharness.store.recognition import (
     Identity,
     keep_sheet,
@@ -63,11 +62,6 @@ STEPS = [_SCHEMA, _EDITS_AND_ANSWERS]
 
 
 _NO_ROWS = ""
-
-
-def ledger_path(ledger: Path | str | None, logs: Path) -> Path:
-    path = Path(ledger or os.environ.get("EVALHARNESS_LEDGER") or logs / LEDGER)
-    return path / LEDGER if path.is_dir() else path
 
 
 def ledger_for(named: Path | str | None, logs: Path) -> "Ledger":

@@ -19,7 +19,7 @@ from evalharness.store.folder import (
     read_document,
     read_run,
 )
-from evalharness.store.summary import RunSummary, kept_summary
+from evalharness.store.summary import RunSummary, summary_of
 
 RunRef = Run | str | Path
 """A run, its id, a unique start of its id, `latest`, or the path of its folder."""
@@ -44,6 +44,11 @@ def log_folder(log_dir: Path | str | None = None) -> Path:
     if logs.is_file():
         raise InputError(f"{logs} is a file. Give --log-dir the folder that holds the runs.")
     return logs
+
+
+def ledger_path(ledger: Path | str | None, logs: Path) -> Path:
+    path = Path(ledger or os.environ.get("EVALHARNESS_LEDGER") or logs / LEDGER)
+    return path / LEDGER if path.is_dir() else path
 
 
 def _project_logs() -> Path:
@@ -83,10 +88,15 @@ def run_folders(log_dir: Path | str | None = None) -> list[Path]:
 @checked
 def list_runs(log_dir: Path | str | None = None) -> RunList:
     """Every run in the log folder. One that cannot be read is named and skipped."""
+    return runs_in(log_dir, keep=True)
+
+
+def runs_in(log_dir: Path | str | None, keep: bool = False) -> RunList:
+    """Writes nothing, unless it is to `keep` the summaries that the cache lacked."""
     found = RunList(runs=[], skipped=[])
     for folder in run_folders(log_dir):
         try:
-            found.runs.append(kept_summary(folder / RECORD) or RunSummary.of(read_run(folder)))
+            found.runs.append(summary_of(folder / RECORD, read_run, keep))
         except InputError as error:
             found.skipped.append(str(error))
     return found

@@ -1,6 +1,7 @@
 """People's labels are of answers, so a new run of the same answers must not shed them."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from evalharness.core import InputError
 from evalharness.core.reason import Reason
@@ -12,9 +13,13 @@ ON_A_JUDGES_WORD = ("unchecked_judge", "perhaps_judged")
 """The grounds of a verdict that labels in another run can undo."""
 
 
+def label_files(logs: Path) -> list[Path]:
+    return sorted(logs.glob("*/labels.parquet"))
+
+
 def labels_elsewhere(run: Run, model: str) -> Reason | None:
     """Another run in the log folder, in which more of this model's same answers are labelled."""
-    for file in sorted(run.path.parent.glob("*/labels.parquet")):
+    for file in label_files(run.path.parent):
         with suppress(InputError):
             other = read_run(file.parent)
             for score, review in other.reviews.items() if _are_twins(run, other) else ():

@@ -1,13 +1,12 @@
-"""A run in brief. A copy lies beside its record, so that a list need not read every record."""
+"""A run in brief. A copy lies in the cache, so that a list need not read every record."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 from evalharness.core import Estimate, Record
 from evalharness.core.run import FORMAT_VERSION, Isolation, Run, Status
-
-_COPY = ".summary"
 
 
 class RunSummary(Record):
@@ -55,20 +54,33 @@ _COPIED = (
 
 
 def keep_summary(run: Run, record: Path) -> None:
-    """It is no evidence, and losing it costs only time. A running process may die unrecorded."""
-    if run.status == "complete":
-        with suppress(OSError):
-            content = _stamp(record) + RunSummary.of(run).model_dump_json().encode()
-            record.with_name(_COPY).write_bytes(content)
+    with suppress(OSError):
+        _keep(RunSummary.of(run), record, _stamp(record))
 
 
-def kept_summary(record: Path) -> RunSummary | None:
-    """None unless the record is as it was when the copy was made."""
+def summary_of(record: Path, read: Callable[[Path], Run], keep: bool) -> RunSummary:
+    """The copy, if the record is as it was when that was made. If not, `keep` makes one."""
+    stamp = None
     with suppress(OSError, ValueError):
-        stamp, content = _stamp(record), record.with_name(_COPY).read_bytes()
-        if content.startswith(stamp):
+        stamp = _stamp(record)  # before the reading, since the record may be replaced meanwhile
+        if (content := _copy_of(record).read_bytes()).startswith(stamp):
             return RunSummary.model_validate_json(content[len(stamp) :])
-    return None
+    summary = RunSummary.of(read(record.parent))
+    if stamp and keep:
+        _keep(summary, record, stamp)
+    return summary
+
+
+def _keep(summary: RunSummary, record: Path, stamp: bytes) -> None:
+    """It is no evidence, and losing it costs only time. A running process may die unrecorded."""
+    if summary.status != "running":
+        with suppress(OSError):
+            _copy_of(record).parent.mkdir(parents=True, exist_ok=True)
+            _copy_of(record).write_bytes(stamp + summary.model_dump_json().encode())
+
+
+def _copy_of(record: Path) -> Path:
+    return record.parent.parent / f".cache/summaries/{record.parent.name}"
 
 
 def _stamp(record: Path) -> bytes:

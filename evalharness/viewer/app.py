@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TypeVar
 from urllib.parse import quote
 
@@ -15,12 +15,11 @@ from starlette.responses import FileResponse, HTMLResponse, Response
 from starlette.routing import Route
 
 from evalharness.core import InputError, describe
-from evalharness.reports.exports import csv_bytes
-from evalharness.viewer import drawing
 from evalharness.viewer.library import Library
 from evalharness.viewer.page import NotFound, Page
 from evalharness.viewer.pages import PAGES
-from evalharness.viewer.rendering import load_templates, render
+from evalharness.viewer.rendering import render
+from evalharness.viewer.warming import warm_up, warmed
 
 T = TypeVar("T")
 STATIC = Path(__file__).with_name("static")
@@ -33,22 +32,16 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-cache",
 }
-_SLOW_IMPORTS = (
-    *("scipy.cluster.hierarchy", "scipy.stats", "statsmodels.stats.multitest"),
-    *("evalharness.runner.reopening", "evalharness.llm.transcripts"),
-)
 
 
-def create_app(logs: Path) -> Starlette:
-    """Libraries are loaded here, before the first request. Runs are read in the background."""
-    for module in _SLOW_IMPORTS:
-        import_module(module)
-    load_templates()
-    drawing.warm()
-    library = Library(logs)
+def create_app(logs: Path, wait: bool = True) -> Starlette:
+    """Without `wait` the list of runs is served at once, and the caller goes on to `warm_up`."""
+    if wait:
+        warm_up()
+    library = Library(logs, pause=warmed.wait)
     routes = [Route(f"/static/{file.name}", _static(file)) for file in STATIC.iterdir()]
     routes += [Route(path, _endpoint(library, fill)) for path, fill in PAGES.items()]
-    routes.append(Route("/{anything:path}", _endpoint(library, _nowhere)))
+    routes.append(Route("/{anything:path}", _endpoint(library, f"{__name__}:_nowhere")))
     # Another site can point a name of its own at 127.0.0.1, but cannot forge the Host header.
     hosts = Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
     return Starlette(routes=routes, middleware=[hosts])
@@ -58,11 +51,13 @@ def _static(file: Path) -> Callable[[Request], Response]:
     return lambda request: FileResponse(file, headers=_HEADERS)
 
 
-def _endpoint(library: Library, fill: Callable[[Page], str]) -> Callable[[Request], Response]:
+def _endpoint(library: Library, fill: str) -> Callable[[Request], Response]:
     def respond(request: Request) -> Response:
         page = Page(library, request)
         try:
-            response = _response(page, fill(page))
+            if page.path != "/" or page.query:
+                warm_up()
+            response = _response(page, resolve_name(fill)(page))
         except InputError as error:
             response = _refusal(page, str(error), 404 if isinstance(error, NotFound) else 400)
         except Exception as error:
@@ -78,10 +73,14 @@ def _endpoint(library: Library, fill: Callable[[Page], str]) -> Callable[[Reques
 
 def _response(page: Page, template: str) -> Response:
     if name := page.query.get("csv"):
+        from evalharness.reports.exports import csv_bytes
+
         content = csv_bytes(_named(page.frames, name)())
         saved = {"Content-Disposition": f'attachment; filename="{quote(name)}.csv"'}
         return Response(content, media_type="text/csv", headers=saved)
     if name := page.query.get("chart"):
+        from evalharness.viewer import drawing
+
         drawn = drawing.to_svg(
             _named(page.charts, name), "dark" in page.query, "narrow" in page.query
         )

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from evalharness.core import InputError
 from evalharness.core.wording import SPLIT_TITLES
 from evalharness.store import read_run
-from evalharness.store.ledger import ledger_of
 from evalharness.viewer.library import ListedRun
 from evalharness.viewer.scores import Scores
 
@@ -125,6 +124,8 @@ def _shared_setup(board: Board) -> dict[str, str]:
 
 
 def _families(entry: ListedRun) -> dict[int, int]:
+    from evalharness.store.ledger import ledger_of
+
     with suppress(InputError):
         if ledger := ledger_of(read_run(entry.folder)):
             return ledger.families()

@@ -2,6 +2,8 @@
 
 import os
 import threading
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,14 +15,14 @@ from evalharness.core.run import Run
 from evalharness.core.seal import LedgerRef
 from evalharness.decide import Verdict, stored_verdict
 from evalharness.layout.table import Tag
-from evalharness.store import RunSummary, labels, read_run
+from evalharness.store import RunSummary, read_run
 from evalharness.store.folder import RECORD, is_unaltered
-from evalharness.store.ledger import ledger_path
-from evalharness.store.logs import run_folders
-from evalharness.store.reviewed import ON_A_JUDGES_WORD
+from evalharness.store.logs import ledger_path, run_folders
+from evalharness.store.reviewed import ON_A_JUDGES_WORD, label_files
 from evalharness.viewer.scores import Scores, cautions_of, directions_of, scores_of, setup_of
 
 Stamp = tuple[tuple[int, ...] | None, ...]
+_FIRST_RUNS, _FIRST_SECONDS = 50, 0.15
 
 
 def stamp_of(*paths: Path | str) -> Stamp:
@@ -87,14 +89,23 @@ class ListedRun:
 
 
 class Library:
-    """It starts to read the folder at once, newest first, and no page of one run waits for that."""
+    """It reads the newest runs at once, and the rest in the background when `pause` has returned.
+    No page of one run waits for those."""
 
-    def __init__(self, logs: Path) -> None:
+    def __init__(self, logs: Path, pause: Callable[[], object] = lambda: None) -> None:
         self.logs = logs
         self._entries: dict[str, ListedRun] = {}
         self._first = run_folders(logs)
-        self._reader = threading.Thread(target=self._read, args=[self._first], daemon=True)
+        until = time.monotonic() + _FIRST_SECONDS
+        for folder in self._first[:_FIRST_RUNS]:
+            if time.monotonic() < until:
+                self._read([folder])
+        self._reader = threading.Thread(target=self._read_rest, args=[pause], daemon=True)
         self._reader.start()
+
+    def _read_rest(self, pause: Callable[[], object]) -> None:
+        pause()
+        self._read(self._first)
 
     def entries(self) -> list[ListedRun]:
         """Newest first."""
@@ -120,7 +131,7 @@ class Library:
             self._entries[folder.name] = self._current(folder)
         found = [self._entries[folder.name] for folder in folders]
         if judged := [entry for entry in found if entry.labels_stamp is not None]:
-            stamp = stamp_of(*sorted(self.logs.glob(f"*/{labels.FILE}")))
+            stamp = stamp_of(*label_files(self.logs))
             for entry in judged:
                 entry.labels_stamp = stamp
         return found

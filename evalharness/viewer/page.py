@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
-import pandas as pd
 from starlette.datastructures import QueryParams
 from starlette.requests import Request
 
@@ -15,8 +14,12 @@ from evalharness.core import InputError, unknown
 from evalharness.layout.account import Plot
 from evalharness.layout.table import Table
 from evalharness.viewer.library import Library
-from evalharness.viewer.open_run import OpenRun, opened
 from evalharness.viewer.tables import to_frame
+
+if TYPE_CHECKING:  # the list of runs is shown before these are loaded
+    import pandas as pd
+
+    from evalharness.viewer.open_run import OpenRun
 
 PAGE_SIZE = 50
 
@@ -65,7 +68,7 @@ class Page:
     def show(self, **context: Any) -> None:
         self.context |= context
 
-    def add(self, table: Table, whole: Callable[[], pd.DataFrame] | None = None) -> Table:
+    def add(self, table: Table, whole: Callable[[], "pd.DataFrame"] | None = None) -> Table:
         """`whole` gives every row, when the page shows only some."""
         self.tables[table.name] = table
         self.frames[table.name] = whole or partial(to_frame, table)
@@ -118,7 +121,9 @@ class Page:
         kept = {key: self.query.getlist(key) for key in self.query if self.query[key]}
         return address(path or self.path, **kept | changes)
 
-    def run(self, id: str | None = None) -> OpenRun:
+    def run(self, id: str | None = None) -> "OpenRun":
+        from evalharness.viewer.open_run import opened
+
         entry = self.library.find(id or self.named["id"])
         if entry is None:
             raise NotFound(f"There is no run {id or self.named['id']!r} in {self.library.logs}.")

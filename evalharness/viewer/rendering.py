@@ -25,8 +25,6 @@ def load_templates() -> Environment:
     templates.filters["thousands"] = "{:,}".format
     templates.globals |= {"address": address, "run_address": run_address, "tag": tag}
     templates.globals["version"] = __version__
-    for name in templates.list_templates():
-        templates.get_template(name)
     return templates
 
 

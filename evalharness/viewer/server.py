@@ -12,6 +12,7 @@ from evalharness.core import InputError
 from evalharness.core.api import checked
 from evalharness.store import log_folder
 from evalharness.viewer.app import create_app
+from evalharness.viewer.warming import warm_up
 
 HOST = "127.0.0.1"
 USUAL_PORT = 7576
@@ -20,10 +21,10 @@ USUAL_PORT = 7576
 class Viewer:
     """A running server. It stops with `stop`, at the end of a `with` block, or with the program."""
 
-    def __init__(self, logs: Path, listener: socket.socket) -> None:
+    def __init__(self, logs: Path, listener: socket.socket, wait: bool = True) -> None:
         self.logs, self.url = logs, f"http://{HOST}:{listener.getsockname()[1]}/"
         config = uvicorn.Config(
-            create_app(logs),
+            create_app(logs, wait),
             log_config=None,
             access_log=False,
             lifespan="off",
@@ -37,11 +38,12 @@ class Viewer:
         self._thread = threading.Thread(target=self._server.run, args=[[listener]], daemon=True)
         self._thread.start()
         while self._thread.is_alive() and not self._server.started:
-            time.sleep(0.01)
+            time.sleep(0.002)
 
     def wait(self) -> None:
         """Serve until Ctrl-C."""
         try:
+            warm_up()
             while self._thread.is_alive():
                 time.sleep(0.2)
         except KeyboardInterrupt:
@@ -71,6 +73,11 @@ def view(log_dir: Path | str | None = None, port: int | None = None) -> Viewer:
     The port is 7576, or any free one if that is taken. A script keeps it up with `.wait()`.
     """
     return Viewer(log_folder(log_dir).resolve(), _listen(port))
+
+
+def view_at_once(log_dir: Path | str | None = None, port: int | None = None) -> Viewer:
+    """For a caller that does nothing but `wait`, which loads the libraries behind the list."""
+    return Viewer(log_folder(log_dir).resolve(), _listen(port), wait=False)
 
 
 def _listen(port: int | None) -> socket.socket:

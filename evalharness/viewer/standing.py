@@ -1,6 +1,7 @@
 """How a run stands now: by its files, by the ledger, and by the gate's own judgement.
 
-Each answer is kept until a file that it rests on changes.
+Each answer is kept until a file that it rests on changes. The list of runs shows what is known
+before pandas is loaded, so what finds out more is imported when it is called.
 """
 
 from collections.abc import Callable, Hashable
@@ -10,14 +11,8 @@ from evalharness.core import InputError
 from evalharness.core.reason import Reason
 from evalharness.core.run import Run
 from evalharness.decide import Check, Verdict, stored_verdict
-from evalharness.decide.judging import judge
-from evalharness.decide.verification.integrity import check_contents, guarded
-from evalharness.decide.verification.seal import check_ledger
-from evalharness.decide.verification.verdicts import check_verdict, has_outlived_its_fault
 from evalharness.layout.table import Tag, tag
 from evalharness.store import read_run
-from evalharness.store.ledger import ledger_of
-from evalharness.store.predictions import intact, sealed_items
 from evalharness.viewer.library import ListedRun, outdated
 
 T = TypeVar("T")
@@ -43,6 +38,7 @@ class Standing(NamedTuple):
 
 def faults_of(entry: ListedRun) -> list[str]:
     """Why its figures cannot be relied on."""
+    from evalharness.store.predictions import intact
 
     def find() -> list[str]:
         # Reading the whole record would be slow, and only its files matter here.
@@ -114,6 +110,10 @@ def _kept(entry: ListedRun, name: str, stamp: Hashable, find: Callable[[], T]) -
 
 
 def _by_ledger(run: Run, is_sound: bool) -> tuple[Check, int | None]:
+    from evalharness.decide.verification.seal import check_ledger
+    from evalharness.store.ledger import ledger_of
+    from evalharness.store.predictions import sealed_items
+
     try:
         check, looks = check_ledger(run, None)
         if looks == 0 and run.split and run.status == "complete":
@@ -125,6 +125,9 @@ def _by_ledger(run: Run, is_sound: bool) -> tuple[Check, int | None]:
 
 
 def _judged(run: Run, faults: list[str], ledger: Check, looks: int | None) -> Judgement:
+    from evalharness.decide.verification.integrity import check_contents, guarded
+    from evalharness.decide.verification.verdicts import check_verdict, has_outlived_its_fault
+
     try:
         stored = stored_verdict(run)
     except InputError as error:
@@ -155,6 +158,8 @@ def _judged(run: Run, faults: list[str], ledger: Check, looks: int | None) -> Ju
 
 def _at_todays_count(run: Run, stored: Verdict, looks: int | None) -> Judgement:
     """A policy may allow for the further looks."""
+    from evalharness.decide.judging import judge
+
     assert stored.policy
     try:
         fresh = judge(run, stored.policy.name, stored.policy.text, looks, [])

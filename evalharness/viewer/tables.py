@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any, NamedTuple
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evalharness.core import Estimate
 from evalharness.layout.table import Link, Table, Tag
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Picture(NamedTuple):
@@ -23,7 +24,9 @@ def linked(table: Table, hrefs: Iterable[str], at: int = 0) -> Table:
     return table._replace(rows=rows)
 
 
-def to_frame(table: Table) -> pd.DataFrame:
+def to_frame(table: Table) -> "pd.DataFrame":
+    import pandas as pd
+
     table = table.trimmed() if table.rows else table
     columns: list[pd.Series] = []
     for place, name in enumerate(table.header):

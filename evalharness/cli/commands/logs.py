@@ -22,15 +22,14 @@ def list_(
     ] = "runs",
 ) -> None:
     """List runs, releases, tasks, learners or scorers."""
-    from evalharness.cli.verdicts import list_releases
     from evalharness.layout.table import table
 
     if what == "runs":
         _list_runs(json, **options)
-        if not json:
-            list_releases(json, title="Releases", **options)
         return
     if what == "releases":
+        from evalharness.cli.verdicts import list_releases
+
         list_releases(json, **options)
         return
     entries = evalharness.catalogue(what)
@@ -54,14 +53,15 @@ def show(
     from evalharness.cli.model_summary import print_model
     from evalharness.cli.summary import print_run
     from evalharness.cli.values import joined
-    from evalharness.cli.verdicts import show_release
     from evalharness.core import InputError
-    from evalharness.releases.commands import opened
+    from evalharness.releases.packing import opened
 
     with opened(options.get("run", "latest"), options.get("log_dir")) as release:
         if release and (models or every):
             raise InputError(f"{release.id} is a release. For models, name a task's run by its id.")
         if release:
+            from evalharness.cli.verdicts import show_release
+
             show_release(release, json)
             return
     loaded = evalharness.load_run(**options)
@@ -77,6 +77,7 @@ def show(
 def _list_runs(json: bool, log_dir: Path | None = None) -> None:
     from evalharness.core import figure
     from evalharness.layout.table import table
+    from evalharness.releases.record import release_folders
 
     found = evalharness.list_runs(log_dir)
     for sentence in found.skipped:
@@ -93,3 +94,7 @@ def _list_runs(json: bool, log_dir: Path | None = None) -> None:
             for run in found.runs
         ]
         print_table(table(["Run, newest first", "Selected", "Score", "On"], rows))
+    if not json and release_folders(log_dir):
+        from evalharness.cli.verdicts import list_releases
+
+        list_releases(json, log_dir, "Releases", found)

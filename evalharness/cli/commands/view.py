@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-import evalharness
 from evalharness.cli.app import Given, command
 from evalharness.cli.printing import print_json, say, verbatim
 
@@ -26,6 +25,7 @@ def view(
 
     from evalharness.releases.record import find_release
     from evalharness.store.logs import find_run
+    from evalharness.viewer.server import view_at_once
 
     page = ""
     if id:
@@ -33,7 +33,7 @@ def view(
         folder = (release or find_run(id, **options)).resolve()
         page = f"{'releases' if release else 'runs'}/{quote(folder.name)}"
         options["log_dir"] = folder.parent
-    viewer = evalharness.view(port=port, **options)
+    viewer = view_at_once(port=port, **options)
     if json:
         print_json({"url": viewer.url + page, "log_dir": str(viewer.logs)})
     else:

@@ -1,30 +1,21 @@
 """Each function fills a `Page`, and names the template that shows it."""
 
-from evalharness.viewer.pages.comparison import comparison
-from evalharness.viewer.pages.conversations import conversations
-from evalharness.viewer.pages.flips import flipped_item
-from evalharness.viewer.pages.items import item, items
-from evalharness.viewer.pages.leaderboard import data_sets, leaderboard
-from evalharness.viewer.pages.model import model
-from evalharness.viewer.pages.overview import overview
-from evalharness.viewer.pages.provenance import provenance
-from evalharness.viewer.pages.releases import release, releases
-from evalharness.viewer.pages.runs import runs
-
 PAGES = {
-    "/": runs,
-    "/data": data_sets,
-    "/data/{fingerprint}": leaderboard,
-    "/releases": releases,
-    "/releases/{id}": release,
-    "/compare": comparison,
-    "/compare/item": flipped_item,
-    "/runs/{id}": overview,
-    "/runs/{id}/model": model,
-    "/runs/{id}/items": items,
-    "/runs/{id}/item": item,
-    "/runs/{id}/conversations": conversations,
-    "/runs/{id}/provenance": provenance,
+    path: f"{__name__}.{function}"
+    for path, function in {
+        "/": "runs:runs",
+        "/data": "leaderboard:data_sets",
+        "/data/{fingerprint}": "leaderboard:leaderboard",
+        "/releases": "releases:releases",
+        "/releases/{id}": "releases:release",
+        "/compare": "comparison:comparison",
+        "/compare/item": "flips:flipped_item",
+        "/runs/{id}": "overview:overview",
+        "/runs/{id}/model": "model:model",
+        "/runs/{id}/items": "items:items",
+        "/runs/{id}/item": "items:item",
+        "/runs/{id}/conversations": "conversations:conversations",
+        "/runs/{id}/provenance": "provenance:provenance",
+    }.items()
 }
-
-__all__ = ["PAGES"]
+"""By name, so that the list of runs waits for no other page's imports."""

@@ -11,8 +11,8 @@ from evalharness.releases.listing import staleness, with_verdicts
 from evalharness.releases.record import Release, read_release
 from evalharness.releases.verdict import ReleaseVerdict
 from evalharness.releases.verifying import verify_release
-from evalharness.store import labels
-from evalharness.store.ledger import ledger_path
+from evalharness.store.logs import ledger_path, runs_in
+from evalharness.store.reviewed import label_files
 from evalharness.viewer.library import Stamp, stamp_of
 from evalharness.viewer.page import NotFound, Page, address, run_address
 from evalharness.viewer.pages.verdict import add_rules
@@ -22,12 +22,14 @@ _MOST_RELEASES = 12
 
 
 def releases(page: Page) -> str:
+    runs = runs_in(page.library.logs)
+
     def row(pair: tuple[Release, ReleaseVerdict | None]) -> list:
         found, verdict = pair
         word = tag("unfinished")
         if verdict:
             # Anyone can edit a stored verdict, so only its own page, which checks it, has colour.
-            word = tag("stale") if staleness(found, verdict) else Tag(verdict.verdict)
+            word = tag("stale") if staleness(found, verdict, runs) else Tag(verdict.verdict)
         name = Link(found.name, address(f"/releases/{found.id}"))
         return [name, found.created, found.candidate, len(found.tasks), word]
 
@@ -46,11 +48,14 @@ def release(page: Page) -> str:
     page.add(linked(layout.tasks(found, verdict), hrefs))
     page.show(title=found.name, release=found, verdict=verdict, live=verdict is None, moves=[])
     if verdict:
+        runs = runs_in(page.library.logs)
         add_rules(page, verdict)
         faults, doubts = _checked(found.path, _stamp(found))
         page.show(faults=faults, doubts=doubts)
         sound = [
-            one for other, one in known if one and (other is found or not staleness(other, one))
+            one
+            for other, one in known
+            if one and (other is found or not staleness(other, one, runs))
         ]
         _moves(page, verdict, sound[::-1])
     return "release.html"
@@ -71,7 +76,7 @@ def _stamp(found: Release) -> Stamp:
     folders = [found.path, *map(found.folder_of, found.tasks)]
     files = [file for folder in folders for file in sorted(folder.rglob("*.*"))]
     logs = found.path.parent
-    return stamp_of(*files, *sorted(logs.glob(f"*/{labels.FILE}")), ledger_path(None, logs))
+    return stamp_of(*files, *label_files(logs), ledger_path(None, logs))
 
 
 @lru_cache(maxsize=32)

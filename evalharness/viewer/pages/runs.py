@@ -14,6 +14,7 @@ from evalharness.viewer.library import ListedRun
 from evalharness.viewer.page import Page
 from evalharness.viewer.scores import MEANING
 from evalharness.viewer.standing import is_quick, known_standing, seal_of, standing_of, verdict_of
+from evalharness.viewer.warming import warmed
 
 _HEADER = ["Run", "Data", "Kind", "State", "Selected", "Score", "Metric", "Test set", "Verdict"]
 _READING_SECONDS, _JUDGING_SECONDS = 0.3, 0.5
@@ -46,7 +47,9 @@ _FACETS: dict[str, Callable[[Listed], str]] = {
 
 def runs(page: Page) -> str:
     order = page.choice("sort", _ORDERS)
-    entries, unread = page.library.entries_so_far(None if "csv" in page.query else _READING_SECONDS)
+    is_warm = warmed.is_set()
+    patience = None if "csv" in page.query else _READING_SECONDS * is_warm
+    entries, unread = page.library.entries_so_far(patience)
     places = _by_score(entries) if order == "score" else {}
     keys: dict[str, Callable[[ListedRun], Any]] = {
         "data": lambda entry: entry.summary.data.casefold() if entry.summary else "~",
@@ -56,7 +59,7 @@ def runs(page: Page) -> str:
     every = list(map(Listed.of, entries))
     found = _chosen(page, every)
     in_sight = found[page.pager(len(found)).rows]
-    if checked := _check_some([] if unread else [*in_sight, *every]):
+    if checked := _check_some([] if unread or not is_warm else [*in_sight, *every]):
         every = [Listed.of(one.entry) if one.entry in checked else one for one in every]
         found = _chosen(page, every)
     page.paged("runs", _HEADER, found, _row)
