@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ from pathlib import Path
 import psutil
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+EVALHARNESS = [sys.executable, "-m", "evalharness"]
 
 
 @dataclass

@@ -22,12 +22,12 @@ OPTIONS = {
 }
 
 
-def table(folder: Path, seed: int) -> Path:
+def table(folder: Path, seed: int, rows: int = ROWS) -> Path:
     random = np.random.default_rng(seed)
-    frame = pd.DataFrame(random.normal(size=(ROWS, 5)), columns=list("abcde"))
+    frame = pd.DataFrame(random.normal(size=(rows, 5)), columns=list("abcde"))
     for name in ("y", "old", "new"):
-        frame[name] = (frame["a"] + random.normal(size=ROWS) > 0).astype(int)
-    frame["id"] = [f"{seed}-{row}" for row in range(ROWS)]
+        frame[name] = (frame["a"] + random.normal(size=rows) > 0).astype(int)
+    frame["id"] = [f"{seed}-{row}" for row in range(rows)]
     frame.to_csv(folder / f"{seed}.csv", index=False)
     return folder / f"{seed}.csv"
 
