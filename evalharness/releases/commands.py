@@ -44,7 +44,15 @@ def _subject(options: CheckOptions) -> Iterator[Release | None]:
 
 @checked
 def load_release(release: Path | str = "latest", log_dir: Path | str | None = None) -> Release:
-    """A stored release, as it now stands on disk."""
+    r"""A stored release, as it now stands on disk.
+
+    >>> tasks = '[[tasks]]\nname = "wine"\nrun = "wine"\noptions.learners = ["logistic"]\n'
+    >>> rules = 'rules = [{ metric = "accuracy", at_least = 0.7 }]'
+    >>> _ = Path("release.toml").write_text(f'name = "v2"\ncandidate = "logistic"\n{tasks}{rules}')
+    >>> _ = evalharness.release("release.toml")
+    >>> evalharness.load_release("latest").name
+    'v2'
+    """
     return read_release(find_release(release, log_dir) or _no_release(release))
 
 
@@ -57,6 +65,11 @@ def gate(options: GateOptions) -> "Verdict | Any":
     """Judge a run by a policy file, by default the one that it locked, or a release by its file.
 
     The evidence is verified first, and the verdict is stored beside it.
+
+    >>> _ = Path("policy.toml").write_text('rules = [{ metric = "accuracy", at_least = 0.7 }]')
+    >>> run = evalharness.run("wine", learners=["logistic"], policy="policy.toml", test=True)
+    >>> evalharness.gate(run).verdict
+    'pass'
     """
     from evalharness.decide.gating import gate_run
     from evalharness.releases.judging import gate_release
@@ -70,6 +83,10 @@ def verify(options: VerifyOptions) -> "Verification":
     """Check every digest, figure and opening of a run or a release, and say what could not be.
 
     `key` is the signer's public key. `replay` refits a run's learners from the data.
+
+    >>> run = evalharness.run("wine", learners=["logistic"], test=True)
+    >>> evalharness.verify(run).ok
+    True
     """
     from evalharness.decide.verification.verify import verify_run
     from evalharness.releases.verifying import verify_release
@@ -85,7 +102,14 @@ def verify(options: VerifyOptions) -> "Verification":
 
 @takes(SignOptions, "run", "key")
 def sign(options: SignOptions) -> Path:
-    """Verify a run or a release, sign it and its verdict, and return the attestation's path."""
+    """Verify a run or a release, sign it and its verdict, and return the attestation's path.
+
+    >>> run = evalharness.run("wine", learners=["logistic"], test=True)
+    >>> public = evalharness.generate_key("release.key")
+    >>> _ = evalharness.sign(run, "release.key")
+    >>> evalharness.verify(run, key=public).ok
+    True
+    """
     from evalharness.decide.signing import sign_run
     from evalharness.releases.verifying import sign_release
 
@@ -101,6 +125,10 @@ def report(options: ReportOptions) -> Path:
     `about` is a TOML file of what only a person can supply. `model` is the one of a run to
     describe in full. `details` adds what may reveal the data or the machine: fitted rules, quoted
     cells, row numbers and the command line.
+
+    >>> run = evalharness.run("wine", learners=["logistic"], test=True)
+    >>> evalharness.report(run, "wine.md").name
+    'wine.md'
     """
     from evalharness.releases.reporting import report_release
     from evalharness.reports.reporting import report_run
@@ -111,7 +139,12 @@ def report(options: ReportOptions) -> Path:
 
 @takes(CheckReportOptions, "run", "file")
 def check_report(options: CheckReportOptions) -> "Verification":
-    """Verify a run or a release, write its report again in memory, and compare that with `file`."""
+    """Verify a run or a release, write its report again in memory, and compare that with `file`.
+
+    >>> run = evalharness.run("wine", learners=["logistic"], test=True)
+    >>> evalharness.check_report(run, evalharness.report(run, "wine.md")).ok
+    True
+    """
     from evalharness.releases.reporting import check_release_report
     from evalharness.reports.checking import check_run_report
 
@@ -124,6 +157,12 @@ def review(options: ReviewOptions) -> Run:
     """With `items` and `out`, write a blind sheet of replies. With `labels`, take it back.
 
     The run's judged score is then corrected by those labels, in every command that reads it.
+
+    >>> replies = pd.DataFrame({"id": range(60), "correct": [1, 1, 0] * 20})
+    >>> run = evalharness.score(replies.assign(question="Why?", reply="Because."))
+    >>> _ = evalharness.review(run, items=30, out="sheet.csv")
+    >>> len(pd.read_csv("sheet.csv"))
+    30
     """
     from evalharness.reviews import reviewing
 
@@ -137,7 +176,15 @@ def review(options: ReviewOptions) -> Run:
 
 @takes(PackOptions, "run", "out")
 def pack(options: PackOptions) -> Path:
-    """Verify a release, and write it with its runs as one zip file."""
+    r"""Verify a release, and write it with its runs as one zip file.
+
+    >>> tasks = '[[tasks]]\nname = "wine"\nrun = "wine"\noptions.learners = ["logistic"]\n'
+    >>> rules = 'rules = [{ metric = "accuracy", at_least = 0.7 }]'
+    >>> _ = Path("release.toml").write_text(f'name = "v2"\ncandidate = "logistic"\n{tasks}{rules}')
+    >>> verdict = evalharness.release("release.toml")
+    >>> evalharness.pack(verdict.release, "v2.zip").name
+    'v2.zip'
+    """
     from evalharness.releases.verifying import standing
 
     out = Path(options.out)

@@ -87,7 +87,12 @@ def run_folders(log_dir: Path | str | None = None) -> list[Path]:
 
 @checked
 def list_runs(log_dir: Path | str | None = None) -> RunList:
-    """Every run in the log folder. One that cannot be read is named and skipped."""
+    """Every run in the log folder. One that cannot be read is named and skipped.
+
+    >>> run = evalharness.run("wine", learners=["logistic"])
+    >>> [one.id for one in evalharness.list_runs().runs] == [run.id]
+    True
+    """
     return runs_in(log_dir, keep=True)
 
 
@@ -104,7 +109,12 @@ def runs_in(log_dir: Path | str | None, keep: bool = False) -> RunList:
 
 @checked
 def load_run(run: RunRef = "latest", log_dir: Path | str | None = None) -> Run:
-    """A stored run, as it now stands on disk."""
+    """A stored run, as it now stands on disk.
+
+    >>> run = evalharness.run("wine", learners=["logistic"])
+    >>> evalharness.load_run("latest").id == run.id
+    True
+    """
     if isinstance(run, Run):
         loaded = read_run(run.path)
         loaded._task = run._task

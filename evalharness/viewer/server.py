@@ -71,6 +71,10 @@ def view(log_dir: Path | str | None = None, port: int | None = None) -> Viewer:
     """Start the viewer in the background, and return once it answers at its `.url`.
 
     The port is 7576, or any free one if that is taken. A script keeps it up with `.wait()`.
+
+    >>> with evalharness.view() as viewer:
+    ...     viewer.url.startswith("http://127.0.0.1:")
+    True
     """
     return Viewer(log_folder(log_dir).resolve(), _listen(port))
 
