@@ -3,7 +3,7 @@
 import math
 from statistics import NormalDist
 
-from evalharness.core import ALPHA, Estimate
+from evalharness.core import ALPHA, Difference, Estimate
 from evalharness.stats.groups import critical_value
 
 HALF = 0.5
@@ -30,19 +30,33 @@ def items_needed(
     truth = difference.value if truth is None else truth
     if truth is None or math.isclose(truth, margin, abs_tol=1e-12):
         return None
-    z, z_half, gap = critical_value(alpha), critical_value(HALF), abs(truth - margin)
-    if (reach := _reach(difference, truth > margin)) is None:
+    z, gap = critical_value(alpha), abs(truth - margin)
+    if (parts := _parts(difference, half, z, truth > margin)) is None:
         return None
-    rare = 0.0
-    if half and (short := _reach(half, truth > margin)) is not None:
-        rare = min(max((reach / z - short / z_half) / (z - z_half), 0), reach / z**2)
-    noise, room = reach - z**2 * rare, gap * z / (z + NormalDist().inv_cdf(power))
+    (noise, rare), room = parts, gap * z / (z + NormalDist().inv_cdf(power))
+    if isinstance(difference, Difference) and (
+        other := _parts(difference, half, z, truth < margin)
+    ):
+        # The few items that differ may all lean one way, but more of them would not.
+        noise = max(noise, (noise + other[0]) / 2)
     growth = ((noise + math.sqrt(noise**2 + 4 * room * rare * z**2)) / (2 * room)) ** 2
     if growth <= 1:
         return difference.size[0]
     needed = math.ceil(difference.size[0] * growth)
     step = 10 ** max(len(str(needed)) - 2, 0)
     return math.ceil(needed / step) * step
+
+
+def _parts(
+    found: Estimate, half: Estimate | None, z: float, downwards: bool
+) -> tuple[float, float] | None:
+    """Of one end: z * noise, and rare."""
+    if (reach := _reach(found, downwards)) is None:
+        return None
+    z_half, rare = critical_value(HALF), 0.0
+    if half and (short := _reach(half, downwards)) is not None:
+        rare = min(max((reach / z - short / z_half) / (z - z_half), 0), reach / z**2)
+    return reach - z**2 * rare, rare
 
 
 def _reach(found: Estimate, downwards: bool) -> float | None:
