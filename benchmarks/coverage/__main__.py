@@ -72,6 +72,14 @@ def report_strict(alpha=0.003, samples=1000):
     return []
 
 
+def report_looser(alpha=0.06):
+    """What shorter intervals would gain in power, and lose on a retrain that ruins a few items."""
+    cells = HARD["ruined"](batch=300, alpha=alpha)
+    row = [str(alpha), costs(alpha)[0][-1][4], summary(cells)[-1]]
+    print_table(["alpha", "items", "ruined: at margin"], [row])
+    return []
+
+
 def report_limit():
     """What no interval can know of: rare errors far larger than any seen, and slow drift."""
     world = retrains.ruined(retrains.refitted_regression(0.98), 0.01, "blank")
@@ -100,7 +108,8 @@ def report_rivals():
 def report_power():
     rows, missed = costs()
     print_table(["population", "n", "metric", "usual test", "items", "at margin", "usual"], rows)
-    print_table(["population", "itself passes", "retrain passes", "by DeLong"], same_model())
+    header = ["population", "true change", "itself passes", "retrain passes", "by DeLong"]
+    print_table(header, same_model())
     return missed
 
 
@@ -120,6 +129,7 @@ PARTS = {
     **{part: partial(report_grid, part) for part in GRID},
     **{part: partial(report_hard, part) for part in HARD},
     "strict": report_strict,
+    "looser": report_looser,
     "limit": report_limit,
     "rivals": report_rivals,
     "power": report_power,

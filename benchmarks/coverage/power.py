@@ -1,5 +1,6 @@
 """What the gate's caution costs, beside the usual one-sided 5% test on the same samples."""
 
+from functools import partial
 from itertools import islice, product
 
 import numpy as np
@@ -7,6 +8,7 @@ from scipy import stats
 
 from benchmarks.coverage import real, retrains
 from benchmarks.coverage.rivals import bca, delong, paired_t
+from evalharness.core import ALPHA
 from evalharness.scoring import SCORERS
 
 SAMPLES = 1000
@@ -29,8 +31,8 @@ def cells():
     ]
 
 
-def gate(scorer, candidate, baseline):
-    found = scorer.difference(candidate, baseline)
+def gate(scorer, candidate, baseline, alpha=ALPHA):
+    found = scorer.difference(candidate, baseline, alpha)
     return found.low, found.high
 
 
@@ -46,12 +48,12 @@ def trial(world, n, metric, test, samples=SAMPLES):
     return np.quantile(margins, 0.8), np.mean(margins < 0)
 
 
-def costs():
+def costs(alpha=ALPHA):
     """The table's rows, and a sentence for each target missed. Items go as the margin squared."""
     rows, ratios, missed = [], [], []
     for world, n, metric, usual in cells():
         (ours, passes), (theirs, their_passes) = (
-            trial(world, n, metric, test) for test in (gate, usual)
+            trial(world, n, metric, test) for test in (partial(gate, alpha=alpha), usual)
         )
         ratios.append((ours / theirs) ** 2)
         figures = f"{ratios[-1]:.2f}", f"{passes:.1%}", f"{their_passes:.1%}"
@@ -65,11 +67,13 @@ def costs():
 def same_model(margin=0.01, n=1500, samples=300):
     """How often a real model's AUC is "not worse" than its own and its last version's."""
     scorer, rows = SCORERS["roc_auc"], []
-    for name, learner in product(("Default", "Caravan"), ("logistic", "boosting")):
+    for name, learner in product(("Default", "Caravan", "bank"), ("logistic", "boosting")):
         world = real.retrain(name, learner)
         lows = [
             [gate(scorer, new, new)[0], gate(scorer, new, old)[0], delong(scorer, new, old)[0]]
             for new, old in islice(world.samples(n), samples)
         ]
-        rows.append([world.name, *(f"{one:.0%}" for one in np.mean(np.array(lows) > -margin, 0))])
+        change = scorer.value(world.candidate) - scorer.value(world.baseline)
+        passes = np.mean(np.array(lows) > -margin, 0)
+        rows.append([world.name, f"{change:+.4f}", *(f"{one:.0%}" for one in passes)])
     return rows

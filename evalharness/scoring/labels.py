@@ -10,7 +10,7 @@ from evalharness.scoring.base import Scorer, Undefined
 from evalharness.scoring.confusion import TableMetric, ratio
 from evalharness.scoring.outcomes import Outcomes
 from evalharness.scoring.shapes import Rate, Smooth
-from evalharness.stats import proportion
+from evalharness.stats import Jackknife, proportion
 
 CLASSIFICATION = ("classification",)
 MANY_CLASSES = 30
@@ -84,6 +84,12 @@ class Counted(Smooth):
             return super()._estimate(outcomes, alpha)
         self._value(outcomes)
         return self.interval(outcomes, alpha)
+
+    def _pair(self, candidate: Outcomes, baseline: Outcomes) -> list[Jackknife]:
+        pair = super()._pair(candidate, baseline)
+        if self.remark is not absent_classes:
+            return pair
+        return [one.stratified(candidate.support[candidate.target]) for one in pair]
 
     def _doubt(self, outcomes: Outcomes) -> str | None:
         if self.remark is absent_classes and np.count_nonzero(outcomes.support) == 1:

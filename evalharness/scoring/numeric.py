@@ -13,8 +13,10 @@ from evalharness.stats import BEYOND, UNBOUNDED, Jackknife, extrapolated, jackkn
 from evalharness.stats.weights import as_heavy, deviation, heft, pseudo_items, relative, rest
 
 REGRESSION = ("regression",)
-SPOILT = 2.5
+SPOILT = 2.6
 """A large error for a prediction meant for another item, in standard deviations of the target."""
+WIDE = 2.5
+"""A wide gap between two models' predictions, as a multiple of the usual one."""
 
 
 def _unscored(outcomes: Outcomes) -> np.ndarray:
@@ -53,11 +55,29 @@ def _rmse(outcomes: Outcomes) -> Jackknife:
     value = float(np.sqrt(total / n))
     without = np.sqrt(np.maximum(total - squares, 0) / rest(n, own))
     fall = value - np.sqrt(total / (n + pseudo))
-    rise, ruin = np.sqrt((total + pseudo * np.square([worst, spoilt])) / n) - value
+    rise = np.sqrt((total + pseudo * worst**2) / n) - value
+    # Large errors add up as squares, so each of the several allowed for adds less than the first.
+    several = 3 * outcomes.grouping.typical_size
+    ruin = (np.sqrt((total + several * pseudo * spoilt**2) / n) - value) / several
     return Jackknife(value, value - without, fall, rise, ruin=ruin)
 
 
-class RootMeanSquare(Smooth):
+class _OfSquares(Smooth):
+    def _pair(self, candidate: Outcomes, baseline: Outcomes) -> list[Jackknife]:
+        """A wild target that both models miss multiplies the gap between their predictions, and
+        every row shows how wide that gap runs. The worst error's square moves by 2 * gap / worst.
+        """
+        pair = super()._pair(candidate, baseline)
+        gap = WIDE * math.sqrt(np.mean((candidate.prediction - baseline.prediction) ** 2))
+
+        def with_gap(one: Jackknife, model: Outcomes) -> Jackknife:
+            harm, worst = one.fall if self.higher_is_better else one.rise, model.derived(_errors)[1]
+            return replace(one, ruin=max(one.ruin, harm * min(2 * gap / worst, 1)))
+
+        return [*map(with_gap, pair, (candidate, baseline))]
+
+
+class RootMeanSquare(_OfSquares):
     def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
         """The root of the mean square's interval, since several large errors add up as squares."""
         value, (errors, worst, _) = self._value(outcomes), outcomes.derived(_errors)
@@ -81,6 +101,18 @@ def _r2(outcomes: Outcomes) -> Jackknife:
     rise = error / spread - error / (spread + spreads.max())
     fall, ruin = pseudo * np.square([worst, spoilt]) / spread
     return Jackknife(value, influence, fall, rise, ruin=ruin)
+
+
+class Explained(_OfSquares):
+    def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
+        """A target that wanders in time spreads further than one period shows, which raises R².
+        So the upper end allows for as much again as lies between the stretches."""
+        found, stretches = super()._estimate(outcomes, alpha), outcomes.grouping.stretches
+        if stretches is not None and found.high is not None:
+            means = np.bincount(stretches, outcomes.target) / np.bincount(stretches)
+            between = float(means[stretches].var() / outcomes.target.var())
+            found.high = 1 - (1 - found.high) / (1 + between)
+        return found
 
 
 def check_bounds(values: np.ndarray, bounds: tuple[float, float], name: str) -> None:
@@ -122,7 +154,7 @@ REGRESSION_SCORERS: list[Scorer] = [
         skips=_unscored,
     ),
     Smooth("mae", "Mean absolute error", REGRESSION, _mae, False, (0, np.inf), skips=_unscored),
-    Smooth(
+    Explained(
         "r2",
         "Share of variance explained",
         REGRESSION,

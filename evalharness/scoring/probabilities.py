@@ -78,7 +78,8 @@ class Area(Smooth):
         shifts = [rank_shift(candidate.target == code, ours[code], theirs[code]) for code in codes]
         rarer = np.minimum(candidate.support, len(candidate) - candidate.support)[codes]
         shift = float((shifts * (rarer.min() / rarer)).max())
-        return [replace(one, flip=shift * (one.flip or 0)) for one in pair]
+        sizes = candidate.support[candidate.target]
+        return [replace(one.stratified(sizes), flip=shift * (one.flip or 0)) for one in pair]
 
     def _doubt(self, outcomes: Outcomes) -> str | None:
         if outcomes.support[outcomes.support > 0].min() < self.fewest_in_class:

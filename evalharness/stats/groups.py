@@ -1,4 +1,9 @@
-"""How much less a set of items tells when they come in groups, or follow one another in time."""
+"""How much less a set of items tells when they come in groups, or follow one another in time.
+
+The variance is multiplied by a design effect, measured from the groups' totals and never below 1.
+The t quantile has Kish's effective number of groups, less one, as its degrees of freedom. In time,
+whatever consecutive stretches vary beyond independent rows is added, and they count as the groups.
+"""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -106,7 +111,7 @@ class Grouping:
         added = max(between - float(cells @ cells), 0) / (float(deviations @ deviations) or 1)
         # A sample that lacks the worst spells looks both better and steadier than it should. And
         # errors that run on for much of a stretch run on into the next, which hides some of it.
-        return added * (1.5 + min(2 * added * len(totals) / self.items, 1))
+        return added * (1.9 + min(2 * added * len(totals) / self.items, 1))
 
     def _of_groups(self, deviations: np.ndarray, unseen: float) -> float:
         """A sample with few errors says little on whether errors cluster. So half a deviation

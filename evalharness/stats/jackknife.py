@@ -3,6 +3,10 @@
 An end allows for two things. The items seen give a standard error and a skew. And a sample can
 lack a whole kind of item: one in twenty holds none of a kind of which it should hold three. So a
 few pseudo-items stand for those. Where the items seen already stray that far, they add nothing.
+
+Each metric says how bad a pseudo-item is, in `fall`, `rise`, `flip` and `ruin`. In an unbounded
+difference it is the largest to expect in 1 to 9 such samples, more as the models' errors are less
+alike, or a random item that is ruined.
 """
 
 import math
@@ -70,6 +74,14 @@ class Jackknife:
     def bias(self) -> float:
         return -float(self.influence.sum())
 
+    def stratified(self, sizes: np.ndarray) -> Self:
+        """For a statistic in which class sizes do not count, given the size of each item's class.
+
+        The plain jackknife overstates the variance from a class of m items by m / (m - 1).
+        """
+        influence = self.influence * np.sqrt(np.where(sizes > 1, 1 - 1 / sizes, 1))
+        return replace(self, influence=influence - influence.mean() + self.influence.mean())
+
     def __sub__(self, other: Self) -> "Jackknife":
         influence = self.influence - other.influence
         if self.flip is not None and other.flip is not None:
@@ -79,7 +91,7 @@ class Jackknife:
             # The less the two models share their errors, the further one may stray alone.
             both = float(self.influence @ self.influence + other.influence @ other.influence)
             apart = min(float(sizes @ sizes) / (both or 1), 1)
-            reach = max(0.75 * float(sizes.max()), extrapolated(sizes, samples=1 + 2.5 * apart))
+            reach = max(0.75 * float(sizes.max()), extrapolated(sizes, samples=1 + 8 * apart))
         reach = max(reach, self.ruin, other.ruin)
         guessed = self.guessed and other.guessed
         return Jackknife(self.value - other.value, influence, reach, reach, guessed=guessed)
@@ -94,16 +106,30 @@ class _Side:
     skew: float
     pull: float
     """What one pseudo-item does."""
+    is_paired: bool = False
 
     def distance(self, quantile: float) -> float:
+        """How far out the end lies.
+
+        For a difference it is the plain end, or the cautious one at nearly twice the tail (4.6%
+        for a 95% interval) if that is further, as in `wilson`. A strong skew shows errors that
+        are truly lopsided, and there the cautious end keeps the whole quantile.
+        """
+        unseen = PSEUDO_WEIGHT * quantile**2 * self.pull
+        if not self.is_paired:
+            return self.slack + self._cautious(quantile, unseen)
+        ease = 1 - min(2 * max(self.skew, 0), 1) ** 2
+        eased = math.sqrt(max(quantile**2 - ease, 0))
+        return self.slack + max(self.deviation * quantile, self._cautious(eased, unseen))
+
+    def _cautious(self, quantile: float, unseen: float) -> float:
         """With a share s of the squared quantile spent on pseudo-items, the end lies
         s * unseen + sqrt(1 - s) * seen away. This is the furthest, over all s."""
         if self.skew > 0:  # Cornish and Fisher's term for a studentised mean
             seen = self.deviation * (quantile + self.skew * (2 * quantile**2 + 1) / 6)
         else:  # which on the short side would turn back at a small alpha
             seen = self.deviation * quantile / (1 - self.skew * quantile / 3)
-        unseen = PSEUDO_WEIGHT * quantile**2 * self.pull
-        return self.slack + (seen if 2 * unseen <= seen else unseen + seen**2 / (4 * unseen))
+        return seen if 2 * unseen <= seen else unseen + seen**2 / (4 * unseen)
 
     def wary_of_groups(self, item: float, whole: float) -> Self:
         """A sample that lacks the worst groups also understates how alike a group's items are.
@@ -180,7 +206,8 @@ def paired_jackknifed(
     """The difference in a statistic. Its p is the alpha at which the interval would touch 0."""
     change = candidate - baseline
     grouping = Grouping.of(groups, len(change.influence))
-    sides = _sides(change, grouping, candidate.overshoot, baseline.overshoot, change.bias)
+    below, above = _sides(change, grouping, candidate.overshoot, baseline.overshoot, change.bias)
+    sides = replace(below, is_paired=True), replace(above, is_paired=True)
     span = bounds[1] - bounds[0]
     low, high = _ends(change.value, sides, critical_value(alpha, grouping.freedom), (-span, span))
     towards_zero = sides[0] if change.value > 0 else sides[1]

@@ -8,17 +8,31 @@ from evalharness.stats.jackknife import Jackknife
 from evalharness.stats.tails import among_largest
 from evalharness.stats.weights import Weights, countable, heft, pseudo_items, rest
 
+BANDS = 10
+
 
 def rank_shift(positive: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> float:
-    """How far an unseen item may move from one model to the other, judged by all the items.
+    """How far an unseen rare item may move from one model to the other, judged by all the items.
 
     A place is the share of the commoner class that an item outranks. What counts is how far the
     largest moves stand out from the usual ones, for which the standard error already allows.
+    A retrain often shuffles rows that both models all but rule out, so those moves count for no
+    more than their sum, each taken at the chance that its row is of the rare class.
     """
-    common = positive if positive.mean() > 0.5 else ~positive
-    moves = np.abs(_places(ours, common) - _places(theirs, common))
+    rare, sign = (positive, 1) if positive.mean() <= 0.5 else (~positive, -1)
+    places = [_places(sign * scores, ~rare) for scores in (ours, theirs)]
+    moves, chances = np.abs(places[0] - places[1]), _chances(rare, np.maximum(*places))
     usual = float(np.sqrt(np.mean(moves**2)))
-    return min(max(1.5 * (among_largest(moves, power=3) - usual), usual), 1)
+    largest = among_largest(moves, power=3) - usual
+    expected = float(chances @ np.maximum(moves - 2 * usual, 0))
+    least = float(np.sqrt(np.average(moves**2, weights=chances)))
+    return min(max(1.5 * min(largest, expected), least), 1)
+
+
+def _chances(rare: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """1 for a rare item, and for another the share of rare ones among those of like place."""
+    bands = np.minimum((BANDS * places).astype(int), BANDS - 1)
+    return np.where(rare, 1, (np.bincount(bands, rare)[bands] + 0.5) / np.bincount(bands)[bands])
 
 
 def _places(scores: np.ndarray, among: np.ndarray) -> np.ndarray:

@@ -1,4 +1,7 @@
-"""Intervals for a statistic of which nothing is known but how to compute it."""
+"""Intervals for a statistic of which nothing is known but how to compute it.
+
+Seeded resamples give a standard error, taken from the side on which they stray further.
+"""
 
 import math
 from collections.abc import Callable, Iterator

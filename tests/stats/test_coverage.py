@@ -110,6 +110,41 @@ def test_a_wild_error_of_one_model_that_most_samples_lack_is_allowed_for(monkeyp
     assert misses(simulate(world, scorers, [1000], batch=500, kinds=[True])) == []
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("table", "seed"), [("wine", 2), ("randhie", 3)])
+def test_one_wild_row_of_a_real_table_is_allowed_for(table, seed, shared, monkeypatch):
+    monkeypatch.setattr(worlds, "SEED", seed)  # which leaves that row out of the training rows
+    world, scorers = real.regression.__wrapped__(table), [SCORERS["r2"], SCORERS["rmse"]]
+    squares = [(one.prediction - one.target) ** 2 for one in (world.candidate, world.baseline)]
+    assert np.abs(stats.zscore(squares[0] - squares[1])).max() > 20
+    assert misses(simulate(world, scorers, [1000], batch=1000, kinds=[True])) == []
+
+
+@pytest.mark.slow
+def test_r2_allows_for_a_target_that_wanders_further_than_one_period_shows():
+    world = series.tracked(20_000)
+    assert misses(simulate(world, [SCORERS["r2"]], [200], batch=500, kinds=[False])) == []
+
+
+def test_rows_that_both_models_rule_out_may_be_shuffled_at_little_cost():
+    random, target = np.random.default_rng(0), (np.arange(1500) < 55).astype(int)
+    chances = np.where(target, random.uniform(0.5, 1, 1500), random.uniform(0, 0.7, 1500))
+    shuffled, low = chances.copy(), np.flatnonzero(chances < 0.2)[:100]
+    shuffled[low] = random.permutation(chances[low])
+    pair = (retrains.binary(target, one, 0.05) for one in (shuffled, chances))
+    assert SCORERS["roc_auc"].difference(*pair).low > -0.005
+
+
+def test_spoilt_groups_add_to_rmse_as_squares():
+    random, problem = np.random.default_rng(0), Problem(kind="regression")
+    target, *errors = random.normal(size=(3, 40)).repeat(5, axis=1) * [[3], [1], [1]]
+    groups, errors = np.arange(200) // 5, [errors[0], errors[0] + errors[1] / 10]
+    pair = [Outcomes(problem, target, target + one, groups=groups) for one in errors]
+    four_spoilt = np.append(errors[0], np.full(20, 3 * target.std()))
+    rise = np.sqrt(np.mean(four_spoilt**2)) - np.sqrt(np.mean(errors[0] ** 2))
+    assert rise / 2 < SCORERS["rmse"].difference(*pair).high < rise
+
+
 def test_a_model_that_rules_classes_out_may_yet_rule_out_a_target():
     chances = np.tile([0.9, 0.1, 0], (1000, 1))
     problem, target = Problem(kind="classification", classes=list("abc")), np.zeros(1000, int)

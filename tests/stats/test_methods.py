@@ -9,6 +9,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from evalharness.core import Difference, InputError
 from evalharness.stats import (
+    HALF,
     Jackknife,
     Ranking,
     extrapolated,
@@ -94,6 +95,14 @@ def test_delong_matches_the_pairwise_definition():
     assert found.high - found.low == pytest.approx(2 * 1.96 * error, rel=0.025)
 
 
+def test_a_stratified_jackknife_has_delongs_variance_however_few_the_positives():
+    positive, scores = np.arange(60) < 5, np.random.default_rng(0).normal(size=60)
+    wins = scores[positive, None] > scores[~positive]
+    error = np.hypot(stats.sem(wins.mean(axis=0)), stats.sem(wins.mean(axis=1)))
+    found = Ranking(positive, scores).roc_auc().stratified(np.where(positive, 5, 55))
+    assert np.linalg.norm(found.influence) == pytest.approx(error)
+
+
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
 def test_holm(p_values):
     expected = multipletests(p_values, method="holm")[1]
@@ -148,3 +157,11 @@ def test_the_items_needed_would_decide_four_times_in_five():
     assert items_needed(found, margin=-0.02) < items_needed(found)
     assert items_needed(found, margin=-0.5) == 200
     assert items_needed(found, margin=0.04) is None
+
+
+def test_one_item_gained_is_taken_for_disagreement_that_could_go_either_way():
+    ends = (tango(1, 0, 500, alpha) for alpha in (0.05, HALF))
+    found, half = (Difference(value=0.002, low=low, high=high, n=500) for low, high in ends)
+    needed = items_needed(found, -0.002, half=half, truth=0)
+    by_formula = (stats.norm.ppf(0.975) + stats.norm.ppf(0.8)) ** 2 * 0.002 / 0.002**2
+    assert 1 <= needed / by_formula <= 1.5
