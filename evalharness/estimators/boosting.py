@@ -1,6 +1,6 @@
 """AdaBoost on decision stumps, discrete and real."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from itertools import islice
 from typing import Any, NamedTuple, Self
@@ -19,6 +19,7 @@ from evalharness.estimators._base import (
     encode_classes,
 )
 from evalharness.estimators._cuts import Cuts, by_column, column
+from evalharness.estimators._purity import Purities
 
 TIE = 1e-12
 # Votes are whole multiples of this, so that their sum is the same in any order.
@@ -66,11 +67,24 @@ def first_best(scores: np.ndarray) -> int:
     return int(np.argmax(scores >= scores.max() - TIE))
 
 
-def _lead(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """How far each row's own class is ahead of its best rival. `scores` is classes by rows."""
-    own = np.arange(len(scores))[:, None] == y
-    rivals = np.where(own, scores.min(axis=0), scores)
-    return scores[y, np.arange(len(y))] - rivals.max(axis=0)
+def _cast(votes: np.ndarray, sides: np.ndarray, scores: np.ndarray) -> None:
+    """Add a round to `scores`, which is classes by rows. A discrete one votes for only two."""
+    for label in np.flatnonzero(votes.any(axis=0)):
+        scores[label] += votes[:, label].take(sides)
+
+
+def _standing(scores: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float]:
+    """How far each row's own class is ahead of its best rival, and the share of rows wrong."""
+    if len(scores) == 1:
+        return np.zeros(len(y)), 0.0
+    cells, places = scores.reshape(-1), y * len(y) + np.arange(len(y))
+    own = cells[places]
+    cells[places] = -np.inf
+    lead = own - scores.max(axis=0)
+    cells[places] = own
+    tied = np.flatnonzero(lead == 0)
+    wrong = np.count_nonzero(lead < 0) + np.count_nonzero(scores[:, tied].argmax(axis=0) != y[tied])
+    return lead, wrong / len(y)
 
 
 @dataclass(eq=False, repr=False)
@@ -104,9 +118,9 @@ class Booster(MostProbableClass, ClassifierMixin, NumericEstimator):
             votes = np.round(votes / VOTE_UNIT) * VOTE_UNIT
             self.rounds_.append(Round(hypothesis, votes, error))
             self.votes_[hypothesis] = self.votes_.get(hypothesis, 0) + votes
-            scores += votes.T.take(hypothesis.sides(X), axis=1)
-            lead = _lead(scores, y)
-            errors.append(np.mean(scores.argmax(axis=0) != y))
+            _cast(votes, hypothesis.sides(X), scores)
+            lead, wrong = _standing(scores, y)
+            errors.append(wrong)
             bounds.append(np.exp(np.minimum(-lead / 2, 500)).mean())
             if error == 0 and errors[-1] == 0:
                 break
@@ -121,11 +135,21 @@ class Booster(MostProbableClass, ClassifierMixin, NumericEstimator):
 
     def staged_predict_proba(self, X: Matrix) -> Iterator[np.ndarray]:
         """The probabilities after each round. Boosting that ended early has fewer rounds."""
+        return (self._probabilities(scores.T.copy()) for scores in self._staged_scores(X))
+
+    def probabilities_after(self, X: Matrix, counts: Sequence[int]) -> list[np.ndarray]:
+        """Those after only these numbers of rounds, or after the last if there were fewer."""
+        counts = [min(count, len(self.rounds_)) for count in counts]
+        stages = enumerate(self._staged_scores(X), start=1)
+        found = {n: self._probabilities(scores.T.copy()) for n, scores in stages if n in counts}
+        return [found[count] for count in counts]
+
+    def _staged_scores(self, X: Matrix) -> Iterator[np.ndarray]:
         X = by_column(self._queries(X))
-        scores = np.zeros((X.shape[0], len(self.classes_)))
+        scores = np.zeros((len(self.classes_), X.shape[0]))
         for step in self.rounds_:
-            scores += step.votes[step.hypothesis.sides(X)]
-            yield self._probabilities(scores)
+            _cast(step.votes, step.hypothesis.sides(X), scores)
+            yield scores
 
     def staged_predict(self, X: Matrix) -> Iterator[np.ndarray]:
         for probabilities in self.staged_predict_proba(X):
@@ -171,14 +195,10 @@ class StumpBoostClassifier(Booster):
 
     def _rounds(self, X: Matrix, y: np.ndarray, cuts: Cuts) -> Iterator[Round]:
         constant = np.isinf(cuts.threshold)
-
-        def purity(side: np.ndarray) -> np.ndarray:
-            return np.einsum("kc,kc->c", side, side) / np.maximum(side.sum(axis=0), TIE)
+        purities = Purities(X, cuts)
 
         def search(weights: np.ndarray) -> Hypothesis:
-            side = cuts.class_sums(weights)
-            scores = purity(side)
-            scores += purity(np.subtract(np.bincount(y, weights)[:, None], side, out=side))
+            scores = purities(weights)
             scores[constant] = 0
             return Hypothesis(frozenset([Threshold.at(cuts, first_best(scores))]))
 

@@ -1,12 +1,16 @@
 """One boosting run serves every number of rounds."""
 
 from collections.abc import Iterator
+from copy import copy
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, softmax
+from sklearn.ensemble import AdaBoostRegressor
 
+from evalharness.estimators.boosting import Booster
 from evalharness.learners import Answer, Search, Training
 
 
@@ -18,12 +22,27 @@ def staged(rounds: str) -> Search:
 def _run(rounds: str, estimators: list[Any], training: Training, held_out: Any) -> Iterator[Answer]:
     counts = [getattr(estimator, rounds) for estimator in estimators]
     model = training.fit(estimators[counts.index(max(counts))])
+    for count, answer in zip(counts, _answers(model, held_out, counts), strict=True):
+        yield replace(answer, model=model if count == max(counts) else None)
+
+
+def _answers(model: Any, held_out: Any, counts: list[int]) -> Iterator[Answer]:
+    """Two kinds of model can pass over the rounds that nobody asks about."""
     classes = getattr(model, "classes_", None)
+    if isinstance(model, Booster):
+        for shares in model.probabilities_after(held_out, counts):
+            yield Answer(model.classes_[shares.argmax(axis=1)], shares, classes=classes)
+        return
+    if isinstance(model, AdaBoostRegressor):
+        for count in counts:
+            part = copy(model)
+            part.estimators_ = model.estimators_[:count]
+            yield Answer(part.predict(held_out))
+        return
     methods = ["predict"] if classes is None else ["predict", "predict_proba", "decision_function"]
     stages = [_stages(model, method, held_out, counts) for method in methods]
-    for count, *parts in zip(counts, *stages, strict=True):
-        whole = model if count == max(counts) else None
-        yield Answer(*parts, classes=classes, model=whole)  # type: ignore[misc]
+    for parts in zip(*stages, strict=True):
+        yield Answer(*parts, classes=classes)  # type: ignore[misc]
 
 
 def _margins(estimators: list[Any], training: Training, held_out: Any) -> Iterator[Answer]:

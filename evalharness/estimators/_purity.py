@@ -1,0 +1,57 @@
+"""How pure both sides of every cut are, by Gini's measure, under any weights."""
+
+import numpy as np
+from scipy import sparse
+
+from evalharness.estimators._base import Matrix
+from evalharness.estimators._cuts import Cuts
+
+_LIGHTEST = 1e-12
+_PASSES = 4
+"""About how much more a cell of the table costs by rows than a class of a cut does by classes."""
+
+
+class Purities:
+    """For each cut, the sum over its sides of the classes' squared weights over the side's."""
+
+    def __init__(self, X: Matrix, cuts: Cuts) -> None:
+        self.cuts = cuts
+        by_classes = cuts.n_classes * len(cuts.feature)
+        self.is_by_rows = not sparse.issparse(X) and _PASSES * X.size < by_classes
+        if not self.is_by_rows:
+            return
+        # Each is columns by rows: in order of value, and within that of class.
+        self.order = np.argsort(X.T, axis=1, kind="stable")
+        regrouped = np.argsort(cuts.y[self.order], axis=1, kind="stable")
+        self.grouped = np.take_along_axis(self.order, regrouped, axis=1)
+        starts = np.arange(X.shape[1]) * len(X)
+        self.back = np.argsort(regrouped, axis=1) + starts[:, None]
+        self.labels = np.sort(cuts.y)
+        self.last_passing = starts[cuts.feature] + np.rint(cuts.share * len(X)).astype(int) - 1
+
+    def __call__(self, weights: np.ndarray) -> np.ndarray:
+        totals = np.bincount(self.cuts.y, weights)
+        if self.is_by_rows:
+            return self._by_rows(weights, totals)
+        side = self.cuts.class_sums(weights)
+        scores = _purity(side)
+        scores += _purity(np.subtract(totals[:, None], side, out=side))
+        return scores
+
+    def _by_rows(self, weights: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        """A row that joins a side adds w(2s + w) to its squares, where s is its class's so far."""
+        own = weights[self.grouped]
+        so_far = own.cumsum(axis=1) - (totals.cumsum() - totals)[self.labels]
+        to_come = totals[self.labels] - so_far
+        ordered = weights[self.order]
+        passing = (own * (2 * so_far - own)).take(self.back).cumsum(axis=1)
+        passing /= np.maximum(ordered.cumsum(axis=1), _LIGHTEST)
+        # From the far end, since a light side would be lost in a difference of sums.
+        failing = (own * (2 * to_come + own)).take(self.back)[:, :0:-1].cumsum(axis=1)
+        failing /= np.maximum(ordered[:, :0:-1].cumsum(axis=1), _LIGHTEST)
+        passing[:, :-1] += failing[:, ::-1]
+        return passing.take(self.last_passing)
+
+
+def _purity(side: np.ndarray) -> np.ndarray:
+    return np.einsum("kc,kc->c", side, side) / np.maximum(side.sum(axis=0), _LIGHTEST)
