@@ -24,7 +24,10 @@ class ScaledSVR(SVR):
         return super().fit(X, (y - self.target_mean_) / self.target_scale_, sample_weight)
 
     def predict(self, X: Any) -> np.ndarray:
-        return super().predict(X) * self.target_scale_ + self.target_mean_
+        return self.unscaled(super().predict(X))
+
+    def unscaled(self, values: np.ndarray) -> np.ndarray:
+        return values * self.target_scale_ + self.target_mean_
 
 
 class RandomClusters(ClusterMixin, BaseEstimator):

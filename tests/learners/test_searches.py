@@ -149,18 +149,21 @@ def test_one_product_gives_an_svm_s_votes_even_with_ties(problem, scale):
     svm = SVC(kernel="precomputed").fit(scale * training.X @ training.X.T, training.y)
     rows = scale * held_out @ training.X.T
     with mock.patch.object(pairwise, "_CELLS", 500):
-        answer = pairwise.answer_of(svm, rows)
+        answer = pairwise.answer_of(svm, rows, held_out)
     assert np.array_equal(answer.prediction, svm.predict(rows))
     np.testing.assert_allclose(answer.decisions, svm.decision_function(rows), atol=1e-9)
 
 
-def test_a_kernel_matrix_past_the_budget_is_never_built(monkeypatch):
-    X, y = np.arange(40.0)[:, None], np.arange(40) % 2
-    svm = resolve_learner("svm", Shape("classification", 40, 1, 2))
-    monkeypatch.setattr(kernel, "KERNEL_BYTES", 8 * 40 * 80)
-    assert len(list(svm.search.run([clone(svm.estimator)], Training(X, y), X))) == 1
-    monkeypatch.setattr(kernel, "KERNEL_BYTES", 8 * 40 * 80 - 1)
-    assert list(svm.search.run([clone(svm.estimator)], Training(X, y), X)) == []
+@settings(max_examples=40)
+@given(problems(), st.sampled_from(["linear", "poly", "rbf", "sigmoid"]))
+def test_past_the_budget_an_svm_answers_the_same_from_small_kernel_matrices(problem, name):
+    budget = 8 * 7 * problem[0].rows
+    with (
+        mock.patch.object(kernel, "KERNEL_BYTES", budget),
+        mock.patch.object(kernel, "_kernel", wraps=kernel._kernel) as built,
+    ):
+        agree("svm", {"C": [0.1, 1.0], "kernel": [name], "coef0": [1.0]}, problem)
+    assert [call.args[0].shape[0] for call in built.call_args_list] == [7, 7, 6]
 
 
 @pytest.mark.parametrize("options", [{"algorithm": "auto"}, {"weights": np.exp}])

@@ -2,6 +2,9 @@
 
 from evalharness.learners import Learner, Params, Shape, learner
 
+_MOST_ROWS_FOR_EVERY_C = 7094
+"""Above this `svm` has a smaller grid, which stored runs have recorded."""
+
 
 @learner("knn", default=True)
 def knn(shape: Shape) -> Learner:
@@ -30,11 +33,11 @@ def svm(shape: Shape) -> Learner:
     from evalharness.learners.models import ScaledSVR
     from evalharness.learners.searches.kernel import KERNEL, fits_in_budget
 
-    shared = fits_in_budget(shape.rows, shape.rows // 3)
-
     def cost(shape: Shape, params: Params) -> float:
-        a_pair = 1.5e-8 + (2e-11 if shared else 5e-10) * shape.width + 1e-8 * (not shared)
-        return 0.005 + shape.rows**2 * a_pair * (3 if shape.regression else 1)
+        shared = fits_in_budget(shape.rows, shape.rows)
+        a_pair = 1.2e-8 + (2e-11 if shared else 5e-10) * shape.width + 1e-8 * (not shared)
+        pairs_of_classes = 2.5e-5 * shape.classes**2
+        return 0.005 + pairs_of_classes + shape.rows**2 * a_pair * (2.5 if shape.regression else 1)
 
     grid: list[Params] = [
         {"kernel": ["rbf"], "C": [1.0, 0.3, 3.0, 10.0, 30.0]},
@@ -42,7 +45,7 @@ def svm(shape: Shape) -> Learner:
         {"kernel": ["poly"], "coef0": [1.0], "C": [0.1, 1.0]},
         {"kernel": ["sigmoid"], "C": [0.1, 1.0]},
     ]
-    if not shared:  # each C is now a fit of its own
+    if shape.rows > _MOST_ROWS_FOR_EVERY_C:
         for part in grid:
             part["C"] = [1.0, 10.0] if part["kernel"] == ["rbf"] else [1.0]
     widths = f"loguniform({0.03 / shape.width:.2g},{10 / shape.width:.2g})"

@@ -44,7 +44,10 @@ def mlp(shape: Shape) -> Learner:
     from evalharness.estimators import EarlyStoppingMLPClassifier, EarlyStoppingMLPRegressor
 
     def cost(shape: Shape, params: Params) -> float:
-        return 0.1 + shape.rows * (8e-5 + 2e-7 * shape.dense_width + 5e-6 * shape.classes)
+        size = shape.rows / 3000  # Fewer rows take more epochs.
+        return 0.1 + (size**0.5 + size / 4) * (
+            0.2 + 4e-4 * shape.dense_width + 0.03 * min(shape.classes, 30)
+        )
 
     estimator = EarlyStoppingMLPRegressor() if shape.regression else EarlyStoppingMLPClassifier()
     grid = {"alpha": [1e-3] if shape.rows > _LARGE else [0.1, 1e-3]}

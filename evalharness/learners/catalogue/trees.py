@@ -9,7 +9,11 @@ _LARGE = 20_000
 
 def _tree_seconds(shape: Shape, columns: float) -> float:
     depth = log2(shape.rows + 2) * (1.5 if shape.regression else 1)
-    return 0.0012 + 1.5e-8 * shape.rows * depth * (columns + 2)
+    # A category's indicators sort far sooner than numbers. Many classes make trees deep as well.
+    a_cell = (1.1e-8 if shape.categorical or shape.text else 2.5e-8) * (
+        1 + (shape.classes / 40) ** 1.5
+    )
+    return 0.0007 + a_cell * shape.rows * depth * (columns + 2)
 
 
 @learner("tree", default=True)

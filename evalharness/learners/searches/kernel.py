@@ -1,6 +1,8 @@
 """One kernel matrix serves every C."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -13,12 +15,13 @@ from evalharness.learners import Answer, Search, Training
 from evalharness.learners.searches.pairwise import answer_of
 
 KERNEL_BYTES = 512 * 2**20
-"""The most that one worker spends on kernel matrices. Beyond it, each C is fitted alone."""
+"""The most that one worker spends on a kernel matrix, of which it holds one at a time."""
 _BLOCK = 128
+_BY_ROW = ("prediction", "probabilities", "decisions")
 
 
-def fits_in_budget(rows: int, held_out: int) -> bool:
-    return 8 * rows * (rows + held_out) <= KERNEL_BYTES
+def fits_in_budget(rows: int, columns: int) -> bool:
+    return 8 * rows * columns <= KERNEL_BYTES
 
 
 def _gamma(gamma: float | str, X: Any) -> float:
@@ -60,18 +63,31 @@ def _kernel(rows: Any, X: Any, svm: Any, gamma: float) -> np.ndarray:
 
 
 def _run(estimators: list[Any], training: Training, held_out: Any) -> Iterator[Answer]:
-    first, X = estimators[0], training.X
-    named = first.kernel in ("linear", "poly", "rbf", "sigmoid")
-    if not named or not fits_in_budget(X.shape[0], held_out.shape[0]):
+    first, X = copy(estimators[0]), training.X
+    if first.kernel not in ("linear", "poly", "rbf", "sigmoid"):
         return
-    gamma = _gamma(first.gamma, X)
-    train, valid = (_kernel(rows, X, first, gamma) for rows in (X, held_out))
-    for estimator in estimators:
-        # A number for gamma, which is now unused, saves taking the variance of the matrix.
-        estimator.set_params(kernel="precomputed", gamma=1.0)
+    gamma, is_shared = _gamma(first.gamma, X), fits_in_budget(X.shape[0], X.shape[0])
+    # Past the budget libsvm works out what it needs of the matrix, and only the answers share.
+    train = _kernel(X, X, first, gamma) if is_shared else X
+    # A number for gamma, which is then unused, saves taking the variance of the matrix.
+    settings = {"kernel": "precomputed", "gamma": 1.0} if is_shared else {}
+    with config_context(assume_finite=is_shared):
+        for estimator in estimators:
+            estimator.set_params(**settings).fit(train, training.y)
+    del train
+    parts, step = [], max(KERNEL_BYTES // (8 * X.shape[0]), 1)
+    for start in range(0, held_out.shape[0], step):
+        kernel = _kernel(rows := held_out[start : start + step], X, first, gamma)
         with config_context(assume_finite=True):
-            answer = answer_of(estimator.fit(train, training.y), valid)
-        yield answer
+            parts.append([answer_of(one, kernel, rows) for one in estimators])
+        del kernel
+    yield from map(_joined, zip(*parts, strict=True))
+
+
+def _joined(parts: Sequence[Answer]) -> Answer:
+    names = (name for name in _BY_ROW if getattr(parts[0], name) is not None)
+    arrays = {name: np.concatenate([getattr(one, name) for one in parts]) for name in names}
+    return replace(parts[0], **arrays)
 
 
 KERNEL = Search(("C", "epsilon", "class_weight"), _run, cost=sum)
