@@ -3,7 +3,7 @@
 from evalharness.cli.printing import WIDTH, print_table, say
 from evalharness.core import Analysis
 from evalharness.core.run import ModelResult, Run
-from evalharness.layout import runs
+from evalharness.layout import racing, runs
 from evalharness.layout.table import Table
 from evalharness.store.migrations import earlier_notes
 
@@ -14,10 +14,14 @@ def print_model(run: Run, model: ModelResult) -> None:
     say(f"\n{model.name}", bold=True)
     if model.error:
         say(f"Failed: {model.error}", indent=2, fg="red")
+    if model.status == "dropped":
+        say(racing.why_dropped(run, model), indent=2)
     if model.params:
         chosen = ", ".join(f"{name}={value}" for name, value in model.params.items())
         tried = len(model.candidates)
-        say(f"Best of {tried} candidates: {chosen}" if tried > 1 else chosen, indent=2)
+        early = sum(bool(one.dropped) for one in model.candidates)
+        told = f"Best of {tried} candidates" + f" ({early} dropped early)" * bool(early)
+        say(f"{told}: {chosen}" if tried > 1 else chosen, indent=2)
     splits = [split for split in run.scored_splits if split in model.metrics]
     if not splits:
         return

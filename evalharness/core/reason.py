@@ -47,6 +47,7 @@ SENTENCES = {
     "unsettled": "No verdict can rest on this. {kind}: {words} Fix: {remedy}.",
     "baseline_selected": "The run selected {model}, the baseline itself, so it has no candidate.",
     "dummy_selected": "The run selected dummy, which ignores the features, so it has no candidate.",
+    "models_dropped": "The race dropped {models} early. Run again with --policy or --no-race.",
     "models_failed": "{models} failed in this run.",
     "no_test": "This run has no test set.",
     "sealed": "The test set has not been opened for {models}.",

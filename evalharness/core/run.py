@@ -9,6 +9,7 @@ from pydantic import Field, PrivateAttr, computed_field
 
 from evalharness.core.analysis import Analysis
 from evalharness.core.base import Record, Result
+from evalharness.core.drop import Drop
 from evalharness.core.errors import unknown
 from evalharness.core.estimate import Estimate
 from evalharness.core.finding import Finding
@@ -72,6 +73,8 @@ class Candidate(Record):
     params: dict[str, Any]
     score: float | None = None
     error: str | None = None
+    dropped: Drop | None = Field(None, exclude_if=lambda given: given is None)
+    """Why a race did not fit it in full. It then has no score."""
 
 
 class Detail(Record):
@@ -106,7 +109,7 @@ class ModelResult(Record):
     name: str
     kind: str = "learner"
     """What made its predictions: `learner`, `fitted`, `language-model` or `imported`."""
-    status: Literal["ok", "failed"] = "ok"
+    status: Literal["ok", "failed", "dropped"] = "ok"
     error: str | None = None
     isolation: Isolation = "sealed"
     identity: dict[str, Any] = {}

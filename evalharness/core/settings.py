@@ -164,6 +164,7 @@ class Settings(Ranking, Probabilities, Targets, Features, ReadOptions, Prompting
         Field(ge=1, le=10_000),
         Flag("Candidates to draw for each learner. [default: 40]", "N"),
     ] = None
+    race: Annotated[bool, Flag("Drop settings and learners that fall clearly behind.")] = True
     select_features: Annotated[bool, Flag("Search for a subset of the columns too.")] = False
     fitted_classes: Annotated[
         dict[str, list[str]], Flag("What a saved model's 0, 1, ... stand for.", "NAME=A,B")

@@ -100,7 +100,9 @@ def _objections(
         yield Reason.of("baseline_selected", model=models[0])
     elif models[0] == "dummy" and not policy.candidate:
         yield Reason.of("dummy_selected")
-    if failed := [name for name in models if run.model(name).status != "ok"]:
+    if dropped := [name for name in models if run.model(name).status == "dropped"]:
+        yield Reason.of("models_dropped", models=listed(dropped))
+    elif failed := [name for name in models if run.model(name).status != "ok"]:
         yield Reason.of("models_failed", models=listed(failed))
     elif not run.splits.get("test") and not evidence.models:
         yield Reason.of("no_test")

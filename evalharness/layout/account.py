@@ -16,7 +16,7 @@ from evalharness.core.wording import (
     seal_sentence,
     split_sizes,
 )
-from evalharness.layout import reviews, runs
+from evalharness.layout import racing, reviews, runs
 from evalharness.layout.charts.ranges import intervals
 from evalharness.layout.charts.style import Spec
 from evalharness.layout.sensitivity import ways_of_asking
@@ -148,7 +148,9 @@ class Account:
         has_more = rankings and run.problem.headline and len(runs.distinct(run)) > 2
         named = [runs.named_scores(run)] if has_more else []
         return [
-            *rankings,
+            *rankings[:1],
+            racing.dropped_learners(run),
+            *rankings[1:],
             *named,
             *ways_of_asking(run),
             *reviews.judges(run),

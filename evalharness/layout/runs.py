@@ -8,7 +8,7 @@ from evalharness.core.errors import counted
 from evalharness.core.finding import gravest_first
 from evalharness.core.run import ModelResult, Run
 from evalharness.core.wording import SPLIT_TITLES
-from evalharness.layout import win_rates
+from evalharness.layout import racing, win_rates
 from evalharness.layout.table import NOTES, Table, Tag, table, tag, tally
 
 NO_CLASS = "(no class)"
@@ -22,6 +22,7 @@ def marks(run: Run, model: ModelResult, split: str) -> list[Tag]:
         "baseline": model.name == run.baseline,
         "unverified": model.isolation == "unverified",
         "failed": model.status == "failed",
+        "dropped": model.status == "dropped",
         "stopped early": split == "test" and run.stopped_early,
     }
     statuses = model.details[split].statuses if split in model.details else {}
@@ -121,7 +122,9 @@ def candidates(run: Run, model: ModelResult) -> Table:
         [
             *(str(one.params[name]) if name in one.params else None for name in names),
             one.score,
-            one.error or [tag("selected")] * (place == model.best and model.status == "ok"),
+            one.error
+            or (one.dropped and [tag("dropped"), racing.evidence(run, model, one.dropped)])
+            or [tag("selected")] * (place == model.best and model.status == "ok"),
         ]
         for place, one in enumerate(model.candidates)
     ]

@@ -1,3 +1,4 @@
+from .contest import Tuned as Tuned
 from .costs import default_learners as default_learners
 from .costs import estimate_seconds as estimate_seconds
 from .definition import Learner as Learner
@@ -15,7 +16,6 @@ from .registry import LEARNERS as LEARNERS
 from .registry import learner as learner
 from .registry import resolve_learner as resolve_learner
 from .shape import Shape as Shape
-from .tuning import Tuned as Tuned
 from .tuning import tune as tune
 from .workload import Training as Training
 from .workload import Workload as Workload

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -17,6 +17,7 @@ from sklearn.pipeline import Pipeline
 from evalharness.core import Analysis, describe
 from evalharness.learners.calibration import calibrated
 from evalharness.learners.definition import COLUMNS, Learner, Params
+from evalharness.learners.identity import digest
 from evalharness.learners.output import Answer, Output
 from evalharness.learners.workload import Training, Workload
 
@@ -34,6 +35,11 @@ class Fold:
     valid: np.ndarray
     digest: str
     """Of the workload and these rows of it."""
+
+    @classmethod
+    def of(cls, workload: Workload, train: np.ndarray, valid: np.ndarray) -> Self:
+        train, valid = (np.asarray(rows, dtype=np.int32) for rows in (train, valid))
+        return cls(train, valid, digest([workload.digest, train, valid]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,6 +33,10 @@ class Output:
 
         return cls(joined("prediction"), joined("probabilities"), joined("decisions"))
 
+    def first(self, rows: int) -> Self:
+        arrays = {name: one[:rows] for name, one in vars(self).items() if one is not None}
+        return type(self)(**arrays)
+
 
 @dataclass(frozen=True)
 class Answer:

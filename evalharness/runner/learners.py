@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 from hashlib import sha256
+from typing import Any
 
 import cloudpickle
 import numpy as np
@@ -35,6 +36,7 @@ from evalharness.learners.saved import with_reading, with_threshold
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.runner.lineup import learners_named, suited, under_search
 from evalharness.runner.operating import Thresholds
+from evalharness.runner.racing import race_of
 from evalharness.scoring import Outcomes
 from evalharness.scoring.predictions import other_columns
 from evalharness.scoring.probing import depends_on_labels
@@ -106,8 +108,22 @@ class Learners:
                 "the same command resumes."
             )
         report = partial(execution.observer.advance, "Tuning")
-        results = self.tune(learners, self.workload, folds, self._validated, report)
+        results = self.tune(learners, self.workload, folds, self._validated, report, **self._race())
         return [self._entry(*pair) for pair in zip(self.models, results, strict=True)]
+
+    def _race(self) -> dict[str, Any]:
+        """A replay follows the recorded race, so that it owes nothing to today's rules."""
+        experiment = self.experiment
+        recorded = {
+            (model.name, index): one.dropped
+            for model in experiment.run.models
+            if model.name in self.learners
+            for index, one in enumerate(model.candidates)
+        }
+        if recorded:
+            return {"dropped": recorded}
+        thresholds = self._scored_thresholds(self.workload, experiment.split.folds)
+        return {"race": race_of(experiment, self.workload, thresholds)}
 
     def tune(
         self,
@@ -116,11 +132,10 @@ class Learners:
         folds: list[Fold],
         outcomes_of: Callable[[Output], Outcomes],
         progress: Callable[[int, int], None] | None = None,
+        **racing: Any,
     ) -> list[Tuned]:
         """Search by the run's metric, with its seed, workers and cache."""
-        experiment, thresholds = self.experiment, self.thresholds(workload, folds)
-        if thresholds and not depends_on_labels(experiment.scorers[0], workload.problem):
-            thresholds = None
+        experiment, thresholds = self.experiment, self._scored_thresholds(workload, folds)
 
         def judge(output: Output) -> float | None:
             if thresholds and output.probabilities is not None:
@@ -138,7 +153,13 @@ class Learners:
             executor=experiment.executor,
             cache=cache,
             progress=progress,
+            **racing,
         )
+
+    def _scored_thresholds(self, workload: Workload, folds: list[Fold]) -> Thresholds | None:
+        """None unless they change the score that ranks."""
+        found, metric = self.thresholds(workload, folds), self.experiment.scorers[0]
+        return found if found and depends_on_labels(metric, workload.problem) else None
 
     def thresholds(self, workload: Workload, folds: list[Fold]) -> Thresholds | None:
         found = Thresholds.of(self.experiment.task, self.experiment.scorers[0], workload, folds)
@@ -176,9 +197,7 @@ class Learners:
 
     def _entry(self, model: ModelResult, tuned: Tuned) -> Attempt:
         model.candidates = [
-            Candidate(
-                params=one.params, score=one.score and one.score * self._sign, error=one.error
-            )
+            Candidate(**vars(one) | {"score": one.score and one.score * self._sign})
             for one in tuned.candidates
         ]
         model.seconds, model.cached_fits = tuned.seconds, tuned.cached
@@ -190,7 +209,7 @@ class Learners:
             finding = Finding(kind="failed_shortcut", severity="info", message=message)
             self.experiment.run.findings.append(finding)
         if tuned.best is None or (output := tuned.output) is None:
-            model.status, model.error = "failed", tuned.error
+            model.status, model.error = "dropped" if tuned.is_dropped else "failed", tuned.error
             return Attempt(model)
         model.best, model.params, model.analyses = tuned.best, tuned.params, tuned.analyses
         experiment = self.experiment

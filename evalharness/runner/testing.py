@@ -12,6 +12,7 @@ from evalharness.core.commands import ModelInputs, TestOptions
 from evalharness.core.pending import Files
 from evalharness.core.policy import VERDICT_FILE
 from evalharness.core.run import ModelResult, Run
+from evalharness.layout.racing import why_dropped
 from evalharness.runner.entrants import enter
 from evalharness.runner.experiment import Answerer, Attempt, Entrants, Experiment
 from evalharness.runner.locking import DEFEATED, UNDECIDABLE, policy_models, require_settled
@@ -169,6 +170,9 @@ def _still_sealed(run: Run, names: Sequence[str]) -> list[ModelResult]:
     A locked policy's models are always among them, since opening them later would cost a look.
     """
     required = policy_models(run)
+    for model in map(run.model, names):
+        if model.status == "dropped":
+            raise InputError(why_dropped(run, model))
     if failed := [name for name in (*names, *required) if run.model(name).status != "ok"]:
         raise InputError(f"{listed(failed)} failed in this run, and so cannot be tested.")
     if not names:

@@ -25,6 +25,7 @@ def opening_signature(run: Run, opened: Iterable[str], training: Keys) -> str:
     that came after format 1 counts only where it is used, so that an earlier look can be replayed.
     """
     stored, used = stored_form(run), run.settings.model_dump(exclude_defaults=True)
+    used.pop("race", None)  # whatever it changes shows in the models' parameters
     settings = _only(stored["settings"], _FIRST_SETTINGS | (used.keys() - ReadOptions.model_fields))
     settings["split"] = _only(settings["split"], _FIRST_SPLIT | set(used.get("split", ())))
     return digest_of(

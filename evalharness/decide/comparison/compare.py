@@ -16,6 +16,7 @@ from evalharness.decide.comparison.results import Comparison, ModelDifference, S
 from evalharness.decide.evidence import Evidence, evidence_of, last_split
 from evalharness.decide.named_code import load_scorers
 from evalharness.decide.prediction_evidence import PredictionEvidence
+from evalharness.layout.racing import why_dropped
 from evalharness.stats import holm
 from evalharness.store import RunRef, load_complete_run
 from evalharness.store.folder import RECORD
@@ -28,6 +29,10 @@ def compare(options: CompareOptions) -> Comparison:
 
     Give one run, several, or a folder of them. Runs that were not scored on the same items get
     one table, with what differs between them, and mean ranks if they span several data sets.
+
+    >>> run = evalharness.run("wine", learners=["logistic"], test=True)
+    >>> evalharness.compare(run, baseline="dummy").differences[0].outcome
+    'better'
     """
     load_scorers(options.scorers)
     loaded, notes = _load(options.runs or ["latest"], options.log_dir)
@@ -206,6 +211,8 @@ def _cautions(runs: list[Run], parts: list[Evidence], splits: list[str]) -> list
 
 
 def _not_scored(run: Run, model: str, split: str) -> str:
+    if run.model(model).status == "dropped":
+        return why_dropped(run, run.model(model))
     if run.model(model).status == "failed":
         return f"{model} failed in this run, so it cannot be the baseline."
     return f"{model} has no {split} results. Name another baseline, or add --split validation."

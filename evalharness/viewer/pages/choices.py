@@ -32,6 +32,8 @@ def offered(usable: Iterable[str], *chosen: str | None) -> list[str]:
 
 
 def no_results(model: ModelResult, split: str) -> str:
+    if model.status == "dropped":
+        return f"{model.name} was dropped early, so it has no predictions."
     if not model.metrics:
         return f"{model.name} failed, so it has no predictions."
     return f"{model.name} has no {split} results."

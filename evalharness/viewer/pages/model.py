@@ -6,7 +6,7 @@ from evalharness.core import Analysis, Curve, Estimate
 from evalharness.core.run import ModelResult, Run
 from evalharness.core.wording import SPLIT_TITLES
 from evalharness.decide.named_code import is_loaded
-from evalharness.layout import runs
+from evalharness.layout import racing, runs
 from evalharness.layout.account import Plot
 from evalharness.layout.table import Link
 from evalharness.reports import charts
@@ -88,6 +88,10 @@ def _slice_figures(
 
 
 def _tuning(page: Page, run: Run, chosen: ModelResult) -> None:
+    page.show(
+        why_dropped=chosen.status == "dropped" and racing.why_dropped(run, chosen),
+        in_full=any(one.dropped for one in chosen.candidates) and racing.IN_FULL,
+    )
     if len(chosen.candidates) < 2:
         return
     tried = runs.candidates(run, chosen)
