@@ -13,10 +13,10 @@ warnings.simplefilter("ignore")
 plan = pickle.loads(Path(sys.argv[1]).read_bytes())
 table = pd.read_csv(plan["file"], dtype=plan["types"], parse_dates=plan["dates"])
 X, y = table[plan["features"]], table[plan["target"]]
-best = {}
+scores = {}
 for name, (pipeline, grid, extra) in plan["learners"].items():
     search = GridSearchCV(
         pipeline, grid, scoring=plan["scoring"], cv=plan["folds"], n_jobs=2, refit=False
     )
-    best[name] = abs(search.fit(X, y, **extra).best_score_)
-print(json.dumps(best))
+    scores[name] = abs(search.fit(X, y, **extra).cv_results_["mean_test_score"]).tolist()
+print(json.dumps(scores))

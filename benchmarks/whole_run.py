@@ -1,8 +1,10 @@
-"""A default `run`, as a process, beside a GridSearchCV script with the same pipelines and grids.
+"""A default `run`, as a process, beside scikit-learn scripts with the same pipelines and grids.
 
-Both read one CSV file and use two workers. The script is handed our split, and has no audit,
-intervals or record to make. Its AdaBoost is scikit-learn's own. Memory is the peak of the resident
-sizes of each side's processes, summed. The rerun adds `delta-rule` to a finished run.
+All read one CSV file and use two workers. The scripts are handed our split, and have no audit,
+intervals or record to make. Their AdaBoost is scikit-learn's own. `agrees` says that each candidate
+that finished the race has the score that GridSearchCV gives it. HalvingGridSearchCV
+refits and tests its winner, so it is set beside `run --test`. Memory is the peak of the resident
+sizes of each side's processes, summed. Nothing was tuned on these tables.
 """
 
 import json
@@ -11,8 +13,8 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pandas as pd
-from sklearn.datasets import make_classification
 from sklearn.utils.validation import has_fit_parameter
 
 from benchmarks.processes import DATA, run_command
@@ -20,73 +22,122 @@ from benchmarks.tuning import TOLERANCE, peer_search
 from evalharness import Task
 from evalharness.data import load_dataset, make_split
 from evalharness.data.readers import read_table
-from evalharness.learners import Shape, resolve_learner
+from evalharness.learners import Shape, estimate_seconds, resolve_learner, with_grid
 
-SCRIPT = Path(__file__).with_name("grid_search_script.py")
-SCORING = {"rmse": "neg_root_mean_squared_error", "macro_f1": "f1_macro", "roc_auc": "roc_auc"}
+SCORING = {
+    "rmse": "neg_root_mean_squared_error",
+    "macro_f1": "f1_macro",
+}
 
 
 def tables():
-    adult = read_table(DATA / "csv/adult.data").frame.add_prefix("c")
-    yield "adult", adult.rename(columns={"c15": "target"})
-    bikes = read_table(DATA / "csv/bike_hour.csv").frame
-    yield (
-        "bike_hour",
-        bikes.drop(columns=["casual", "registered"]).rename(columns={"cnt": "target"}),
-    )
-    X, y = make_classification(8000, 30, n_informative=10, n_classes=4, random_state=0)
-    yield "generated", pd.DataFrame(X).round(4).add_prefix("x").assign(target=y)
+    for name, target in (("Caravan", "Purchase"), ("Default", "default")):
+        [file] = (DATA.parent / "imbalanced").glob(f"{name}.*")
+        yield name, read_table(file).frame.rename(columns={target: "target"})
+    flights = read_table(DATA / "csv/flights.csv.zip").frame.dropna().sample(12_000, random_state=0)
+    known = ["month", "day", "dep_delay", "sched_dep_time", "carrier", "origin", "dest", "distance"]
+    yield "flights", flights[known].assign(target=flights["arr_delay"])
 
 
-def plan_for(file, names, metric):
-    task = Task(data=file)
+def our_run(file, logs, *options):
+    """Its record and its cost."""
+    command = [sys.executable, "-m", "evalharness", "run", file, "--target", "target", "--jobs", 2]
+    printed, cost = run_command([*command, "--json", "--log-dir", logs, *options], file.parent)
+    return json.loads(printed), cost
+
+
+def peer_run(script, plan, folder):
+    (folder / "plan").write_bytes(pickle.dumps(plan))
+    command = [sys.executable, "-W", "ignore", Path(__file__).with_name(script), folder / "plan"]
+    printed, cost = run_command(command, folder)
+    return json.loads(printed), cost
+
+
+def plan_for(file, run):
+    """What a script needs to make the same search as this run, and our estimate of its seconds."""
+    task = Task(data=file, target="target").with_options(**run["settings"]["split"])
     split = make_split(dataset := load_dataset(task), task.split)
     features, rows = dataset.frame[dataset.features], split.development
-    shape = Shape.of(features.take(rows), dataset.problem, len(split.folds[0][0]))
+    shape = Shape.of(features.take(rows), dataset.problem, len(split.folds[-1][0]))
     units = pd.Series(pd.factorize(dataset.units[rows])[0], rows).reindex(features.index).to_numpy()
+    ours = [
+        with_grid(resolve_learner(model["name"], shape), model["identity"]["grid"])
+        for model in run["models"]
+    ]
     learners = {}
-    for name in names:
-        pipeline, grid = peer_search(resolve_learner(name, shape), shape.kind)
+    for learner in ours:
+        pipeline, grid = peer_search(learner, shape.kind)
         grouped = has_fit_parameter(pipeline[-1], "groups")
-        learners[name] = (pipeline, grid, {"model__groups": units} if grouped else {})
-    return {
+        learners[learner.name] = (pipeline, grid, {"model__groups": units} if grouped else {})
+    plan = {
         "file": file,
         "types": dict.fromkeys(features.select_dtypes("category"), "category"),
         "dates": list(features.select_dtypes("datetime")),
         "features": dataset.features,
         "target": dataset.target,
-        "scoring": SCORING[metric],
+        "scoring": SCORING.get(run["metric"], run["metric"]),
         "folds": [(rows[fitted], rows[scored]) for fitted, scored in split.folds],
+        "development": rows,
+        "test": np.flatnonzero(split.sealed),
         "learners": learners,
+    }
+    return plan, estimate_seconds(ours, shape, split.folds)
+
+
+def scores_of(run, split):
+    scored = (model for model in run["models"] if split in model["metrics"])
+    return {model["name"]: model["metrics"][split][run["metric"]]["value"] for model in scored}
+
+
+def test_score(run):
+    return scores_of(run, "test")[run["selected"]]
+
+
+def lead(run, other):
+    sign = 1 if run["metrics"][run["metric"]]["higher_is_better"] else -1
+    return 100 * sign * (test_score(run) - other) / other
+
+
+def against_halving(plan, run, ours, folder):
+    score, peer = peer_run("halving_script.py", plan, folder)
+    return {
+        "halving lead": lead(run, score),
+        "halving ratio": peer.seconds / ours.seconds,
+        "halving CPU ratio": peer.processor_seconds / ours.processor_seconds,
+    }
+
+
+def against_grid_search(plan, run, ours, folder):
+    scores, peer = peer_run("grid_search_script.py", plan, folder)
+    gaps = [
+        (abs(one["score"] - score) / max(score, 1), model["name"])
+        for model in run["models"]
+        for one, score in zip(model["candidates"], scores[model["name"]], strict=True)
+        if one["score"] is not None
+    ]
+    best = (min if run["metric"] == "rmse" else max)(np.concatenate([*scores.values()]))
+    return {
+        "ours": ours.seconds,
+        "peer": peer.seconds,
+        "ratio": peer.seconds / ours.seconds,
+        "CPU ratio": peer.processor_seconds / ours.processor_seconds,
+        "agrees": all(gap <= TOLERANCE.get(name, 1e-6) for gap, name in gaps),
+        "largest gap": "{:.1g} ({})".format(*max(gaps)),
+        "our best": scores_of(run, "validation")[run["selected"]],
+        "peer's best": best,
+        "our MB": round(ours.megabytes),
+        "peer MB": round(peer.megabytes),
     }
 
 
 def compare_on(name, frame, folder):
     frame.to_csv(file := folder / "table.csv", index=False)
-    command = [sys.executable, "-m", "evalharness", "run", file, "--jobs", 2, "--json"]
-    command += ["--log-dir", folder]
-    printed, ours = run_command(command, folder)
-    run = json.loads(printed)
-    scores = {m["name"]: m["metrics"]["validation"][run["metric"]]["value"] for m in run["models"]}
-    printed, again = run_command(
-        [*command, "--learners", ",".join([*scores, "delta-rule"])], folder
-    )
-    old = json.loads(printed)["models"][:-1]
-
-    (folder / "plan").write_bytes(pickle.dumps(plan_for(file, scores, run["metric"])))
-    printed, peer = run_command([sys.executable, SCRIPT, folder / "plan"], folder)
-    gaps = {n: abs(scores[n] - value) / max(value, 1) for n, value in json.loads(printed).items()}
+    run, ours = our_run(file, folder / "first")
+    plan = plan_for(file, run)[0]
     return {
         "input": f"{name} ({len(frame):,})",
-        "ours": ours.seconds,
-        "peer": peer.seconds,
-        "ratio": peer.seconds / ours.seconds,
-        "agrees": all(gap <= TOLERANCE.get(name, 1e-6) for name, gap in gaps.items()),
-        "largest gap": "{1:.1g} ({0})".format(*max(gaps.items(), key=lambda pair: pair[1])),
-        "our MB": round(ours.megabytes),
-        "peer MB": round(peer.megabytes),
-        "rerun": again.seconds,
-        "refitted": sum(len(model["candidates"]) - model["cached_fits"] for model in old),
+        **against_grid_search(plan, run, ours, folder),
+        **against_halving(plan, *our_run(file, folder / "second", "--test"), folder),
     }
 
 
