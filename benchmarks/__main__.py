@@ -13,7 +13,7 @@ from scipy.stats import gmean
 
 NAMES = ["tuning", "whole_run", "importing", "intervals", "startup", "scaling"]
 NAMES += ["adaboost", "inspect_overhead", "viewer"]
-ON_REQUEST = ["defaults", "width", "dispatch", "predicting", "everyday"]
+ON_REQUEST = ["defaults", "width", "dispatch", "predicting", "everyday", "features", "releases"]
 
 
 def main():

@@ -2,11 +2,13 @@
 
 import sys
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import psutil
 
 import evalharness
 
@@ -41,7 +43,7 @@ def by_hand(command: str, files: list[Path], logs: Path) -> None:
         assert evalharness.gate(run, policy).rules
 
 
-def as_a_release(command: str, files: list[Path], logs: Path) -> None:
+def release_file(command: str, files: list[Path]) -> Path:
     options = ", ".join(f"{key} = {value!r}" for key, value in OPTIONS[command].items())
     tasks = [
         f'[[tasks]]\nname = "{file.stem}"\n{command} = "{file.name}"\noptions = {{ {options} }}\n'
@@ -49,26 +51,38 @@ def as_a_release(command: str, files: list[Path], logs: Path) -> None:
     ]
     path = files[0].with_name("release.toml")
     path.write_text("\n".join([f'name = "timed"\n{POLICIES[command]}', *tasks]))
-    assert all(task.rules for task in evalharness.release(path, log_dir=logs).tasks)
+    return path
 
 
-def main() -> None:
-    for command in sys.argv[1:] or POLICIES:
+def as_a_release(command: str, files: list[Path], logs: Path) -> None:
+    verdict = evalharness.release(release_file(command, files), log_dir=logs)
+    assert all(task.rules for task in verdict.tasks)
+
+
+def clocks() -> np.ndarray:
+    """The time, and the processor time of this process and its workers."""
+    family = [psutil.Process(), *psutil.Process().children()]
+    return np.array([time.perf_counter(), sum(sum(one.cpu_times()[:4]) for one in family)])
+
+
+def measure(commands: Iterable[str] = POLICIES) -> list[dict]:
+    """Seconds a task."""
+    rows = []
+    for command in commands:
         with TemporaryDirectory() as name:
             folder = Path(name)
             files = [table(folder, seed) for seed in range(TASKS)]
             as_a_release(command, files[:1], folder / "warm")
             taken = []
             for way in (by_hand, as_a_release):
-                start = np.array([time.perf_counter(), time.process_time()])
+                start = clocks()
                 way(command, files, folder / way.__name__)
-                taken.append(([time.perf_counter(), time.process_time()] - start) / TASKS)
-            own, added = taken[0], taken[1] - taken[0]
-            print(
-                f"{command}: {own[0]:.2f} s a task by hand; a release adds {added[0]:.2f} s "
-                f"({added[1]:.2f} s of this process's time)"
-            )
+                taken.append((clocks() - start) / TASKS)
+        (own, own_cpu), (added, cpu) = taken[0], taken[1] - taken[0]
+        times = {"by hand": own, "its cpu": own_cpu, "added": added, "added cpu": cpu}
+        rows.append({"work": command, **times, "target": 0.3})
+    return rows
 
 
 if __name__ == "__main__":
-    main()
+    print(pd.DataFrame(measure(sys.argv[1:] or POLICIES)).round(2).to_string(index=False))
