@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -42,18 +43,23 @@ class Provenance(Record):
 
     @classmethod
     def current(cls) -> Self:
-        from importlib.metadata import version
-
         commit = _git("rev-parse", "HEAD")
         return cls(
             command=shlex.join(map(redact, [Path(sys.argv[0]).name, *sys.argv[1:]])),
             python=platform.python_version(),
             platform=f"{platform.system()} {platform.machine()}",
-            packages={"evalharness": __version__} | {name: version(name) for name in PACKAGES},
+            packages={"evalharness": __version__} | _versions(),
             git_commit=commit,
             git_dirty=bool(_git("status", "--porcelain", "-uno")) if commit else None,
             pid=os.getpid(),
         )
+
+
+@cache
+def _versions() -> dict[str, str]:
+    from importlib.metadata import version
+
+    return {name: version(name) for name in PACKAGES}
 
 
 def _git(*arguments: str) -> str | None:
