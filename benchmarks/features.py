@@ -1,7 +1,7 @@
 """Each feature, small and ten times larger: as a command, as a call, and as a page of the viewer.
 
 The command is a fresh process. The call is made here, with the libraries loaded. The page is the
-first request to a viewer that has just started. Each has a log folder of its own, and is timed once.
+first request to a viewer that has just started. Each has its own log folder, and is timed once.
 """
 
 import time

@@ -4,9 +4,10 @@ A reply is keyed on the whole request, so a changed question, prompt or solver i
 and a changed scorer is not.
 """
 
+import os
 import shutil
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -79,9 +80,16 @@ class Journals:
     """A run's journals. A served model can change behind its name, so a run takes over the
     replies of another only if that one stopped short, or if the user names it."""
 
-    def __init__(self, run: Path, *, resume: bool, reuse: Path | None) -> None:
+    def __init__(
+        self, run: Path, *, resume: bool, reuse: Path | None, announce: Callable[[str], None]
+    ) -> None:
         self.folder = _folder_of(run)
         self.resume, self.reuse = resume, reuse and _folder_of(reuse)
+        if self.reuse and any(not one.stat().st_size for one in self.reuse.glob("*.txt")):
+            announce(
+                f"Warning: replies of run {self.reuse.name} were dropped from the full cache, and "
+                "are asked for again."
+            )
 
     def of(self, identity: dict[str, Any]) -> Journal:
         if not self.resume and not self.reuse:
@@ -90,6 +98,8 @@ class Journals:
         if not path.exists() and (earlier := self._earlier(path.name)):
             with blaming(path):
                 shutil.copyfile(earlier, path)
+            with suppress(OSError):
+                os.utime(earlier)  # the least recently used are the first to go
         return Journal(path)
 
     def begin(self) -> None:

@@ -79,7 +79,9 @@ class LanguageModels:
         _check_room_to_choose(experiment)
         run, execution = experiment.run, experiment.execution
         reuse = find_run(execution.reuse, run.path.parent) if execution.reuse else None
-        journals = Journals(run.path, resume=execution.cache, reuse=reuse)
+        journals = Journals(
+            run.path, resume=execution.cache, reuse=reuse, announce=execution.observer.announce
+        )
         self.scores = TaskScores(experiment)
         self.exam = Exam(task, experiment.dataset, journals, self.scores.wanted)
         self.prompts = self.exam.prompts

@@ -66,20 +66,27 @@ def test_replies_go_oldest_first_unless_their_run_is_unfinished(log_dir, journal
 def test_dropping_replies_does_not_bring_back_those_of_an_older_attempt(log_dir):
     from evalharness.llm.replies import Journals
 
-    def journals(name):
-        return Journals(log_dir / name, resume=True, reuse=None)
+    def journals(name, reuse=None):
+        return Journals(log_dir / name, resume=True, reuse=reuse, announce=said.append)
+
+    said = []
 
     for name, model in (("1", "old"), ("2", "old"), ("3", "other")):
         journals(name).begin()
         path = journals(name).of({"model": model}).path
         path.write_text("a paid reply")
-        os.utime(path, (int(name), int(name)))
         if name != "1":
             path.with_name("unfinished").unlink()
+    for when, path in enumerate(sorted(log_dir.rglob("*.txt"))):
+        os.utime(path, (when, when))
     caches.trim_caches(log_dir)
     assert [path.stat().st_size > 0 for path in sorted(log_dir.rglob("*.txt"))] == [1, 0, 1]
     journals("4").begin()
     assert not journals("4").of({"model": "old"}).path.exists()
+    journals("5", reuse=log_dir / "3")
+    assert not said
+    journals("5", reuse=log_dir / "2")
+    assert "were dropped" in said[0]
 
 
 def test_a_check_is_not_repeated_at_once(log_dir, journal, monkeypatch):

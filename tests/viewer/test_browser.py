@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -30,7 +31,10 @@ def site(tmp_path_factory):
     words = ["-m", "evalharness", "view", "--port", "0", "--json", "--log-dir", logs]
     with subprocess.Popen([sys.executable, *words], stdout=subprocess.PIPE, text=True) as server:
         try:
-            yield json.loads("".join(iter(server.stdout.readline, "}\n")) + "}")
+            site = json.loads("".join(iter(server.stdout.readline, "}\n")) + "}")
+            # Once another page is served, the list is no longer redrawn under a test's click.
+            build_opener(ProxyHandler({})).open(site["url"] + "data").close()
+            yield site
         finally:
             server.terminate()
 

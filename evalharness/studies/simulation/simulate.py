@@ -61,7 +61,9 @@ def simulate(task: Task, origin: Source, execution: Execution) -> Run:
     run.policy = lock.record if lock else None
     origin.arguments = to_jsonable_python(origin.arguments, fallback=str)
     run.findings = cautions(simulation, design, list(identities))
-    journals = Journals(run.path, resume=execution.cache, reuse=reuse)
+    journals = Journals(
+        run.path, resume=execution.cache, reuse=reuse, announce=execution.observer.announce
+    )
     talks: list[Conversation] = []
     files = {}
     with in_progress(run), journals.writing():
