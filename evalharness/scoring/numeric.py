@@ -15,7 +15,7 @@ from evalharness.stats.weights import as_heavy, deviation, heft, pseudo_items, r
 REGRESSION = ("regression",)
 SPOILT = 2.6
 """A large error for a prediction meant for another item, in standard deviations of the target."""
-WIDE = 2.5
+WIDE = 3
 """A wide gap between two models' predictions, as a multiple of the usual one."""
 
 
