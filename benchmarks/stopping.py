@@ -46,12 +46,12 @@ def paired(change, alpha):
 
 
 def in_stages(change, interval=paired, batches=None, stop_early=True, most=None):
-    """The outcome, and the items asked, for candidate minus baseline in this order."""
+    """The outcome, and the items asked or asked ahead, for candidate minus baseline in order."""
     groups = np.arange(len(change), dtype=np.uint64)
     course = Course(groups, batches or [len(change)], stop_early, most or len(change), ALPHA)
     for step in course.steps():
         course.hear("rule", OUTCOMES[BOUND.side(*interval(change[: step.reach], step.alpha))])
-    return course.outcomes["rule"], int(course.asked.sum())
+    return course.outcomes["rule"], int(course.asked.sum()) + len(step.ahead)
 
 
 def stratified(strata):
@@ -268,9 +268,7 @@ def main():
             pair = "Meta-Llama-3_1-8B-Instruct", "Meta-Llama-3-8B"
             run, verdict, requests = through_inspect(table, *pair, folder)
             print(verdict.headline, run.account.seal, f"Requests: {requests}", sep="\n")
-            print(
-                f"Reported: {verdict.rules[0].estimate.n}, in {time.perf_counter() - start:.0f} s"
-            )
+            print(f"Reported: {run.staging.opened}, in {time.perf_counter() - start:.0f} s")
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ FIRST, GROWTH = 50, math.sqrt(2)
 FEWEST_UNBOUNDED = 1000
 """Items before a metric with no worst value may pass early. They miss a fault that touches one
 item in 250 under 2% of the time, and no interval can allow for a huge error that it has not met."""
-AHEAD, FEWEST_AHEAD, MOST_AHEAD = 0.1, 10, 100
+AHEAD, FEWEST_AHEAD, MOST_AHEAD = 0.1, 10, 50
 """Items to ask ahead, as a share of those so far. No clock or connection has a part in it, so a
 resumed test opens the same items."""
 _POWER = critical_value(0.4)

@@ -8,8 +8,10 @@ from inspect_ai.scorer import SampleScore, match, metric
 import evalharness
 from benchmarks import stopping
 from evalharness.core import InputError
+from evalharness.data import load_dataset
+from evalharness.store.ledger import ledger_of
 from tests.decide.test_stages import Interrupter, failures
-from tests.llm.support import doubler, doubling, number_in, scripted
+from tests.llm.support import doubler, doubling, logs_of, number_in, scripted
 
 HEAD = 'candidate = "mockllm/new"\nbaseline = "mockllm/old"\n'
 RULE = '[[rules]]\nmetric = "accuracy"\nbetter_by = 0.16\n'
@@ -48,12 +50,39 @@ def test_models_are_asked_at_once(all_items):
 
 
 @pytest.mark.slow
+def test_the_next_stage_is_begun_while_a_slow_reply_is_awaited_and_is_marked_opened():
+    seen, slow = [], []
+    new, old = pair(seen, lambda _: True)
+    generate = old.api.generate
+
+    async def one_is_slow(**request):
+        if not slow:
+            slow.append(request)
+            with anyio.fail_after(60):
+                while len(seen) < 2 * 81 - 1:
+                    await anyio.sleep(0.01)
+        return await generate(**request)
+
+    old.api.generate = one_is_slow
+    run = staged(doubling(100), new, old)
+    verdict = evalharness.gate(run)
+    assert (verdict.verdict, verdict.test_looks, verdict.rules[0].estimate.n) == ("pass", 1, 71)
+    assert run.model("mockllm/old").details["test"].unscored == 0
+    assert len(seen) == 162 and "Only 81 of 100 were asked" in run.account.seal
+    assert [model.usage["test"].input_tokens for model in run.models] == [810, 810]
+    assert sum(len(log.samples) for log in logs_of(run)) == 162 and not failures(run)
+    dataset = load_dataset(run._task)
+    opened = dataset.frame["question"][ledger_of(run).preview(dataset)[2].opened > 0]
+    assert set(opened) == {text for (text,) in seen}
+
+
+@pytest.mark.slow
 def test_a_real_pair_makes_only_the_requests_that_it_reports(shared, tmp_path):
     table, _ = stopping.read(shared / "results/mmlu_pro/answers.csv.gz")
     names = "Meta-Llama-3-70B", "Meta-Llama-3-8B"
     run, verdict, requests = stopping.through_inspect(table, *names, tmp_path)
     judged, asked = verdict.rules[0].estimate.n, run.staging.opened
-    assert asked == judged + max(judged // 10, 10)
+    assert asked == judged + min(max(judged // 10, 10), 50)
     assert (verdict.verdict, verdict.test_looks) == ("pass", 1)
     assert requests == dict.fromkeys(names, asked)
     assert f"about ${(len(table) - asked) * 2 * 0.002:,.2f}" in run.account.seal
