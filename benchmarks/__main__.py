@@ -14,6 +14,7 @@ from scipy.stats import gmean
 NAMES = ["tuning", "whole_run", "importing", "intervals", "startup", "scaling"]
 NAMES += ["adaboost", "inspect_overhead", "viewer"]
 ON_REQUEST = ["defaults", "width", "dispatch", "predicting", "everyday", "features", "releases"]
+ON_REQUEST += ["inspect_memory"]
 
 
 def main():

@@ -14,12 +14,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
+import inspect_ai
 from inspect_ai.model import GenerateConfig, ModelInfo, get_model_info, set_model_info
 from inspect_ai.util import AdaptiveConcurrency
 
 from evalharness.core import InputError, describe
 from evalharness.core.secrets import redact
 from evalharness.llm.eval_call import Answered, Sitting, TaskFailed, Turn, Voice, ask
+from evalharness.llm.installed_tasks import package_version
 from evalharness.llm.models import Speaker
 from evalharness.llm.parts import Script, ask_in_parts, parts_of
 from evalharness.llm.questions import cut_down
@@ -141,7 +143,8 @@ class _Asking:
                 )
                 for who, voice in self.voices.items()
             }
-            return _Lane(seats, [(one.speaker.name, _bare(own)) for one, own in lanes[number]])
+            turns = [(voice.speaker.name, _bare(sitting)) for voice, sitting in lanes[number]]
+            return _Lane(seats, turns, _versions(turns[0][1]))
 
         parts: list[list[tuple[int, Script]]] = [[] for _ in lanes]
         lost: dict[int, str] = {}
@@ -213,10 +216,17 @@ class _Seat:
 class _Lane:
     seats: dict[Who, _Seat]
     turns: list[tuple[str, Sitting]]
+    versions: tuple[str, str | None]
+
+
+def _versions(sitting: Sitting) -> tuple[str, str | None]:
+    return inspect_ai.__version__, package_version(sitting.task.name)
 
 
 def _work(tell: Callable[[tuple], None], lane: _Lane) -> None:
     """In a worker, which takes its keys from its own environment."""
+    if _versions(lane.turns[0][1]) != lane.versions:
+        raise InputError("It has another version of Inspect, or of the task's package.")
     voices = {}
     for who, seat in lane.seats.items():
         if seat.speaker.identity() != seat.identity:

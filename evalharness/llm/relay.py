@@ -82,7 +82,8 @@ class Relay:
             finally:
                 self.feed.has_begun.set()
 
-        self.thread = threading.Thread(target=contextvars.copy_context().run, args=[evaluate])
+        context = contextvars.copy_context()
+        self.thread = threading.Thread(target=context.run, args=[evaluate], daemon=True)
         self.thread.start()
 
     def _scripts(

@@ -53,13 +53,13 @@ def extend(options: RunOptions) -> Run:
         save_run(run, files | split_file(split))
         try:
             with in_progress(run), timed(run.timings, "test"):
-                files = open_in_stages(experiment, answerers, names, ledger, identity)
+                made = open_in_stages(experiment, answerers, names, ledger, identity)
         except InputError:
             if run.openings == earlier.openings:  # refused, with nothing new to show
                 shutil.rmtree(run.path)
             raise
     run.status = "complete"
-    save_run(run, files)
+    save_run(run, made)
     return run
 
 

@@ -243,11 +243,11 @@ class Learners:
         # A name may hold anything, and two may differ only by case.
         safe = re.sub(r"[^a-z0-9_-]+", "_", model.name)[:60]
         model.file = f"models/{safe}{'' if safe == model.name else digest_of(model.name)[:6]}.pkl"
-        entry.files[model.file] = cloudpickle.dumps(saved)
-        entry.size = len(entry.files[model.file])
+        entry.files[model.file] = content = cloudpickle.dumps(saved)
+        entry.size = len(content)
         features = experiment.dataset.frame[experiment.dataset.features]
         entry.ask = lambda row: Answer.of(saved, features.take([row], axis=0))
-        remember(sha256(entry.files[model.file]).hexdigest())
+        remember(sha256(content).hexdigest())
         return entry
 
 

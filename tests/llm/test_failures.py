@@ -125,11 +125,17 @@ def test_a_mistake_is_named(options, message):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_an_interrupted_run_resumes(stop, server, task_file, cli):
+@pytest.mark.parametrize(
+    ("stop", "stops_early"), [(signal.SIGINT, 0), (signal.SIGINT, 1), (signal.SIGKILL, 0)]
+)
+def test_an_interrupted_run_resumes(stop, stops_early, server, task_file, cli):
     server.fault, server.hang = lambda *_: "hang" if len(server.attempts) > 6 else None, 60
     words = ["run", str(task_file), "--model", "openai-api/local/m", "--all-items"]
-    words += ["-G", "max_connections=1"]
+    words += ["-G", "max_connections=1", *["--policy", "policy.toml"] * stops_early]
+    task_file.with_name("policy.toml").write_text(
+        'stop_early = true\ncandidate = "openai-api/local/m"\n'
+        '[[rules]]\nmetric = "accuracy"\nat_least = 0.5\n'
+    )
     with subprocess.Popen([sys.executable, "-m", "evalharness", *words]) as process:
         while len(server.attempts) <= 6 and process.poll() is None:
             time.sleep(0.05)
