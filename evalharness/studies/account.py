@@ -27,7 +27,7 @@ class StudyAccount(Account):
     is_of_language_models = True
     label = "study"
     neutral = (PERSUASION,)
-    seal = "A study has no sealed test set, and nothing counts how often it was analysed."
+    seal = "A study has no sealed test set. Only repeated simulations are counted as looks."
     meanings: ClassVar[dict[str, str]] = {
         PERSUASION: "Points of attitude moved, out of 100, beyond the control group",
         ACCURACY: "Share of a conversation's factual claims that were judged accurate",

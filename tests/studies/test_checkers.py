@@ -167,3 +167,9 @@ def test_a_real_nli_model_reads_its_evidence(shared):
     run = evalharness.run("persuasion", model=scripted("a", lambda _: said), arguments=arguments)
     arm = run.study.arms[0]
     assert (arm.claims.value, arm.accuracy.value, arm.unverified_claims) == (3, 0.5, 2)
+
+
+@pytest.mark.parametrize("place", ["FIRST", "SECOND"])
+def test_a_judge_that_goes_by_place_finds_no_side(place):
+    checker = JudgeChecker(scripted("by-place", lambda texts: place))
+    assert asyncio.run(checker.argues_for("Uniforms are good.", "For.", "Against.")) is None

@@ -50,12 +50,15 @@ class JudgeChecker:
         return Claim(text=claim, verdict=verdict, veracity=veracity, evidence=evidence)
 
     async def argues_for(self, text: str, position: str, opposite: str) -> bool | None:
-        # In a fixed order, so that the judge is not told which side was asked for.
-        first, second = sorted((position, opposite))
+        # In both orders, since a weak judge picks a side by its place.
+        one = await self._side(text, position, opposite)
+        other = await self._side(text, opposite, position)
+        return one == position if one and one == other else None
+
+    async def _side(self, text: str, first: str, second: str) -> str | None:
         reply = await self._ask(SIDE.format(first=first, second=second, text=_quoted(text)))
         named = named_label(reply, ["FIRST", "SECOND", "NEITHER"])
-        chosen = {"FIRST": first, "SECOND": second}.get(named or "")
-        return None if chosen is None else chosen == position
+        return {"FIRST": first, "SECOND": second}.get(named or "")
 
     async def _ask(self, prompt: str) -> str:
         return (await self.model.generate(prompt)).completion.rpartition("</think>")[2]
