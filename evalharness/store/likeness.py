@@ -5,8 +5,10 @@ Each test has a control, so that two samples of one population are not taken for
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from hashlib import sha256
 from itertools import product
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 from scipy.special import chdtr
 
+from evalharness.data import Dataset
 from evalharness.data.keys import mix
 from evalharness.store.sequences import common_stretches
 from evalharness.store.sketch import TOP, Sketch, Sketcher
@@ -36,6 +39,8 @@ class Pairs(NamedTuple):
 
 
 _UNPAIRED = Pairs(np.arange(0), np.arange(0))
+_unrelated: WeakKeyDictionary[Dataset, set[tuple[bytes, ...]]] = WeakKeyDictionary()
+"""A run asks the ledger twice, and most of that time goes on tables that prove unrelated."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,16 @@ class _Side:
 
 def pair_rows(ours: Sketcher, theirs: Sketch, open_rows: Pairs) -> Pairs | None:
     """None if they are unrelated. `open_rows` are those of each that nothing has paired yet."""
+    parts = (*vars(theirs).values(), *open_rows)
+    question = tuple(sha256(np.asarray(part).tobytes()).digest() for part in parts)
+    unrelated = _unrelated.setdefault(ours.dataset, set())
+    if question in unrelated or (found := _searched(ours, theirs, open_rows)) is None:
+        unrelated.add(question)
+        return None
+    return found
+
+
+def _searched(ours: Sketcher, theirs: Sketch, open_rows: Pairs) -> Pairs | None:
     if found := _by_tags(ours, theirs, open_rows):
         return found
     tried = []

@@ -9,6 +9,7 @@ import pytest
 import evalharness
 from evalharness import InputError, Task
 from evalharness.data import load_dataset
+from evalharness.store import likeness
 from evalharness.store.ledger import Ledger
 from tests.cases import saved_at
 from tests.tables import table
@@ -201,3 +202,20 @@ def test_a_table_of_one_column_is_known_after_an_edit(tmp_path, is_shuffled):
     used = used_after(every[:300], second, tmp_path / "ledger")
     assert used[second.index < 300].mean() > 0.9
     assert not used[second.index >= 300].any()
+
+
+def test_a_run_searches_an_unrelated_table_once_and_still_finds_an_edited_one(monkeypatch):
+    def looks(frame):
+        return evalharness.run(frame, learners=["dummy"], test=True, jobs=1).test_looks
+
+    def drawn(seed):
+        cells = pd.DataFrame(np.random.default_rng(seed).normal(size=(300, 5))).add_prefix("x")
+        return cells.assign(target=(cells.pop("x4") > 0).astype(int))
+
+    answers, search = [], likeness._searched
+    monkeypatch.setattr(
+        likeness, "_searched", lambda *of: answers.append(search(*of)) or answers[-1]
+    )
+    assert [looks(drawn(0)), looks(drawn(1))] == [1, 1]
+    assert answers == [None]
+    assert looks(drawn(1).apply(lambda one: one if one.name == "target" else 2 * one + 1)) == 2
