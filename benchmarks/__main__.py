@@ -11,10 +11,10 @@ from importlib import import_module
 import pandas as pd
 from scipy.stats import gmean
 
-NAMES = ["tuning", "whole_run", "importing", "intervals", "startup", "scaling"]
+NAMES = ["tuning", "one_learner", "whole_run", "importing", "intervals", "startup", "scaling"]
 NAMES += ["adaboost", "inspect_overhead", "viewer"]
 ON_REQUEST = ["defaults", "width", "dispatch", "predicting", "everyday", "features", "releases"]
-ON_REQUEST += ["inspect_memory"]
+ON_REQUEST += ["inspect_memory", "racing", "awkward"]
 
 
 def main():
