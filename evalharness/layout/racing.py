@@ -6,6 +6,7 @@ from evalharness.core.run import ModelResult, Run
 from evalharness.layout.table import Table, table
 
 IN_FULL = "--no-race fits every setting in full, and a learner named in --learners always finishes."
+_PARTIAL = "A full run would give another score, but is unlikely to close the gap."
 
 
 def drop_of(model: ModelResult) -> Drop:
@@ -22,7 +23,7 @@ def dropped_learners(run: Run) -> Table:
     )
     header = ["Model", "Tried on", run.metric, "Behind", "By"]
     title = f"Dropped early as too far behind to win, {1 - Drop.ALPHA:.0%} intervals"
-    return table(header, rows, "dropped", title, [IN_FULL] * bool(drops))
+    return table(header, rows, "dropped", title, [f"{_PARTIAL} {IN_FULL}"] * bool(drops))
 
 
 def evidence(run: Run, model: ModelResult, drop: Drop) -> str:
@@ -32,9 +33,9 @@ def evidence(run: Run, model: ModelResult, drop: Drop) -> str:
 
 def why_dropped(run: Run, model: ModelResult) -> str:
     told = evidence(run, model, drop_of(model))
-    return f"{model.name} was dropped early: {told} in {run.metric}. {IN_FULL}"
+    return f"{model.name} was dropped early: {told} in {run.metric}. {_PARTIAL} {IN_FULL}"
 
 
 def _heat(run: Run, drop: Drop) -> str:
     folds = run.split.folds if run.split else 0
-    return counted(drop.rows, "row") + f", {drop.folds} of {folds} folds" * bool(folds)
+    return counted(drop.rows, "training row") + f", {drop.folds} of {folds} folds" * bool(folds)

@@ -15,6 +15,7 @@ from evalharness.core.digests import digest_of
 from evalharness.core.observer import Observer
 from evalharness.core.run import ModelResult, Run
 from evalharness.decide.named_code import load_scorers
+from evalharness.layout.racing import why_dropped
 from evalharness.releases.file import Step
 from evalharness.releases.inputs import content_digest, inputs_digest
 from evalharness.releases.judgeable import require_judgeable
@@ -154,6 +155,8 @@ class Job:
 
     def _require_models(self) -> None:
         for model in self._models(self.draft):
+            if model.status == "dropped":
+                raise InputError(why_dropped(self.draft, model))
             if model.status != "ok":
                 raise InputError(f"{model.name} failed: {model.error}")
 

@@ -10,6 +10,7 @@ import pytest
 import evalharness
 from evalharness import InputError
 from evalharness.learners import LEARNERS, racing, with_grid
+from tests.viewer.support import Visitor, text
 
 RULE = '[[rules]]\nmetric = "accuracy"\nnot_worse_by = 0.02\n'
 
@@ -47,7 +48,11 @@ def test_a_dropped_learner_is_shown_with_its_evidence_and_the_run_verifies(strip
     assert evalharness.verify(run.id, replay=True, jobs=1).ok
     behind = str(min((one.dropped.behind for one in svm.candidates), key=lambda one: one.value))
     report = evalharness.report(run, tmp_path / "report.md").read_text()
-    for told in (cli("show", run.id).stdout, cli("show", run.id, "--models", "svm").stdout, report):
+    shown = [cli("show", run.id, *more).stdout for more in ([], ["--models", "svm"])]
+    visitor, address = Visitor(run.path.parent), f"/runs/{run.id}"
+    pages = [visitor.page(address), visitor.page(f"{address}/model", model="svm")]
+    assert "dropped early" in text(visitor.page(f"{address}/items", model="svm"))
+    for told in (report, *shown, *map(text, pages)):
         told = " ".join(told.replace("\\", "").split())
         assert behind in told
         assert "--no-race" in told
