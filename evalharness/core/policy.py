@@ -30,6 +30,8 @@ class Scale(NamedTuple):
     higher_is_better: bool | None
     low: float
     high: float
+    is_share: bool = False
+    """It is often quoted as a percentage, though it can exceed 1."""
 
 
 @dataclass(frozen=True)
@@ -136,6 +138,11 @@ class Rule(_Strict):
                     f"{key} = {amount:g} decides nothing, since {self.metric} runs from "
                     f"{scale.low:g} to {scale.high:g}. Give a bound inside that range, in the "
                     "metric's own units: 2 points of a rate is 0.02."
+                )
+            elif amount >= 1 and (scale.is_share or scale.high == 1):
+                raise InputError(
+                    f"{key} = {amount:g} looks like a percentage, and {self.metric} is a fraction. "
+                    f"For {amount:g}%, write {amount / 100:g}."
                 )
             found.append(bound)
         return found

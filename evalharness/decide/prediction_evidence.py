@@ -63,8 +63,7 @@ class PredictionEvidence:
         return self._outcomes[model]
 
     def scale(self, metric: str) -> Scale:
-        scorer, problem = scorer_of(self.run, metric), self.run.problem
-        return Scale(scorer.direction(problem), *scorer.range(problem))
+        return scorer_of(self.run, metric).scale(self.run.problem)
 
     def estimate(
         self, model: str, metric: str, alpha: float = ALPHA, best: bool | None = None

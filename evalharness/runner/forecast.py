@@ -9,7 +9,7 @@ import numpy as np
 
 from evalharness.audits.quotes import SEALED
 from evalharness.core import Estimate, Finding, figure, listed
-from evalharness.core.policy import Bound, Policy, Rule, Scale, rule_name
+from evalharness.core.policy import Bound, Policy, Rule, rule_name
 from evalharness.data.slices import key_of
 from evalharness.runner.experiment import Experiment
 from evalharness.runner.locking import DEFEATED, UNDECIDABLE, policy_models, slices_by
@@ -76,7 +76,7 @@ class _Forecast:
         scorer = find_scorer(rule.metric, problem)
         if isinstance(scorer, Resource):  # which a table's models show only in their test
             return
-        bounds = rule.on(Scale(scorer.direction(problem), *scorer.range(problem)))
+        bounds = rule.on(scorer.scale(problem))
         slices = list(self._slices(rule))
         for label, size, rows in slices:
             for bound in bounds:

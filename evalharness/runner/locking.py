@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from evalharness.core import InputError, listed, require_known
-from evalharness.core.policy import Policy, Rule, Scale, policy_text
+from evalharness.core.policy import Policy, Rule, policy_text
 from evalharness.core.run import Run
 from evalharness.core.seal import LockedPolicy
 from evalharness.core.task import Task
@@ -57,14 +57,14 @@ class Lock:
         policy, problem = self.policy, dataset.problem
         if policy.baseline and task.baseline not in (None, policy.baseline):
             raise InputError(
-                f"The policy's baseline is {policy.baseline}, but --baseline is {task.baseline}. "
-                "Leave --baseline out."
+                f"The policy's baseline is {policy.baseline}, but this run's is {task.baseline}. "
+                f'Leave --baseline out, or write baseline = "{task.baseline}" in the policy.'
             )
         by, named = list(task.by), {one.name: one for one in scorers}
         for rule in policy.rules:
             scorer = find_scorer(rule.metric, problem)
             if not problem.awaits_scores:
-                rule.on(Scale(scorer.direction(problem), *scorer.range(problem)))
+                rule.on(scorer.scale(problem))
             named.setdefault(scorer.name, scorer)
             for name in rule.columns:
                 by.append(column := find_column(name, dataset.frame))

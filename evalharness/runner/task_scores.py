@@ -1,7 +1,7 @@
 """An Inspect task names its scores only by marking answers. This brings them into the run."""
 
 from evalharness.core import InputError, Problem
-from evalharness.core.policy import Policy, Scale, policy_text
+from evalharness.core.policy import Policy, policy_text
 from evalharness.llm.figure_names import Wanted, missing_note
 from evalharness.llm.metrics import is_plainly_graded
 from evalharness.llm.questions import Questions
@@ -51,7 +51,7 @@ class TaskScores:
         first = scorers_of(task, problem)[0]
         for rule in self.rules:
             scorer = find_scorer(rule.metric, problem)
-            rule.on(Scale(scorer.direction(problem), *scorer.range(problem)))
+            rule.on(scorer.scale(problem))
         if len(task.prompts) > 1 and first.direction(problem) is None:
             raise InputError(
                 f"Nothing says which way {first.name} runs, so no prompt can be chosen by it. "

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from evalharness.core import ALPHA, Difference, Estimate, InputError, Problem
+from evalharness.core.policy import Scale
 from evalharness.scoring.outcomes import Outcomes, resolved
 from evalharness.stats import UNBOUNDED, paired_resampling, resampling
 from evalharness.stats.weights import are_alike
@@ -46,6 +47,8 @@ class Scorer:
     """Why a problem of the right kind still does not suit."""
     is_default: bool = True
     """Whether a run of its kind reports it without being asked."""
+    is_share: bool = False
+    """Whether it is a fraction, which a policy may mistake for a percentage."""
 
     def direction(self, problem: Problem) -> bool | None:
         """Whether higher is better; None if nothing says."""
@@ -54,6 +57,9 @@ class Scorer:
     def range(self, problem: Problem) -> tuple[float, float]:
         """The least and greatest possible values, infinite where there is none."""
         return self.bounds
+
+    def scale(self, problem: Problem) -> Scale:
+        return Scale(self.direction(problem), *self.range(problem), self.is_share)
 
     @property
     def columns(self) -> list[str]:

@@ -15,7 +15,7 @@ from evalharness.stats.weights import as_heavy, pseudo_items, relative
 Loss = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-def _mean_loss(name: str, summary: str, loss: Loss) -> Scorer:
+def _mean_loss(name: str, summary: str, loss: Loss, is_share: bool = False) -> Scorer:
     def mean(outcomes: Outcomes) -> Jackknife:
         target, prediction = outcomes.target, np.asarray(outcomes.prediction, float)
         losses, weights = loss(target, prediction), relative(outcomes.weights)
@@ -37,6 +37,7 @@ def _mean_loss(name: str, summary: str, loss: Loss) -> Scorer:
         fewest=50,
         skips=lambda outcomes: outcomes.unscored,
         is_default=False,
+        is_share=is_share,
     )
 
 
@@ -68,6 +69,8 @@ def pinball(percent: int | None = None) -> Scorer:
 
 LOSSES = [
     _mean_loss("poisson_deviance", "Mean Poisson deviance, for counts and rates", _poisson),
-    _mean_loss("mape", "Mean absolute error as a share of the target", _relative_error),
+    _mean_loss(
+        "mape", "Mean absolute error as a share of the target", _relative_error, is_share=True
+    ),
     pinball(),
 ]
