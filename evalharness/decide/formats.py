@@ -1,10 +1,25 @@
 """A verdict for CI: Markdown for a pull request, and JUnit XML for a test report."""
 
+import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from evalharness.core.reason import Reason
 from evalharness.core.wording import printable
-from evalharness.decide.verdict import Decision
+from evalharness.decide.verdict import Decision, Verdict
 from evalharness.layout.markdown import escaped, paragraphs
+
+UNFINISHED = Verdict(
+    verdict="invalid",
+    objections=[Reason.of("quoted", words="The last command ended before it gave a verdict.")],
+    run="unknown",
+)
+
+
+def is_a_verdict(content: bytes) -> bool:
+    """Whether it was written in one of these formats."""
+    return bool(
+        re.search(rb'^### (PASS|FAIL|INCONCLUSIVE|INVALID)|suite name="evalharness ', content)
+    )
 
 
 def to_markdown(verdict: Decision) -> str:

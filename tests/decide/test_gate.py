@@ -136,6 +136,30 @@ def test_mistakes_in_a_policy_are_errors(rule, message):
         gate(score(graded(old=[1, 0, 1], new=[1, 1, 1])), rule)
 
 
+@pytest.mark.parametrize(
+    "rule", ['"mape"\nat_most = 10', '"mape"\nnot_worse_by = 2', '"r2"\nnot_worse_by = 1']
+)
+def test_a_percentage_is_refused_for_a_share_that_has_no_end(rule):
+    target = np.linspace(10.5, 20.5, 200)
+    errors = {"old": 0.05 * (-1) ** np.arange(200), "new": 0.2 * (-1) ** np.arange(200)}
+    said = {name: target * (1 + error) for name, error in errors.items()}
+    run = score(pd.DataFrame({"target": target, **said}), models=list(said), scorers=["mape"])
+    with pytest.raises(InputError, match="looks like a percentage"):
+        gate(run, f"metric = {rule}")
+    assert gate(run, 'metric = "mape"\nat_most = 0.1').verdict == "fail"
+
+
+def test_a_mistake_leaves_no_earlier_pass_in_the_files_for_ci(opened, cli, tmp_path):
+    files = ["--markdown", tmp_path / "v.md", "--junit", tmp_path / "v.xml"]
+    assert cli("gate", "latest", *files).exit_code == 0
+    assert cli("gate", "latest", "--policy", "absent.toml", *files).exit_code == 2
+    assert "PASS" not in (tmp_path / "v.md").read_text()
+    assert ElementTree.parse(tmp_path / "v.xml").find("testsuite").get("errors") == "1"
+    (tmp_path / "v.md").write_text("My notes")
+    assert cli("gate", "latest", "--policy", "absent.toml", *files).exit_code == 2
+    assert (tmp_path / "v.md").read_text() == "My notes"
+
+
 def test_an_empty_policy_is_an_error():
     with pytest.raises(InputError, match="at least one"):
         Policy.parse("")

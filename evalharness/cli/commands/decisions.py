@@ -65,7 +65,7 @@ def _decide(
 ) -> NoReturn:
     from evalharness.cli.verdicts import print_conclusion, print_rules
     from evalharness.core import InputError
-    from evalharness.decide import to_junit, to_markdown
+    from evalharness.decide.formats import UNFINISHED, is_a_verdict, to_junit, to_markdown
     from evalharness.store.outputs import check_destination, write_output
 
     files = {write: path for write, path in ((to_markdown, markdown), (to_junit, junit)) if path}
@@ -73,6 +73,10 @@ def _decide(
         raise InputError(f"--markdown and --junit both name {junit}. Give each its own file.")
     for path in files.values():
         check_destination(path, options)
+    for write, path in files.items():
+        # A mistake or a crash must not leave CI to read the verdict of an earlier command.
+        if path.is_file() and is_a_verdict(path.read_bytes()):
+            write_output(path, write(UNFINISHED).encode())
     verdict = with_progress(judge, **options)
     for write, path in files.items():
         write_output(path, write(verdict).encode())
