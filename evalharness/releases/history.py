@@ -16,6 +16,7 @@ from evalharness.releases.record import (
     read_release,
     stored_releases,
 )
+from evalharness.releases.verdict import ReleaseVerdict
 from evalharness.store import read_run
 
 _MAY_CHANGE = {"allow", "extend", "fitted", "fresh_test", "grid", "learners", "prices", *DELIVERY}
@@ -29,6 +30,11 @@ def previous_release(file: ReleaseFile, logs: Path) -> Release | None:
         raise InputError("previous would come to mean this release. Give an earlier one's name.")
     known = [one for one in stored_releases(logs) if not one.objections]
     found = next((one for one in known if one.name == file.previous), None)
+    if found and getattr(ReleaseVerdict.stored_in(found.path), "verdict", None) != "pass":
+        raise InputError(
+            f"{found.name} did not pass, so its candidate is no baseline. Name the release whose "
+            f'model is in use. If this one shipped all the same, write previous = "{found.id}".'
+        )
     if found is None and (folder := find_release(file.previous, logs)):
         found = read_release(folder.resolve())
     if found is None:

@@ -1,10 +1,13 @@
 """`run --previous`: the model that an earlier run tested becomes this run's baseline."""
 
+import json
+from contextlib import suppress
 from pathlib import Path
 
 from evalharness.core import InputError
 from evalharness.core.commands import Execution
 from evalharness.core.finding import option
+from evalharness.core.policy import VERDICT_FILE
 from evalharness.core.provenance import Source
 from evalharness.core.settings import PREVIOUS
 from evalharness.core.task import Task
@@ -23,6 +26,11 @@ class Previous:
         self.run = run = load_complete_run(named, log_dir)
         if not is_unaltered(run.path):
             raise InputError(f"Run {run.id} does not match its digest, so it gives no baseline.")
+        if named == "latest" and _was_turned_down(run.path):
+            raise InputError(
+                "The latest run did not pass, so its model is no baseline. Name the run whose "
+                f"model is in use. If this one shipped all the same, give its id, {run.id}."
+            )
         rivals = [one for one in run.models if one.name != run.baseline] or run.models
         if not (name := run.candidate) and len(rivals) > 1:
             raise InputError(f"Run {run.id} chose none of its models, so it gives no baseline.")
@@ -104,3 +112,9 @@ class Previous:
         task = task.with_options(model=[name, *others], baseline=task.baseline or name)
         reuse = execution.reuse or self.run.path
         return task.with_options(previous=None), execution.model_copy(update={"reuse": reuse})
+
+
+def _was_turned_down(folder: Path) -> bool:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return bool(json.loads((folder / VERDICT_FILE).read_bytes())["verdict"] != "pass")
+    return False

@@ -120,6 +120,15 @@ def test_a_task_may_be_added(project):
     )
 
 
+def test_a_release_that_failed_is_a_baseline_only_by_its_id(project):
+    failed = release(project.write(project.task("a", FAILS)))
+    top = 'name = "churn 3"\ncandidate = "old"\nallow_unverified = true\nprevious = "{}"'
+    with pytest.raises(InputError, match=f"did not pass.*{failed.release}"):
+        release(project.write(project.task("b", FAILS), top=top.format("churn 2")))
+    verdict = release(project.write(project.task("b"), top=top.format(failed.release)))
+    assert (verdict.verdict, verdict.baseline) == ("pass", "new")
+
+
 def test_changed_answers_are_scored_again_and_cost_a_look(project):
     first = release(project.write(project.task("a", PASSES), project.task("b", FAILS)))
     project.answers("b", PASSES)

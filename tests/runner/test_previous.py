@@ -51,6 +51,16 @@ def test_the_last_model_is_a_sealed_baseline_on_rows_that_it_never_saw(month, tm
     assert month(900, previous="latest").test_looks == 1
 
 
+def test_latest_does_not_make_a_model_that_failed_the_baseline(month, tmp_path):
+    policy = tmp_path / "policy.toml"
+    policy.write_text('[[rules]]\nmetric = "accuracy"\nat_least = 0.99')
+    failed = month(300, policy=policy)
+    assert evalharness.gate(failed).verdict == "fail"
+    with pytest.raises(InputError, match=f"did not pass.*{failed.id}"):
+        month(600, previous="latest")
+    assert month(600, previous=failed.id).baseline == "previous"
+
+
 def test_a_new_threshold_does_not_move_the_model_that_shipped(month):
     tested = answers(month(600, previous=month(300), threshold=0.1), "previous", "test")
     assert list(tested["prediction"] == "1") == list(tested["p_1"] > 0.5)
