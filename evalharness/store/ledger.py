@@ -23,6 +23,7 @@ from evalharness.store.history import History, Use, history_of
 from evalharness.store.logs import ledger_path, run_folders
 from evalharness.store.recognition import (
     Identity,
+    Rescoring,
     keep_sheet,
     known_keys,
     recognise,
@@ -186,10 +187,10 @@ class Ledger:
 
     def score(
         self, run: str, sheet: Sheet, targets: Keys, models: list[str], predictions: str
-    ) -> Opening:
+    ) -> tuple[Opening, Rescoring | None]:
         """Record answers made elsewhere: a look at each item on which some of them are new."""
         with self._transaction() as database:
-            identity, is_new = recognise_answers(database, sheet, targets)
+            identity, is_new, rescoring = recognise_answers(database, sheet, targets)
             signature = digest_of([run, identity.table])
             every = np.arange(len(is_new))
             entry = _record(database, run, identity, every, "opened", json.dumps(models), signature)
@@ -199,7 +200,7 @@ class Ledger:
                 counted = None if is_new.all() else _keep_rows(database, identity.keys[is_new])
             update = "UPDATE uses SET predictions = ?, counted = ? WHERE entry = ?"
             database.execute(update, (predictions, counted, entry))
-            return _opening(database, entry)
+            return _opening(database, entry), rescoring
 
     def keep_release(self, id: str, record: str) -> None:
         """Remember what a release demanded, which then outlasts its folder."""

@@ -9,6 +9,7 @@ import sqlite3
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,24 @@ class Identity:
     """How the oldest table with mostly these rows was keyed."""
 
 
+class Rescoring(NamedTuple):
+    """Answers that a run has already shown, on items that have been edited since."""
+
+    run: str
+    edit: str
+
+
+@dataclass
+class _Likeness:
+    """What the known sheets say of another."""
+
+    tables: list[int]
+    """Of those that have its items."""
+    first: Keys
+    repeats: np.ndarray
+    rescoring: Rescoring | None = None
+
+
 def recognise(database: sqlite3.Connection, dataset: Dataset, sketch: bool = True) -> Identity:
     """Without `sketch`, the table could not be known again after an edit."""
     matcher = Matcher(dataset)
@@ -61,8 +80,9 @@ def recognise(database: sqlite3.Connection, dataset: Dataset, sketch: bool = Tru
     columns, scored = [first, *keys.values()], list[int]()
     if database.execute("SELECT 1 FROM tables WHERE scheme = ?", (_SCORED,)).fetchone():
         ours = Sheet.of_dataset(dataset.keyed_as(inherited) if inherited else dataset)
-        scored, named, _ = _sheets_like(database, ours, first, only_scored=True)
-        columns.append(named)
+        like = _sheets_like(database, ours, first, only_scored=True)
+        scored = like.tables
+        columns.append(like.first)
     own = [_remember(database, *scheme) for scheme in matcher.schemes()]
     is_kept = database.execute("SELECT 1 FROM sketches WHERE table_id = ?", own[:1]).fetchone()
     if sketch and not is_kept:
@@ -77,12 +97,12 @@ def recognise(database: sqlite3.Connection, dataset: Dataset, sketch: bool = Tru
 
 def recognise_answers(
     database: sqlite3.Connection, sheet: Sheet, targets: Keys
-) -> tuple[Identity, np.ndarray]:
+) -> tuple[Identity, np.ndarray, Rescoring | None]:
     """Also a mask of the items on which some model's answers are new. `targets` are hashed as a
     table's are."""
     own = sheet.contents if len(sheet.contents) else sheet.ids
-    kin, first, repeats = _sheets_like(database, sheet, own)
-    columns = [first]
+    like = _sheets_like(database, sheet, own)
+    kin, columns = like.tables, [like.first]
     for table, scheme in _schemes(database):
         if scheme.kind == "cells" and len(sheet.contents):
             if among(sheet.contents, _known(database, table)).any():
@@ -98,7 +118,8 @@ def recognise_answers(
                 columns.append(sheet.ids)
     table = _insert(database, uuid.uuid4().hex, _SCORED, b"")
     _join(database, [table, *kin], [])
-    return Identity(table, _side_by_side(columns)), ((sheet.answers > 0) & ~repeats).any(axis=0)
+    is_new = ((sheet.answers > 0) & ~like.repeats).any(axis=0)
+    return Identity(table, _side_by_side(columns)), is_new, like.rescoring
 
 
 def keep_sheet(database: sqlite3.Connection, entry: int, sheet: Sheet, first: Keys) -> None:
@@ -151,20 +172,21 @@ def _trace(
 
 def _sheets_like(
     database: sqlite3.Connection, ours: Sheet, own: Keys, only_scored: bool = False
-) -> tuple[list[int], Keys, np.ndarray]:
-    """The tables of the sheets with our items, the items' first keys, and the repeated answers."""
-    tables, first, repeats = [], own.copy(), np.zeros(ours.answers.shape, bool)
-    for table, names, blob in database.execute(
-        "SELECT table_id, first, sheet FROM sheets JOIN uses USING (entry) "
+) -> _Likeness:
+    like = _Likeness([], own.copy(), np.zeros(ours.answers.shape, bool))
+    for run, table, names, blob in database.execute(
+        "SELECT run, table_id, first, sheet FROM sheets JOIN uses USING (entry) "
         "JOIN tables ON tables.id = table_id WHERE scheme = ? OR NOT ? ORDER BY entry DESC",
         (_SCORED, only_scored),
     ):
         known = Sheet.from_bytes(blob)
         if pairs := ours.pair(known):
-            tables.append(table)
-            first[pairs.ours] = np.frombuffer(names, "<u8")[pairs.theirs]
-            repeats |= ours.repeats(known, pairs)
-    return tables, first, repeats
+            like.tables.append(table)
+            like.first[pairs.ours] = np.frombuffer(names, "<u8")[pairs.theirs]
+            like.repeats |= (repeats := ours.repeats(known, pairs))
+            if repeats.any() and (edit := ours.edit_of(known, pairs)):
+                like.rescoring = Rescoring(run, edit)
+    return like
 
 
 def _schemes(database: sqlite3.Connection) -> Iterator[tuple[int, Scheme]]:

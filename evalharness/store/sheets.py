@@ -1,7 +1,7 @@
 """What the ledger keeps of answers, to tell known items from new ones, and answers likewise."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -38,6 +38,8 @@ class Sheet:
     paths: Keys
     name: Keys
     """Of what the user called the items, if anything."""
+    weights: np.ndarray = field(default_factory=lambda: _NONE)
+    """Empty if there are none."""
 
     def to_bytes(self) -> bytes:
         return packed(vars(self))
@@ -57,6 +59,9 @@ class Sheet:
         items = items.take(blocks[0]).rename(columns={kind.truth: "target"})
         answers = _answers(predictions)
         sheet = cls._of(items, np.array([answers[rows] for rows in blocks]))
+        if predictions.problem.weight:
+            weights = rough_hashes(frame["weight"].take(blocks[0]))
+            sheet = replace(sheet, weights=weights.astype(np.uint32))
         return replace(sheet, paths=_salts(paths), name=_salts([name] if name else []))
 
     @classmethod
@@ -108,6 +113,20 @@ class Sheet:
                     found[model, pairs.ours[both]] = True
         return found
 
+    def edit_of(self, known: "Sheet", pairs: Pairs) -> str | None:
+        """What was done to its items to make these, other than adding more."""
+        if 2 * len(pairs.ours) <= len(self.ids):
+            return None
+        if gone := len(known.ids) - len(pairs.theirs):
+            return f"{gone:,} of its items left out"
+        if len(self.targets) and len(known.targets):
+            changed = int((self.targets[pairs.ours] != known.targets[pairs.theirs]).sum())
+            if changed:
+                return f"{changed:,} of its targets changed"
+        ours = self.weights[pairs.ours] if len(self.weights) else _NONE
+        theirs = known.weights[pairs.theirs] if len(known.weights) else _NONE
+        return None if np.array_equal(ours, theirs) else "other weights"
+
     def _are_same(self, known: "Sheet", pairs: Pairs) -> bool:
         """Where the files could be either, it is safer to count a look than to miss one."""
         is_identical = False
@@ -117,11 +136,19 @@ class Sheet:
             if is_telling(misses, min(self.variety, known.variety) * len(ours)):
                 return True
             if misses > 0.05 * len(ours) or misses > 0.4 * len(ours) * _spread(ours):
-                return False
+                return self._is_relabelled(known, pairs)
             is_identical = not misses and len(ours) == len(self.ids) == len(known.ids)
         if self.naming == known.naming == "name" or self._goes_by(known, is_identical):
             return True
         return self._answers_agree(known, Pairs(pairs.ours[:_HEAD], pairs.theirs[:_HEAD]))
+
+    def _is_relabelled(self, known: "Sheet", pairs: Pairs) -> bool:
+        """Whether some model's answers recur, and are too irregular to do so by chance."""
+        earlier = known.answers[:, pairs.theirs[:_HEAD]] >> 1
+        return any(
+            (earlier == ours).all(axis=1).any() and _variety(ours) * len(ours) >= 20
+            for ours in self.answers[:, pairs.ours[:_HEAD]] >> 1
+        )
 
     def _goes_by(self, known: "Sheet", otherwise: bool = False) -> bool:
         """Whether they have one name or, failing names, one path."""

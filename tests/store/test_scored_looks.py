@@ -10,6 +10,7 @@ import pytest
 import evalharness
 from evalharness import InputError
 from evalharness.store.predictions import read_predictions
+from tests.decide.making import gate
 from tests.tables import table
 
 ITEMS = 200
@@ -56,6 +57,39 @@ def test_the_same_predictions_again_are_no_look():
     assert looks(answers(1), metric="accuracy") == 1
     assert looks(shuffled(answers(1)), answers(0), name="renamed") == 1
     assert looks(answers(0)[50:120]) == 1
+
+
+TIDYINGS = {
+    "deleted": lambda frame, wrong: frame[~wrong],
+    "blanked": lambda frame, wrong: frame.assign(target=frame.target.mask(wrong)),
+    "relabelled": lambda frame, wrong: frame.assign(target=frame.target ^ wrong.astype(int)),
+    "weighted": lambda frame, wrong: frame.assign(sample_weight=np.where(wrong, 0.01, 1)),
+}
+
+
+@pytest.mark.parametrize("tidy", TIDYINGS.values(), ids=TIDYINGS)
+def test_a_failure_is_not_tidied_into_a_pass(tidy):
+    rule, head = (
+        'metric = "accuracy"\nat_least = 0.87',
+        'candidate = "new"\nallow_unverified = true',
+    )
+    frame = answers(0).assign(id=lambda frame: "case " + frame.id.astype(str) + "a")
+    first = evalharness.score({"new": frame})
+    assert gate(first, rule, head).verdict != "pass"
+    tidied = {"new": tidy(frame, (frame.target != frame.prediction) & (frame.index >= 20))}
+    for _ in range(2):
+        second = evalharness.score(tidied)
+        verdict = gate(second, rule, head)
+        assert verdict.verdict == "invalid" and first.id in verdict.reasons[0]
+    vouched = gate(second, rule, head + '\nallow = ["rescored"]')
+    assert vouched.verdict == "pass" and "rescored" in " ".join(vouched.notes)
+    assert evalharness.verify(second).ok
+
+
+def test_the_same_items_and_more_of_them_are_no_tidying():
+    frame = answers(0).assign(sample_weight=np.arange(ITEMS) + 0.5)
+    for again in (frame[:100], shuffled(frame[:100]), frame):
+        assert "rescored" not in [one.kind for one in evalharness.score(again).findings]
 
 
 def test_the_count_follows_subsets_and_supersets():

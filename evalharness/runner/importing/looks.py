@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from evalharness.core import InputError
+from evalharness.core import Finding, InputError
+from evalharness.core.finding import EVERY_METRIC, vouched
 from evalharness.core.run import Run
 from evalharness.core.seal import Opening
 from evalharness.data.keys import cell_hashes
@@ -14,6 +15,7 @@ from evalharness.store import read_run
 from evalharness.store.ledger import Ledger
 from evalharness.store.logs import run_folders
 from evalharness.store.predictions import read_predictions
+from evalharness.store.recognition import Rescoring
 from evalharness.store.sheets import Sheet
 
 
@@ -21,8 +23,23 @@ def record_look(run: Run, predictions: Predictions, ledger: Ledger, name: str | 
     """Call it once the figures stand and before they are shown, so that a mistake is free."""
     if not ledger.has_scored():
         _record_earlier(run.path.parent, ledger)
-    run.openings.append(_record(run, predictions, ledger, name))
+    opening, rescoring = _record(run, predictions, ledger, name)
+    run.openings.append(opening)
     run.ledger = ledger.reference()
+    if rescoring:
+        run.findings += vouched([_rescored(rescoring)], run.settings.allow)
+
+
+def _rescored(earlier: Rescoring) -> Finding:
+    return Finding(
+        kind="rescored",
+        severity="warning",
+        message=f"Run {earlier.run} scored the same predictions, and here they are with "
+        f"{earlier.edit}. An edit that is made once the results are known can pass any model.",
+        fix="undo the edit",
+        undermines=[EVERY_METRIC],
+        vouch="rescored",
+    )
 
 
 def _record_earlier(logs: Path, ledger: Ledger) -> None:
@@ -34,7 +51,9 @@ def _record_earlier(logs: Path, ledger: Ledger) -> None:
                 _record(run, read_predictions(run), ledger, None)
 
 
-def _record(run: Run, predictions: Predictions, ledger: Ledger, name: str | None) -> Opening:
+def _record(
+    run: Run, predictions: Predictions, ledger: Ledger, name: str | None
+) -> tuple[Opening, Rescoring | None]:
     sheet = Sheet.of_predictions(predictions, run.source.overrides.get("files", []), name)
     models = [one.name for one in run.models]
     targets = np.zeros(len(sheet.ids), np.uint64)
