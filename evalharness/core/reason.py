@@ -102,6 +102,7 @@ SENTENCES = {
     "task_not_run": "It was not run.",
     "changed_release": "The policy has changed since release {release} tested this candidate: "
     "{changes}. Put that back; tasks and rules may be added, but not taken away.",
+    "overruled": "Release {release} asked more of the same candidate, and it failed.",
     "simulated_again": "The task {task} has already been simulated for this candidate ({runs}), "
     "and another run would be another look. Put back the release's name and the task's files, or "
     "set max_test_looks = {looks}.",

@@ -13,6 +13,7 @@ from evalharness.decide.gating import keep_verdict, verdict_on
 from evalharness.decide.named_code import load_scorers
 from evalharness.decide.verdict import Word
 from evalharness.decide.verification.integrity import inspect_run
+from evalharness.releases.listing import overruled
 from evalharness.releases.record import Release, TaskRecord
 from evalharness.releases.verdict import ReleaseVerdict, TaskVerdict, gravest
 from evalharness.store import read_run
@@ -24,7 +25,7 @@ def gate_release(
 ) -> ReleaseVerdict:
     """Every task is judged last of all, so that each knows of the others' looks."""
     tasks = [judge_task(release, one, options_for(one), keep=True) for one in release.tasks]
-    verdict = conclude(release, tasks)
+    verdict = conclude(release, tasks, overruled(release))
     keep_verdict(verdict, release.path)
     return verdict
 
@@ -67,8 +68,9 @@ def ledger_named(folder: Path, options: CheckOptions) -> Path | str | None:
     return None
 
 
-def conclude(release: Release, tasks: list[TaskVerdict]) -> ReleaseVerdict:
-    objections = [*release.objections, *several_models(release.tasks, release.candidate)]
+def conclude(release: Release, tasks: list[TaskVerdict], later: list[Reason]) -> ReleaseVerdict:
+    """`later` are objections that it takes the rest of the log folder to see."""
+    objections = [*release.objections, *later, *several_models(release.tasks, release.candidate)]
     if not release.is_unaltered:
         objections.append(Reason.of("unverifiable", words="The record does not match its digest."))
     return ReleaseVerdict(

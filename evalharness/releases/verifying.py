@@ -15,6 +15,7 @@ from evalharness.decide.verification.results import Check, Verification
 from evalharness.decide.verification.verdicts import MISWORDED, check_against, is_as_worded
 from evalharness.releases.file import ReleaseFile
 from evalharness.releases.judging import conclude, ledger_named, without_results
+from evalharness.releases.listing import OVERRULED, overruled
 from evalharness.releases.record import Release, TaskRecord, read_release
 from evalharness.releases.verdict import ReleaseVerdict, TaskVerdict
 from evalharness.store.folder import RECORD, RELEASE
@@ -121,7 +122,10 @@ def _check_verdict(release: Release, found: dict[str, Inspection], options: Chec
         return Check.skipped("verdict", "This release has not been gated.")
     if [task.name for task in stored.tasks] != [task.name for task in release.tasks]:
         return Check.failure("verdict", "its tasks are not the release's")
-    fresh = conclude(release, stored.tasks)
+    if stored.verdict != "invalid" and (later := overruled(release)):
+        return Check.failure("verdict", f"it no longer holds. {later[0].sentence()} Gate again")
+    later = [why for why in stored.objections if why.code == OVERRULED]
+    fresh = conclude(release, stored.tasks, later)
     faults = ["it does not follow from the record and its tasks"] * (
         stored.substance != fresh.substance
     )

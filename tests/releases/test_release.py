@@ -120,6 +120,17 @@ def test_a_task_may_be_added(project):
     )
 
 
+def test_an_added_task_that_fails_undoes_the_earlier_pass(project, cli, tmp_path):
+    first = release(project.write(project.task("a", PASSES))).release
+    assert release(project.write(project.task("a"), project.task("b", FAILS))).verdict == "fail"
+    assert cli("show", first, "--json").json["verdict"] == "stale"
+    assert not evalharness.verify(first).ok
+    verdict = evalharness.gate(first)
+    assert (verdict.verdict, [one.code for one in verdict.objections]) == ("invalid", ["overruled"])
+    evalharness.pack(first, out=tmp_path / "release.zip")
+    assert evalharness.verify(tmp_path / "release.zip").ok
+
+
 def test_a_release_that_failed_is_a_baseline_only_by_its_id(project):
     failed = release(project.write(project.task("a", FAILS)))
     top = 'name = "churn 3"\ncandidate = "old"\nallow_unverified = true\nprevious = "{}"'
