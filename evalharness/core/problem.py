@@ -50,7 +50,9 @@ class NamedScore(Record):
             return other if self.missing else self
         fields = ("higher_is_better", "bounds")
         doubted = {name: None for name in fields if getattr(self, name) != getattr(other, name)}
-        both = {"is_grade": self.is_grade and other.is_grade, "judge": self.judge or other.judge}
+        judges = {name for one in (self, other) if one.judge for name in one.judge.split(", ")}
+        judge = ", ".join(sorted(judges)) or None
+        both = {"is_grade": self.is_grade and other.is_grade, "judge": judge}
         return self.model_copy(update=doubted | both)
 
 

@@ -30,7 +30,15 @@ def judge_named(predictions: Predictions, options: ScoreOptions) -> str | None:
         if re.fullmatch(r"(judge|grader)(model|name)?", folded(name)):
             cells = predictions.frame[SLICE + name].dropna()
             if cells.dtype.kind != "f" and 0 < cells.nunique() <= 5:
-                return listed(sorted(cells.unique()))
+                judges = listed(sorted(cells.unique()))
+                of_an_item = cells.groupby(predictions.frame["item"]).nunique()
+                if of_an_item.max() > 1 and not options.human:
+                    raise InputError(
+                        f"An item's answers had different judges ({judges}), so they cannot be "
+                        f"compared. Choose one with --where {name}=NAME, score the models apart, "
+                        "or correct the judges with --human."
+                    )
+                return judges
     return None
 
 

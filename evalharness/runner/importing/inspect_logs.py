@@ -3,6 +3,7 @@
 import json
 import re
 from collections import defaultdict
+from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -67,11 +68,13 @@ def import_logs(paths: list[Path], options: ScoreOptions) -> list[Imported]:
         if field and SLICE + field in log.items and field not in options.allow:
             groups[log] = field
             notes.append(cluster_note(field))
+    unused = ["score"] * labelled
+    unused += [f"score:{name}" for name, score in problem.scores.items() if score.missing]
     return [
         Imported(
             name,
             _pooled([_items(log, logs, groups[log]) for log in theirs]).drop(
-                columns=["score"] * labelled
+                columns=unused, errors="ignore"
             ),
             problem.kind,
             theirs[0].identity,
@@ -102,10 +105,29 @@ def _problem(logs: list["Logged"], labelled: bool) -> Problem:
     problem = Problem(kind="score")
     for log in logs:
         problem.take_scores(log.problem)
+    for name, score in problem.scores.items():
+        if not score.missing and (why := _graded_apart(name, logs)):
+            score.missing, score.epochs = why, None
+    if why := problem.headline and problem.scores[problem.headline].missing:
+        raise InputError(
+            f"These logs cannot be compared on {problem.headline}: {why}. Grade them alike, "
+            "score them apart, or put another figure first with --score."
+        )
     if labelled:  # its accuracy, and much else, follows from the labels
         scores = {name: one for name, one in problem.scores.items() if name != "accuracy"}
         return Problem(kind="classification", scores=scores)
     return problem
+
+
+def _graded_apart(name: str, logs: list["Logged"]) -> str | None:
+    """Why a difference in this score might not be the models' doing. Tasks may differ in judge."""
+    graded = [(log, log.problem.scores[name]) for log in logs if name in log.problem.scores]
+    for (log, one), (other_log, other) in combinations(graded, 2):
+        if one.opponent != other.opponent:
+            return f"they had different opponents, {one.opponent} and {other.opponent}"
+        if one.judge and other.judge and one.judge != other.judge and _overlap(log, other_log):
+            return f"they had different judges, {one.judge} and {other.judge}"
+    return None
 
 
 def _pooled(frames: list[pd.DataFrame]) -> pd.DataFrame:
