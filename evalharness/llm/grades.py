@@ -103,7 +103,10 @@ def error_in(sample: EvalSample) -> str | None:
 
 def usage_of(log: EvalLog, prices: dict[str, tuple[float, float]]) -> Usage:
     """Of the model and its judges. `prices` are dollars for a million tokens in, and out."""
-    total = Usage(cost=0.0)
+    is_answered = any(not sample.error for sample in log.samples or [])
+    # Some providers report no tokens.
+    is_uncounted = is_answered and log.eval.model not in log.stats.model_usage
+    total = Usage(cost=None if is_uncounted else 0.0)
     for name, used in log.stats.model_usage.items():
         cost = cost_of(used, prices.get(name))
         total += Usage(input_tokens=_read(used), output_tokens=used.output_tokens, cost=cost)

@@ -88,8 +88,8 @@ class Release(Record):
             if read_document(folder).get("digest") == task.digest:
                 return None
         return (
-            f"Run {task.run} is not as the release recorded it. If it was only tested, analysed "
-            "or reviewed further, give `release` the same file again."
+            f"Run {task.run} is not as the release recorded it. If you have since tested, "
+            "analysed or reviewed it, give `release` the same file again."
         )
 
     def save(self) -> None:

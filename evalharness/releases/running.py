@@ -105,15 +105,15 @@ def _locked(checked: CheckedFile, logs: Path, ledger: Ledger) -> Release:
         one for one in map(Release.model_validate_json, ledger.releases()) if one.id != record.id
     ]
     record.objections = list(departures(record, earlier))
+    for job in checked.jobs:
+        if job.is_open and not record.objections:
+            job.open()
     record.notes = [
         Reason.of("release_lock", time=f"{record.locked:%Y-%m-%d %H:%M}"),
         *_opened_first(checked.jobs, record.locked),
         *checked.notes(),
         *mentions(record, earlier),
     ]
-    for job in checked.jobs:
-        if job.is_open and not record.objections:
-            job.open()
     record.save()
     if not record.is_finished:
         (record.path / VERDICT_FILE).unlink(missing_ok=True)

@@ -138,6 +138,15 @@ def test_labels_decide_a_release_whatever_it_is_then_called(project, tmp_path, c
     assert evalharness.release(renamed).verdict == "invalid"
 
 
+def test_waiting_for_labels_is_no_earlier_try_and_an_unknown_cost_is_not_0(project, tmp_path):
+    waiting = evalharness.release(project.write(ESSAYS, top=TOP + "human_labels = 40\n"))
+    label(waiting.tasks[0].run, tmp_path / "sheet.csv")
+    verdict = evalharness.release(project.file)
+    assert (waiting.verdict, verdict.verdict) == ("invalid", "fail")
+    assert evalharness.load_run(verdict.tasks[0].run).models[0].usage["test"].cost is None
+    assert "tried_before" not in [one.code for one in verdict.grounds]
+
+
 def test_an_outage_in_validation_opens_no_test_and_is_resumed(project):
     file = project.write(QUIZ.replace("all_items = true", "test_share = 0.6"), top=TOP)
     (project.folder / "outage").touch()
