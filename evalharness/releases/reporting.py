@@ -24,13 +24,14 @@ from evalharness.reports.dossier import Dossier
 from evalharness.reports.formats import FORMATS, cyclonedx, html, markdown, model_card
 from evalharness.reports.privacy import WITHHELD, rewritten
 from evalharness.reports.reporting import blank_stamp
-from evalharness.reports.sections import annex, method, summary
+from evalharness.reports.sections import annex, method, phrases, summary
 from evalharness.reports.stamp import Stamp
 from evalharness.store import read_run
 from evalharness.store.outputs import write_output
 
 _MOST_REASONS = 5
 _TOLD_FIRST = ("scripted", "opened_first", "other_candidates", "tried_before", "other_demands")
+_ADMISSIONS = ("unverified_admitted", "allowed", "quoted")
 
 
 @dataclass
@@ -138,7 +139,7 @@ def _scorecard(brief: ReleaseDossier) -> Iterator[blocks.Block]:
     more = [f"The chapters give {len(reasons) - _MOST_REASONS} more."]
     lists = [
         ("What blocks it", reasons[:_MOST_REASONS] + more * (len(reasons) > _MOST_REASONS)),
-        ("What weakens it", list(_caveats(verdict))),
+        ("What weakens it", list(_caveats(brief))),
     ]
     yield blocks.Banner(verdict.verdict, verdict.headline, lines, [x for x in lists if x[1]])
     yield summary.statements(brief.stamp.about)
@@ -158,14 +159,19 @@ def _untested(brief: ReleaseDossier) -> Iterator[str]:
     yield "Anything that these tasks do not measure, and effects in real use."
 
 
-def _caveats(verdict: ReleaseVerdict) -> Iterator[str]:
-    yield from (one.sentence() for one in verdict.grounds if one.code in _TOLD_FIRST)
-    admitted: dict[str, list[str]] = {}
-    for task in verdict.tasks:
-        for one in task.grounds:
-            if one.code in ("unverified_admitted", "allowed", "quoted"):
-                admitted.setdefault(one.sentence(), []).append(task.name)
-    yield from (f"{listed(names, 3)}: {told}" for told, names in admitted.items())
+def _caveats(brief: ReleaseDossier) -> Iterator[str]:
+    for one in brief.verdict.grounds:
+        follows_no_pass = one.code == "after_release" and one.facts["verdict"] != "pass"
+        if one.code in _TOLD_FIRST or follows_no_pass:
+            yield one.sentence()
+    tasks: dict[str, list[str]] = {}
+    for task in brief.verdict.tasks:
+        said = [one.sentence() for one in task.grounds if one.code in _ADMISSIONS]
+        if dossier := brief.dossiers.get(task.name):
+            said += [*filter(None, [phrases.unscored(dossier)]), *summary.warnings(dossier, said)]
+        for told in dict.fromkeys(said):
+            tasks.setdefault(told, []).append(task.name)
+    yield from (f"{listed(names, 3)}: {told}" for told, names in tasks.items())
 
 
 def _chapter(dossier: Dossier) -> Iterator[blocks.Block]:

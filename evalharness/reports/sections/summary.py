@@ -129,7 +129,7 @@ def _caveats(dossier: Dossier) -> Iterator[str]:
         yield "Figures from the run's own scorers are as stored, and were not worked out again."
     allowed = [one for one in grounds if one.code == "allowed"]
     yield from (_brief(dossier.concealed(one.sentence())) for one in allowed)
-    yield from _warnings(dossier, [str(one.facts.get("words")) for one in allowed])
+    yield from warnings(dossier, [str(one.facts.get("words")) for one in allowed])
 
 
 def _other_positive(dossier: Dossier) -> str | None:
@@ -189,7 +189,7 @@ def _certainty(dossier: Dossier) -> Iterator[str]:
     yield from (one for one in basis if one and one not in said)
 
 
-def _warnings(dossier: Dossier, said: list[str]) -> Iterator[str]:
+def warnings(dossier: Dossier, said: list[str]) -> Iterator[str]:
     """Those that still bear on the figures. A forecast gives way to the verdict itself."""
     run, verdict = dossier.run, dossier.verdict
     said = [*said, *dossier.account.cautions, *(verdict.reasons if verdict else [])]
