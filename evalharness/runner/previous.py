@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from evalharness.core import InputError
+from evalharness.core import InputError, Problem
 from evalharness.core.commands import Execution
 from evalharness.core.finding import option
 from evalharness.core.policy import VERDICT_FILE
@@ -12,6 +12,7 @@ from evalharness.core.provenance import Source
 from evalharness.core.settings import PREVIOUS
 from evalharness.core.task import Task
 from evalharness.data import Dataset
+from evalharness.data.labels import same_meaning
 from evalharness.data.readers.names import folded
 from evalharness.runner.fitted.files import model_digest
 from evalharness.runner.named_code import is_own
@@ -56,14 +57,8 @@ class Previous:
         if "fitted" not in origin.in_memory:
             origin.overrides["fitted"] = origin.overrides.get("fitted", {}) | fitted
         changes = {"fitted": task.fitted | fitted, "baseline": task.baseline or PREVIOUS}
-        if not is_sealed:
-            classes = self.run.settings.fitted_classes.get(self.model.name)
-            for key, kept in (
-                ("fitted_thresholds", self.model.threshold),
-                ("fitted_classes", classes),
-            ):
-                if kept is not None:
-                    changes[key] = {PREVIOUS: kept} | getattr(task, key)
+        if classes := self.run.settings.fitted_classes.get(self.model.name):
+            changes["fitted_classes"] = {PREVIOUS: classes} | task.fitted_classes
         # A run that extends another has trained nothing itself.
         trainer = self.run.staging.batches[0].run if self.run.staging else self.run.id
         return task.with_options(**changes, previous=trainer if is_sealed else None), execution
@@ -76,6 +71,17 @@ class Previous:
                 f"Run {self.run.id} predicted {then} ({self.run.problem.kind}), and this run "
                 f"predicts {now} ({dataset.problem.kind}). Give the same --target and --kind."
             )
+
+    def with_threshold(self, task: Task, problem: Problem) -> Task:
+        """A model fitted elsewhere decides as it did, whichever class is positive now."""
+        threshold, then = self.model.threshold, str(self.run.problem.positive)
+        if self.model.kind != "fitted" or threshold is None:
+            return task
+        then = same_meaning([then], problem.classes).get(then, then)
+        if then in problem.classes and then != problem.positive:
+            # Just past it, so that a row exactly at the threshold keeps its class.
+            threshold = min(round(1 - threshold + 1e-9, 12), 1)
+        return task.with_options(fitted_thresholds={PREVIOUS: threshold} | task.fitted_thresholds)
 
     def _was_recorded_in(self, ledger: Ledger) -> bool:
         return bool(self.run.ledger and self.run.ledger.id == ledger.reference().id)

@@ -100,6 +100,7 @@ def _set_up(
         find_columns(task.by, list(dataset.frame))
         if previous:
             previous.require_same_question(dataset)
+            task = previous.with_threshold(task, dataset.problem)
         scorers = scorers_of(task, dataset.problem)
         find_columns([name for one in scorers for name in one.columns], list(dataset.frame))
         if lock:

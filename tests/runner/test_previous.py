@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
 
 import evalharness
 from evalharness import InputError
@@ -72,6 +73,16 @@ def test_a_model_fitted_elsewhere_keeps_the_threshold_that_it_was_tested_at(mont
     first = month(300, learners=None, fitted={"old": tmp_path / "old.pkl"}, threshold=0.1)
     tested = answers(month(600, previous=first), "previous", "test")
     assert list(tested["prediction"] == "1") == list(tested["p_1"] >= 0.1)
+
+
+def test_that_threshold_gives_the_same_decisions_if_the_other_class_is_positive(month, tmp_path):
+    model = KNeighborsClassifier(10).fit(TABLE[list("abc")][600:], TABLE["y"][600:])
+    (tmp_path / "old.pkl").write_bytes(pickle.dumps(model))
+    first = month(300, learners=None, fitted={"old": tmp_path / "old.pkl"}, threshold=0.9)
+    second = evalharness.test(month(600, previous=first, positive="0", test=False).id)
+    tested = answers(second, "previous", "test")
+    assert (tested["p_1"] == 0.9).any()
+    assert list(tested["prediction"] == "1") == list(tested["p_1"] >= 0.9)
 
 
 def test_its_rows_are_known_in_a_shuffled_table(month):
