@@ -10,6 +10,7 @@ from evalharness.core.observer import Observer
 from evalharness.core.reason import Reason
 from evalharness.releases.file import ReleaseFile
 from evalharness.releases.history import inherited, previous_release
+from evalharness.releases.inputs import rival_helpers
 from evalharness.releases.jobs import Job, Workplace
 from evalharness.releases.judging import several_models
 from evalharness.releases.record import Release, stored_releases
@@ -95,6 +96,7 @@ def check(path: Path, text: str, workplace: Workplace) -> CheckedFile:
     found = CheckedFile(path, text, file, previous, attempts, jobs)
     told = [f"Task {listed(names, 4)}: {mistake}" for mistake, names in mistakes.items()]
     told += _shared_tests(jobs)
+    told += rival_helpers([job.task for job in jobs])
     told += (one.sentence() for one in several_models([job.task for job in jobs], found.candidate))
     if told:
         rest = [f"There are {len(told) - _MOST_MISTAKES} more."] * (len(told) > _MOST_MISTAKES)

@@ -140,6 +140,43 @@ def test_a_release_that_failed_is_a_baseline_only_by_its_id(project):
     assert (verdict.verdict, verdict.baseline) == ("pass", "new")
 
 
+SCORER = """from evalharness import scorer
+import own_helper
+
+@scorer(higher_is_better=True, bounds=(0, 1), name="own")
+def own(target, prediction):
+    return (target == prediction) * own_helper.CREDIT
+"""
+
+
+def scorer_in(folder, credit):
+    folder.mkdir(exist_ok=True)
+    (folder / "own.py").write_text(SCORER)
+    (folder / "own_helper.py").write_text(f"CREDIT = {credit}")
+    return folder / "own.py"
+
+
+def task_with_a_scorer(project, name):
+    options = f', scorers = ["{name}/own.py"]'
+    return project.task(name, PASSES, "at_least = 0.7", options=options).replace("accuracy", "own")
+
+
+def test_two_tasks_do_not_get_each_others_helper(project):
+    files = [scorer_in(project.folder / name, credit) for name, credit in (("a", 1), ("b", 0.5))]
+    with pytest.raises(InputError, match=r"a/own_helper.py.*b/own_helper.py"):
+        release(project.write(*(task_with_a_scorer(project, name) for name in "ab")))
+    for file, expected in zip(files * 2, [0.9, 0.45] * 2, strict=True):
+        run = evalharness.score(project.folder / "a.csv", models=["new"], scorers=[file])
+        assert run.models[0].metrics["test"]["own"].value == pytest.approx(expected)
+
+
+def test_a_task_is_not_taken_as_done_once_its_helper_has_changed(project):
+    scorer_in(project.folder / "a", 1)
+    assert release(project.write(task_with_a_scorer(project, "a"))).verdict == "pass"
+    scorer_in(project.folder / "a", 0.5)
+    assert release(project.file).verdict == "fail"
+
+
 def test_changed_answers_are_scored_again_and_cost_a_look(project):
     first = release(project.write(project.task("a", PASSES), project.task("b", FAILS)))
     project.answers("b", PASSES)
