@@ -107,12 +107,12 @@ def _problem(logs: list["Logged"], labelled: bool) -> Problem:
         problem.take_scores(log.problem)
     for name, score in problem.scores.items():
         if not score.missing and (why := _graded_apart(name, logs)):
+            if name == problem.headline:
+                raise InputError(
+                    f"These logs cannot be compared on {name}: {why}. Grade them alike, score "
+                    "them apart, or put another figure first with --score."
+                )
             score.missing, score.epochs = why, None
-    if why := problem.headline and problem.scores[problem.headline].missing:
-        raise InputError(
-            f"These logs cannot be compared on {problem.headline}: {why}. Grade them alike, "
-            "score them apart, or put another figure first with --score."
-        )
     if labelled:  # its accuracy, and much else, follows from the labels
         scores = {name: one for name, one in problem.scores.items() if name != "accuracy"}
         return Problem(kind="classification", scores=scores)
