@@ -107,7 +107,7 @@ def test_a_stopped_task_with_a_gap_rule_reaches_a_reviewer(project, tmp_path, lo
     better, gap = verdict.tasks[0].rules
     asked = better.estimate.n
     assert (verdict.verdict, gap.estimate.value, asked < 300) == ("pass", 0, True)
-    assert f"saved {300 - asked}" in " ".join(told.split())
+    assert f"saved {300 - asked - 10}" in " ".join(told.split())  # ten were asked ahead
     key = evalharness.generate_key(tmp_path / "key")
     evalharness.sign("latest", key=tmp_path / "key")
     pack = evalharness.pack("latest", tmp_path / "r.zip")
