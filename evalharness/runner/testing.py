@@ -9,6 +9,7 @@ import pandas as pd
 from evalharness.core import InputError, listed
 from evalharness.core.api import takes
 from evalharness.core.commands import ModelInputs, TestOptions
+from evalharness.core.digests import digest_of
 from evalharness.core.pending import Files
 from evalharness.core.policy import VERDICT_FILE
 from evalharness.core.run import ModelResult, Run
@@ -152,7 +153,12 @@ def _keep_answers(
     rows = predictions.frame["item"].to_numpy()[next(iter(predictions.blocks.values()))]
     places = pd.Index(experiment.dataset.items).get_indexer(rows)
     first = np.where(places < 0, rows, identity.keys[places, 0])
-    ledger.keep(experiment.run.openings[-1], Sheet.of_predictions(predictions), first)
+    run, source = experiment.run, experiment.run.source
+    is_worded = run.problem.type.is_marked and source.task and not source.withheld
+    task = [digest_of([source.task, source.arguments])] if is_worded else []
+    opening = run.openings[-1]
+    looks = ledger.keep(opening, Sheet.of_predictions(predictions, task), first)
+    run.openings[-1] = opening.model_copy(update={"looks": max(looks, opening.looks)})
 
 
 def require_unchanged(run: Run, recorded: list[ModelResult], rebuilt: list[ModelResult]) -> None:

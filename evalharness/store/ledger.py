@@ -28,6 +28,7 @@ from evalharness.store.recognition import (
     known_keys,
     recognise,
     recognise_answers,
+    relate_reworded,
     to_blob,
 )
 from evalharness.store.sheets import Sheet
@@ -180,10 +181,13 @@ class Ledger:
             update = "UPDATE uses SET counted = ? WHERE entry = ?"
             database.execute(update, (_NO_ROWS, opening.entry))
 
-    def keep(self, opening: Opening, sheet: Sheet, first: Keys) -> None:
-        """Remember an opening's answers, so that scoring them again is no look."""
+    def keep(self, opening: Opening, sheet: Sheet, first: Keys) -> int:
+        """Remember an opening's answers, so that scoring them again is no look. Gives its count
+        of looks, since they may show that the items are not new."""
         with self._transaction() as database:
+            relate_reworded(database, opening.entry, sheet)
             keep_sheet(database, opening.entry, sheet, first)
+            return _opening(database, opening.entry).looks
 
     def score(
         self, run: str, sheet: Sheet, targets: Keys, models: list[str], predictions: str

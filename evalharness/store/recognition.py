@@ -127,6 +127,17 @@ def keep_sheet(database: sqlite3.Connection, entry: int, sheet: Sheet, first: Ke
     database.execute("INSERT INTO sheets VALUES (?, ?, ?)", row)
 
 
+def relate_reworded(database: sqlite3.Connection, entry: int, sheet: Sheet) -> None:
+    """A prompt that is part of each question changes every key when it is edited."""
+    query = "SELECT table_id, sheet FROM sheets JOIN uses USING (entry)"
+    known = database.execute(query) if len(sheet.paths) else ()
+    if earlier := [table for table, blob in known if sheet.rewords(Sheet.from_bytes(blob))]:
+        (table,) = database.execute(
+            "SELECT table_id FROM uses WHERE entry = ?", (entry,)
+        ).fetchone()
+        _join(database, [table], earlier)
+
+
 def known_keys(database: sqlite3.Connection, table: int, own: Keys | None = None) -> Keys:
     """A table's rows, or those with these keys: by their own keys, and by their first keys."""
     first = own = _known(database, table) if own is None else own

@@ -113,6 +113,15 @@ class Sheet:
                     found[model, pairs.ours[both]] = True
         return found
 
+    def rewords(self, known: "Sheet") -> bool:
+        """Whether it is the same task's, with its answers under its ids, but no text in common."""
+        pairs = _common(self.ids, known.ids)
+        if not (self._goes_by(known) and len(self.targets) and len(known.targets)):
+            return False
+        misses = int((self.targets[pairs.ours] != known.targets[pairs.theirs]).sum())
+        is_alike = is_telling(misses, min(self.variety, known.variety) * len(pairs.ours))
+        return is_alike and not len(_common(self.contents, known.contents).ours)
+
     def edit_of(self, known: "Sheet", pairs: Pairs) -> str | None:
         """What was done to its items to make these, other than adding more."""
         if 2 * len(pairs.ours) <= len(self.ids):
