@@ -25,9 +25,9 @@ def rival_helpers(steps: list[Step]) -> Iterator[str]:
     for step in steps:
         for name, files in _helpers(step):
             places[name][files[0].resolve()] = str(files[0])
-    for name, files in places.items():
-        if len(files) > 1:
-            yield f"{listed(files.values(), 4)} would each be imported as {name}. Name them apart."
+    for name, ways in places.items():
+        if len(ways) > 1:
+            yield f"{listed(ways.values(), 4)} would each be imported as {name}. Name them apart."
 
 
 def _helpers(step: Step) -> list[tuple[str, list[Path]]]:

@@ -34,8 +34,8 @@ def staleness(release: Release, verdict: ReleaseVerdict, runs: RunList | None = 
         return "The release's record has changed since. Gate it again."
     if verdict.verdict == "invalid":
         return None
-    for why in overruled(release):
-        return why.sentence()
+    if later := overruled(release):
+        return later[0].sentence()
     done = [task for task in release.tasks if task.state == "done"]
     for fault in filter(None, map(release.mismatch, done)):
         return fault
@@ -71,4 +71,4 @@ def _has_failed(release: Release) -> bool:
 
 def _results(task: TaskRecord) -> tuple[str | None, ...]:
     """Files of results are scored afresh when a rule is added, so their digests stand for it."""
-    return (task.policy.candidate, *(task.evidence[1:] or [task.run]))
+    return (task.policy.candidate, *task.evidence[1:]) if task.evidence[1:] else (task.run,)
