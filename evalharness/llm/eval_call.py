@@ -105,10 +105,8 @@ class Answered:
     failed: Failed
 
 
-def ask(
-    voice: Voice, sitting: Sitting, on_reply: Callable[[str], None] = lambda _: None
-) -> Answered:
-    (answered,) = ask_together([Turn(voice, sitting)], on_reply, at_once=1)
+def ask(voice: Voice, sitting: Sitting) -> Answered:
+    (answered,) = ask_together([Turn(voice, sitting)], lambda _: None, at_once=1)
     return answered
 
 

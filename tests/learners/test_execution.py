@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_info
 
 from evalharness.core import InputError
 from evalharness.learners import Learner, Search, open_executor, refit, tune, with_grid
-from evalharness.learners.execution import process
+from evalharness.learners.execution import Executor, process
 from evalharness.learners.execution.local import start_ahead
 from tests.learners.faulty import Faulty, fits, wait_until
 from tests.learners.tables import messy, named, plain, same_output, tuned
@@ -185,3 +185,11 @@ def test_workers_end_with_their_parent_and_finished_fits_survive(how, tmp_path):
     wait_until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE, 10)
     assert time.monotonic() - started < 30  # the fit would have taken 600 s
     assert subprocess.check_output([*command, "none"], **options) == "1\n"
+
+
+def test_a_call_whose_notes_cannot_be_heard_is_stopped():
+    worker = process.Worker(for_fits=False)
+    call = Executor.pack((lambda tell, item: tell(item) or time.sleep(60), "begun"))
+    with pytest.raises(KeyError):
+        worker.talk(call, {}.pop)
+    assert not worker.alive

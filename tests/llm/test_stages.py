@@ -77,6 +77,16 @@ def test_the_next_stage_is_begun_while_a_slow_reply_is_awaited_and_is_marked_ope
 
 
 @pytest.mark.slow
+def test_items_asked_ahead_in_a_slice_that_closes_are_opened_once_and_never_scored():
+    seen, policy = [], f'stop_early = true\n{RULE}by = "parity"\n'
+    run = staged(doubling(202), *pair(seen, lambda n: n % 2 or n % 10 == 0), policy)
+    assert any(stage.unjudged for stage in run.staging.stages[:-1]) and not failures(run)
+    assert len(seen) == 2 * run.staging.opened and evalharness.gate(run).test_looks == 1
+    opened = ledger_of(run).preview(load_dataset(run._task))[2].opened
+    assert (opened.max(), opened.sum()) == (1, run.staging.opened)
+
+
+@pytest.mark.slow
 def test_a_real_pair_makes_only_the_requests_that_it_reports(shared, tmp_path):
     table, _ = stopping.read(shared / "results/mmlu_pro/answers.csv.gz")
     names = "Meta-Llama-3-70B", "Meta-Llama-3-8B"

@@ -116,6 +116,9 @@ class Worker:
             return reply
         except _BROKEN:
             return Lost(f"it crashed its worker ({_cause(self.stop())})")
+        except BaseException:
+            self.stop()  # or it would go on, unheard
+            raise
 
     def _ask(self, verb: str, payload: bytes) -> Any:
         assert self.process.stdin and self.process.stdout

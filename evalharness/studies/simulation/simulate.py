@@ -75,7 +75,7 @@ def simulate(task: Task, origin: Source, execution: Execution) -> Run:
             if voice is None or voice.speaker is not arm.speaker:
                 voice = _voice(arm.speaker, journals, identity)
             samples = [one for one in source.dataset if (one.metadata or {})["arm"] == arm.strategy]
-            answered = ask(voice, Sitting(source, samples, roles=voices), lambda done: None)
+            answered = ask(voice, Sitting(source, samples, roles=voices))
             held = [conversation_in(sample, arm.name) for sample in answered.log.samples or []]
             if supervisor.get():
                 _require_no_outage(held)
