@@ -1,7 +1,10 @@
 """From a task to its split and findings: all of a run that comes before any fit."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from evalharness.audits import audit_split
 from evalharness.core import Finding, InputError, Problem, Result
@@ -60,19 +63,27 @@ def examine(task: Task, dataset: Dataset, ledger: Ledger) -> tuple[Split, list[F
         dataset = dataset.keyed_as(keying)
     dataset = dataset.dealt_by(first_keys)
     withheld, left_out = withheld_rows(task, dataset)
-    rule = task.split
     if task.previous:
         trained = ledger.trained_by(task.previous, dataset)
         withheld, told = with_previous_rows(dataset, trained, withheld)
         left_out.append(told)
-        # Or the new rows would be trained on, and the test would be a second look at old ones.
-        if dataset.parts is None and (~history.used).sum() >= TOO_FEW_TO_SPLIT:
-            rule = rule.model_copy(update={"fresh_test": True})
-    split = make_split(dataset, rule, history.used, withheld)
+    split = _split(task, dataset, history, withheld)
     findings, split = audit_split(split, task), split.limited()
     findings += left_out + _test_reuse(history.take(split.sealed))
     names = dict.fromkeys([*dataset.frame, *(one.vouch for one in findings if one.vouch)])
     return split, gravest_first(vouched(findings, find_columns(task.allow, list(names))))
+
+
+def _split(task: Task, dataset: Dataset, history: History, withheld: np.ndarray | None) -> Split:
+    if task.previous and dataset.parts is None:
+        # Or the new rows would be trained on, and the test would be a second look at old ones.
+        fresh = task.split.model_copy(update={"fresh_test": True})
+        if task.split.fresh_test or (~history.used).sum() >= TOO_FEW_TO_SPLIT:
+            return make_split(dataset, fresh, history.used, withheld)
+        # Once that test is opened, a repeat takes the same rows, so that it can be a replay.
+        if (~history.trained).sum() >= TOO_FEW_TO_SPLIT:
+            return replace(make_split(dataset, fresh, history.trained, withheld), rule=task.split)
+    return make_split(dataset, task.split, history.used, withheld)
 
 
 def _test_reuse(history: History) -> list[Finding]:

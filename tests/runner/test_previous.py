@@ -122,3 +122,12 @@ def test_what_the_ledger_cannot_vouch_for_is_refused_or_unverified(month, tmp_pa
     )
     foreign = month(600, fitted={"x": first.path / first.model("logistic").file}, policy=policy)
     assert month(900, previous=foreign).model("previous").isolation == "unverified"
+
+
+def test_a_month_that_is_run_again_is_a_replay(month):
+    second = month(600, previous=month(300))
+    third, again = (month(900, previous=second) for _ in range(2))
+    assert again.split.test_digest == third.split.test_digest
+    assert (again.openings[-1].replay, again.test_looks) == (True, 1)
+    other = month(900, previous=second, learners=["tree"])
+    assert other.test_looks == 2 and "unused" not in other.split.rule
