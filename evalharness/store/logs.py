@@ -13,6 +13,7 @@ from evalharness.core.api import checked
 from evalharness.core.run import Run
 from evalharness.store.folder import (
     RECORD,
+    RELEASE,
     DamagedRun,
     id_of,
     is_unaltered,
@@ -129,6 +130,10 @@ def find_run(run: RunRef, log_dir: Path | str | None = None) -> Path:
     for folder in (log_folder(log_dir) / name, Path(name), Path(name.removesuffix(RECORD))):
         if name and (folder / RECORD).is_file():
             return folder
+        if name and (folder / RELEASE).is_file():
+            raise InputError(
+                f"{name} is a release. Name the run of one of its tasks, which `show` lists."
+            )
     if Path(name).is_file():
         raise InputError(
             f"{name} is a file, and a run is a folder with a {RECORD} in it. To check a report "

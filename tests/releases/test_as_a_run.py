@@ -118,3 +118,9 @@ def test_a_stale_pass_is_not_drawn_clearing_its_rules(project, log_dir):
     assert visitor.page(address).select("img[src*='chart=bounds']")
     (log_dir / passed.tasks[0].run / "predictions.parquet").unlink()
     assert not visitor.page(address).select("img[src*='chart=bounds']")
+
+
+def test_a_command_for_runs_says_that_it_was_given_a_release(project):
+    verdict = evalharness.release(project.write(project.task("a", 190)))
+    with pytest.raises(InputError, match="Name the run of one of its tasks"):
+        evalharness.predict(verdict.release, project.folder / "a.csv")
