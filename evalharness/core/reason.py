@@ -58,7 +58,7 @@ SENTENCES = {
     "ledger_absent": "Ledger {ledger}, which counts the looks at this test set, is not at hand. "
     "Name it with --ledger.",
     "looks_spent": "The test set has been looked at {looks} times, and the policy allows "
-    "{allowed}. Test on new data with --fresh-test.",
+    "{allowed}. Test on new items; in `run`, --fresh-test finds them.",
     "too_few_labels": "The policy asks for human labels of {metric} on {wanted:,} items, and "
     "{has}. Draw them with `evalharness review {run} --items {wanted} --out FILE.csv`.",
     "not_reviewed": "The judge of {metric} was checked against people, but not on {models}. "
