@@ -91,6 +91,14 @@ class ReleaseVerdict(Decision):
             notes.append(
                 f"Tested in stages, which stop once the verdict is settled: {listed(staged)}."
             )
+        vouched = dict.fromkeys(
+            f"{one.facts.get('kind')} in {task.name}"
+            for task in self.tasks
+            for one in task.grounds
+            if one.code == "allowed"
+        )
+        if vouched:
+            notes.append(f"Vouched for: {', '.join(vouched)}.")
         header = ["Task", "Rule", "Outcome", "Figure", "Worst case", "Must lie"]
         return table(header, rows, "scorecard", notes=notes)
 

@@ -177,6 +177,18 @@ def test_a_task_is_not_taken_as_done_once_its_helper_has_changed(project):
     assert release(project.file).verdict == "fail"
 
 
+def test_the_scorecard_lists_what_was_vouched_for(project, cli, tmp_path):
+    assert release(project.write(project.task("a", FAILS))).verdict == "fail"
+    file = project.folder / "a.csv"
+    file.write_text("".join(file.read_text().splitlines(keepends=True)[: FAILS + 1]))
+    assert release(project.file).verdict == "invalid"
+    project.write(project.task("a", more='allow = ["rescored"]'))
+    result = cli("release", project.file, "--markdown", tmp_path / "v.md")
+    assert result.exit_code == 0
+    for text in result.output, (tmp_path / "v.md").read_text():
+        assert "Vouched for: rescored in a." in text
+
+
 def test_changed_answers_are_scored_again_and_cost_a_look(project):
     first = release(project.write(project.task("a", PASSES), project.task("b", FAILS)))
     project.answers("b", PASSES)
