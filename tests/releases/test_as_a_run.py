@@ -124,3 +124,9 @@ def test_a_command_for_runs_says_that_it_was_given_a_release(project):
     verdict = evalharness.release(project.write(project.task("a", 190)))
     with pytest.raises(InputError, match="Name the run of one of its tasks"):
         evalharness.predict(verdict.release, project.folder / "a.csv")
+
+
+def test_predict_does_not_guess_which_of_a_releases_runs_is_meant(project):
+    evalharness.release(project.write(project.task("a", 190), project.task("b", 180)))
+    with pytest.raises(InputError, match=r"Name one of its runs: .* for a, .* for b"):
+        evalharness.predict("latest", project.folder / "a.csv")
