@@ -145,6 +145,11 @@ class Rule(_Strict):
                     f"For {amount:g}%, write {amount / 100:g}."
                 )
             found.append(bound)
+        if scale.higher_is_better is False and [*self.bounds] == ["at_least"]:
+            raise InputError(
+                f"Lower is better for {self.metric}, so at_least would pass the worst models. "
+                "Write at_most, or give both to keep it within a range."
+            )
         return found
 
     def _check_ratio(self, amount: float, scale: Scale) -> None:

@@ -136,6 +136,15 @@ def test_mistakes_in_a_policy_are_errors(rule, message):
         gate(score(graded(old=[1, 0, 1], new=[1, 1, 1])), rule)
 
 
+def test_a_floor_alone_on_an_error_is_refused():
+    target = np.linspace(10.5, 20.5, 200)
+    said = {"old": target + 1, "new": target + 5 + (-1) ** np.arange(200)}
+    run = score(pd.DataFrame({"target": target, **said}), models=list(said))
+    with pytest.raises(InputError, match="Write at_most"):
+        gate(run, 'metric = "rmse"\nat_least = 2')
+    assert gate(run, 'metric = "rmse"\nat_least = 2\nat_most = 3').verdict == "fail"
+
+
 @pytest.mark.parametrize(
     "rule", ['"mape"\nat_most = 10', '"mape"\nnot_worse_by = 2', '"r2"\nnot_worse_by = 1']
 )
