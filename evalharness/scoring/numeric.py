@@ -66,13 +66,14 @@ class _OfSquares(Smooth):
     def _pair(self, candidate: Outcomes, baseline: Outcomes) -> list[Jackknife]:
         """A wild target that both models miss multiplies the gap between their predictions, and
         every row shows how wide that gap runs. The worst error's square moves by 2 * gap / worst.
+        Squares have long tails, so the largest difference is also sought in more samples.
         """
         pair = super()._pair(candidate, baseline)
         gap = WIDE * math.sqrt(np.mean((candidate.prediction - baseline.prediction) ** 2))
 
         def with_gap(one: Jackknife, model: Outcomes) -> Jackknife:
             harm, worst = one.fall if self.higher_is_better else one.rise, model.derived(_errors)[1]
-            return replace(one, ruin=max(one.ruin, harm * min(2 * gap / worst, 1)))
+            return replace(one, ruin=max(one.ruin, harm * min(2 * gap / worst, 1)), samples=8)
 
         return [*map(with_gap, pair, (candidate, baseline))]
 

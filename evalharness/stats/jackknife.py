@@ -5,7 +5,7 @@ lack a whole kind of item: one in twenty holds none of a kind of which it should
 few pseudo-items stand for those. Where the items seen already stray that far, they add nothing.
 
 Each metric says how bad a pseudo-item is, in `fall`, `rise`, `flip` and `ruin`. In an unbounded
-difference it is the largest to expect in 1 to 9 such samples, more as the models' errors are less
+difference it is the largest to expect in one or more such samples, more as the models' errors are less
 alike, or a random item that is ruined.
 """
 
@@ -48,6 +48,8 @@ class Jackknife:
     """A possible upward bias that the jackknife cannot see."""
     guessed: bool = False
     """Nothing shows the scale of `fall` and `rise`."""
+    samples: float = 2.5
+    """For models that share no error, how many more samples' largest difference to allow for."""
 
     @classmethod
     def of_mean(
@@ -91,7 +93,7 @@ class Jackknife:
             # The less the two models share their errors, the further one may stray alone.
             both = float(self.influence @ self.influence + other.influence @ other.influence)
             apart = min(float(sizes @ sizes) / (both or 1), 1)
-            reach = max(0.75 * float(sizes.max()), extrapolated(sizes, samples=1 + 8 * apart))
+            reach = max(0.75 * float(sizes.max()), extrapolated(sizes, 1 + self.samples * apart))
         reach = max(reach, self.ruin, other.ruin)
         guessed = self.guessed and other.guessed
         return Jackknife(self.value - other.value, influence, reach, reach, guessed=guessed)
