@@ -5,8 +5,8 @@ lack a whole kind of item: one in twenty holds none of a kind of which it should
 few pseudo-items stand for those. Where the items seen already stray that far, they add nothing.
 
 Each metric says how bad a pseudo-item is, in `fall`, `rise`, `flip` and `ruin`. In an unbounded
-difference it is the largest to expect in one or more such samples, more as the models' errors are less
-alike, or a random item that is ruined.
+difference it is the largest to expect in one or more such samples, more as the models' errors are
+less alike, or a random item that is ruined.
 """
 
 import math
