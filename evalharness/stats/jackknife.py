@@ -108,17 +108,17 @@ class _Side:
     skew: float
     pull: float
     """What one pseudo-item does."""
-    is_paired: bool = False
+    is_eased: bool = False
 
     def distance(self, quantile: float) -> float:
         """How far out the end lies.
 
-        For a difference it is the plain end, or the cautious one at nearly twice the tail (4.6%
+        When eased, it is the plain end, or the cautious one at nearly twice the tail (4.6%
         for a 95% interval) if that is further, as in `wilson`. A strong skew shows errors that
         are truly lopsided, and there the cautious end keeps the whole quantile.
         """
         unseen = PSEUDO_WEIGHT * quantile**2 * self.pull
-        if not self.is_paired:
+        if not self.is_eased:
             return self.slack + self._cautious(quantile, unseen)
         ease = 1 - min(2 * max(self.skew, 0), 1) ** 2
         eased = math.sqrt(max(quantile**2 - ease, 0))
@@ -209,7 +209,9 @@ def paired_jackknifed(
     change = candidate - baseline
     grouping = Grouping.of(groups, len(change.influence))
     below, above = _sides(change, grouping, candidate.overshoot, baseline.overshoot, change.bias)
-    sides = replace(below, is_paired=True), replace(above, is_paired=True)
+    # Not with groups, of which a sample may lack the few that hold most of the difference.
+    is_eased = grouping.codes is None
+    sides = replace(below, is_eased=is_eased), replace(above, is_eased=is_eased)
     span = bounds[1] - bounds[0]
     low, high = _ends(change.value, sides, critical_value(alpha, grouping.freedom), (-span, span))
     towards_zero = sides[0] if change.value > 0 else sides[1]
