@@ -44,7 +44,9 @@ def test_prompts_are_chosen_on_validation_and_examples_come_from_training():
     assert [one.score for one in result.candidates] == [0, 1]
     assert result.params == {"prompt": prompts[1]}
     assert result.metrics["test"]["accuracy"].value == 1
-    assert len(seen) == 4 + 4 + 4 and all(text.endswith("{now}") for _, text in seen[4:])
+    is_careful = [text.endswith("{now}") for _, text in seen]
+    # The two prompts are tried at once, and only the winner goes on to the test.
+    assert sorted(is_careful[:8]) == [False] * 4 + [True] * 4 and is_careful[8:] == [True] * 4
     (examples,) = {system for system, _ in seen}
     shown = {number_in(part) for part in examples.split("\n\n")[1:]}
     assert len(shown) == 3 and not shown & asked(seen)

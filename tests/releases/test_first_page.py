@@ -22,8 +22,10 @@ def test_a_tasks_warnings_are_on_it(project, tmp_path):
 def test_a_baseline_that_never_passed_is_on_it(project, tmp_path):
     project.table()
     failed = project.write(project.learning(rule="at_most = 0.1"), top='name = "1"\n')
-    assert evalharness.release(failed).verdict == "fail"
+    first = evalharness.release(failed)
+    assert first.verdict == "fail"
     project.table(800)
     task = project.learning(rule="not_worse_by = 0.2").replace('baseline = ""\n', "")
-    verdict = evalharness.release(project.write(task, top='name = "2"\nprevious = "1"\n'))
+    top = f'name = "2"\nprevious = "{first.release}"\n'
+    verdict = evalharness.release(project.write(task, top=top))
     assert "whose verdict was fail" in first_page(verdict, tmp_path)

@@ -110,6 +110,7 @@ def test_the_list_and_a_run_are_shown_while_older_runs_are_being_read(log_dir, m
         return read_run(folder)
 
     monkeypatch.setattr(library, "read_run", slowly)
+    monkeypatch.setattr(library, "_FIRST_RUNS", 1)
     visitor = Visitor(log_dir)
     reached.wait(60)
     page = text(visitor.page("/"))
