@@ -15,6 +15,7 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import FrameType
 from typing import Any
 
 from evalharness.core.observer import Observer
@@ -83,11 +84,9 @@ def _listen(ours: Any, job: Job, process: BaseProcess, save: Callable[[], None])
 
 
 def _stop(processes: list[BaseProcess]) -> None:
-    """Ctrl-C has usually reached them too, and they are saving what they have."""
     for process in processes:
-        process.join(0.2)
         if process.is_alive() and process.pid:
-            os.kill(process.pid, signal.SIGINT)
+            os.kill(process.pid, signal.SIGUSR1)
     for process in processes:
         process.join(10)
         process.kill()
@@ -109,6 +108,7 @@ def _serve(job: Job, work: Work, parent: Connection, slots: Path) -> None:
 
     # The progress display belongs to the parent, and may have been in use at the fork.
     sys.stdout = sys.stderr = open(2, "w", closefd=False)  # noqa: SIM115
+    _take_ctrl_c_from_parent()
     threading.Thread(target=_end_with_parent, daemon=True).start()
     shared_in.set(slots)
     job.workplace = replace(job.workplace, observer=_Relay(parent))
@@ -116,6 +116,17 @@ def _serve(job: Job, work: Work, parent: Connection, slots: Path) -> None:
         work(job, lambda: parent.send(("entry", job.task, job.run and job.run.path)))
         return
     sys.exit(128 + signal.SIGINT)
+
+
+def _take_ctrl_c_from_parent() -> None:
+    """And not from the terminal as well: a second would cut short the saving of what it has."""
+
+    def interrupt(_: int, frame: FrameType | None) -> None:
+        handler = signal.getsignal(signal.SIGINT)  # asyncio's, while it runs
+        (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
+
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    signal.signal(signal.SIGUSR1, interrupt)
 
 
 def _end_with_parent() -> None:
