@@ -87,9 +87,9 @@ def test_no_answer_rests_on_a_later_reading_or_on_a_held_out_target(tmp_path, mo
 @pytest.mark.slow
 def test_it_beats_the_row_by_row_learners_on_tracking():
     run = evalharness.run("tracking", jobs=1)
-    first, second, *_ = (one.metrics["validation"]["rmse"] for one in run.ranked())
     assert run.selected == "particle-filter"
-    assert first.high < second.low
+    differences = evalharness.compare(run, baseline=run.ranked()[1].name).differences
+    assert next(one for one in differences if one.model == run.selected).high < 0
 
 
 def test_it_needs_a_time_column():
