@@ -1,7 +1,7 @@
 """A group of options as Typer's parameters."""
 
 from collections.abc import Iterator
-from inspect import Parameter
+from inspect import Parameter, get_annotations
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -41,7 +41,7 @@ def parameters_of(group: type[Options]) -> Iterator[tuple[str, Parameter]]:
 
 def _place(group: type[Options], name: str) -> int:
     """How far among its bases the group that declares a field is."""
-    declared = [vars(one).get("__annotations__", {}) for one in group.__mro__]
+    declared = map(get_annotations, group.__mro__)
     return next(place for place, names in enumerate(declared) if name in names)
 
 

@@ -22,6 +22,7 @@ _STANDARD = Path(sysconfig.get_path("stdlib")).resolve()
 _INCIDENTAL = {
     *("__dict__", "__weakref__", "__module__", "__doc__", "__firstlineno__", "__slotnames__"),
     *("__annotations__", "__dataclass_fields__", "__dataclass_params__", "_abc_impl"),
+    *("__annotate_func__", "__annotations_cache__"),
 }
 
 
