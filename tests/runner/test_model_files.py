@@ -113,6 +113,7 @@ def test_a_file_that_is_no_model_is_told_the_formats(content, tmp_path):
 def as_onnx(model, rows, path, **options):
     from skl2onnx import to_onnx
 
+    pytest.importorskip("onnxruntime", reason="onnxruntime has no build for this Python")
     path.write_bytes(to_onnx(model, rows[:1], options=options or None).SerializeToString())
     return path
 
