@@ -14,6 +14,7 @@ from packaging.version import Version
 
 ROOT = Path(__file__).resolve().parents[1]
 UV = Path(sys.executable).with_name("uv")
+INSTALL = (UV, "pip", "install", "--quiet", "--python", "alone")
 POLICY = """
 candidate = "forest"
 baseline = "dummy"
@@ -73,30 +74,46 @@ def front_page(command):
             server.terminate()
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("resolution", ["lowest-direct", "highest"])
-def test_the_main_job_runs_on_the_declared_versions(resolution, tmp_path, monkeypatch):
-    def call(*command):
-        return subprocess.check_output(command, text=True, timeout=900)
+def call(*command):
+    return subprocess.check_output(command, text=True, timeout=900)
 
+
+def the_wheel_on_the_lowest_versions():
+    call(UV, "build", "--quiet", "--wheel", "--out-dir", Path.cwd(), ROOT)
+    call(UV, "venv", "--quiet", "--python", sys.executable, "alone")
+    declared = ("-r", ROOT / "pyproject.toml", "--extra", "cluster", "--extra", "sign")
+    call(*INSTALL, "--resolution", "lowest-direct", *declared)
+    call(*INSTALL, "--no-deps", *Path.cwd().glob("*.whl"))
+    listed = json.loads(call(UV, "pip", "list", "--python", "alone", "--format", "json"))
+    installed = {one["name"]: Version(one["version"]) for one in listed}
+    assert {name: installed[name] for name in declared_lowest()} == declared_lowest()
+
+
+def the_git_url_on_the_newest_versions():
+    # A repository of its own, since the checkout may be shallow or have changes.
+    repository = Path("evalharness.git").resolve()
+    git = ("git", "--git-dir", repository, "--work-tree", ROOT)
+    call("git", "init", "--quiet", "--bare", repository)
+    call(*git, "add", "--all")
+    call(*git, "-c", "user.name=test", "-c", "user.email=", "commit", "--quiet", "-m", "Test")
+    # Libraries drop old Pythons, so their newest releases need a recent one.
+    recent = os.environ.get("RECENT_PYTHON") or sys.executable
+    call(UV, "venv", "--quiet", "--python", recent, "alone")
+    call(*INSTALL, f"evalharness[cluster,sign] @ git+{repository.as_uri()}")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "install", [the_wheel_on_the_lowest_versions, the_git_url_on_the_newest_versions]
+)
+def test_the_main_job_runs_from(install, tmp_path, monkeypatch):
     def harness(words):
         return call("alone/bin/evalharness", *words.split())
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PYTHONPATH", raising=False)
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
-    call(UV, "build", "--quiet", "--wheel", "--out-dir", tmp_path, ROOT)
-    # Libraries drop old Pythons, so their newest releases need a recent one.
-    recent = os.environ.get("RECENT_PYTHON") if resolution == "highest" else None
-    call(UV, "venv", "--quiet", "--python", recent or sys.executable, "alone")
-    install = (UV, "pip", "install", "--quiet", "--python", "alone")
-    declared = ("-r", ROOT / "pyproject.toml", "--extra", "cluster", "--extra", "sign")
-    call(*install, "--resolution", resolution, *declared)
-    call(*install, "--no-deps", *tmp_path.glob("*.whl"))
-    if resolution == "lowest-direct":
-        listed = json.loads(call(UV, "pip", "list", "--python", "alone", "--format", "json"))
-        installed = {one["name"]: Version(one["version"]) for one in listed}
-        assert {name: installed[name] for name in declared_lowest()} == declared_lowest()
+    install()
 
     Path("policy.toml").write_text(POLICY)
     assert "--policy" in harness("run --help")
