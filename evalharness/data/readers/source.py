@@ -7,6 +7,7 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
@@ -61,14 +62,16 @@ class Source:
 
 def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
     """Text, and the name of the encoding that gave it."""
-    from bs4.dammit import UnicodeDammit
-
     if encoding:
         try:
             return data.decode(encoding), encoding
         except (LookupError, UnicodeError) as error:
             raise InputError(f"--encoding {encoding} does not fit: {error}.") from None
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    with suppress(UnicodeError):
+        return data.decode("utf-8-sig"), "utf-8"
+    from bs4.dammit import UnicodeDammit  # slow to load, and few files need it
+
+    decoded = UnicodeDammit(data, user_encodings=["windows-1252"])
     return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
 
 
