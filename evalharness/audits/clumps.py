@@ -42,7 +42,8 @@ def _fall(rows: OpenRows, points: np.ndarray) -> Fall | None:
     if not largest:
         return None
     known, tested = points[: len(rows)], points[len(rows) :]
-    search = NearestNeighbors(n_neighbors=largest + 1).fit(known)
+    # For so few rows and so many neighbours, a tree is several times slower.
+    search = NearestNeighbors(n_neighbors=largest + 1, algorithm="brute").fit(known)
     far, near = search.kneighbors(known[:_SAMPLE])
     # A row's own unit is held out with it already.
     far[rows.units[near] == rows.units[: len(near), None]] = np.nan

@@ -10,7 +10,7 @@ from evalharness.data.keys import among, mix, salt
 Fold = tuple[np.ndarray, np.ndarray]
 
 FOLDS = 5
-_QUANTILES = 10
+_QUANTILES, _HEAD = 10, 10_000
 
 
 def rare_classes(dataset: Dataset) -> np.ndarray:
@@ -18,8 +18,12 @@ def rare_classes(dataset: Dataset) -> np.ndarray:
     if not dataset.problem.type.predicts_classes:
         return np.array([], int)
     rows, fewest = (slice(None), 3) if dataset.parts is None else (dataset.parts != "test", 2)
-    units = pd.Series(dataset.units[rows]).groupby(dataset.y[rows]).nunique()
-    return units.index[units < fewest].to_numpy()
+    units, y = dataset.units[rows], dataset.y[rows]
+    # The first rows show most classes to be common, and only the rest need counting in full.
+    early = pd.Series(units[:_HEAD]).groupby(y[:_HEAD]).nunique()
+    unsettled = ~np.isin(y, early.index[early >= fewest])
+    counts = pd.Series(units[unsettled]).groupby(y[unsettled]).nunique()
+    return counts.index[counts < fewest].to_numpy()
 
 
 def rank_units(dataset: Dataset, rows: np.ndarray, seed: int) -> pd.Series:
@@ -76,11 +80,15 @@ def _strata(dataset: Dataset, rows: np.ndarray, seed: int) -> pd.DataFrame:
     """One row per unit, ordered by stratum and then by hash."""
     units, y = dataset.units[rows], dataset.y[rows]
     free = ~among(units, units[np.isin(y, rare_classes(dataset))])
-    names, unit, sizes = np.unique(units[free], return_inverse=True, return_counts=True)
-    stratum = dataset.problem.type.strata(unit, y[free], sizes)
-    found = pd.DataFrame({"size": sizes, "stratum": stratum}, index=names)
-    found["hash"] = mix(names ^ salt(str(seed)))
-    return found.take(np.lexsort([found["hash"], stratum]))
+    units, y = units[free], y[free]
+    # No two units have one hash, so this finds the units and puts them in order at once.
+    salted = mix(units ^ salt(str(seed)))
+    hashes, unit, sizes = np.unique(salted, return_inverse=True, return_counts=True)
+    names = np.empty_like(hashes)
+    names[unit] = units
+    stratum = dataset.problem.type.strata(unit, y, sizes)
+    found = pd.DataFrame({"size": sizes, "stratum": stratum, "hash": hashes}, names, copy=False)
+    return found.take(stratum.argsort(kind="stable"))
 
 
 def majority_classes(unit: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> np.ndarray:

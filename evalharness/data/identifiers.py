@@ -28,7 +28,7 @@ def is_identifier(name: str, column: pd.Series) -> bool:
     values = column.dropna()
     if values.empty or column.dtype.kind == "M":
         return False
-    if column.dtype.kind == "f" and (values.to_numpy() % 1).any():
+    if column.dtype.kind == "f" and (values - np.floor(values)).to_numpy().any():
         return False
     named = bool(_ID_WORD.search(name) or _ROW_NUMBER.fullmatch(name))
     if column.dtype.kind == "f" and not named:

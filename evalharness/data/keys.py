@@ -21,9 +21,12 @@ _PLAIN_NUMBER = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?"
 def mix(values: Keys) -> Keys:
     """SplitMix64: every input bit affects every output bit."""
     values = values + np.uint64(0x9E3779B97F4A7C15)
-    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return values ^ (values >> np.uint64(31))
+    values ^= values >> np.uint64(30)
+    values *= np.uint64(0xBF58476D1CE4E5B9)
+    values ^= values >> np.uint64(27)
+    values *= np.uint64(0x94D049BB133111EB)
+    values ^= values >> np.uint64(31)
+    return values
 
 
 def salt(text: str) -> np.uint64:
@@ -71,7 +74,7 @@ def row_keys(frame: pd.DataFrame, columns: Mapping[str, str], shuffle: bool = Fa
 
 def numbered(keys: Keys, *order: np.ndarray) -> Keys:
     """Unique keys: equal ones are numbered in the given order, and the first keeps its key."""
-    repeats = np.flatnonzero(pd.Series(keys).duplicated(keep=False))
+    repeats = np.flatnonzero(among(keys, _copies(keys)))
     ranked = repeats[np.lexsort([part[repeats] for part in (*reversed(order), keys)])]
     number = pd.Series(ranked).groupby(keys[ranked]).cumcount().to_numpy(np.uint64)
     unique = keys.copy()
@@ -79,8 +82,21 @@ def numbered(keys: Keys, *order: np.ndarray) -> Keys:
     return unique
 
 
+def first_rows(keys: Keys) -> np.ndarray:
+    """Where each key first occurs, in order of key. `np.unique` takes twice as long."""
+    order = keys.argsort()
+    ordered = keys[order]
+    return np.minimum.reduceat(order, np.flatnonzero(np.diff(ordered, prepend=~ordered[:1])))
+
+
 def count_copies(keys: Keys) -> int:
-    return len(keys) - len(pd.unique(keys))
+    return len(_copies(keys))
+
+
+def _copies(keys: Keys) -> Keys:
+    """Each key that another equals, but for one of each. Sorting is faster than a hash table."""
+    ordered = np.sort(keys)
+    return ordered[1:][ordered[1:] == ordered[:-1]]
 
 
 def among(keys: Keys, others: Keys) -> NDArray[np.bool_]:

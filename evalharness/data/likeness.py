@@ -21,6 +21,8 @@ _TEXT_COLUMNS = 3
 """A text says more than a number does, so it counts as this many columns."""
 _APART, _MISSING = 10.0, -1e6
 _SAMPLE, _WIDEST, _ECHO = 2000, 200, 0.99
+_IN_CACHE = 2**14
+"""Rows that are worked on at a time, so that they stay in the processor's cache."""
 _TEXT_NOISE = [
     (r"[\s\pZ\p{Cf}]+", " "),
     (r"^ ?(?:(?:rt\b:?(?: @\w+:?)?|(?:re|fwd?):) ?)+", ""),
@@ -149,18 +151,28 @@ def _sharing_a_cell(
     """
     rows = len(columns[0])
     keys, wanted = np.zeros(rows, np.uint64), math.log(rows) + margin
-    for values in columns:
-        cells = np.floor(values / width + random.rand()).astype(np.int64).view(np.uint64)
-        keys = mix(keys + cells)
-        counts = np.unique(cells[:_SAMPLE], return_counts=True)[1]
+    # The high bits of a sum of random odd multiples are a sound hash, and a cheap one.
+    factors = mix(np.arange(len(columns), dtype=np.uint64)) | np.uint64(1)
+    for values, factor in zip(columns, factors, strict=True):
+        offset = random.rand()
+        for start in range(0, rows, _IN_CACHE):
+            block = slice(start, start + _IN_CACHE)
+            keys[block] += _cells(values[block], width, offset) * factor
+        counts = np.unique(_cells(values[:_SAMPLE], width, offset), return_counts=True)[1]
         wanted += math.log(counts @ counts / counts.sum() ** 2)
         if wanted <= 0:
             break
     # With each row's position in the low bits, a plain sort does the work of a slower argsort.
     low = np.uint64(2 ** rows.bit_length() - 1)
-    keys = np.sort(keys & ~low | np.arange(rows, dtype=np.uint64))
+    keys &= ~low
+    keys |= np.arange(rows, dtype=np.uint64)
+    keys.sort()
     shared = np.flatnonzero(keys[1:] ^ keys[:-1] <= low)
     return (keys[np.stack([shared, shared + 1])] & low).astype(np.int64)
+
+
+def _cells(values: np.ndarray, width: float, offset: float) -> np.ndarray:
+    return np.floor(values / width + offset).astype(np.int64).view(np.uint64)
 
 
 def _gap(values: np.ndarray, pairs: Pairs) -> np.ndarray:
@@ -189,7 +201,8 @@ def _scaled(column: pd.Series) -> np.ndarray:
     low, middle, high = np.quantile(sample, [0.005, 0.5, 0.995], method="nearest")
     with np.errstate(over="ignore", invalid="ignore"):
         scaled = (values - middle) / (sample.clip(low, high).std() or known.std() or 1)
-    return np.nan_to_num(scaled.clip(-1e12, 1e12), nan=_MISSING)
+    scaled[np.isnan(scaled)] = _MISSING
+    return scaled.clip(-1e12, 1e12, out=scaled)
 
 
 def _bare(texts: pd.Index) -> pd.Series:

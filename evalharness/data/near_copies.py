@@ -15,7 +15,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from evalharness.data.keys import Keys, among, row_keys
+from evalharness.data.keys import Keys, among, first_rows, row_keys
 from evalharness.data.likeness import Cells, Images, Pairs
 
 BY_CHANCE = 0.01
@@ -49,7 +49,7 @@ def find_near_copies(
     most: int = MOST_VERSIONS,
 ) -> NearCopies:
     """Among the first rows of each key, taken in key order so that the file's order is lost."""
-    rows = np.unique(keys, return_index=True)[1]
+    rows = first_rows(keys)
     if len(rows) < 3 or frame.empty:
         return NearCopies()
     space = (Images if is_images else Cells)(frame.take(rows))
@@ -98,14 +98,16 @@ def _measured(space: Cells | Images, candidates: Iterable[Pairs]) -> tuple[Pairs
 
 
 def _accepted(space: Cells | Images, pairs: Pairs, gaps: np.ndarray, most: int) -> Pairs:
-    found, sets = _no_pairs(), np.arange(space.rows)
+    # Most rows are in no pair, so those that are get numbers of their own.
+    rows, pairs = np.unique(pairs, return_inverse=True)
+    found, sets = _no_pairs(), np.arange(len(rows))
     for spare, radius in product(range(space.spare + 1), space.radii):
         is_close = gaps[spare] <= radius
         if not is_close.any():
             continue
         is_around = (gaps[spare + 1] <= radius) | (gaps[spare] <= space.clearance * radius)
         tight, loose = (
-            joined(sets[pairs[:, one]], space.rows)[sets] for one in (is_close, is_around)
+            joined(sets[pairs[:, one]], len(rows))[sets] for one in (is_close, is_around)
         )
         close, sizes = pairs[:, is_close], np.bincount(tight)
         formed, first = np.unique(tight[close[0]], return_index=True)
@@ -116,14 +118,14 @@ def _accepted(space: Cells | Images, pairs: Pairs, gaps: np.ndarray, most: int) 
         if 2 * (stands_apart & is_small).sum() <= rivals:
             continue
         trials = math.comb(space.rows, 2) * math.comb(len(space.names), spare)
-        expected = trials * space.chance(close[:, first], radius)
+        expected = trials * space.chance(rows[close[:, first]], radius)
         is_real = _beyond_chance(np.where(is_small, expected, np.inf), sizes[formed])
         if is_real.any():
             found = np.hstack([found, close[:, among(tight[close[0]], formed[is_real])]])
-            sets = joined(found, space.rows)
+            sets = joined(found, len(rows))
             is_new = sets[pairs[0]] != sets[pairs[1]]
             pairs, gaps = pairs[:, is_new], gaps[:, is_new]
-    return found
+    return rows[found]
 
 
 def _beyond_chance(expected: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -174,7 +174,7 @@ def _choose_test(
         ranked = rank_units(dataset, np.flatnonzero(present), rule.split_seed)
         if len(ranked) < 3:
             raise InputError(_too_few(dataset, len(ranked)))
-        fresh = ranked[ranked.index.isin(dataset.units[eligible])]
+        fresh = ranked[~ranked.index.isin(dataset.units[present & ~eligible])]
         spare = max(0, 2 - (len(ranked) - len(fresh)))
         test = among(dataset.units, cut(fresh, rule.test_share * present.sum(), spare)) & eligible
     if rule.test_share and not test.any():

@@ -3,7 +3,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalharness.data.keys import cell_hashes, mix, numbered
+from evalharness.data.keys import cell_hashes, count_copies, first_rows, mix, numbered
 from tests.tables import split_of, table
 
 
@@ -65,3 +65,11 @@ def test_only_tables_whose_copies_arise_by_chance_are_coarse(shared):
     assert len(set(dataset.units)) == len(few)
     for name in ("spambase", "vote"):
         assert not split_of(shared / f"data/arff/{name}.arff").dataset.keying.coarse
+
+
+@given(st.lists(st.sampled_from([0, 1, 2, 2**63, 2**64 - 1]), max_size=60))
+def test_first_rows_and_copies_are_those_that_numpy_finds(values):
+    keys = np.array(values, np.uint64)
+    distinct, firsts = np.unique(keys, return_index=True)
+    assert first_rows(keys).tolist() == firsts.tolist()
+    assert count_copies(keys) == len(keys) - len(distinct)

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalharness import InputError
+from evalharness.data.folds import rare_classes
 from tests.tables import split_of, table
 
 
@@ -118,3 +119,11 @@ def test_mistakes_are_named(options, message):
 def test_without_a_target_the_candidates_are_listed():
     with pytest.raises(InputError, match=r"--target\. Candidates: outcome, colour"):
         split_of(table().rename(columns={"target": "outcome"}))
+
+
+def test_a_class_is_rare_by_all_its_rows_wherever_they_stand():
+    frame = pd.DataFrame({"x": np.arange(12_000) / 7, "y": ["a", "b"] * 6000})
+    frame.loc[[0, 1, 11_999], "y"] = "spread"
+    frame.loc[[11_000, 11_001], "y"] = "late"
+    dataset = split_of(frame, target="y").dataset
+    assert [dataset.problem.classes[code] for code in rare_classes(dataset)] == ["late"]
