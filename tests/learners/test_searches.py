@@ -12,20 +12,21 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
+from evalharness.estimators._base import dense
 from evalharness.learners import Answer, Learner, Shape, Training, resolve_learner, with_grid
 from evalharness.learners.jobs import configured
-from evalharness.learners.searches import kernel, pairwise
+from evalharness.learners.searches import gram, kernel, pairwise
 from evalharness.learners.searches.staged import staged
 
 few = settings(max_examples=8)
 
 
 @st.composite
-def problems(draw, classes=(0, 2, 4), dense=False):
+def problems(draw, classes=(0, 2, 4), dense=False, widest=5):
     """Continuous or full of ties and copies, dense or sparse. No classes means regression."""
     rng = np.random.default_rng(draw(st.integers(0, 2**16)))
     rows, count = draw(st.integers(30, 80)), draw(st.sampled_from(classes))
-    X = rng.normal(size=(rows + 20, draw(st.integers(1, 5))))
+    X = rng.normal(size=(rows + 20, draw(st.integers(1, widest))))
     if draw(st.booleans()):
         X = X.round()
     y = X[:rows, 0] + rng.normal(size=rows)
@@ -126,44 +127,74 @@ def test_one_gram_matrix_serves_every_ridge_penalty(problem):
     agree("linear", {"alpha": [1.0, 0.01, 100.0]}, problem)
 
 
-@given(
-    problems(),
-    st.sampled_from(["linear", "poly", "rbf", "sigmoid"]),
-    st.sampled_from(["scale", "auto", 0.3]),
-)
-def test_one_kernel_matrix_serves_every_c(problem, name, gamma):
-    grid = {"C": [0.1, 1.0], "kernel": [name], "gamma": [gamma], "coef0": [1.0], "degree": [2]}
-    with mock.patch.object(kernel, "_BLOCK", 16):  # so that small tables span several blocks
-        answers = list(pairs("svm", grid, problem))
-    for shared, plain in answers:
+def solves_as_libsvm_does(grid, problem):
+    """To the last bit, since any other path would stop somewhere else within the tolerance."""
+    with mock.patch.multiple(gram, _BLOCK=16, _STRIP=100):  # so that small tables span several
+        found = list(pairs("svm", {"C": [0.1, 1.0], "coef0": [1.0]} | grid, problem))
+    for shared, plain in found:
+        assert np.array_equal(dense(shared.model.dual_coef_), dense(plain.model.dual_coef_))
         part = "prediction" if plain.classes is None else "decisions"
-        np.testing.assert_allclose(getattr(shared, part), getattr(plain, part), atol=1e-6)
+        np.testing.assert_allclose(getattr(shared, part), getattr(plain, part), atol=1e-8)
         if plain.classes is not None:
             assert np.array_equal(shared.prediction, plain.prediction)
+    return {shared.model.kernel for shared, _ in found}
+
+
+@given(
+    problems(widest=40),
+    st.sampled_from(gram.NAMES),
+    st.sampled_from(["scale", "auto", 0.03]),
+    st.integers(0, 5),
+)
+def test_one_kernel_matrix_serves_every_c(problem, name, gamma, degree):
+    grid = {"kernel": [name], "gamma": [gamma], "degree": [degree]}
+    assert solves_as_libsvm_does(grid, problem) == {"precomputed"}
+
+
+def test_an_entry_midway_between_two_singles_rounds_as_libsvm_s_does():
+    X = np.array([[1.0], [1 + 2.0**-24]])
+
+    def a_bit_too_high(first, second, dense_output):
+        return np.nextafter(first @ second, 2)
+
+    with mock.patch.object(gram, "safe_sparse_dot", a_bit_too_high):
+        matrix = gram.Kernel("linear", 1.0, 0.0, 3).matrix(X)
+    assert np.array_equal(matrix, X @ X.T)
 
 
 @settings(max_examples=40)
 @given(problems(classes=[2, 3, 4], dense=True), st.sampled_from([0.0, 1.0]))
-def test_one_product_gives_an_svm_s_votes_even_with_ties(problem, scale):
+def test_products_give_an_svm_s_votes_even_with_ties(problem, scale):
     _, training, held_out = problem
     svm = SVC(kernel="precomputed").fit(scale * training.X @ training.X.T, training.y)
-    rows = scale * held_out @ training.X.T
-    with mock.patch.object(pairwise, "_CELLS", 500):
-        answer = pairwise.answer_of(svm, rows, held_out)
+    rows, used = scale * held_out @ training.X.T, np.sort(svm.support_)
+    with mock.patch.object(pairwise, "_CELLS", 100):
+        answer = pairwise.answer_of(svm, rows.T[used], used, held_out)
     assert np.array_equal(answer.prediction, svm.predict(rows))
     np.testing.assert_allclose(answer.decisions, svm.decision_function(rows), atol=1e-9)
 
 
-@settings(max_examples=40)
-@given(problems(), st.sampled_from(["linear", "poly", "rbf", "sigmoid"]))
-def test_past_the_budget_an_svm_answers_the_same_from_small_kernel_matrices(problem, name):
-    budget = 8 * 7 * problem[0].rows
+@pytest.mark.parametrize("free_bytes", [2**40, 10_000])
+@settings(max_examples=20)
+@given(problems(widest=40), st.sampled_from(gram.NAMES))
+def test_past_the_budget_a_kernel_goes_in_a_file_if_the_disk_has_room(free_bytes, problem, name):
     with (
-        mock.patch.object(kernel, "KERNEL_BYTES", budget),
-        mock.patch.object(kernel, "_kernel", wraps=kernel._kernel) as built,
+        mock.patch.multiple(kernel, KERNEL_BYTES=1000, _HELD_OUT_CELLS=200),
+        mock.patch("shutil.disk_usage", return_value=mock.Mock(free=free_bytes)),
+        mock.patch.object(gram.Kernel, "matrix", side_effect=MemoryError),
     ):
-        agree("svm", {"C": [0.1, 1.0], "kernel": [name], "coef0": [1.0]}, problem)
-    assert [call.args[0].shape[0] for call in built.call_args_list] == [7, 7, 6]
+        used = solves_as_libsvm_does({"kernel": [name]}, problem)
+    assert used == {"precomputed" if free_bytes == 2**40 else name}
+
+
+@pytest.mark.parametrize(
+    ("classes", "grid"),
+    [(0, {"epsilon": [50.0]}), (4, {"break_ties": [True]}), (4, {"class_weight": ["balanced"]})],
+)
+@few
+@given(st.data())
+def test_an_svm_with_unusual_settings_answers_as_it_would_alone(classes, grid, data):
+    solves_as_libsvm_does(grid, data.draw(problems(classes=[classes], dense=True)))
 
 
 @pytest.mark.parametrize("options", [{"algorithm": "auto"}, {"weights": np.exp}])

@@ -31,10 +31,10 @@ def svm(shape: Shape) -> Learner:
     from sklearn.svm import SVC
 
     from evalharness.learners.models import ScaledSVR
-    from evalharness.learners.searches.kernel import KERNEL, fits_in_budget
+    from evalharness.learners.searches.kernel import KERNEL
 
     def cost(shape: Shape, params: Params) -> float:
-        shared = fits_in_budget(shape.rows, shape.rows)
+        shared = shape.rows <= 8192
         a_pair = 1.2e-8 + (2e-11 if shared else 5e-10) * shape.width + 1e-8 * (not shared)
         pairs_of_classes = 2.5e-5 * shape.classes**2
         return 0.005 + pairs_of_classes + shape.rows**2 * a_pair * (2.5 if shape.regression else 1)

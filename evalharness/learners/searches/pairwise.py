@@ -1,4 +1,4 @@
-"""An SVM's labels and decisions from one matrix product.
+"""An SVM's labels and decisions from matrix products.
 
 scikit-learn goes through every pair of classes twice for them, which with many classes takes
 longer than the fit.
@@ -7,63 +7,75 @@ longer than the fit.
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from sklearn.utils import gen_batches
 
+from evalharness.estimators._base import dense
 from evalharness.learners.models import ScaledSVR
 from evalharness.learners.output import Answer
 
-_CELLS = 2**21
-"""Margins held at a time."""
-_CLOSE = 1e-9
+_CELLS = 2**23
+"""Halves of margins held at a time."""
+_ROUNDING = 1e-13
 
 
-def answer_of(svm: Any, kernel: np.ndarray, rows: Any) -> Answer:
-    """`Answer.of` an SVM for these rows, given their kernel with every training row."""
-    rows = kernel if svm.kernel == "precomputed" else rows
+def answer_of(svm: Any, kernel: np.ndarray, used: np.ndarray, rows: Any) -> Answer:
+    """`Answer.of` an SVM for these rows.
+
+    `kernel` has a column for each, and a row for each of the training rows `used`. Those are in
+    order, and include the support vectors.
+    """
+    vectors = np.searchsorted(used, svm.support_)
+
+    def as_input(chosen: np.ndarray | slice) -> Any:
+        if svm.kernel != "precomputed":
+            return rows[chosen]
+        whole = np.zeros((kernel[:, chosen].shape[1], svm.n_features_in_))
+        whole[:, used] = kernel[:, chosen].T
+        return whole
+
     if isinstance(svm, ScaledSVR):
-        return Answer(svm.unscaled(_margins(svm, kernel)), model=svm)
+        return Answer(svm.unscaled(_margins(svm, kernel, vectors)), model=svm)
     classes = getattr(svm, "classes_", None)
     plain = classes is not None and svm.decision_function_shape == "ovr" and not svm.break_ties
     if not plain or hasattr(svm, "predict_proba"):
-        return Answer.of(svm, rows)
-    labels, decisions, close = _vote(svm, kernel)
+        return Answer.of(svm, as_input(slice(None)))
+    if (count := len(svm.classes_)) == 2:
+        decisions = _margins(svm, kernel, vectors)
+        codes, nearest = (decisions > 0).astype(int), np.abs(decisions)
+    else:
+        batches = gen_batches(kernel.shape[1], max(_CELLS // count**2, 1))
+        parts = [_vote(svm, kernel[vectors, batch]) for batch in batches]
+        codes, decisions, nearest = map(np.concatenate, zip(*parts, strict=True))
+    labels = svm.classes_[codes]
+    largest_term = max(kernel.max(), -kernel.min()) * abs(svm.dual_coef_).max()
+    close = nearest <= _ROUNDING * largest_term * svm.n_support_.max()
     if close.any():  # rounding could turn these rows' votes, so scikit-learn decides them
-        labels[close] = svm.predict(rows[close])
-        decisions[close] = svm.decision_function(rows[close])
+        labels[close] = svm.predict(as_input(close))
+        decisions[close] = svm.decision_function(as_input(close))
     return Answer(labels, None, decisions, classes, svm)
 
 
-def _coefficients(svm: Any) -> np.ndarray:
-    return svm.dual_coef_.toarray() if sparse.issparse(svm.dual_coef_) else svm.dual_coef_
-
-
-def _margins(svm: Any, kernel: np.ndarray) -> np.ndarray:
-    weights = np.bincount(svm.support_, _coefficients(svm)[0], kernel.shape[1])
-    return kernel @ weights + svm.intercept_
+def _margins(svm: Any, kernel: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    return np.bincount(vectors, dense(svm.dual_coef_)[0], len(kernel)) @ kernel + svm.intercept_
 
 
 def _vote(svm: Any, kernel: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    count = len(svm.classes_)
-    if count == 2:
-        margins = _margins(svm, kernel)
-        return svm.classes_[(margins > 0).astype(int)], margins, np.abs(margins) < _CLOSE
-    first, second = np.triu_indices(count, 1)
-    pairs, pair_of = np.arange(len(first)), np.zeros((count, count), dtype=int)
-    pair_of[first, second] = pair_of[second, first] = pairs
+    """Winners, decisions and the margins nearest to 0. Support vectors come class by class."""
+    count, rows, ends = len(svm.classes_), kernel.shape[1], np.cumsum(svm.n_support_)
     # A support vector has a coefficient against each class but its own.
-    coefficients = _coefficients(svm)
-    rank, vector = coefficients.nonzero()
-    own = np.repeat(np.arange(count), svm.n_support_)[vector]
-    cells = pair_of[own, rank + (rank >= own)], svm.support_[vector]
-    by_pair = sparse.csr_array((coefficients[rank, vector], cells), (len(pairs), kernel.shape[1]))
-    signs = np.repeat([1.0, -1.0], len(pairs))
-    sides = sparse.csr_array((signs, (np.r_[first, second], np.r_[pairs, pairs])))
-    parts, step = [], max(1, _CELLS // max(by_pair.shape))
-    for start in range(0, len(kernel), step):
-        margins = by_pair @ kernel[start : start + step].T + svm.intercept_[:, None]
-        # Class k is second in k pairs, and wins those that the first does not.
-        votes, lead = (sides @ (margins > 0)).T + np.arange(count), (sides @ margins).T
-        decisions = votes + lead / (3 * (np.abs(lead) + 1))
-        parts.append((votes.argmax(axis=1), decisions, np.abs(margins).min(axis=0) < _CLOSE))
-    codes, decisions, close = map(np.concatenate, zip(*parts, strict=True))
-    return svm.classes_[codes], decisions, close
+    coefficients, halves = dense(svm.dual_coef_), np.empty((count, count - 1, rows))
+    for half, own in zip(halves, map(slice, ends - svm.n_support_, ends), strict=True):
+        np.matmul(coefficients[:, own], kernel[own], out=half)
+    (votes, lead), nearest = np.zeros((2, count, rows)), np.full(rows, np.inf)
+    intercepts = np.split(svm.intercept_[:, None], np.cumsum(np.arange(count - 1, 1, -1)))
+    for first, intercept in enumerate(intercepts):
+        later = slice(first + 1, None)
+        margins = halves[first, first:] + halves[later, first] + intercept
+        wins = margins > 0
+        votes[first] += wins.sum(axis=0)
+        votes[later] += ~wins
+        lead[first] += margins.sum(axis=0)
+        lead[later] -= margins
+        np.minimum(nearest, np.abs(margins).min(axis=0), out=nearest)
+    decisions = votes + lead / (3 * (np.abs(lead) + 1))
+    return votes.argmax(axis=0), decisions.T, nearest
