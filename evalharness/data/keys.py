@@ -41,11 +41,11 @@ def cell_hashes(column: pd.Series) -> Keys:
         hashes = mix(column.to_numpy("datetime64[us]").view(np.uint64))
     else:
         codes, found = pd.factorize(column)
-        levels = pd.Series(found.astype("str"))
+        levels = found.astype("str")
         by_level = pd.util.hash_array(levels.to_numpy(object), categorize=False)
-        numeric = levels.str.fullmatch(_PLAIN_NUMBER).to_numpy(bool)
-        by_level[numeric] = cell_hashes(levels[numeric].astype(np.float64))
-        hashes = np.append(by_level, _MISSING)[codes]
+        if (numeric := levels.str.fullmatch(_PLAIN_NUMBER)).any():
+            by_level[numeric] = cell_hashes(pd.Series(levels[numeric].astype(np.float64)))
+        return np.append(by_level, _MISSING)[codes]
     return np.where(column.isna().to_numpy(), _MISSING, hashes)
 
 

@@ -23,23 +23,32 @@ class Confusion:
 
     def __init__(self, outcomes: Outcomes) -> None:
         self.size = size = len(outcomes.problem.classes) + 1
-        predicted = np.where(outcomes.prediction < 0, size - 1, outcomes.prediction)
-        keys = outcomes.target.astype(np.int64) * size + predicted
+        self.keys = keys = outcomes.target * np.int64(size) + outcomes.prediction
+        if (invalid := outcomes.prediction < 0).any():
+            keys[invalid] += size - 1 - outcomes.prediction[invalid].astype(np.int64)
         self.weights = countable(outcomes.weights)
+        self.is_dense = size**2 <= 10 * len(keys)
         if self.weights is not None:
-            cells, self.cell, self.counts = keys, np.arange(len(keys)), self.weights
-        elif size**2 <= 10 * len(keys):
+            self.cells, self.counts = keys, self.weights
+        elif self.is_dense:
             counts = np.bincount(keys)
-            cells = np.flatnonzero(counts)
-            self.cell, self.counts = (np.cumsum(counts > 0) - 1)[keys], counts[cells]
+            self.cells, self.counts = np.flatnonzero(counts), counts[counts > 0]
         else:
-            cells, self.cell, self.counts = np.unique(keys, return_inverse=True, return_counts=True)
-        self.rows, self.columns = np.divmod(cells, size)
+            self.cells, self.counts = np.unique(keys, return_counts=True)
+        self.rows, self.columns = np.divmod(self.cells, size)
         hits = np.bincount(self.rows, self.counts * (self.rows == self.columns), size)
         self.actual = np.bincount(self.rows, self.counts, size)
         self.margins = np.array([hits, self.actual, np.bincount(self.columns, self.counts, size)])
         """Each class's hits, targets and predictions."""
         self.positive = [] if outcomes.problem.positive is None else [outcomes.positive]
+
+    def by_item(self, values: np.ndarray) -> np.ndarray:
+        """From a value for each cell."""
+        if self.weights is not None:
+            return values
+        if not self.is_dense:
+            return values[self.cells.searchsorted(self.keys)]
+        return np.bincount(self.cells, values)[self.keys]
 
     @cached_property
     def moves(self) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -102,7 +111,7 @@ class TableMetric:
         fall, rise, flip = map(of_a_rare_class, (falls, rises, falls + rises))
         if not flip:
             fall = rise = flip = 1 / pseudo_items(len(outcomes), outcomes.weights)
-        return Jackknife(value, (-changes)[table.cell], fall, rise, flip)
+        return Jackknife(value, table.by_item(-changes[: len(table.counts)]), fall, rise, flip)
 
     def _of_each_class(self, outcomes: Outcomes) -> np.ndarray:
         table = outcomes.derived(Confusion)

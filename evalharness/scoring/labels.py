@@ -92,10 +92,12 @@ class Counted(Smooth):
         return [one.stratified(candidate.support[candidate.target]) for one in pair]
 
     def _doubt(self, outcomes: Outcomes) -> str | None:
-        if self.remark is absent_classes and np.count_nonzero(outcomes.support) == 1:
-            return "approximate, since a mean over one class says nothing of the others"
+        if self.remark is not absent_classes:
+            return super()._doubt(outcomes)
         lone, present = np.count_nonzero(outcomes.support == 1), np.count_nonzero(outcomes.support)
-        if self.remark is absent_classes and 3 * lone > present > MANY_CLASSES:
+        if present == 1:
+            return "approximate, since a mean over one class says nothing of the others"
+        if 3 * lone > present > MANY_CLASSES:
             return "approximate, since over a third of the classes have only one item"
         return super()._doubt(outcomes)
 
@@ -226,7 +228,8 @@ def per_class(outcomes: Outcomes, alpha: float = ALPHA) -> dict[str, dict[str, E
         return {name: _as_positive(outcomes, name, alpha) for name in classes}
 
     def members(codes: np.ndarray) -> list[np.ndarray]:
-        order = np.argsort(codes, kind="stable")
+        short = codes.astype(np.min_scalar_type(-len(classes) - 1))  # which sort in linear time
+        order = short.argsort(kind="stable")
         return np.split(order, np.searchsorted(codes[order], np.arange(len(classes))))[1:]
 
     def share(items: np.ndarray, undefined: str) -> Estimate:

@@ -59,7 +59,8 @@ class Predictions:
     def join(cls, parts: Iterable[Self], problem: Problem) -> Self:
         frames = [part.frame.copy(deep=False) for part in parts]
         # pandas would turn categories that differ between blocks into slow objects.
-        for name in {name for frame in frames for name in frame.select_dtypes("category")}:
+        labelled = {name for frame in frames for name in frame.select_dtypes("category")}
+        for name in labelled if len(frames) > 1 else ():
             columns = [(frame, frame[name].astype("category")) for frame in frames if name in frame]
             levels = list(dict.fromkeys(v for _, c in columns for v in c.cat.categories))
             for frame, column in columns:
@@ -87,13 +88,14 @@ class Predictions:
         return self.frame.groupby(["model", "split"], observed=True, sort=False).indices
 
     def block(self, model: str, split: str) -> pd.DataFrame:
-        return self.frame.take(self.blocks[model, split]).reset_index(drop=True)
+        rows = self.blocks[model, split]
+        is_one_stretch = rows[-1] - rows[0] == len(rows) - 1  # which need not be copied
+        chosen = slice(rows[0], rows[-1] + 1) if is_one_stretch else rows
+        return self.frame.iloc[chosen].reset_index(drop=True)
 
     def outcomes(self, model: str, split: str) -> Outcomes:
         block, problem = self.block(model, split), self.problem
-        groups = pd.factorize(block["group"])[0] if "group" in block else None
-        if groups is not None and groups.max(initial=-1) + 1 == len(groups):
-            groups = None
+        groups = _shared_groups(block["group"]) if "group" in block else None
         prefixes = NAMED * bool(problem.scores) + LABELLED
         named = (name for name in block if name.startswith(prefixes))
         scores = {name: block[name].to_numpy() for name in named if block[name].notna().any()}
@@ -137,6 +139,14 @@ class Predictions:
         return list(self.frame.select_dtypes("category"))
 
 
+def _shared_groups(keys: pd.Series) -> np.ndarray | None:
+    """Codes, or None if each item is alone, as it is where the groups rise with the items."""
+    if (keys.to_numpy()[1:] > keys.to_numpy()[:-1]).all():
+        return None
+    codes, distinct = pd.factorize(keys)
+    return None if len(distinct) == len(codes) else codes
+
+
 def other_columns(items: pd.DataFrame) -> pd.DataFrame:
     """Those that a user's scorer may ask for."""
     others = ("id", "group", OWN_GROUP)
@@ -167,9 +177,9 @@ def label_outcomes(problem: Problem, block: pd.DataFrame) -> Outcomes:
 
 
 def class_codes(labels: pd.Series, problem: Problem) -> np.ndarray:
-    labels = labels.astype("category")
-    found = pd.Index(problem.classes).get_indexer(labels.cat.categories)
-    return np.append(np.where(found < 0, OUTSIDE, found), UNSCORED)[labels.cat.codes]
+    cells, codes = pd.Categorical(labels), {name: n for n, name in enumerate(problem.classes)}
+    found = [codes.get(name, OUTSIDE) for name in cells.categories.tolist()]
+    return np.array([*found, UNSCORED])[cells.codes]
 
 
 def class_matrix(block: pd.DataFrame, prefix: str, problem: Problem) -> np.ndarray | None:

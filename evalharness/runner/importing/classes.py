@@ -208,7 +208,7 @@ def _probabilities(answers: Answers, columns: dict[str, str], classes: list[str]
 def _note_strangers(answers: Answers, classes: list[str], insisted: bool) -> None:
     frame = answers.frame
     strange = frame["prediction"].notna() & ~frame["prediction"].isin(classes)
-    given = frame["prediction"].notna().groupby(frame["model"]).sum()
+    given = np.bincount(frame["model"], frame["prediction"].notna())
     for code, rows in frame[strange].groupby("model"):
         model, shown = answers.models[code], examples(rows["prediction"])
         if len(rows) == given[code] and not insisted:

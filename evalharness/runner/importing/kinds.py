@@ -41,9 +41,10 @@ def _kind(answers: Answers, known: str | None, options: ScoreOptions) -> str:
         return "score"
     if known or "score" in frame:
         return known or "score"
-    targets = numbers_in(frame["target"])
-    if "prediction" not in frame or np.isnan(targets[frame["target"].notna()]).any():
-        return kind_of_labels(frame["target"])
+    for cells in (frame["target"].head(100), frame["target"]):  # words mostly show at once
+        targets = numbers_in(cells)
+        if "prediction" not in frame or np.isnan(targets[cells.notna()]).any():
+            return kind_of_labels(frame["target"])
     return _kind_of_numbers(answers, targets)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from evalharness.core import Finding, InputError, listed
 from evalharness.core.errors import counted
-from evalharness.data.keys import Keys, among, cell_hashes, mix, numbered, row_keys
+from evalharness.data.keys import Keys, among, cell_hashes, count_copies, mix, numbered, row_keys
 from evalharness.data.readers.table import assumed
 from evalharness.data.weights import weightless_note
 from evalharness.runner.importing.cells import as_text, examples
@@ -126,8 +126,8 @@ def _one_type_per_column(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
 
 def id_keys(ids: pd.Series) -> Keys:
     """The keys that `run --id` gives, except that the ids 1.1 and 1.10 stay apart."""
-    if ids.dtype == "str" and (padded := ids.str.fullmatch(r"-?\d+\.\d*[1-9]0+")).any():
-        ids = ids.mask(padded, "#" + ids)
+    if ids.dtype == "str" and ids.str.contains(".", regex=False).any():
+        ids = ids.mask(ids.str.fullmatch(r"-?\d+\.\d*[1-9]0+"), "#" + ids)
     return row_keys(ids.to_frame("id"), {"id": "id"})
 
 
@@ -135,6 +135,8 @@ def _agreed(answers: Answers, name: str) -> pd.Series:
     """The one value that each item has, also where some rows leave it empty."""
     frame = answers.frame
     column = frame[name]
+    if not count_copies(frame["item"].to_numpy()):
+        return column
     first = column.groupby(frame["item"].to_numpy(), sort=False).transform("first")
     if column.dtype.kind == "f":
         # One file may hold the same number at a lower precision.
@@ -161,9 +163,9 @@ def _number_repeats(answers: Answers) -> None:
     """An id that every model answers equally often is a repeated trial; any other is a mistake."""
     frame = answers.frame
     keys = frame["item"].to_numpy()
-    again = pd.Series(keys + mix(frame["model"].to_numpy(np.uint64))).duplicated().to_numpy()
-    if not again.any():
+    if not count_copies(by_model := keys + mix(frame["model"].to_numpy(np.uint64))):
         return
+    again = pd.Series(by_model).duplicated().to_numpy()
     repeated = frame[among(keys, keys[again])]
     counts = repeated.groupby(["item", "model"]).size().groupby("item")
     uneven = (counts.min() != counts.max()) | (counts.size() < len(answers.models))
@@ -187,7 +189,9 @@ def _number_repeats(answers: Answers) -> None:
 
 def _fill_missing(answers: Answers) -> None:
     frame, models = answers.frame, answers.models
-    _, firsts, codes = np.unique(frame["item"].to_numpy(), return_index=True, return_inverse=True)
+    items, codes = np.unique(frame["item"].to_numpy(), return_inverse=True)
+    firsts = np.full(len(items), len(frame))
+    np.minimum.at(firsts, codes, np.arange(len(frame)))  # `return_index` takes a slower sort
     places = np.full((len(models), len(firsts)), -1)
     places[frame["model"].to_numpy(), codes] = np.arange(len(frame))
     absent = places < 0

@@ -16,7 +16,10 @@ def group_repeats(answers: Answers, allow: list[str]) -> None:
     frame, models = answers.frame, len(answers.models)
     if "group" not in frame:
         return
-    first = frame[frame["model"] == 0].copy()
+    telling = frame[["group", *(name for name in frame if name.startswith(SLICE))]]
+    if telling.shape[1] == 1:
+        return
+    first = telling[frame["model"] == 0].copy()
     for name in repeated_units(_slices(first)):
         units = _units(first, name)
         is_kept_apart = vouched([_overlooked(first, name)], allow)[0].resolution
@@ -32,7 +35,7 @@ def group_repeats(answers: Answers, allow: list[str]) -> None:
             Finding(kind="repeats", severity="info", columns=[name], message=message, fix=fix)
         )
     frame["group"] = np.tile(first["group"], models)
-    for _, block in frame.groupby("model"):
+    for _, block in frame[list(telling)].groupby(frame["model"]):
         answers.notes += overlooked_units(block)
 
 
