@@ -1,6 +1,7 @@
 """What there is to label in a run, whatever kind of run it is."""
 
 import json
+from collections.abc import Iterator
 from functools import cached_property
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
@@ -48,8 +49,8 @@ class Replies(Protocol):
     def items(self, model: str) -> Keys:
         """All that could be drawn. This needs no log."""
 
-    def of(self, model: str, item: int) -> list[Reply]:
-        """At least one. The item's label is their mean."""
+    def of(self, model: str, items: Keys) -> Iterator[list[Reply]]:
+        """At least one for each item, whose label is their mean."""
 
     def declare(self, review: Review) -> None:
         """Put the review into the run, whose figures are then worked out again."""
@@ -94,20 +95,21 @@ class ScoredReplies:
     def items(self, model: str) -> Keys:
         return self.blocks[model].index.to_numpy()
 
-    def of(self, model: str, item: int) -> list[Reply]:
-        row = self.blocks[model].loc[item]
-        if "samples" in row and pd.notna(row["samples"]):
-            return self._logged(model, row)
-        return [Reply() if row["status"] in _UNANSWERED else self._tabled(model, row)]
+    def of(self, model: str, items: Keys) -> Iterator[list[Reply]]:
+        rows = self.blocks[model].loc[items]
+        columns = text_columns(rows, model)
+        for item, row in zip(items, rows.to_dict("records"), strict=True):
+            if pd.notna(row.get("samples")):
+                yield self._logged(model, item, row)
+            else:
+                yield [Reply() if row["status"] in _UNANSWERED else self._tabled(columns, row)]
 
     def declare(self, review: Review) -> None:
         declare(self.run, self.score, review)
 
-    def _logged(self, model: str, row: pd.Series) -> list[Reply]:
-        named, said = (
-            self.run.problem.scores[self.score],
-            exchanges(self.run, model, row["samples"]),
-        )
+    def _logged(self, model: str, item: int, row: dict[str, Any]) -> list[Reply]:
+        named = self.run.problem.scores[self.score]
+        said = exchanges(self.run, model, row["samples"])
         if not said:
             raise InputError(
                 f"The Inspect logs with the replies of {model} are not where run {self.run.id} "
@@ -118,7 +120,7 @@ class ScoredReplies:
         if len(grades) != len(said):  # some epochs were never asked, and cannot be told apart
             return [Reply()]
         if self.is_of_pairs:
-            is_second = is_shown_second(np.array([row.name], np.uint64))[0]
+            is_second = is_shown_second(np.array([item], np.uint64))[0]
             return [_pair(*both, is_second) for both in zip(said, grades, strict=True)]
         found = []
         for one, grade in zip(said, np.array(grades, float), strict=True):
@@ -127,8 +129,8 @@ class ScoredReplies:
             found.append(Reply(grade, one.question, one.reply, rubric))
         return found
 
-    def _tabled(self, model: str, row: pd.Series) -> Reply:
-        texts = {role: _text(row[name]) for role, name in text_columns(row.index, model).items()}
+    def _tabled(self, columns: dict[str, str], row: dict[str, Any]) -> Reply:
+        texts = {role: _text(row[name]) for role, name in columns.items()}
         if not {"question", "reply"} <= texts.keys() or self.run.split or self.is_of_pairs:
             raise InputError(
                 f"Run {self.run.id} holds no replies to show people. Run its task again; or score "

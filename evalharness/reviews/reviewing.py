@@ -64,12 +64,13 @@ def _draw(
             f"{record.draws[-1]:,} items were drawn already, and a draw cannot be undone. "
             f"--items counts them all: give {record.draws[-1]} for the same sheet, or more."
         )
+    drawn = {model: keys[drawing_order(keys)[:count]] for model, keys in items.items()}
     rows = pd.DataFrame(
         {"score": replies.score, "model": model, "item": item, **reply._asdict()}
         | {"id": _id(replies.score, model, int(item), place, reply.reply)}
-        for model, keys in items.items()
-        for item in keys[drawing_order(keys)[:count]]
-        for place, reply in enumerate(replies.of(model, item))
+        for model, keys in drawn.items()
+        for item, own in zip(keys, replies.of(model, keys), strict=True)
+        for place, reply in enumerate(own)
     ).astype({"item": np.uint64, "id": "str"})
     if rows["id"].isna().all():
         raise InputError("None of the drawn items has a reply to label. Draw more.")

@@ -1,5 +1,6 @@
 """A simulated study's claims, for people to review. An item is a conversation."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -40,8 +41,10 @@ class Claims:
         is_own = (self.rows["arm"] == model) & (self.rows["claims"] != 0)
         return np.flatnonzero(is_own).astype(np.uint64)
 
-    def of(self, model: str, item: int) -> list[Reply]:
-        talk = self._talks[item]
+    def of(self, model: str, items: Keys) -> Iterator[list[Reply]]:
+        return (self._claims_in(self._talks[item]) for item in items)
+
+    def _claims_in(self, talk: Conversation) -> list[Reply]:
         return [
             Reply(
                 VALUES.get(claim.verdict, np.nan),
