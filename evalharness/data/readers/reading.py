@@ -23,7 +23,7 @@ from evalharness.data.readers import words
 from evalharness.data.readers.column import Kind, examples_of, kind_of, stored_values
 from evalharness.data.readers.columnar import frame_cells
 from evalharness.data.readers.dates import read_dates
-from evalharness.data.readers.numbers import read_numbers, without_infinity
+from evalharness.data.readers.numbers import plain_numbers, read_numbers, without_infinity
 from evalharness.data.readers.table import Convention, shown
 from evalharness.data.readers.typed import frame_of
 from evalharness.data.readers.values import STRING, Column, Distinct, matching
@@ -70,12 +70,20 @@ class ColumnReading:
             return words.categories(self._levelled(column, remark))
         if self.kind == "number" and pa.types.is_boolean(column.type):
             column = column.cast(pa.int8())
+        if self.kind == "number" and (plain := self._plain(column)) is not None:
+            return plain
         if self.kind != "text":
             native = stored_values(column, self.kind)
             if native is None:
                 return self._quantities(_filled(column), remark)
             return self._finite(native) if self.kind == "number" else native
         return pd.array(_filled(column).strings(), dtype="str")
+
+    def _plain(self, column: Column) -> np.ndarray | None:
+        """Texts that are all plain numbers need no tidying."""
+        is_filled = column.type == STRING and len(column) and not column.null_count
+        numbers = plain_numbers(column) if is_filled else None
+        return numbers.readings.get(self.convention.mark) if numbers else None
 
     def _finite(self, values: np.ndarray) -> np.ndarray:
         if self.convention.points_group and (values % 1 > 0).any():
