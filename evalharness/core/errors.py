@@ -32,8 +32,9 @@ def listed(names: Iterable[object], most: int = 8) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    """`1 row`, `1,200 rows`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """`1 row`, `1,200 rows`, `3 classes`."""
+    ending = "es" if noun.endswith("s") else "s"
+    return f"{number:,} {noun}{'' if number == 1 else ending}"
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:

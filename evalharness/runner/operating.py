@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core import InputError, Problem, listed
+from evalharness.core.errors import counted
 from evalharness.core.operating import TUNE
 from evalharness.core.settings import Settings
 from evalharness.data.folds import FOLDS, Fold, dealt
@@ -30,7 +31,9 @@ def check_operating_point(settings: Settings, problem: Problem, metric: Scorer) 
     if not (given := [flag for flag in flags if flags[flag]]):
         return
     if not problem.type.predicts_classes or len(problem.classes) != 2:
-        found = f"{len(problem.classes)} classes" if problem.type.predicts_classes else problem.kind
+        found = problem.kind
+        if problem.type.predicts_classes:
+            found = counted(len(problem.classes), "class")
         raise InputError(f"{given[0]} is for two classes, and this is a problem of {found}.")
     if wanted := settings.constraint:
         bounded = find_scorer(wanted.metric, problem)

@@ -187,7 +187,7 @@ def top_k_error(k: int) -> Scorer:
     def objection(problem: Problem) -> str | None:
         if len(problem.classes) > k:
             return None
-        return f"it needs more than {k} classes, and there are {len(problem.classes)}"
+        return f"it needs more than {k} classes, and this problem has {len(problem.classes)}"
 
     summary = f"Share of items whose target is not in the top {k}; any k works"
     return Rate(f"top{k}_error", summary, CLASSIFICATION, missed, False, objection=objection)

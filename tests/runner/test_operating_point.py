@@ -176,6 +176,13 @@ def test_mistakes_are_refused_before_any_training(options, message):
         run(**options)
 
 
+@pytest.mark.parametrize(("labels", "told"), [("aaa", "1 class"), ("abc", "3 classes")])
+def test_a_threshold_for_another_number_of_classes_names_the_number(labels, told):
+    answers = pd.DataFrame({"target": list(labels), "prediction": list(labels)})
+    with pytest.raises(InputError, match=rf"a problem of {told}\."):
+        evalharness.score(answers, threshold=0.3)
+
+
 class Cocksure(ClassifierMixin, BaseEstimator):
     """Ranks well, and is far too sure of itself."""
 
