@@ -106,24 +106,9 @@ class Answered:
 
 
 def ask(voice: Voice, sitting: Sitting) -> Answered:
-    (answered,) = ask_together([Turn(voice, sitting)], lambda _: None, at_once=1)
+    with Call([turn := Turn(voice, sitting)], lambda _: None) as call:
+        (answered,) = call.ask([turn], at_once=1)
     return answered
-
-
-def ask_together(
-    turns: list[Turn], on_reply: Callable[[str], None], at_once: int
-) -> Iterator[Answered]:
-    """So that no provider waits for another. The logs are read one at a time, in order."""
-    with Call(turns, on_reply) as call:
-        logs = call.evaluate([call.task_for(turn) for turn in turns], at_once)
-        for header in logs:
-            call.check(header)
-        if len(logs) < len(turns):
-            raise KeyboardInterrupt
-        by_number = {Call.number_of(header.eval): header.location for header in logs}
-        del logs
-        for number, turn in enumerate(turns):
-            yield call.answered(turn, by_number.pop(number))
 
 
 class Call(ExitStack):
@@ -138,6 +123,19 @@ class Call(ExitStack):
         self.watches = {name: self._watch(voice, False) for name, voice in voices.items()}
         for name, watch in self.watches.items():
             watch.on_reply = partial(on_reply, name)
+
+    def ask(self, turns: list[Turn], at_once: int) -> Iterator[Answered]:
+        """Together, so that no provider waits for another. The logs are read one at a time."""
+        tasks = list(map(self.task_for, turns))
+        logs = self.evaluate(tasks, at_once)
+        for header in logs:
+            self.check(header)
+        if len(logs) < len(turns):
+            raise KeyboardInterrupt
+        by_number = {self.number_of(header.eval): header.location for header in logs}
+        del logs
+        for task, turn in zip(tasks, turns, strict=True):
+            yield self.answered(turn, by_number[self.number_of(task)])
 
     def task_for(self, turn: Turn) -> inspect_ai.Task:
         """Tasks are numbered as they are made."""

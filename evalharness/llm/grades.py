@@ -3,7 +3,7 @@
 import json
 import math
 from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from inspect_ai.log import EvalLog, EvalSample
@@ -108,17 +108,22 @@ def usage_of(log: EvalLog, prices: dict[str, tuple[float, float]]) -> Usage:
     is_uncounted = is_answered and log.eval.model not in log.stats.model_usage
     total = Usage(cost=None if is_uncounted else 0.0)
     for name, used in log.stats.model_usage.items():
-        cost = cost_of(used, prices.get(name))
-        total += Usage(input_tokens=_read(used), output_tokens=used.output_tokens, cost=cost)
+        tokens = Tokens.of(used)
+        cost = tokens.cost_at(prices.get(name))
+        total += Usage(input_tokens=tokens.read, output_tokens=tokens.written, cost=cost)
     return total
 
 
-def cost_of(used: ModelUsage, price: tuple[float, float] | None) -> float | None:
-    if price is None:
-        return used.total_cost
-    return (price[0] * _read(used) + price[1] * used.output_tokens) / 1e6
+class Tokens(NamedTuple):
+    read: int
+    written: int
+    cost: float | None
+    """As Inspect reckoned it."""
 
+    @classmethod
+    def of(cls, used: ModelUsage) -> "Tokens":
+        cached = (used.input_tokens_cache_read or 0) + (used.input_tokens_cache_write or 0)
+        return cls(used.input_tokens + cached, used.output_tokens, used.total_cost)
 
-def _read(used: ModelUsage) -> int:
-    cached = (used.input_tokens_cache_read or 0) + (used.input_tokens_cache_write or 0)
-    return used.input_tokens + cached
+    def cost_at(self, price: tuple[float, float] | None) -> float | None:
+        return (price[0] * self.read + price[1] * self.written) / 1e6 if price else self.cost

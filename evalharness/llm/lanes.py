@@ -105,7 +105,7 @@ class _Asking:
         """Even with no cache, what is asked again must not be paid for again."""
         for number, (who, voice) in enumerate(self.voices.items()):
             self.journals[who] = Journal(voice.journal().path or self.scratch / str(number), [])
-            self.before[who] = len(self.journals[who].lines())
+            self.before[who] = self.journals[who].count()
 
     def _why_not_in_workers(self) -> str | None:
         """By asking a few samples here."""
@@ -139,7 +139,7 @@ class _Asking:
                     _with_share(voice.speaker, number, len(lanes)),
                     identities[who],
                     get_model_info(voice.model),
-                    self.journals[who].lines(without=others),
+                    list(self.journals[who].lines(without=others)),
                 )
                 for who, voice in self.voices.items()
             }
@@ -195,7 +195,7 @@ class _Asking:
         for (voice, _), script in zip(self.turns, scripts, strict=True):
             given[voice.speaker.name] += script.paid + script.reused
         for name in given:
-            given[name] -= len(self.journals[None, name].lines()) - self.before[None, name]
+            given[name] -= self.journals[None, name].count() - self.before[None, name]
         return [
             replace(script, reused=max(given.pop(voice.speaker.name, 0), 0))
             for (voice, _), script in zip(self.turns, scripts, strict=True)

@@ -7,11 +7,14 @@ from typing import Any
 
 import numpy as np
 from inspect_ai.log import EvalLog
-from inspect_ai.scorer import SampleScore, ScoreReducer
+from inspect_ai.scorer import SampleScore, Score, ScoreReducer
 
+from evalharness.llm.compact import compact
 from evalharness.llm.grades import number_of
 from evalharness.llm.metrics import Marker
 from evalharness.llm.questions import Unit
+
+_BLANK = SampleScore(score=Score(value=0))
 
 
 class MarkSheet:
@@ -23,7 +26,9 @@ class MarkSheet:
         self.given: dict[str, dict[int, SampleScore]] = defaultdict(dict)
         for one in sorted(log.samples or [], key=lambda one: one.epoch):
             if (score := (one.scores or {}).get(marker.name)) is not None:
-                marked = SampleScore(score=score, sample_id=one.id, sample_metadata=one.metadata)
+                marked = compact(
+                    _BLANK, score=score, sample_id=one.id, sample_metadata=one.metadata
+                )
                 self.given[str(one.id)][one.epoch] = marked
         self.invalidated = {str(one.id) for one in log.samples or [] if one.invalidation}
         self.values = [one.score.value for each in self.given.values() for one in each.values()]
@@ -61,7 +66,7 @@ class MarkSheet:
             scores = [one for one in every if one.reason != "excluded" or is_scored(one.value)]
             is_ours = scores and (is_redone or id not in logged)
             if score := reducer(scores) if reducer and is_ours else logged.get(id):
-                found[id] = next(iter(epochs.values())).model_copy(update={"score": score})
+                found[id] = compact(next(iter(epochs.values())), score=compact(score))
         return found
 
 
@@ -105,7 +110,7 @@ def is_scored(value: Any) -> bool:
 
 
 def valued(one: SampleScore, value: Any) -> SampleScore:
-    return one.model_copy(update={"score": one.score.model_copy(update={"value": value})})
+    return compact(one, score=compact(one.score, value=value))
 
 
 def part_of(value: Any, part: str | None) -> Any:

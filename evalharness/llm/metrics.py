@@ -144,6 +144,13 @@ def is_plainly_graded(task: inspect_ai.Task) -> bool:
     return is_known and is_accuracy and not name.startswith("model_graded")
 
 
+def reads_only_values(log: EvalLog, task: inspect_ai.Task) -> bool:
+    """Whether its metrics and reducers are Inspect's own, which read no text of a score."""
+    cores = {metric.core for marker in markers(log, task) for metric in marker.metrics}
+    makers = {registry_info(one).name.partition("/")[0] for one in task.epochs_reducer or []}
+    return cores <= {*_MEANS, *SPREADS, "std", "var"} and makers <= {"inspect_ai"}
+
+
 def cluster_of(task: inspect_ai.Task) -> str | None:
     """The field of metadata by which the task clusters its standard errors, as SQuAD's does."""
     declared = (registry_info(one).metadata["metrics"] for one in task.scorer or [])

@@ -1,33 +1,23 @@
-"""Many samples are asked in parts, each with its own log, so that memory does not grow with them.
-
-Of a sample, only what its marks depend on stays in memory.
-"""
+"""Many samples are asked in parts, each with its own log, so that none need be held whole."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
 from inspect_ai.log import EvalLog, EvalSample, EvalStats
-from inspect_ai.model import ModelOutput, ModelUsage, StopReason
+from inspect_ai.model import ModelUsage
 
 from evalharness.core.pending import PendingFile
-from evalharness.llm.eval_call import Answered, Failed, Turn, ask_together
-from evalharness.llm.events import first_samples
-from evalharness.llm.head_to_head import is_head_to_head
-from evalharness.llm.spending import CALLS
-from evalharness.llm.transcripts import likeliest_judged
-from evalharness.scoring.answers import is_refusal
+from evalharness.llm.eval_call import Answered, Call, Failed, Turn
+from evalharness.llm.lean_samples import lean
 
 MOST_IN_A_LOG = 2000
 """Samples, counting each epoch."""
-_MARKED = (
-    *("id", "epoch", "uuid", "choices", "scores", "metadata", "started_at"),
-    *("error", "invalidation", "limit", "model_fallbacks"),
-)
-_BLANK = EvalSample(id=0, epoch=1, input="", target="")
+PARTS_IN_A_ROUND = 3
+"""Of each turn. Inspect holds the scores of all the tasks in one `eval` until that returns."""
 
 
 @dataclass(frozen=True)
@@ -71,26 +61,21 @@ def ask_in_parts(
     divide: Callable[[Turn], list[Turn]] = parts_of,
 ) -> Iterator[tuple[int, Answered]]:
     """Gives each part with the place of its turn."""
-    parts = sorted(
-        (
-            (number, place, part)
-            for place, turn in enumerate(turns)
-            for number, part in enumerate(divide(turn))
-        ),
-        key=lambda one: one[:2],
-    )
-    # With one to spare, a provider has work while a part awaits its slowest reply.
-    answers = ask_together([part for *_, part in parts], on_reply, at_once=len(turns) + 1)
-    for (_, place, part), answered in zip(parts, answers, strict=True):
-        yield place, lean(answered, part)
+    rounds: dict[int, list[tuple[int, int, Turn]]] = defaultdict(list)
+    for place, turn in enumerate(turns):
+        for number, part in enumerate(divide(turn)):
+            rounds[number // PARTS_IN_A_ROUND].append((number, place, part))
+    with Call(turns, on_reply) as call:
+        for parts in rounds.values():
+            parts.sort(key=lambda one: one[:2])
+            # With one to spare, a provider has work while a part awaits its slowest reply.
+            answers = call.ask([part for *_, part in parts], at_once=len(turns) + 1)
+            for (_, place, part), answered in zip(parts, answers, strict=True):
+                yield place, made_lean(answered, part)
 
 
-def lean(answered: Answered, turn: Turn) -> Answered:
-    """Only the few samples whose transcripts are searched stay whole."""
-    log, are_compared = answered.log, is_head_to_head(turn.sitting.task)
-    whole = set(map(id, [*first_samples(log), *likeliest_judged(log)]))
-    samples = [one if id(one) in whole else _lean(one, are_compared) for one in log.samples or []]
-    return replace(answered, log=log.model_copy(update={"samples": samples}))
+def made_lean(answered: Answered, turn: Turn) -> Answered:
+    return replace(answered, log=lean(answered.log, turn.sitting.task))
 
 
 def joined(logs: list[EvalLog]) -> EvalLog:
@@ -116,17 +101,3 @@ def _count_of_figures(log: EvalLog) -> int:
 
 def _as_in_one_log(sample: EvalSample) -> tuple[int, str]:
     return sample.epoch, sample.id if isinstance(sample.id, str) else f"{sample.id:020}"
-
-
-def _lean(sample: EvalSample, keeps_reply: bool) -> EvalSample:
-    output = sample.output
-    if output.choices and not (keeps_reply or is_refusal(output.completion)):
-        output = _ended_by(output.stop_reason)
-    marked = {name: getattr(sample, name) for name in _MARKED}
-    marked |= {"output": output, "store": {CALLS: sample.store[CALLS]}}
-    return EvalSample.model_construct(_BLANK.model_fields_set, **vars(_BLANK) | marked)
-
-
-@cache
-def _ended_by(reason: StopReason) -> ModelOutput:
-    return ModelOutput.from_content("", "", reason)

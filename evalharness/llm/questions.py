@@ -16,6 +16,7 @@ from evalharness.core import Finding, InputError
 from evalharness.core.task import Task
 from evalharness.data.identifiers import ALIAS
 from evalharness.data.readers import TypedTable
+from evalharness.llm.compact import compact
 from evalharness.llm.items import ONE_SCENARIO, Asked, task_items
 from evalharness.llm.metrics import cluster_note, cluster_of
 
@@ -50,10 +51,10 @@ class Questions(TypedTable):
 
 
 def cut_down(task: inspect_ai.Task, samples: list[Sample]) -> inspect_ai.Task:
-    """A copy of the task that asks just these samples."""
+    """A copy of the task that asks just these samples. Inspect copies each as it is asked."""
     task, source = copy.copy(task), task.dataset
     distinct = list({id(one): one for one in samples}.values())
-    task.dataset = MemoryDataset(copy.deepcopy(distinct), source.name, source.location)
+    task.dataset = MemoryDataset(distinct, source.name, source.location)
     if len(distinct) < len(samples):
         task.epochs = len(samples)
     task.model = None  # it would swap the model behind the record's back
@@ -150,7 +151,7 @@ def _with_unique_ids(samples: list[Sample]) -> list[Sample]:
     ids = [row + 1 if sample.id is None else sample.id for row, sample in enumerate(samples)]
     if len({str(id) for id in ids}) < len(ids):
         ids = [f"{id}#{row + 1}" for row, id in enumerate(ids)]
-    return [one.model_copy(update={"id": id}) for one, id in zip(samples, ids, strict=True)]
+    return [compact(one, id=id) for one, id in zip(samples, ids, strict=True)]
 
 
 def epochs_note(epochs: int) -> Finding:

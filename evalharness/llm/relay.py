@@ -18,7 +18,7 @@ from inspect_ai.log import EvalLog
 from inspect_ai.solver import TaskState
 
 from evalharness.llm.eval_call import Call, TaskFailed, Turn
-from evalharness.llm.parts import Script, lean, parts_of
+from evalharness.llm.parts import Script, made_lean, parts_of
 
 Parts = list[tuple[Turn, inspect_ai.Task]]
 
@@ -101,7 +101,7 @@ class Relay:
             # A metric may fail on a few samples. Later figures are of all the stages together.
             if failure and (is_first or not Path(header.location).is_file()):
                 raise failure
-            answered = lean(self.call.answered(turn, header.location), turn)
+            answered = made_lean(self.call.answered(turn, header.location), turn)
             if failure and len(answered.log.samples or []) < turn.size:
                 raise failure
             found.setdefault(turn.voice.speaker.name, []).append(Script.of(answered, self.folder))

@@ -43,10 +43,15 @@ class Journal:
     def __len__(self) -> int:
         return sum(map(len, self.kept.values()))
 
-    def lines(self, without: Container[bytes] = ()) -> list[bytes]:
+    def lines(self, without: Container[bytes] = ()) -> Iterator[bytes]:
         """All but those of the samples with these marks."""
-        every = self.path.read_bytes().splitlines() if self.path and self.path.exists() else []
-        return [one for one in every if one.partition(b"@")[2][:_MARK] not in without]
+        if self.path and self.path.exists():
+            with self.path.open("rb") as file:
+                every = (line.rstrip(b"\r\n") for line in file)
+                yield from (one for one in every if one.partition(b"@")[2][:_MARK] not in without)
+
+    def count(self) -> int:
+        return sum(map(bool, self.lines()))
 
     def recall(self, key: str, asker: str) -> ModelOutput | None:
         if not (kept := self.kept.get(key)):

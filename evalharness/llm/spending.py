@@ -9,16 +9,15 @@ import numpy as np
 import pandas as pd
 from inspect_ai.event import ModelEvent, SpanBeginEvent
 from inspect_ai.log import EvalLog, EvalSample
-from inspect_ai.model import ModelUsage
 
 from evalharness.llm.events import with_events
-from evalharness.llm.grades import cost_of
+from evalharness.llm.grades import Tokens
 from evalharness.llm.provider_guard import TOOK
 from evalharness.llm.questions import Unit
 from evalharness.scoring.predictions import SPENT
 
 CALLS = "evalharness:calls"
-Call = tuple[float | None, ModelUsage | None]
+Call = tuple[float | None, Tokens | None]
 
 
 def note_calls(log: EvalLog) -> None:
@@ -35,7 +34,7 @@ def spending_in(
     price, epochs = prices.get(log.eval.model), defaultdict(dict)  # type: ignore[var-annotated]
     for sample in log.samples or []:
         calls = [] if sample.error else sample.store.get(CALLS, [])
-        each = [(took, used and cost_of(used, price)) for took, used in calls] or [(None, None)]
+        each = [(took, used and used.cost_at(price)) for took, used in calls] or [(None, None)]
         epochs[str(sample.id)][sample.epoch] = np.array(each, float).sum(axis=0)
     rows = []
     for unit in units:
@@ -56,7 +55,7 @@ def _calls(sample: EvalSample, model: str) -> Iterator[Call]:
     ]
     for event in own:
         if not (event.error or event.pending):
-            output = event.output
-            yield (output.metadata or {}).get(TOOK, output.time), output.usage
+            output, used = event.output, event.output.usage
+            yield (output.metadata or {}).get(TOOK, output.time), used and Tokens.of(used)
         elif event is own[-1]:  # any other was retried
             yield None, None

@@ -1,5 +1,6 @@
 """Hands one of our tasks to Inspect, without its test items."""
 
+from copy import deepcopy
 from typing import TYPE_CHECKING
 
 from evalharness.core import InputError
@@ -34,7 +35,8 @@ def inspect_task(options: AuditOptions) -> "inspect_ai.Task":
         raise InputError("Every item is a test item, so none can be handed to Inspect.")
     rows = split.validated
     if isinstance(task.data, Questions):
-        handed = cut_down(task.data.task, task.data.samples_at(split.dataset.frame.index[rows]))
+        samples = task.data.samples_at(split.dataset.frame.index[rows])
+        handed = cut_down(task.data.task, deepcopy(samples))
     else:
         handed = table_task(split.dataset, rows)
     book.record_training("inspect", book.recognise(split.dataset), rows)
