@@ -11,7 +11,14 @@ from typing import NamedTuple
 
 import inspect_ai
 import numpy as np
-from inspect_ai.log import EvalLog, EvalScore, HeadlineMetric, headline_metric
+from inspect_ai.log import (
+    EvalLog,
+    EvalMetric,
+    EvalResults,
+    EvalScore,
+    HeadlineMetric,
+    headline_metric,
+)
 from inspect_ai.scorer import ScoreReducer, mean
 
 from evalharness.core import InputError
@@ -89,7 +96,21 @@ def figures_in(log: EvalLog, units: list[Unit], task: inspect_ai.Task | None = N
     }
     opponents = (opponent_in(one.scores).get("name") for one in log.samples or [])
     opponent = next(filter(None, opponents), None)
-    return Figures(found, _headline(log), len(units), epochs, judges_in(log), opponent)
+    return Figures(
+        found, _headline(_naming(log, found)), len(units), epochs, judges_in(log), opponent
+    )
+
+
+def _naming(log: EvalLog, found: list[Figure]) -> EvalLog:
+    """A joined log has the results of one part, which may lack the group that is the headline."""
+    if log.status == "success" or not log.results:
+        return log
+    named, scores = [one.key for one in found if one.key.metric], []
+    for score in log.results.scores:
+        own = (key.metric for key in named if key == _logged_key(score, key.metric or ""))
+        metrics = {name: EvalMetric(name=name, value=math.nan) for name in filter(None, own)}
+        scores.append(score.model_copy(update={"metrics": metrics or score.metrics}))
+    return log.model_copy(update={"results": EvalResults(scores=scores)})
 
 
 def _headline(log: EvalLog) -> Key | None:

@@ -10,8 +10,20 @@ import anyio
 import psutil
 import pytest
 from inspect_ai import Epochs
-from inspect_ai.log import read_eval_log
-from inspect_ai.scorer import SampleScore, accuracy, match, metric, model_graded_qa
+from inspect_ai.dataset import Sample
+from inspect_ai.log import HeadlineMetric, headline_metric, read_eval_log
+from inspect_ai.model import ChatMessageUser
+from inspect_ai.scorer import (
+    SampleScore,
+    Score,
+    accuracy,
+    grouped,
+    match,
+    mean,
+    metric,
+    model_graded_qa,
+    scorer,
+)
 from inspect_ai.solver import generate, solver
 
 import evalharness
@@ -20,7 +32,7 @@ from evalharness.learners.execution.process import stop_idle
 from evalharness.llm import lanes, parts
 from evalharness.runner.exchanges import exchanges
 from tests.decide.test_stages import failures
-from tests.llm.support import block, doubler, doubling, logs_of, number_in, scripted
+from tests.llm.support import block, doubler, doubling, evaluated, logs_of, number_in, scripted
 
 SERVED, KEY = "openai-api/local/m", "sk-not-for-any-log-0123456789"
 
@@ -222,3 +234,47 @@ def test_an_error_that_only_a_worker_meets_is_no_result(server):
     assert "ZeroDivisionError" in heard[0]
     assert made.models[0].metrics["test"]["accuracy"].value == 1
     assert set(server.attempts.values()) == {1}
+
+
+@pytest.mark.parametrize("declared", [None, HeadlineMetric(metric="b")])
+def test_the_headline_is_that_of_one_log_though_a_part_lacks_a_group(declared, monkeypatch):
+    task = doubling(3, metrics=[grouped(accuracy(), "topic", all=False)], headline_metric=declared)
+    for sample, topic in zip(task.dataset, "cab", strict=True):
+        sample.metadata = {"topic": topic}
+    model = scripted("m", doubler(lambda n: n % 2))
+    theirs = headline_metric(read_eval_log(evaluated(task, model)))
+    monkeypatch.setattr(parts, "MOST_IN_A_LOG", 1)
+    assert run(task, model)[0].problem.headline == theirs.name
+
+
+@pytest.mark.parametrize("reducer", ["mode", "at_least_2"])
+def test_parts_reduce_epochs_as_inspect_does(reducer, monkeypatch):
+    @scorer(metrics=[mean()])
+    def uneven():
+        async def score(state, target):
+            return Score(value=(state.sample_id * state.epoch) % 3 / 2, answer="long " * 99)
+
+        return score
+
+    task, model = doubling(6, epochs=Epochs(3, reducer), scorer=uneven()), scripted("m", doubler())
+    theirs = headline_metric(read_eval_log(evaluated(task, model))).metric.value
+    monkeypatch.setattr(parts, "MOST_IN_A_LOG", 9)
+    made, _ = run(task, model)
+    assert made.models[0].metrics["test"][made.problem.headline].value == pytest.approx(theirs)
+
+
+def test_a_solver_that_edits_a_sample_edits_it_for_no_other_model():
+    @solver
+    def editing():
+        async def solve(state, generate):
+            state.metadata["seen"].append(1)
+            state.messages[0].text += "!" * len(state.metadata["seen"])
+            return await generate(state)
+
+        return solve
+
+    asked = [[ChatMessageUser(content=f"Double {n}")] for n in range(3)]
+    samples, seen = [Sample(one, target="0", metadata={"seen": []}) for one in asked], []
+    run(doubling(dataset=samples, solver=editing()), [scripted(m, str, seen) for m in "ab"])
+    assert sorted(seen) == [[f"Double {n}!"] for n in range(3) for _ in "ab"]
+    assert not any(one.metadata["seen"] or "!" in one.input[0].text for one in samples)
