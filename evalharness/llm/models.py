@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -85,7 +86,7 @@ class Speaker:
             "generate": shaping(self.settings),
         }
         if self.is_local:
-            return found | {"weights": self._weights()}
+            return found | {"weights": self._weights}
         address = self.load().api.base_url
         return without_secrets(found | {"address": address and redact(address)})
 
@@ -113,11 +114,12 @@ class Speaker:
 
     def _shared(self, network: Any) -> Any:
         """One copy of the weights, though a model be under test, persuadee and checker at once."""
-        network = _networks.setdefault(repr((self.name, self._weights(), self.arguments)), network)
+        network = _networks.setdefault(repr((self.name, self._weights, self.arguments)), network)
         if not {"dtype", "torch_dtype"} & self.arguments.keys():
             _widen_on_cpu(network)
         return network
 
+    @cached_property
     def _weights(self) -> str:
         if not all(map(find_spec, ("torch", "transformers", "accelerate"))):
             raise InputError(f"{self.name} needs torch: pip install torch transformers accelerate.")
