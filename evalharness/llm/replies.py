@@ -17,7 +17,7 @@ from inspect_ai.tool import ToolChoice, ToolInfo
 
 from evalharness.core.digests import digest_of
 from evalharness.core.errors import blaming
-from evalharness.core.secrets import redact
+from evalharness.core.secrets import HIDDEN, remove_secrets
 from evalharness.llm.models import shaping
 
 _UNFINISHED = "unfinished"
@@ -37,8 +37,10 @@ class Journal:
             with suppress(ValueError):
                 head, reply = line.split(b" ", 1)
                 ModelOutput.model_validate_json(reply)
-                key, _, asker = head.decode().partition("@")
-                self.kept[key].append((asker, reply))
+                key, names_asker, asker = head.decode().partition("@")
+                # 0.1.0 named none, and hid whatever looked like a key, such as `key=len`.
+                if names_asker or HIDDEN.encode() not in reply:
+                    self.kept[key].append((asker, reply))
 
     def __len__(self) -> int:
         return sum(map(len, self.kept.values()))
@@ -60,7 +62,9 @@ class Journal:
         return ModelOutput.model_validate_json(kept.pop(place)[1])
 
     def keep(self, key: str, reply: ModelOutput, asker: str = "") -> None:
-        self.write(f"{key}@{asker} {redact(reply.model_dump_json(exclude_none=True))}")
+        """A changed reply could get another score, so one that holds a key is only counted."""
+        text = reply.model_dump_json(exclude_none=True)
+        self.write(f"{key}@{asker} {text if remove_secrets(text) == text else HIDDEN}")
 
     def write(self, line: str) -> None:
         if self.path:

@@ -1,9 +1,12 @@
 from pathlib import Path
 
 import pytest
+from inspect_ai.dataset import Sample
 from inspect_ai.model import ModelOutput
 
+import evalharness
 from evalharness.llm.replies import Journal
+from tests.llm.support import doubling, scripted
 
 
 def test_a_full_disk_names_the_journal():
@@ -11,3 +14,22 @@ def test_a_full_disk_names_the_journal():
     journal.path = Path("/dev/full")
     with pytest.raises(OSError, match=r"No space left.*/dev/full"):
         journal.keep("key", ModelOutput.from_content("model", "reply"))
+
+
+def test_a_reply_that_is_reused_gets_the_score_that_it_got_at_first(monkeypatch):
+    monkeypatch.setenv("VAULT_TOKEN", key := "never-in-any-file-0123")
+    texts = ["max(words, key=len)", "postgres://ann:example@db", "It is [redacted]", key]
+    seen, task = [], doubling(dataset=[Sample(text, target=text) for text in texts])
+    options = {"model": scripted("echo", str, seen), "all_items": True}
+    first = evalharness.run(task, **options)
+    again = evalharness.run(task, **options, reuse=first.id)
+    assert [one.models[0].metrics["test"]["accuracy"].value for one in (first, again)] == [1, 1]
+    assert seen[4:] == [[key]] and again.models[0].usage["test"].reused == 3
+    assert not any(key in path.read_text() for path in first.path.parent.rglob("*.txt"))
+
+
+def test_a_reply_that_the_first_release_changed_is_asked_for_again():
+    texts = {"changed": "max(words, key=[redacted]", "whole": "max(words)"}
+    replies = {key: ModelOutput.from_content("m", text) for key, text in texts.items()}
+    lines = [f"{key} {one.model_dump_json()}".encode() for key, one in replies.items()]
+    assert list(Journal(None, lines).kept) == ["whole"]
