@@ -278,3 +278,17 @@ def test_a_solver_that_edits_a_sample_edits_it_for_no_other_model():
     run(doubling(dataset=samples, solver=editing()), [scripted(m, str, seen) for m in "ab"])
     assert sorted(seen) == [[f"Double {n}!"] for n in range(3) for _ in "ab"]
     assert not any(one.metadata["seen"] or "!" in one.input[0].text for one in samples)
+
+
+def test_a_served_model_goes_on_from_one_round_of_parts_to_the_next(server, monkeypatch):
+    monkeypatch.setattr(parts, "MOST_IN_A_LOG", 3)
+    monkeypatch.setattr(server.RequestHandlerClass, "protocol_version", "HTTP/1.1")  # kept open
+    made, _ = run(doubling(15), connections=2, jobs=1)
+    assert len(logs_of(made)) == 5 and made.models[0].metrics["test"]["accuracy"].value == 1
+    assert set(server.attempts.values()) == {1} and server.most_open <= 2
+
+
+def test_a_key_that_is_an_argument_is_sent_to_no_worker(server):
+    made, heard = run(doubling(20), model_args={"api_key": KEY})
+    assert "a key" in heard[0] and made.models[0].metrics["test"]["accuracy"].value == 1
+    assert server.keys == {f"Bearer {KEY}"} and set(server.attempts.values()) == {1}
