@@ -1,6 +1,7 @@
 """A learner: an estimator with its preparation, its grid and its way of sharing work."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import wraps
 from itertools import product
@@ -168,13 +169,15 @@ class Learner:
         from evalharness.learners.identity import digest, qualified, readable
 
         tried = [self.grid, self.sampling] if self.sampling else self.candidates()
+        if search := copy(self.search):
+            del vars(search)["takes_weights"]  # it changes no answer, and runs of 0.1.0 lack it
         return {
             "name": self.name,
             "class": qualified(type(self.estimator)),
             "parameters": readable(self.estimator.get_params(deep=False)),
             "grid": readable(self.grid),
             "prepare": self.prepare,
-            "digest": digest([self.estimator, tried, self.prepare, self.search]),
+            "digest": digest([self.estimator, tried, self.prepare, search]),
         }
 
 

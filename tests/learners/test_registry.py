@@ -135,3 +135,9 @@ def test_small_tables_get_every_default_and_large_ones_a_reason():
     assert {"dummy", "linear", "gradient-boosting"} <= set(names)
     assert "200,000 rows" in left_out["svm"]
     assert estimate_seconds([resolve_learner("svm", large)], large, 1) > 3600
+
+
+def test_a_learner_that_shares_work_has_the_identity_that_runs_of_0_1_0_recorded():
+    """Or they could not be tested. This learner's digest holds no library's version."""
+    learner = resolve_learner("adaboost", Shape("classification", 1000, 10, 2))
+    assert learner.describe()["digest"].startswith("a1d89520fd015479")
