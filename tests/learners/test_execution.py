@@ -15,6 +15,7 @@ from evalharness.core import InputError
 from evalharness.learners import Learner, Search, open_executor, refit, tune, with_grid
 from evalharness.learners.execution import Executor, process
 from evalharness.learners.execution.local import start_ahead
+from evalharness.learners.searches.threads import spare_cores
 from tests.learners.faulty import Faulty, fits, wait_until
 from tests.learners.tables import messy, named, plain, same_output, tuned
 
@@ -43,6 +44,13 @@ def test_workers_are_reused_have_one_thread_and_get_the_data_once():
             seen += [result for _, result in executor.map(look, workload, [0, 1])]
     assert seen == [(seen[0][0], visit, {1}) for visit in (1, 2, 3, 4)]
     assert seen[0][0] != os.getpid()
+
+
+@pytest.mark.parametrize(("calls", "cores"), [(1, [2]), (4, [1] * 4), (5, [1, 1, 1, 1, 2])])
+def test_a_call_that_is_alone_in_the_last_round_may_use_the_idle_core(calls, cores):
+    with open_executor(2) as executor:
+        given = dict(executor.map(lambda workload, item: spare_cores(), plain(), range(calls)))
+    assert [given[index] for index in range(calls)] == cores
 
 
 def test_a_worker_keeps_no_rows_of_the_task_before():

@@ -1,5 +1,6 @@
 """Each shared search against scikit-learn fitting every candidate alone."""
 
+import os
 from unittest import mock
 
 import numpy as np
@@ -14,6 +15,7 @@ from sklearn.svm import SVC
 
 from evalharness.estimators._base import dense
 from evalharness.learners import Answer, Learner, Shape, Training, resolve_learner, with_grid
+from evalharness.learners.execution.process import CORES
 from evalharness.learners.jobs import configured
 from evalharness.learners.searches import gram, kernel, pairwise
 from evalharness.learners.searches.staged import staged
@@ -96,6 +98,22 @@ def test_a_forest_s_trees_keep_their_criterion_and_their_samples(problem):
 def test_one_bag_serves_every_size(problem, share):
     grid = {"n_estimators": [3, 1, 6], "max_features": [share], "max_samples": [share]}
     agree("bagging", grid, problem)
+
+
+@pytest.mark.parametrize(
+    ("name", "grid"),
+    [
+        ("forest", {"n_estimators": [2, 20]}),
+        ("forest", {"n_estimators": [2, 20], "max_depth": 3}),
+        ("bagging", {"n_estimators": [2, 20]}),
+        ("svm", {"C": [0.1, 1.0, 10.0]}),
+    ],
+)
+@settings(max_examples=4)
+@given(problems())
+def test_spare_cores_change_no_answer(name, grid, problem):
+    with mock.patch.dict(os.environ, {CORES: "3"}):
+        agree(name, grid, problem)
 
 
 @given(problems())

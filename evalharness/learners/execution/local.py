@@ -27,6 +27,12 @@ def start_ahead(jobs: int | None) -> None:
         give_back(worker)
 
 
+def _share(cores: int, index: int, calls: int) -> int:
+    """The calls of a last round that would leave some cores idle divide all of them."""
+    last_round = calls % cores
+    return cores // last_round if index >= calls - last_round else 1
+
+
 class LocalBackend:
     def __init__(self, jobs: int | None, time_limit: float | None, eager: bool = True) -> None:
         self.time_limit = time_limit
@@ -67,9 +73,9 @@ class LocalBackend:
                             return
                         index, call = waiting.popleft()
                         busy.add(worker := self.workers[slot])
-                    reply = packed(call)
+                    reply, cores = packed(call), _share(self.jobs, index, len(calls))
                     if shared and not isinstance(reply, Lost):
-                        reply = worker.call(shared, reply, self.time_limit)
+                        reply = worker.call(shared, reply, self.time_limit, cores)
                     elif not isinstance(reply, Lost):
                         reply = worker.talk(reply, partial(hear, index))
                     with guard:

@@ -23,6 +23,8 @@ ONE_THREAD = dict.fromkeys(
     ),
     "1",
 )
+CORES = "EVALHARNESS_WORKER_CORES"
+"""Tells a call how many cores it may use."""
 _BROKEN = (OSError, EOFError, pickle.UnpicklingError, ValueError)
 _START = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
@@ -75,7 +77,9 @@ class Worker:
     def alive(self) -> bool:
         return self.owner == os.getpid() and self.process.poll() is None
 
-    def call(self, shared: Shared, call: bytes, time_limit: float | None) -> bytes | Lost:
+    def call(
+        self, shared: Shared, call: bytes, time_limit: float | None, cores: int = 1
+    ) -> bytes | Lost:
         late = threading.Event()
 
         def expire() -> None:
@@ -93,7 +97,7 @@ class Worker:
                 self.token = shared.token
             if time_limit:  # starting up and receiving the data are not the fit's time
                 timer.start()
-            return self._ask("call", call)
+            return self._ask("call", call, cores)
         except _BROKEN:
             code = self.stop()
             if late.is_set():
@@ -120,10 +124,10 @@ class Worker:
             self.stop()  # or it would go on, unheard
             raise
 
-    def _ask(self, verb: str, payload: bytes) -> Any:
+    def _ask(self, verb: str, payload: bytes, cores: int = 1) -> Any:
         assert self.process.stdin and self.process.stdout
         # A worker outlives the call that started it, so it is told where its parent now stands.
-        surroundings = (sys.path, Path.cwd(), os.environ | ONE_THREAD)
+        surroundings = (sys.path, Path.cwd(), os.environ | ONE_THREAD | {CORES: str(cores)})
         pickle.dump((verb, surroundings, payload), self.process.stdin)
         self.process.stdin.flush()
         return pickle.load(self.process.stdout)

@@ -1,13 +1,14 @@
 """Every use of scikit-learn's private names. They are why pyproject.toml caps its version."""
 
-from collections.abc import Iterator
 from copy import copy
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.tree import _classes as cart
 
+from evalharness.learners.searches.threads import on_spare_cores, spare_cores
 from evalharness.learners.workload import Training
 
 _MOST = np.iinfo(np.int32).max
@@ -26,7 +27,7 @@ def pruned(grown: Any, penalty: float) -> Any:
     return tree
 
 
-def forest_trees(forest: Any, training: Training, count: int) -> Iterator[Any]:
+def forest_trees(forest: Any, training: Training, count: int) -> list[Any]:
     """All the trees of a forest that has grown its first, from scikit-learn's own builder.
 
     Its `fit` clones an estimator and checks the target again for each, which on a thousand rows
@@ -36,22 +37,28 @@ def forest_trees(forest: Any, training: Training, count: int) -> Iterator[Any]:
     rows, classes = len(y), first.tree_.n_classes.copy()
     if hasattr(forest, "classes_"):
         y = np.searchsorted(forest.classes_, y)
-        criterion = cart.CRITERIA_CLF[first.criterion](1, classes)
+        make_criterion = partial(cart.CRITERIA_CLF[first.criterion], 1, classes)
     else:
-        criterion = cart.CRITERIA_REG[first.criterion](1, rows)
+        make_criterion = partial(cart.CRITERIA_REG[first.criterion], 1, rows)
     y = np.ascontiguousarray(y[:, None], dtype=float)
     if sparse.issparse(X):
         X, make_splitter = X.tocsc().sorted_indices(), cart.SPARSE_SPLITTERS["best"]
     else:
         X, make_splitter = np.asfortranarray(X), cart.DENSE_SPLITTERS["best"]
-    random = np.random.RandomState(forest.random_state)
-    for seed in random.randint(_MOST, size=count).tolist():
-        random.seed(seed)
-        sample = random.randint(0, rows, forest._n_samples_bootstrap)
-        random.seed(seed)
-        splitter = make_splitter(criterion, first.max_features_, 1, 0.0, random, None)
-        tree = copy(first)
-        tree.random_state, tree.tree_ = seed, cart.Tree(*first.tree_.__reduce__()[1])
-        builder = cart.DepthFirstTreeBuilder(splitter, 2, 1, 0.0, _MOST, 0.0)
-        builder.build(tree.tree_, X, y, np.bincount(sample, minlength=rows).astype(float))
-        yield tree
+
+    def grow(seeds: np.ndarray) -> list[Any]:
+        random, criterion, trees = np.random.RandomState(0), make_criterion(), []
+        for seed in seeds.tolist():
+            random.seed(seed)
+            sample = random.randint(0, rows, forest._n_samples_bootstrap)
+            random.seed(seed)
+            splitter = make_splitter(criterion, first.max_features_, 1, 0.0, random, None)
+            trees.append(tree := copy(first))
+            tree.random_state, tree.tree_ = seed, cart.Tree(*first.tree_.__reduce__()[1])
+            builder = cart.DepthFirstTreeBuilder(splitter, 2, 1, 0.0, _MOST, 0.0)
+            builder.build(tree.tree_, X, y, np.bincount(sample, minlength=rows).astype(float))
+        return trees
+
+    seeds = np.random.RandomState(forest.random_state).randint(_MOST, size=count)
+    parts = on_spare_cores(grow, np.array_split(seeds, spare_cores()))
+    return [tree for part in parts for tree in part]

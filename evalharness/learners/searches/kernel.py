@@ -14,6 +14,7 @@ from sklearn.utils import gen_batches
 from evalharness.learners import Answer, Search, Training
 from evalharness.learners.searches.gram import NAMES, Kernel
 from evalharness.learners.searches.pairwise import answer_of
+from evalharness.learners.searches.threads import on_spare_cores, spare_cores
 
 KERNEL_BYTES = 512 * 2**20
 """The most memory that one worker takes for a kernel matrix. A larger one goes in a file."""
@@ -42,15 +43,22 @@ def _training_matrix(kernel: Kernel, X: Any, uses: int) -> np.ndarray | None:
 
 def _fit(estimators: list[Any], kernel: Kernel, training: Training) -> None:
     matrix = _training_matrix(kernel, training.X, len(estimators))
-    for estimator in estimators:
+
+    def fit(svm: Any) -> None:
         if matrix is None:
-            training.fit(estimator.set_params(cache_size=KERNEL_BYTES / 2**20))
-            continue
+            training.fit(svm.set_params(cache_size=KERNEL_BYTES / 2**20 / spare_cores()))
+            return
         # A number for gamma, which is then unused, saves taking the variance of the matrix.
         # A row is now nearly as quick to read again as to keep, so the cache can be small.
-        estimator.set_params(kernel="precomputed", gamma=1.0, cache_size=50)
+        svm.set_params(kernel="precomputed", gamma=1.0, cache_size=50)
         with config_context(assume_finite=True):
-            estimator.fit(matrix, training.y)
+            svm.fit(matrix, training.y)
+
+    if hasattr(estimators[0], "predict_proba"):  # libsvm draws for it from one global generator
+        for svm in estimators:
+            fit(svm)
+    else:
+        on_spare_cores(fit, estimators)
 
 
 def _run(estimators: list[Any], training: Training, held_out: Any) -> Iterator[Answer]:

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from evalharness.learners import Answer, Search, Training
 from evalharness.learners.searches.internals import pruned
+from evalharness.learners.searches.threads import using_spare_cores
 
 
 def as_tree_input(X: Any) -> Any:
@@ -33,7 +34,8 @@ def member_output(ensemble: Any, index: int, X: Any) -> np.ndarray:
 
 def _sizes(estimators: list[Any], training: Training, held_out: Any) -> Iterator[Answer]:
     sizes = [estimator.n_estimators for estimator in estimators]
-    whole = training.fit(estimators[sizes.index(max(sizes))])
+    with using_spare_cores():
+        whole = training.fit(estimators[sizes.index(max(sizes))])
     return answer_sizes(whole, sizes, held_out)
 
 
