@@ -56,6 +56,6 @@ def _calls(sample: EvalSample, model: str) -> Iterator[Call]:
     for event in own:
         if not (event.error or event.pending):
             output, used = event.output, event.output.usage
-            yield (output.metadata or {}).get(TOOK, output.time), used and Tokens.of(used)
+            yield (output.metadata or {}).get(TOOK, output.time), Tokens.of(used) if used else None
         elif event is own[-1]:  # any other was retried
             yield None, None
