@@ -110,6 +110,7 @@ def with_progress(function: Callable[..., Result], *given: Any, **options: Any) 
     # yet to run, so whatever it leaves open is still closed.
     if not gc.get_freeze_count():
         gc.freeze()
+    gc.enable()
     with progress_bar() as observer:
         is_heard = "observer" in inspect.signature(function).parameters
         return function(*given, **options | ({"observer": observer} if is_heard else {}))
@@ -177,6 +178,8 @@ def _report(error: Exception, as_json: bool) -> int:
 
 def main() -> None:
     gc.set_threshold(50_000)  # imports make many objects and no garbage
+    if sys.argv[1:2] in (["run"], ["test"], ["score"]):  # which go straight to `with_progress`
+        gc.disable()
     if sys.argv[1:2] in (["list"], ["show"]):  # which run no code that could leave a file open
         atexit.register(gc.freeze)
     if not sys.warnoptions:
