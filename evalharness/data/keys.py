@@ -7,6 +7,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from math import isqrt
 
 import numpy as np
 import pandas as pd
@@ -39,14 +40,27 @@ def cell_hashes(column: pd.Series) -> Keys:
         hashes = mix((column.to_numpy(np.float64) + 0.0).view(np.uint64))  # + 0.0 drops -0's sign
     elif column.dtype.kind == "M":
         hashes = mix(column.to_numpy("datetime64[us]").view(np.uint64))
+    elif column.dtype == "str" and _seldom_repeats(column):
+        hashes = _text_hashes(pd.Index(column.fillna("")))
     else:
-        codes, found = pd.factorize(column)
-        levels = found.astype("str")
-        by_level = pd.util.hash_array(levels.to_numpy(object), categorize=False)
-        if (numeric := levels.str.fullmatch(_PLAIN_NUMBER)).any():
-            by_level[numeric] = cell_hashes(pd.Series(levels[numeric].astype(np.float64)))
-        return np.append(by_level, _MISSING)[codes]
+        codes, levels = pd.factorize(column)
+        return np.append(_text_hashes(levels.astype("str")), _MISSING)[codes]
     return np.where(column.isna().to_numpy(), _MISSING, hashes)
+
+
+def _seldom_repeats(column: pd.Series) -> bool:
+    """If each text came twice, a sample this large would hold about eight pairs."""
+    if len(column) < 10_000:
+        return False
+    rows = np.random.default_rng(0).choice(len(column), 4 * isqrt(len(column)), replace=False)
+    return bool(column.take(rows).is_unique)
+
+
+def _text_hashes(texts: pd.Index) -> Keys:
+    hashes = pd.util.hash_array(texts.to_numpy(object), categorize=False)
+    if (numeric := texts.str.fullmatch(_PLAIN_NUMBER)).any():
+        hashes[numeric] = cell_hashes(pd.Series(texts[numeric].astype(np.float64)))
+    return hashes
 
 
 def plain_names(names: Iterable[str]) -> dict[str, str]:

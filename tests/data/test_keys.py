@@ -73,3 +73,10 @@ def test_first_rows_and_copies_are_those_that_numpy_finds(values):
     distinct, firsts = np.unique(keys, return_index=True)
     assert first_rows(keys).tolist() == firsts.tolist()
     assert count_copies(keys) == len(keys) - len(distinct)
+
+
+def test_a_long_column_of_distinct_texts_hashes_as_its_parts_do():
+    odd = ["", None, "-0", "1.50", "007", "é"]
+    texts = pd.Series([*odd, *(f"{'a' * (n % 2)}{n}" for n in range(12_000))], dtype="str")
+    parts = [cell_hashes(texts[start : start + 4000]) for start in range(0, len(texts), 4000)]
+    assert np.array_equal(cell_hashes(texts), np.concatenate(parts))
