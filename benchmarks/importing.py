@@ -4,6 +4,7 @@ Both sides are warm, and are timed in processor seconds. Inspect takes the first
 since it would need minutes for them all; its solver only hands over the stored answer.
 """
 
+import gc
 import tempfile
 import time
 
@@ -55,6 +56,7 @@ def theirs(frame, logs):
 def rate(side, rows, logs):
     """Predictions a second, and whether the accuracy is right."""
     frame = predictions(rows)
+    gc.collect()  # or a collection of what was made before could fall within the timing
     start = time.process_time()
     accuracy = side(frame, logs)
     seconds = time.process_time() - start

@@ -1,5 +1,6 @@
 """Time the F1 intervals beside scipy's bootstrap over scikit-learn's metric, on the same rows."""
 
+import gc
 import time
 from functools import partial
 
@@ -22,6 +23,7 @@ def measure():
         labels = [str(code) for code in range(classes)]
         problem = Problem(kind="classification", classes=labels, positive="1")
 
+        gc.collect()  # or a collection of what was made before could fall within the timing
         start = time.process_time()
         ours = SCORERS[name].estimate(Outcomes(problem, target, prediction))
         middle = time.process_time()
