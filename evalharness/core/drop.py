@@ -11,6 +11,8 @@ class Drop(Record):
 
     rows: int
     """The training rows of each fit."""
+    members: int | None = None
+    """Those grown in each fit, if it is an ensemble that was cut short."""
     folds: int
     """How many folds' validation rows it was scored on."""
     score: float
@@ -20,4 +22,4 @@ class Drop(Record):
     behind: Estimate
     """The rival's lead on the same rows, with its 90% interval."""
     catching_up: float = 0.0
-    """How much of that lead more training rows might close. The interval lies above it."""
+    """How much of that lead more rows or members might close. The interval lies above it."""

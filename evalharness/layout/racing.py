@@ -12,8 +12,10 @@ _PARTIAL = "A full run would give another score, but is unlikely to close the ga
 def drop_of(model: ModelResult) -> Drop:
     """Of a dropped learner: that of its best candidate in the heat that ended it."""
     drops = (one.dropped for one in model.candidates if one.dropped)
-    last = (one for one in drops if one.rival != model.name)
-    return min(last, key=lambda one: one.behind.value or 0.0)
+    return max(
+        (one for one in drops if one.rival != model.name),
+        key=lambda one: (one.folds, one.rows, not one.members, -(one.behind.value or 0.0)),
+    )
 
 
 def dropped_learners(run: Run) -> Table:
@@ -38,4 +40,6 @@ def why_dropped(run: Run, model: ModelResult) -> str:
 
 def _heat(run: Run, drop: Drop) -> str:
     folds = run.split.folds if run.split else 0
-    return counted(drop.rows, "training row") + f", {drop.folds} of {folds} folds" * bool(folds)
+    parts = [counted(drop.rows, "training row")]
+    parts += [counted(drop.members, "member")] if drop.members else []
+    return ", ".join(parts + [f"{drop.folds} of {folds} folds"] * bool(folds))

@@ -59,7 +59,7 @@ class Contest:
     def __init__(self, learner: Learner, folds: list[Fold], judge: Judge, seed: int) -> None:
         self.learner, self.folds, self.judge, self.seed = learner, folds, judge, seed
         self.samples: list[Fold] = []
-        """Parts of the first fold's training rows, if it is raced on them."""
+        """Lighter forms of the first fold, if it is raced on them."""
         self.params: list[Params] = []
         self.keys: list[str] = []
         self.tuned = Tuned(learner, [])
@@ -95,15 +95,26 @@ class Contest:
         return [index for index, one in enumerate(self.tuned.candidates) if not one.dropped]
 
     def key(self, candidate: int, fold: Fold) -> str:
-        return f"{self.keys[candidate]} {fold.digest}"
+        return f"{self.keys[candidate]} {fold.digest} {fold.members}"
+
+    def members(self, index: int) -> int | None:
+        """Of a candidate that is a bagged ensemble, as a forest is."""
+        params = self.learner.estimator.get_params(deep=False) | self.params[index]
+        count = params.get("n_estimators") if "oob_score" in params else None
+        return count if isinstance(count, int) else None
+
+    def _params_on(self, index: int, fold: Fold | None) -> Params:
+        if fold and fold.members and (members := self.members(index)):
+            return self.params[index] | {"n_estimators": min(members, fold.members)}
+        return self.params[index]
 
     def job(self, batch: list[int], fold: Fold) -> Job:
-        params = [self.params[index] for index in batch]
+        params = [self._params_on(index, fold) for index in batch]
         return Job(self.shipped, params, fold, self.seed, explain=fold is self.folds[0])
 
-    def among(self, indices: Iterable[int]) -> Learner:
-        """The learner with only these candidates."""
-        return self.learner.fixed_at(*(self.params[index] for index in indices))
+    def among(self, indices: Iterable[int], fold: Fold | None = None) -> Learner:
+        """The learner with only these candidates, as they are fitted on that fold."""
+        return self.learner.fixed_at(*(self._params_on(index, fold) for index in indices))
 
     def output_on(self, index: int, folds: Sequence[Fold]) -> Output | None:
         """An unfinished candidate's, unless it failed on one of them."""

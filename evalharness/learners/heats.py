@@ -24,18 +24,18 @@ def run_heats(
     racers = [one for one in contests if _gains_by_racing(race, one, shape)]
     if not racers:
         return
-    rows = racing.samples(workload, folds[0].train, seed)
-    samples = [Fold.of(workload, train, folds[0].valid) for train in rows]
+    rows = racing.sampled_rows(workload, folds[0].train, seed)
+    parts = [Fold.of(workload, train, folds[0].valid) for train in rows]
+    samples = {one: _thinned(one) or parts for one in racers}
     sampled = racers
     # It takes two samples to see how fast a candidate is gaining.
-    for new in (samples[:2], samples[2:]):
-        if not (sampled := [one for one in sampled if new and _are_cheap(new, one, shape)]):
+    for heat in (slice(2), slice(2, None)):
+        if not (sampled := [one for one in sampled if _are_cheap(samples[one][heat], one, shape)]):
             break
         for one in sampled:
-            one.samples += new
+            one.samples += samples[one][heat]
         # The others go ahead, so that there is a real score to beat.
-        ahead = ((one, folds[:1] if one in racers else folds) for one in contests)
-        fit((one, new if one in sampled else whole) for one, whole in ahead)
+        fit((one, one.samples or (folds[:1] if one in racers else folds)) for one in contests)
         _cull(race, contests, sampled, shape, 1)
     for count in range(1, len(folds)):
         fit((one, folds[:count] if one in racers else folds) for one in contests)
@@ -70,13 +70,23 @@ def _gains_by_racing(race: Race, contest: Contest, shape: Shape) -> bool:
     spared = estimate_seconds([learner], shape, 1)
     if name in race.kept:
         spared -= max(batch_seconds(learner, [[index] for index in contest.live], shape))
-    least = racing.LEAST_SECONDS_ON_FEW if shape.rows < racing.FEW_ROWS else racing.LEAST_SECONDS
+    least = racing.LEAST_SECONDS_BY_MEMBERS if _thinned(contest) else racing.LEAST_SECONDS
+    if shape.rows < racing.FEW_ROWS:
+        least = racing.LEAST_SECONDS_ON_FEW
     return spared * len(folds) >= least
 
 
+def _thinned(contest: Contest) -> list[Fold]:
+    """A few members on all the rows say more of an ensemble than all of them on a few rows."""
+    most = max((contest.members(index) or 0 for index in contest.live), default=0)
+    return [replace(contest.folds[0], members=count) for count in racing.sampled_members(most)]
+
+
 def _are_cheap(samples: list[Fold], contest: Contest, shape: Shape) -> bool:
-    if not contest.live:
+    if not (samples and contest.live):
         return False
+    if samples[0].members:
+        return True
     learner = contest.among(contest.live)
     sizes = (shape.rows, *(len(one.train) for one in samples))
     whole, *parts = (estimate_seconds([learner], replace(shape, rows=n), 1) for n in sizes)
@@ -86,7 +96,7 @@ def _are_cheap(samples: list[Fold], contest: Contest, shape: Shape) -> bool:
 def _cull(
     race: Race, contests: list[Contest], racers: list[Contest], shape: Shape, count: int
 ) -> None:
-    """Drop the learners that trail the leader, and the candidates that trail their own best."""
+    """Drop the learners that trail the leader, and of the others, all that trail but the best."""
     if not (racers := [one for one in racers if one.live]):
         return
     # Were the baseline to drop them all, the run would have nothing to show.
@@ -99,7 +109,10 @@ def _cull(
         if contest.learner.name not in race.kept:
             drops = dict(race.drops(own, leader(everyone), count))
         if len(drops) < len(contest.live):
-            drops = _worth_dropping(dict(race.drops(own, leader(own), count)), contest, shape)
+            best = leader(own)
+            drops.pop(best.index, None)
+            rest = [one for one in own if one.index not in drops]
+            drops = _worth_dropping(drops | dict(race.drops(rest, best, count)), contest, shape)
         for index, drop in drops.items():
             contest.mark(index, drop)
 
@@ -109,17 +122,18 @@ def _standings(race: Race, contest: Contest, count: int) -> Iterator[Standing]:
     folds, tuned = contest.folds[:count], contest.tuned
     for index in contest.live:
         outputs: list[Output | None] = [contest.output_on(index, folds)]
-        rows = len(folds[0].train)
+        last = folds[0]
         if tuned.output and index == tuned.best:
             outputs = [tuned.output.first(sum(len(fold.valid) for fold in folds))]
         elif contest.samples and (index, folds[0]) not in contest.tried:
             outputs = [contest.output_on(index, [sample]) for sample in contest.samples[-2:]]
-            rows = len(contest.samples[-1].train)
+            last = contest.samples[-1]
         seen = [race.outcomes(output, count) for output in outputs if output]
         scores = [score for score in map(race.score, seen) if score is not None]
         if len(scores) == len(outputs):
-            gain = scores[-1] - scores[0]
-            yield Standing(contest.learner.name, index, seen[-1], scores[-1], rows, gain)
+            name, rows, gain = contest.learner.name, len(last.train), scores[-1] - scores[0]
+            members = last.members and min(last.members, contest.members(index) or last.members)
+            yield Standing(name, index, seen[-1], scores[-1], rows, members, gain)
 
 
 def _worth_dropping(drops: dict[int, Drop], contest: Contest, shape: Shape) -> dict[int, Drop]:

@@ -35,6 +35,8 @@ class Fold:
     valid: np.ndarray
     digest: str
     """Of the workload and these rows of it."""
+    members: int | None = None
+    """In a heat of a race, the most that a bagged ensemble grows."""
 
     @classmethod
     def of(cls, workload: Workload, train: np.ndarray, valid: np.ndarray) -> Self:

@@ -88,11 +88,10 @@ class _Fitter:
                     absent.append(index)
         for fold, absent in missing.items():
             if absent:
-                learner, shape = contest.among(absent), replace(self.shape, rows=len(fold.train))
+                learner = contest.among(absent, fold)
                 batches = learner.batches()
-                for cost, batch in zip(
-                    batch_seconds(learner, batches, shape), batches, strict=True
-                ):
+                costs = batch_seconds(learner, batches, replace(self.shape, rows=len(fold.train)))
+                for cost, batch in zip(costs, batches, strict=True):
                     yield cost, (contest, [absent[place] for place in batch], fold)
 
     def _run(self, pieces: list[_Piece]) -> Iterator[_Piece]:

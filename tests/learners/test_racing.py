@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.ensemble import BaggingRegressor
 from sklearn.metrics import mean_absolute_error
 from sklearn.model_selection import KFold
 
 from evalharness.learners import Learner, Search, Workload, tune
-from evalharness.learners.racing import Race, samples
+from evalharness.learners.racing import Race, sampled_rows
 from evalharness.runner.operating import outcomes_on
 from evalharness.scoring import SCORERS
 from tests.learners.tables import BINARY, REGRESSION
@@ -96,7 +97,8 @@ def test_a_slow_starter_is_given_the_rows_that_it_needs_to_win():
 
 @pytest.mark.parametrize("folds", [HOLDOUT, FOLDS])
 def test_equals_all_finish_with_the_scores_of_the_exact_search(folds):
-    learners = [costly("one", {"column": ["a", "b"]}), costly("other", column="c")]
+    # By chance, a paired test does tell column b from c on the last thousand rows.
+    learners = [costly("one", {"column": ["a", "d"]}), costly("other", column="c")]
     found, exact = raced(learners, folds), raced(learners, folds, race=None)
     assert all(found[name].candidates == exact[name].candidates for name in exact)
 
@@ -114,6 +116,54 @@ def test_a_kept_learner_loses_settings_only_to_its_own_best():
         1000,
     )
     assert found.candidates[0].dropped.rival == "kept"
+
+
+def test_a_learner_that_may_yet_win_keeps_its_best_and_loses_what_trails_the_leader():
+    grid = [
+        {"error": [1.32], "column": ["c"]},
+        {"error": [1.3], "column": ["b"]},
+        {"error": [0], "hunger": [63]},
+    ]
+    found = raced([costly("good"), costly("mixed", grid)])["mixed"]
+    assert (dropped(found), found.best) == ([False, True, False], 2)
+    assert found.candidates[1].dropped.rival == "good"
+
+
+class Noisy(RegressorMixin, BaseEstimator):
+    """Errors of its own beside a shared one, so that an average of many has only the shared."""
+
+    def __init__(self, shared=1.0, own=0.0, random_state=None):
+        self.shared, self.own, self.random_state = shared, own, random_state
+
+    def fit(self, X, y):
+        self.rows_ = len(X)
+        return self
+
+    def predict(self, X):
+        own = np.random.default_rng(self.random_state).normal(size=len(X))
+        return self.shared * X[:, 0] + self.own * own
+
+
+def bagged(**settings):
+    ensemble = BaggingRegressor(Noisy(**settings))
+    return replace(costly("bag"), estimator=ensemble, grid={"n_estimators": [20, 200]})
+
+
+def test_an_ensemble_is_judged_by_a_few_members_on_all_the_rows(tmp_path):
+    learners = [costly("good"), bagged(shared=2, own=1)]
+    drops = [one.dropped for one in raced(learners, cache=tmp_path)["bag"].candidates]
+    for drop, members in zip(drops, (20, 25), strict=True):
+        few = BaggingRegressor(Noisy(2, 1), members, random_state=0).fit(NOISE[:4000], [0] * 4000)
+        assert (drop.rows, drop.members) == (4000, members)
+        assert drop.score == pytest.approx(np.abs(few.predict(NOISE[4000:])).mean())
+    # What a few members said is never taken from the cache for the whole ensemble.
+    after, fresh = (raced(learners, race=None, cache=cache)["bag"] for cache in (tmp_path, None))
+    assert after.candidates == fresh.candidates
+
+
+def test_an_ensemble_is_given_the_members_that_it_needs_to_win():
+    found = raced([costly("good"), bagged(shared=0.5, own=8)])
+    assert found["bag"].candidates[1].score > (found["good"].candidates[0].score or -0.8)
 
 
 def test_a_setting_that_comes_free_with_a_shared_fit_is_not_dropped():
@@ -169,7 +219,7 @@ def test_neither_the_order_of_finishing_nor_the_cache_nor_a_replay_changes_a_rac
 def test_samples_are_nested_training_rows_with_even_the_rarest_class():
     target = (np.arange(ROWS) < 3).astype(int)
     train = np.arange(0, ROWS - 1000)
-    small, middle, large = samples(Workload(WORKLOAD.features, target, None, BINARY), train, 0)
+    small, middle, large = sampled_rows(Workload(WORKLOAD.features, target, None, BINARY), train, 0)
     assert set(small) < set(middle) < set(large) < set(train)
     assert [target[rows].sum() for rows in (small, middle, large)] == [1, 1, 2]
-    assert samples(WORKLOAD, train[:2000], 0) == []
+    assert sampled_rows(WORKLOAD, train[:2000], 0) == []
