@@ -17,6 +17,7 @@ from evalharness.cli import app
 from evalharness.core import InputError, Problem
 from evalharness.core.finding import Blocked
 from evalharness.scoring import Outcomes, find_scorer
+from evalharness.store.predictions import read_predictions
 from tests.viewer.support import Visitor
 
 TAGS = ["cat", "dog", "sofa bed", "tree"]
@@ -196,3 +197,19 @@ def test_models_differ_by_their_share_of_items_and_not_of_labels():
     run = evalharness.score({name: answers(one) for name, one in said.items()})
     nearest, _ = evalharness.compare(run).alike.linkage
     assert nearest[2] == pytest.approx(1 - metrics.accuracy_score(OLD, NEW))
+
+
+def test_a_test_that_stops_early_gives_each_label_an_interval_that_allows_for_it(tmp_path):
+    X, truth = make_multilabel_classification(4000, 6, n_classes=4, random_state=0)
+    table = pd.DataFrame(X + np.random.default_rng(0).normal(size=X.shape)).add_prefix("x")
+    policy = tmp_path / "policy.toml"
+    policy.write_text('stop_early = true\n[[rules]]\nmetric = "micro_f1"\nat_least = 0.2\n')
+    options = {"learners": ["logistic"], "policy": policy, "positive": "cat", "test": True}
+    run = evalharness.run(table.assign(target=lists(truth)), kind="multilabel", **options)
+    assert run.staging.is_partial
+    model, rows = run.model("logistic"), read_predictions(run, ["logistic"], "test").frame
+    check(model, flags(rows["target"]), flags(rows["prediction"]))
+    staged, own = model.metrics["test"]["f1"], model.details["test"].per_class["cat"]["f1"]
+    assert (own.low, own.high) == (staged.low, staged.high)
+    assert evalharness.verify(run).ok
+    assert evalharness.gate(run).verdict == "pass"

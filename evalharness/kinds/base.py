@@ -178,7 +178,7 @@ class Kind:
         filled = np.where(outcomes.unscored, np.transpose(filling), outcomes.prediction.T).T
         return replace(outcomes, prediction=filled)
 
-    def detail(self, outcomes: Outcomes) -> dict[str, Any]:
+    def detail(self, outcomes: Outcomes, alpha: float) -> dict[str, Any]:
         """Fields of `Detail` to store beside the metrics."""
         return {}
 

@@ -66,11 +66,11 @@ class Classification(Kind):
     def resolved(self, outcomes: Outcomes, best: bool) -> Outcomes:
         return scoring.outcomes.resolved_labels(outcomes, best)
 
-    def detail(self, outcomes: Outcomes) -> dict[str, Any]:
+    def detail(self, outcomes: Outcomes, alpha: float) -> dict[str, Any]:
         if len(outcomes.problem.classes) > MOST_CLASSES_IN_DETAIL:
             return {}
         table = scoring.confusion.confusion(outcomes)
-        return {"confusion": table, "per_class": scoring.labels.per_class(outcomes)}
+        return {"confusion": table, "per_class": scoring.labels.per_class(outcomes, alpha)}
 
     def curves(self, outcomes: Outcomes) -> list[Curve]:
         return scoring.curves.ranking_curves(outcomes)

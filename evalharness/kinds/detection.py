@@ -52,8 +52,8 @@ class Detection(Kind):
 
         return np.zeros(len(outcomes), bool)
 
-    def detail(self, outcomes: Outcomes) -> dict[str, Any]:
-        return {"per_class": scoring.detection.precision_by_class(outcomes)}
+    def detail(self, outcomes: Outcomes, alpha: float) -> dict[str, Any]:
+        return {"per_class": scoring.detection.precision_by_class(outcomes, alpha)}
 
     def item_figures(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
         counts = self.exported(outcomes)

@@ -117,8 +117,8 @@ class MultiLabel(Kind):
     def extreme(self, outcomes: Outcomes, best: bool) -> np.ndarray:
         return outcomes.target if best else 1 - outcomes.target
 
-    def detail(self, outcomes: Outcomes) -> dict[str, Any]:
-        return {"per_class": scoring.label_sets.per_label(outcomes, MOST_CLASSES_IN_DETAIL)}
+    def detail(self, outcomes: Outcomes, alpha: float) -> dict[str, Any]:
+        return {"per_class": scoring.label_sets.per_label(outcomes, MOST_CLASSES_IN_DETAIL, alpha)}
 
     def _problem(self, labels: list[str], positive: str | None) -> Problem:
         from evalharness.data.target import class_named

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from evalharness.core import ALPHA, Difference, Estimate
+from evalharness.core import Difference, Estimate
 from evalharness.scoring.base import Scorer, Undefined
 from evalharness.scoring.outcomes import Outcomes
 from evalharness.scoring.shapes import Rate, Smooth
@@ -218,23 +218,23 @@ DETECTION_SCORERS: list[Scorer] = [
 ]
 
 
-def precision_by_class(outcomes: Outcomes) -> dict[str, dict[str, Estimate]]:
+def precision_by_class(outcomes: Outcomes, alpha: float) -> dict[str, dict[str, Estimate]]:
     """`ap` and `ap50` for each class that has a true box."""
     images, table = outcomes.derived(_images_per_class), {}
     for code in np.flatnonzero(images):
         own = outcomes.derived(_resampled)[code : code + 1]
         table[outcomes.problem.classes[code]] = {
-            one.name: _of_class(one.draws(own), outcomes.grouping, int(images[code]))
+            one.name: _of_class(one.draws(own), outcomes.grouping, int(images[code]), alpha)
             for one in (AP, AP50)
         }
     return table
 
 
-def _of_class(draws: np.ndarray, grouping: Grouping, images: int) -> Estimate:
+def _of_class(draws: np.ndarray, grouping: Grouping, images: int, alpha: float) -> Estimate:
     """Resamples of a class's few images can all agree, so the interval is at least Wilson's
     distance from a flawless record on that many."""
-    found = _estimate(draws, grouping, ALPHA)
-    square = critical_value(ALPHA) ** 2
+    found = _estimate(draws, grouping, alpha)
+    square = critical_value(alpha) ** 2
     unseen = square / (images + square)
     value = float(draws[0])
     found.low = min(found.low or 0, value * (1 - unseen))

@@ -121,11 +121,12 @@ LABEL_SET_SCORERS: list[Scorer] = [
 ]
 
 
-def per_label(outcomes: Outcomes, most: int) -> dict[str, dict[str, Estimate]]:
+def per_label(outcomes: Outcomes, most: int, alpha: float) -> dict[str, dict[str, Estimate]]:
     """Precision, sensitivity and F1 of each of the commonest labels."""
     commonest = np.sort(np.argsort(-outcomes.target.sum(axis=0), kind="stable")[:most])
     labels = (outcomes.problem.classes[place] for place in commonest)
     alone = ((label, of_label(outcomes, label)) for label in labels)
     return {
-        label: {one.name: one.estimate(items) for one in OF_ONE_CLASS} for label, items in alone
+        label: {one.name: one.estimate(items, alpha) for one in OF_ONE_CLASS}
+        for label, items in alone
     }

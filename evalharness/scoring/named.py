@@ -14,13 +14,13 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from evalharness.core import Difference, Estimate, InputError, Problem, listed
 from evalharness.core.problem import NamedScore
-from evalharness.scoring.base import Scorer, Undefined
+from evalharness.scoring.base import E, Scorer, Undefined
 from evalharness.scoring.numeric import SCORE
 from evalharness.scoring.outcomes import Outcomes
 from evalharness.stats import (
@@ -33,7 +33,6 @@ from evalharness.stats import (
 )
 from evalharness.stats.shares import widened
 
-E = TypeVar("E", bound=Estimate)
 APART = math.inf
 _ROUNDING = 1e-6
 _PASS_AT = re.compile(r"(?:(.+)\.)?pass(?:_at_|@)([1-9]\d{0,5})")

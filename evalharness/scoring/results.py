@@ -6,7 +6,6 @@ from evalharness.core import ALPHA, Estimate, InputError, Problem
 from evalharness.core.run import Detail, MetricInfo
 from evalharness.core.staging import Staging
 from evalharness.scoring.base import Scorer
-from evalharness.scoring.labels import per_class
 from evalharness.scoring.named import is_absent
 from evalharness.scoring.predictions import Predictions
 from evalharness.scoring.registry import SCORERS, default_metrics, find_scorer
@@ -41,15 +40,16 @@ def score_block(
 ) -> tuple[dict[str, Estimate], Detail]:
     outcomes = predictions.outcomes(model, split)
     statuses = predictions.frame["status"].take(predictions.blocks[model, split]).value_counts()
+    staging = staging if split == "test" else None
+    alpha = ALPHA * staging.share if staging else ALPHA
     detail = Detail(
         n=len(outcomes),
         unscored=outcomes.unscored.sum(),
         statuses={name: count for name, count in statuses.items() if count and name != "ok"},
-        **predictions.problem.type.detail(outcomes),
+        **predictions.problem.type.detail(outcomes, alpha),
     )
     wanted = (one for one in scorers if not is_absent(one.name, outcomes))
-    if staging is None or split != "test":
-        return {one.name: one.estimate(outcomes) for one in wanted}, detail
-    alpha = ALPHA * staging.share
-    detail.per_class = per_class(outcomes, alpha) if detail.per_class else {}
-    return {one.name: staging.labelled(one.estimate(outcomes, alpha)) for one in wanted}, detail
+    figures = {one.name: one.estimate(outcomes, alpha) for one in wanted}
+    if staging:
+        figures = {name: staging.labelled(found) for name, found in figures.items()}
+    return figures, detail
