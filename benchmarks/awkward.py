@@ -3,7 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.whole_run import our_run, plan_for
+from benchmarks.scripts import our_run, plan_for
 from benchmarks.width import many_classes, wide
 
 

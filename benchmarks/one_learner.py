@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from sklearn.datasets import make_classification
 
-from benchmarks.whole_run import against_grid_search, our_run, plan_for
+from benchmarks.scripts import against_grid_search, our_run, plan_for
 
 GRIDS = {
     "svm": {"C": [0.1, 1, 10, 100], "gamma": [0.003, 0.01, 0.03]},
