@@ -20,15 +20,78 @@ def by_column(X: Matrix) -> Matrix:
     return sparse.csc_array(X) if sparse.issparse(X) else np.asfortranarray(X)
 
 
-class Cuts:
+class Bins:
+    """Each column's values in ordered bins, each of which is closed by a cut.
+
+    Zeros are never visited: their bin is what the others leave over. `bins` has that of each other
+    cell, whose row is in `rows`, and then the zeros' bins. `starts` has each column's first.
+    """
+
+    def __init__(
+        self, y: np.ndarray, rows: np.ndarray, bins: np.ndarray, starts: np.ndarray
+    ) -> None:
+        self.y, self.n_classes = y, int(y.max()) + 1
+        self.starts, self.size = starts, int(bins.max()) + 1
+        self._rows, self._bins, self._zero_bins = rows, bins[: len(rows)], bins[len(rows) :]
+        self._zero_columns = np.searchsorted(starts, self._zero_bins, side="right") - 1
+
+    def in_blocks(self, most: int) -> tuple["Bins", np.ndarray]:
+        """Merged, at most so many at a time, and the last bin of each block.
+
+        A block ends with its column, and with a bin of zeros.
+        """
+        is_last = np.zeros(self.size, bool)
+        is_last[most - 1 :: most] = is_last[self.starts - 1] = is_last[self._zero_bins] = True
+        block = np.cumsum(is_last) - is_last
+        bins = block[np.r_[self._bins, self._zero_bins]]
+        return Bins(self.y, self._rows, bins, block[self.starts]), np.flatnonzero(is_last)
+
+    def class_bins(self, weights: np.ndarray, bins: np.ndarray) -> np.ndarray:
+        """The weight of each class in each of these bins, leaving out the zeros."""
+        wanted = np.add.outer(np.arange(self.n_classes) * self.size, bins)
+        return (self._class_members_by_bin[wanted.ravel()] @ weights).reshape(wanted.shape)
+
+    def class_sums(self, weights: np.ndarray) -> np.ndarray:
+        """The weight of each class that passes each test, as classes by cuts."""
+        binned = (self._class_members @ weights).reshape(self.n_classes, -1)
+        return self._accumulate(binned, np.bincount(self.y, weights, self.n_classes))
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """Each column of `values` summed over the rows that pass each test."""
+        return self._accumulate((self._members @ values).T.copy(), values.sum(axis=0))
+
+    def _accumulate(self, binned: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        seen = np.add.reduceat(binned, self.starts, axis=1)
+        binned[:, self._zero_bins] += totals[:, None] - seen[:, self._zero_columns]
+        binned[:, self.starts[1:]] -= totals[:, None]  # restarts the running sum at each column
+        return np.cumsum(binned, axis=1, out=binned)
+
+    @cached_property
+    def _members(self) -> sparse.csc_array:
+        return self._indicator(self._bins, self.size)
+
+    @cached_property
+    def _class_members(self) -> sparse.csc_array:
+        bins = self.y[self._rows] * self.size + self._bins
+        return self._indicator(bins, self.n_classes * self.size)
+
+    @cached_property
+    def _class_members_by_bin(self) -> sparse.csr_array:
+        return self._class_members.tocsr()
+
+    def _indicator(self, bins: np.ndarray, size: int) -> sparse.csc_array:
+        narrow = sparse.get_index_dtype(maxval=max(size, len(self.y)))
+        places = bins.astype(narrow), self._rows.astype(narrow)
+        return sparse.coo_array((np.ones(len(bins)), places), (size, len(self.y))).tocsc()
+
+
+class Cuts(Bins):
     """The tests `X[:, feature[i]] <= threshold[i]`, in order of column and then threshold.
 
     Thresholds lie midway between neighbouring values, and each column ends with an infinite one.
-    A cut closes a bin of values. Zeros are never visited: their bin is what the others leave over.
     """
 
     def __init__(self, X: Matrix, y: np.ndarray, max_bins: int | None) -> None:
-        self.y, self.n_classes = y, int(y.max()) + 1
         n_rows, n_columns = X.shape
         stored = sparse.csc_array(X, copy=True)
         stored.sum_duplicates()
@@ -55,12 +118,11 @@ class Cuts:
         self.threshold = np.where(
             ends_column[ends], np.inf, np.where(midway < above, midway, below)
         )
-        self.starts = np.searchsorted(self.feature, np.arange(n_columns))
 
         bins = np.empty(len(order), int)
         bins[order] = np.repeat(np.arange(len(ends)), np.diff(ends, prepend=-1))
-        self._rows, self._bins = stored.indices, bins[: stored.nnz]
-        self._with_zeros, self._zero_bins = with_zeros, bins[stored.nnz :]
+        starts = np.searchsorted(self.feature, np.arange(n_columns))
+        super().__init__(y, stored.indices, bins, starts)
 
     def at_quantiles(self, count: int) -> np.ndarray:
         """Marks the cuts that part each column into about `count` bins of equal size."""
@@ -69,31 +131,3 @@ class Cuts:
         # A value that fills a whole bin is cut off on both sides.
         fills_next = np.diff(self.share, append=0) >= 1 / count
         return (steps > 0) | fills_next
-
-    def class_sums(self, weights: np.ndarray) -> np.ndarray:
-        """The weight of each class that passes each test, as classes by cuts."""
-        binned = (self._class_members @ weights).reshape(self.n_classes, -1)
-        return self._accumulate(binned, np.bincount(self.y, weights, self.n_classes))
-
-    def sums(self, values: np.ndarray) -> np.ndarray:
-        """Each column of `values` summed over the rows that pass each test."""
-        return self._accumulate((self._members @ values).T.copy(), values.sum(axis=0))
-
-    def _accumulate(self, binned: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        seen = np.add.reduceat(binned, self.starts, axis=1)
-        binned[:, self._zero_bins] += totals[:, None] - seen[:, self._with_zeros]
-        binned[:, self.starts[1:]] -= totals[:, None]  # restarts the running sum at each column
-        return np.cumsum(binned, axis=1, out=binned)
-
-    @cached_property
-    def _members(self) -> sparse.csc_array:
-        return self._indicator(self._bins, len(self.feature))
-
-    @cached_property
-    def _class_members(self) -> sparse.csc_array:
-        size = len(self.feature)
-        return self._indicator(self.y[self._rows] * size + self._bins, self.n_classes * size)
-
-    def _indicator(self, bins: np.ndarray, size: int) -> sparse.csc_array:
-        members = sparse.coo_array((np.ones(len(bins)), (bins, self._rows)), (size, len(self.y)))
-        return members.tocsc()

@@ -19,7 +19,7 @@ from evalharness.estimators._base import (
     encode_classes,
 )
 from evalharness.estimators._cuts import Cuts, by_column, column
-from evalharness.estimators._purity import Purities
+from evalharness.estimators._purity import contenders
 
 TIE = 1e-12
 # Votes are whole multiples of this, so that their sum is the same in any order.
@@ -195,12 +195,12 @@ class StumpBoostClassifier(Booster):
 
     def _rounds(self, X: Matrix, y: np.ndarray, cuts: Cuts) -> Iterator[Round]:
         constant = np.isinf(cuts.threshold)
-        purities = Purities(X, cuts)
+        purest = contenders(X, cuts)
 
         def search(weights: np.ndarray) -> Hypothesis:
-            scores = purities(weights)
-            scores[constant] = 0
-            return Hypothesis(frozenset([Threshold.at(cuts, first_best(scores))]))
+            places, scores = purest(weights)
+            scores[constant[places]] = 0
+            return Hypothesis(frozenset([Threshold.at(cuts, places[first_best(scores)])]))
 
         return self._samme(X, y, search)
 
