@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from sklearn import config_context
+from sklearn.base import is_classifier
 from sklearn.utils import gen_batches
 
 from evalharness.learners import Answer, Search, Training
@@ -46,7 +47,9 @@ def _fit(estimators: list[Any], kernel: Kernel, training: Training) -> None:
 
     def fit(svm: Any) -> None:
         if matrix is None:
-            training.fit(svm.set_params(cache_size=KERNEL_BYTES / 2**20 / spare_cores()))
+            # Its own "scale" would sum the rows in their new order, and differ in the last bit.
+            svm.set_params(gamma=kernel.gamma, cache_size=KERNEL_BYTES / 2**20 / spare_cores())
+            training.fit(svm)
             return
         # A number for gamma, which is then unused, saves taking the variance of the matrix.
         # A row is now nearly as quick to read again as to keep, so the cache can be small.
@@ -65,6 +68,10 @@ def _run(estimators: list[Any], training: Training, held_out: Any) -> Iterator[A
     if estimators[0].kernel not in NAMES:
         return
     kernel = Kernel.of(estimators[0], training.X)
+    if is_classifier(estimators[0]):
+        # libsvm takes the rows in this order anyway, and then reads each class's in one run.
+        order = np.argsort(training.y, kind="stable")
+        training = Training(training.X[order], training.y[order])
     _fit(estimators, kernel, training)
     # An SVR may have no support vector, so the first row is always among them.
     used = np.unique(np.concatenate([[0], *(one.support_ for one in estimators)]))

@@ -66,16 +66,20 @@ def _vote(svm: Any, kernel: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndar
     coefficients, halves = dense(svm.dual_coef_), np.empty((count, count - 1, rows))
     for half, own in zip(halves, map(slice, ends - svm.n_support_, ends), strict=True):
         np.matmul(coefficients[:, own], kernel[own], out=half)
-    (votes, lead), nearest = np.zeros((2, count, rows)), np.full(rows, np.inf)
+    lead, nearest = np.zeros((count, rows)), np.full(rows, np.inf)
+    # Each class starts with its votes against the earlier ones, and gives up those that they win.
+    votes = np.repeat(np.arange(count, dtype=np.min_scalar_type(count))[:, None], rows, axis=1)
     intercepts = np.split(svm.intercept_[:, None], np.cumsum(np.arange(count - 1, 1, -1)))
     for first, intercept in enumerate(intercepts):
         later = slice(first + 1, None)
-        margins = halves[first, first:] + halves[later, first] + intercept
-        wins = margins > 0
-        votes[first] += wins.sum(axis=0)
-        votes[later] += ~wins
+        margins = halves[first, first:]
+        margins += halves[later, first]
+        margins += intercept
+        wins = (margins > 0).astype(votes.dtype)
+        votes[first] += wins.sum(axis=0, dtype=votes.dtype)
+        votes[later] -= wins
         lead[first] += margins.sum(axis=0)
         lead[later] -= margins
-        np.minimum(nearest, np.abs(margins).min(axis=0), out=nearest)
+        np.minimum(nearest, np.abs(margins, out=margins).min(axis=0), out=nearest)
     decisions = votes + lead / (3 * (np.abs(lead) + 1))
     return votes.argmax(axis=0), decisions.T, nearest
