@@ -76,7 +76,7 @@ def _run(estimators: list[Any], training: Training, held_out: Any) -> Iterator[A
     # An SVR may have no support vector, so the first row is always among them.
     used = np.unique(np.concatenate([[0], *(one.support_ for one in estimators)]))
     vectors, parts = training.X[used], []
-    for part in gen_batches(held_out.shape[0], max(_HELD_OUT_CELLS // len(used), 1)):
+    for part in gen_batches(held_out.shape[0], max(_HELD_OUT_CELLS // len(training.y), 1)):
         matrix = kernel.between(vectors, rows := held_out[part])
         parts.append([answer_of(one, matrix, used, rows) for one in estimators])
     yield from map(_joined, zip(*parts, strict=True))
