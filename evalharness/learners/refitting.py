@@ -6,7 +6,6 @@ from contextlib import closing
 from evalharness.learners.costs import batch_seconds
 from evalharness.learners.definition import Learner, Params
 from evalharness.learners.execution import Executor, Lost
-from evalharness.learners.identity import readable
 from evalharness.learners.jobs import Fitted, run_refit
 from evalharness.learners.shape import Shape
 from evalharness.learners.workload import Workload
@@ -15,12 +14,9 @@ from evalharness.learners.workload import Workload
 def refit(
     choices: Sequence[tuple[Learner, Params]], workload: Workload, *, seed: int, executor: Executor
 ) -> list[Fitted]:
-    """One fitted pipeline, or its error, for each choice.
-
-    The parameters may be a candidate itself or its JSON-safe form, as a run records it.
-    """
+    """One fitted pipeline, or its error, for each choice. `Learner.winner` gives the parameters."""
     shape = Shape.of(workload.features, workload.problem)
-    items = [(learner, _original(learner, params), seed) for learner, params in choices]
+    items = [(learner, params, seed) for learner, params in choices]
     seconds = [
         batch_seconds(learner.fixed_at(params), [[0]], shape) for learner, params, _ in items
     ]
@@ -31,15 +27,3 @@ def refit(
             lost = isinstance(result, Lost)
             fitted[order[position]] = Fitted(error=result.reason) if lost else result
     return fitted
-
-
-def _original(learner: Learner, params: Params) -> Params:
-    """The candidate that these parameters record, with its tuples and estimators restored."""
-    recorded = readable(params)
-    # `repr` tells 1 from 1.0, which differ as a forest's max_features.
-    matches = [
-        candidate
-        for candidate in learner.candidates()
-        if repr(sorted(readable(candidate).items())) == repr(sorted(recorded.items()))
-    ]
-    return matches[0] if len(matches) == 1 else params

@@ -51,7 +51,8 @@ def test_missing_cells_unseen_categories_a_rare_class_and_a_rerun(name, kind, ex
         assert first.output.probabilities.sum(axis=1) == pytest.approx(1, abs=1e-6)
         assert not first.output.probabilities[:45, 0].any()  # that fold never saw the rare class
 
-    [fitted] = refit([(learner, first.params)], workload, seed=3, executor=executor)
+    winner = learner.winner(first.best, first.params)
+    [fitted] = refit([(learner, winner)], workload, seed=3, executor=executor)
     model, new = pickle.loads(pickle.dumps(fitted.model)), table_for(name, kind, seed=1)
     assert type(model) is Pipeline
     new.features["colour"] = new.features.colour.cat.rename_categories({"green": "unseen"})

@@ -119,7 +119,8 @@ def test_a_pipeline_gets_the_raw_table_and_a_grid_may_hold_estimators(executor):
     learner = Learner("mine", make_pipeline(columns, Faulty()), grid)
     [result] = tuned([learner], workload, executor)
     assert (learner.prepare, result.params) == ("raw", {"faulty": "SVC(C=3)"})
-    [fitted] = refit([(learner, result.params)], workload, seed=0, executor=executor)
+    winner = learner.winner(result.best, result.params)
+    [fitted] = refit([(learner, winner)], workload, seed=0, executor=executor)
     assert fitted.model[-1][-1].C == 3
     assert not hasattr(grid["faulty"][1], "classes_")
 
