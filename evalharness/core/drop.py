@@ -2,6 +2,8 @@
 
 from typing import ClassVar
 
+from pydantic import Field
+
 from evalharness.core.base import Record
 from evalharness.core.estimate import Estimate
 
@@ -11,7 +13,7 @@ class Drop(Record):
 
     rows: int
     """The training rows of each fit."""
-    members: int | None = None
+    members: int | None = Field(None, exclude_if=lambda given: given is None)
     """Those grown in each fit, if it is an ensemble that was cut short."""
     folds: int
     """How many folds' validation rows it was scored on."""

@@ -62,6 +62,16 @@ def test_a_dropped_learner_is_shown_with_its_evidence_and_the_run_verifies(strip
     assert "dropped svm" in " ".join(evalharness.gate(run, policy=policy).reasons)
 
 
+def test_a_forest_dropped_on_a_few_members_says_so(monkeypatch, cli):
+    for name, is_default in (("svm", False), ("tree", False), ("forest", True), ("linear", True)):
+        monkeypatch.setitem(LEARNERS, name, replace(LEARNERS[name], default=is_default))
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(1500, 5)), columns=list("abcde"))
+    frame["target"] = frame.sum(axis=1) + np.random.default_rng(1).normal(size=1500) / 2
+    run = evalharness.run(frame, cv=2, jobs=1)
+    assert (run.selected, run.model("forest").status) == ("linear", "dropped")
+    assert "training rows, 25 members" in " ".join(cli("show", run.id).stdout.split())
+
+
 def test_no_race_fits_everything_and_agrees_on_what_finished(stripes, cli):
     raced = evalharness.run(stripes, jobs=1, cache=False)
     exact = evalharness.load_run(
