@@ -28,7 +28,7 @@ from evalharness.releases.record import Release, newest_work
 from evalharness.releases.side_by_side import CAN_FORK, Work, side_by_side
 from evalharness.releases.verdict import ReleaseVerdict
 from evalharness.store import log_folder, new_run_folder
-from evalharness.store.attempts import mark_attempt
+from evalharness.store.attempts import Releasing, mark_attempt, releasing
 from evalharness.store.caches import trim_caches
 from evalharness.store.ledger import Ledger, ledger_for
 from evalharness.store.logs import ATTEMPT
@@ -54,6 +54,7 @@ def release(options: ReleaseOptions) -> Any:
     path = EXAMPLE if str(path) == "example" and not path.is_file() else path.resolve()
     text, logs = policy_text(path), log_folder(options.log_dir).resolve()
     ledger = Ledger(ledger_for(options.ledger, logs).path.resolve())
+    started_in = Path.cwd()
     with _alone(logs, path), chdir(path.parent):
         checked = check(path, text, Workplace(logs, ledger.path, options.observer))
         if options.plan:
@@ -61,7 +62,12 @@ def release(options: ReleaseOptions) -> Any:
 
             return plan(checked, options.observer)
         record = _locked(checked, logs, ledger)
-        verdict = _Work(record, checked.jobs, ledger, options.observer, options.fail_fast).finish()
+        work = _Work(record, checked.jobs, ledger, options.observer, options.fail_fast)
+        token = releasing.set(Releasing(started_in, work.runs))
+        try:
+            verdict = work.finish()
+        finally:
+            releasing.reset(token)
     if record.is_finished:  # or it may yet need the replies of the release before
         trim_caches(logs)
     return verdict
@@ -150,6 +156,9 @@ class _Work:
             self._test()
         inputs = {job.task.name: job.inputs() for job in self.jobs}
         return gate_release(self.record, lambda task: inputs[task.name])
+
+    def runs(self) -> list[str]:
+        return [job.task.run for job in self.jobs if job.task.run]
 
     def _prepare(self) -> bool:
         """Tune and validate. No test is opened unless every task gets this far."""

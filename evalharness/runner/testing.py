@@ -1,6 +1,7 @@
 """`test`: open the test set, through the ledger."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from hashlib import sha256
 
 import numpy as np
@@ -24,6 +25,8 @@ from evalharness.runner.reopening import reopen
 from evalharness.runner.stages import ask_in_stages, require_stageable
 from evalharness.scoring.predictions import Predictions
 from evalharness.store import save_run
+from evalharness.store.attempts import releasing
+from evalharness.store.gists import gists_of
 from evalharness.store.ledger import Ledger, ledger_of
 from evalharness.store.logs import editing
 from evalharness.store.recognition import Identity
@@ -156,8 +159,12 @@ def _keep_answers(
     run, source = experiment.run, experiment.run.source
     is_worded = run.problem.type.is_marked and source.task and not source.withheld
     task = [digest_of([source.task, source.arguments])] if is_worded else []
-    opening = run.openings[-1]
-    looks = ledger.keep(opening, Sheet.of_predictions(predictions, task), first)
+    sheet = Sheet.of_predictions(predictions, task)
+    if run.problem.type.is_marked and "question" in experiment.dataset.frame:
+        questions = map(str, experiment.dataset.frame["question"])
+        sheet = replace(sheet, gists=gists_of(questions, places))
+    opening, release = run.openings[-1], releasing.get()
+    looks = ledger.keep(opening, sheet, first, release.runs() if release else ())
     run.openings[-1] = opening.model_copy(update={"looks": max(looks, opening.looks)})
 
 

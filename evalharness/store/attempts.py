@@ -2,12 +2,12 @@
 before it. The mark is made first and removed on success, so it also outlasts a killed process."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from evalharness.core import InputError
 from evalharness.core.run import Run
@@ -18,6 +18,17 @@ from evalharness.store.logs import ATTEMPT, is_attempting, log_folder, run_folde
 Maker = TypeVar("Maker", bound=Callable[..., Any])
 supervisor: ContextVar[Callable[[Run], None] | None] = ContextVar("supervisor", default=None)
 """Set by a command that makes runs as steps of its own work, and then answers for `latest`."""
+
+
+class Releasing(NamedTuple):
+    """What a run must know of the release that it is part of."""
+
+    started_in: Path
+    """The user's working folder, which the release leaves for that of its file."""
+    runs: Callable[[], Collection[str]]
+
+
+releasing: ContextVar[Releasing | None] = ContextVar("releasing", default=None)
 
 
 def about_to_start(run: Run) -> None:

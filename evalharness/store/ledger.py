@@ -4,7 +4,7 @@ import hashlib
 import json
 import sqlite3
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -181,29 +181,28 @@ class Ledger:
             update = "UPDATE uses SET counted = ? WHERE entry = ?"
             database.execute(update, (_NO_ROWS, opening.entry))
 
-    def keep(self, opening: Opening, sheet: Sheet, first: Keys) -> int:
+    def keep(self, opening: Opening, sheet: Sheet, first: Keys, fellows: Collection[str]) -> int:
         """Remember an opening's answers, so that scoring them again is no look. Gives its count
         of looks, since they may show that the items are not new."""
         with self._transaction() as database:
-            relate_reworded(database, opening.entry, sheet)
+            relate_reworded(database, opening.entry, sheet, fellows)
             keep_sheet(database, opening.entry, sheet, first)
             return _opening(database, opening.entry).looks
 
     def score(
         self, run: str, sheet: Sheet, targets: Keys, models: list[str], predictions: str
     ) -> tuple[Opening, Rescoring | None]:
-        """Record answers made elsewhere: a look at each item on which some of them are new."""
+        """Record answers made elsewhere. If any are new, that is a look at all their items: or
+        items could be added until the result was a pass."""
         with self._transaction() as database:
             identity, is_new, rescoring = recognise_answers(database, sheet, targets)
             signature = digest_of([run, identity.table])
-            every = np.arange(len(is_new))
+            every = np.arange(len(sheet.ids))
             entry = _record(database, run, identity, every, "opened", json.dumps(models), signature)
-            counted: str | None = _NO_ROWS
-            if is_new.any():
+            if is_new:
                 keep_sheet(database, entry, sheet, identity.keys[:, 0])
-                counted = None if is_new.all() else _keep_rows(database, identity.keys[is_new])
             update = "UPDATE uses SET predictions = ?, counted = ? WHERE entry = ?"
-            database.execute(update, (predictions, counted, entry))
+            database.execute(update, (predictions, None if is_new else _NO_ROWS, entry))
             return _opening(database, entry), rescoring
 
     def keep_release(self, id: str, record: str) -> None:

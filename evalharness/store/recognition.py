@@ -7,7 +7,7 @@ recorded under it and the split is dealt by it, so both outlast edits that chang
 import hashlib
 import sqlite3
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -44,6 +44,13 @@ class Rescoring(NamedTuple):
     edit: str
 
 
+class _KeptSheet(NamedTuple):
+    run: str
+    table: int
+    first: Keys
+    sheet: Sheet
+
+
 @dataclass
 class _Likeness:
     """What the known sheets say of another."""
@@ -51,7 +58,9 @@ class _Likeness:
     tables: list[int]
     """Of those that have its items."""
     first: Keys
-    repeats: np.ndarray
+    is_shown: np.ndarray
+    """For each model, whether one sheet has all its answers. Parts that were seen apart and then
+    joined are a new result."""
     rescoring: Rescoring | None = None
 
 
@@ -80,7 +89,7 @@ def recognise(database: sqlite3.Connection, dataset: Dataset, sketch: bool = Tru
     columns, scored = [first, *keys.values()], list[int]()
     if database.execute("SELECT 1 FROM tables WHERE scheme = ?", (_SCORED,)).fetchone():
         ours = Sheet.of_dataset(dataset.keyed_as(inherited) if inherited else dataset)
-        like = _sheets_like(database, ours, first, only_scored=True)
+        like = _sheets_like(_sheets(database, scored=True), ours, first)
         scored = like.tables
         columns.append(like.first)
     own = [_remember(database, *scheme) for scheme in matcher.schemes()]
@@ -97,11 +106,10 @@ def recognise(database: sqlite3.Connection, dataset: Dataset, sketch: bool = Tru
 
 def recognise_answers(
     database: sqlite3.Connection, sheet: Sheet, targets: Keys
-) -> tuple[Identity, np.ndarray, Rescoring | None]:
-    """Also a mask of the items on which some model's answers are new. `targets` are hashed as a
-    table's are."""
+) -> tuple[Identity, bool, Rescoring | None]:
+    """Also whether some model's result is new. `targets` are hashed as a table's are."""
     own = sheet.contents if len(sheet.contents) else sheet.ids
-    like = _sheets_like(database, sheet, own)
+    like = _sheets_like(_sheets(database), sheet, own)
     kin, columns = like.tables, [like.first]
     for table, scheme in _schemes(database):
         if scheme.kind == "cells" and len(sheet.contents):
@@ -118,8 +126,7 @@ def recognise_answers(
                 columns.append(sheet.ids)
     table = _insert(database, uuid.uuid4().hex, _SCORED, b"")
     _join(database, [table, *kin], [])
-    is_new = ((sheet.answers > 0) & ~like.repeats).any(axis=0)
-    return Identity(table, _side_by_side(columns)), is_new, like.rescoring
+    return Identity(table, _side_by_side(columns)), not like.is_shown.all(), like.rescoring
 
 
 def keep_sheet(database: sqlite3.Connection, entry: int, sheet: Sheet, first: Keys) -> None:
@@ -127,15 +134,21 @@ def keep_sheet(database: sqlite3.Connection, entry: int, sheet: Sheet, first: Ke
     database.execute("INSERT INTO sheets VALUES (?, ?, ?)", row)
 
 
-def relate_reworded(database: sqlite3.Connection, entry: int, sheet: Sheet) -> None:
-    """A prompt that is part of each question changes every key when it is edited."""
-    query = "SELECT table_id, sheet FROM sheets JOIN uses USING (entry)"
-    known = database.execute(query) if len(sheet.paths) else ()
-    if earlier := [table for table, blob in known if sheet.rewords(Sheet.from_bytes(blob))]:
-        (table,) = database.execute(
-            "SELECT table_id FROM uses WHERE entry = ?", (entry,)
-        ).fetchone()
-        _join(database, [table], earlier)
+def relate_reworded(
+    database: sqlite3.Connection, entry: int, sheet: Sheet, fellows: Collection[str]
+) -> None:
+    """A prompt that is part of each question changes every key when it is edited.
+
+    `fellows` are runs that must all pass with this one, so their wordings are no further chances.
+    """
+    earlier = []
+    for known in _sheets(database, scored=False) if sheet.is_worded else ():
+        if sheet.has_texts_of(known.sheet):
+            return  # this wording was related to the others when it was new
+        if known.run not in fellows and sheet.rewords(known.sheet):
+            earlier.append(known.table)
+    query = "SELECT table_id FROM uses WHERE entry = ?"
+    _join(database, list(database.execute(query, (entry,)).fetchone()), earlier)
 
 
 def known_keys(database: sqlite3.Connection, table: int, own: Keys | None = None) -> Keys:
@@ -181,20 +194,25 @@ def _trace(
     return edited, unpaired
 
 
-def _sheets_like(
-    database: sqlite3.Connection, ours: Sheet, own: Keys, only_scored: bool = False
-) -> _Likeness:
-    like = _Likeness([], own.copy(), np.zeros(ours.answers.shape, bool))
-    for run, table, names, blob in database.execute(
+def _sheets(database: sqlite3.Connection, scored: bool | None = None) -> Iterator[_KeptSheet]:
+    """Newest first: those of `score`, those of `run`, or by default both."""
+    for run, table, first, blob in database.execute(
         "SELECT run, table_id, first, sheet FROM sheets JOIN uses USING (entry) "
-        "JOIN tables ON tables.id = table_id WHERE scheme = ? OR NOT ? ORDER BY entry DESC",
-        (_SCORED, only_scored),
+        "JOIN tables ON tables.id = table_id WHERE coalesce((scheme = ?) = ?, 1) "
+        "ORDER BY entry DESC",
+        (_SCORED, scored),
     ):
-        known = Sheet.from_bytes(blob)
+        yield _KeptSheet(run, table, np.frombuffer(first, "<u8"), Sheet.from_bytes(blob))
+
+
+def _sheets_like(sheets: Iterator[_KeptSheet], ours: Sheet, own: Keys) -> _Likeness:
+    like = _Likeness([], own.copy(), ~ours.answers.any(axis=1))
+    for run, table, first, known in sheets:
         if pairs := ours.pair(known):
             like.tables.append(table)
-            like.first[pairs.ours] = np.frombuffer(names, "<u8")[pairs.theirs]
-            like.repeats |= (repeats := ours.repeats(known, pairs))
+            like.first[pairs.ours] = first[pairs.theirs]
+            repeats = ours.repeats(known, pairs)
+            like.is_shown |= (repeats == (ours.answers > 0)).all(axis=1)
             if repeats.any() and (edit := ours.edit_of(known, pairs)):
                 like.rescoring = Rescoring(run, edit)
     return like

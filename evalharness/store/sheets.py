@@ -10,7 +10,8 @@ import pandas as pd
 from evalharness.data import Dataset
 from evalharness.data.keys import Keys, mix, numbered, row_keys, salt
 from evalharness.scoring.predictions import Predictions
-from evalharness.store.likeness import Pairs
+from evalharness.store.gists import in_words
+from evalharness.store.likeness import FEWEST, Pairs
 from evalharness.store.sketch import packed, rough_hashes, unpacked
 
 _COUNTER = r"\D*\d{1,6}(?:\.0)?"
@@ -40,6 +41,13 @@ class Sheet:
     """Of what the user called the items, if anything."""
     weights: np.ndarray = field(default_factory=lambda: _NONE)
     """Empty if there are none."""
+    gists: Keys = field(default_factory=lambda: _NONE)
+    """Of a task's questions, as `store.gists` gives them."""
+
+    @property
+    def is_worded(self) -> bool:
+        """Whether it is of a task that could be asked in other words."""
+        return bool(len(self.paths) or len(self.gists))
 
     def to_bytes(self) -> bytes:
         return packed(vars(self))
@@ -113,14 +121,23 @@ class Sheet:
                     found[model, pairs.ours[both]] = True
         return found
 
+    def has_texts_of(self, known: "Sheet") -> bool:
+        return bool(len(_common(self.contents, known.contents).ours))
+
     def rewords(self, known: "Sheet") -> bool:
-        """Whether it is the same task's, with its answers under its ids, but no text in common."""
-        pairs = _common(self.ids, known.ids)
-        if not (self._goes_by(known) and len(self.targets) and len(known.targets)):
-            return False
-        misses = int((self.targets[pairs.ours] != known.targets[pairs.theirs]).sum())
-        is_alike = is_telling(misses, min(self.variety, known.variety) * len(pairs.ours))
-        return is_alike and not len(_common(self.contents, known.contents).ours)
+        """Whether its ids go with the same targets and gists, or the same targets and task."""
+        ours, theirs = _common(self.ids, known.ids)
+        same = _NONE
+        if len(self.gists) and len(known.gists):
+            same = np.unique(self.gists[ours][self.gists[ours] == known.gists[theirs]])
+        if len(self.targets) and len(known.targets):
+            misses = int((self.targets[ours] != known.targets[theirs]).sum())
+            if is_telling(misses, min(self.variety, known.variety) * len(ours)):
+                return self._goes_by(known) or 2 * len(same) > len(ours)
+            if 2 * misses > len(ours):
+                return False
+        # With no targets to go by, a number in common may be no more than the item's own.
+        return bool(in_words(same).sum() >= max(FEWEST, len(ours) / 2))
 
     def edit_of(self, known: "Sheet", pairs: Pairs) -> str | None:
         """What was done to its items to make these, other than adding more."""

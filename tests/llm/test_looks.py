@@ -1,5 +1,6 @@
 """`score` counts looks at the questions in Inspect's logs, with those that `run` took."""
 
+import pytest
 from inspect_ai.dataset import Sample
 
 import evalharness
@@ -40,4 +41,47 @@ def test_rewording_a_task_does_not_make_its_items_new(tmp_path):
     assert looks(WORDED) == 1
     assert looks(WORDED.replace("{verb} {n}", "Think hard. {verb} {n}")) == 2
     assert looks(WORDED.replace("range(30)", "range(100, 130)")) == 1
-    assert looks(WORDED, arguments={"verb": "Verdopple"}) == 1
+    assert looks(WORDED, arguments={"verb": "Carefully double"}) == 3
+    assert looks(WORDED.replace("2 * n", "3 * n"), arguments={"verb": "Triple"}) == 1
+
+
+TOPICS = """from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import includes
+
+@task
+def topics(template: str = "Tell me of {}.", ending: str = "", target: bool = False):
+    words = [first + second + ending for first in "bdfgk" for second in ("an", "el", "ot", "um")]
+    samples = [Sample(template.format(one), target=one[:3] * target or "x") for one in words]
+    return Task(dataset=samples, scorer=includes())
+"""
+
+
+@pytest.mark.parametrize("target", [False, True])
+def test_a_template_is_no_part_of_an_item_and_a_translation_is(tmp_path, target):
+    def looks(file, **arguments):
+        (tmp_path / file).write_text(TOPICS)
+        options = {"model": "mockllm/m", "arguments": arguments | {"target": target}}
+        return evalharness.run(tmp_path / file, all_items=True, **options).test_looks
+
+    assert looks("one.py") == 1
+    assert looks("copy.py", template="{}: what is that? Be brief.") == 2
+    assert looks("one.py", template="Parlez de {}.", ending="ette") == 1
+
+
+def test_wordings_that_one_release_must_all_pass_are_no_further_looks(tmp_path):
+    (tmp_path / "sums.py").write_text(WORDED)
+
+    def looks(name, *verbs):
+        top = f'name = "{name}"\ncandidate = "mockllm/m"\n'
+        top += 'rules = [{ metric = "accuracy", at_least = 0.5 }]\n'
+        tasks = [
+            f'[[tasks]]\nname = "{verb}"\nrun = "sums.py"\n'
+            f'options = {{ all_items = true, arguments = {{ verb = "{verb}" }} }}\n'
+            for verb in verbs
+        ]
+        (tmp_path / "release.toml").write_text(top + "".join(tasks))
+        return [task.test_looks for task in evalharness.release(tmp_path / "release.toml").tasks]
+
+    assert looks("first", "Double", "Twice") == [1, 1]
+    assert looks("second", "Please double") == [3]

@@ -94,10 +94,24 @@ def test_the_same_items_and_more_of_them_are_no_tidying():
 
 def test_the_count_follows_subsets_and_supersets():
     assert looks(answers(0)[:100]) == 1
-    assert looks(answers(0)) == 1
-    assert looks(answers(1)[:60]) == 2
-    assert looks(answers(2)[100:]) == 2
-    assert looks(shuffled(answers(3))) == 3
+    assert looks(answers(1)[100:]) == 1
+    assert looks(answers(2)[:60]) == 2
+    assert looks(answers(3)[100:]) == 2
+    assert looks(shuffled(answers(4))) == 3
+
+
+def test_items_that_are_added_to_a_known_result_cost_a_look():
+    rule, head = 'metric = "accuracy"\nat_least = 0.7', 'candidate = "new"\nallow_unverified = true'
+    first = evalharness.score({"new": answers(0)[:60]})
+    assert gate(first, rule, head).verdict == "inconclusive"
+    second = evalharness.score({"new": answers(0)})
+    assert [one.code for one in gate(second, rule, head).objections] == ["looks_spent"]
+    assert [looks(answers(0)), looks(answers(0)[:60])] == [2, 2]
+    assert gate(second, rule, head + "\nmax_test_looks = 2").verdict == "pass"
+
+
+def test_parts_that_were_seen_apart_cost_a_look_when_joined():
+    assert [looks(answers(0)[:100]), looks(answers(0)[100:]), looks(answers(0))] == [1, 1, 2]
 
 
 def test_a_mistake_costs_nothing():
