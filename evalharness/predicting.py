@@ -19,8 +19,8 @@ from evalharness.core.run import ModelResult, Run
 from evalharness.data.readers.batches import PART_CELLS, cell_batches
 from evalharness.data.readers.reading import OtherConvention, Reading, Remark, UnfamiliarCells, warn
 from evalharness.data.readers.table import TypedTable
+from evalharness.learners.output import labels_of
 from evalharness.learners.saved import reading_of, with_reading
-from evalharness.releases.record import find_release, read_release
 from evalharness.reports.exports.tables import csv_bytes
 from evalharness.store import load_complete_run
 from evalharness.store.folder import file_in, writing
@@ -45,7 +45,7 @@ def predict(options: PredictOptions) -> Any:
     """
     if options.text or options.categorical:
         raise InputError("The model knows each column's type. Leave out --text and --categorical.")
-    run = _named_run(options)
+    run = load_complete_run(options.run, options.log_dir)
     out = Path(options.out) if options.out else None
     if out:
         _check_out(out, options)
@@ -65,15 +65,6 @@ def predict(options: PredictOptions) -> Any:
             for what, cells in remarks.items():
                 warn(what, cells)
             return result
-
-
-def _named_run(options: PredictOptions) -> Run:
-    """After a release of several tasks, the latest run is whichever happened to start last."""
-    if options.run == "latest" and (folder := find_release("latest", options.log_dir)):
-        runs = [f"{task.run} for {task.name}" for task in read_release(folder).tasks if task.run]
-        if len(runs) > 1:
-            raise InputError(f"The latest is a release. Name one of its runs: {listed(runs)}.")
-    return load_complete_run(options.run, options.log_dir)
 
 
 def _corrected(reading: Reading, error: OtherConvention, proven: dict[str, set[str]]) -> Reading:
@@ -194,6 +185,8 @@ def _answers(run: Run, model: Any, tables: Iterable[pd.DataFrame]) -> Iterator[p
         columns |= run.problem.type.answers(run.problem, output)
         if run.problem.classes:
             columns["prediction"] = columns["prediction"].astype("str")
+        if run.problem.type.predicts_classes and labels_of(run.problem.classes).dtype.kind == "i":
+            columns["prediction"] = columns["prediction"].astype("int64")  # as the model answers
         yield pd.DataFrame(columns | ({table.index.name: table.index} if table.index.name else {}))
 
 

@@ -50,22 +50,29 @@ def verbatim(text: str, **style: Any) -> None:
 
 
 def print_table(table: "Table") -> None:
-    from evalharness.layout.table import tones_of
+    from evalharness.layout.table import Part, tones_of
 
     if not table.rows:
         return
     if table.title:
         say(f"\n{table.title}", indent=2, bold=True)
-    lines = (table.header, *table.texts)
+    # A sliced rule is named once, on a line of its own, and its rows give only their slices.
+    wholes = [next((x.whole for x in row if isinstance(x, Part)), "") for row in table.rows]
+    short = [[x.own if isinstance(x, Part) else x for x in row] for row in table.rows]
+    lines = (table.header, *table._replace(rows=short).texts)
     cells = [[" ".join(_CONTROL.sub(" ", cell).split()) for cell in line] for line in lines]
     styles = [next(filter(None, map(_STYLES.get, tones_of(list(row)))), {}) for row in table.rows]
     for number, columns in enumerate(_blocks(list(zip(*cells, strict=True)))):
         if number:
             say()
-        widths = _fitted_widths(columns)
-        for row, style in zip(zip(*columns, strict=True), [{"dim": True}, *styles], strict=True):
+        widths, above = _fitted_widths(columns), ""
+        rows = zip(zip(*columns, strict=True), [{"dim": True}, *styles], ["", *wholes], strict=True)
+        for row, style, whole in rows:
             if number and not any(row[1:]):
                 continue
+            if whole != above:
+                say(f"\n{whole}:" if whole else "", indent=2)
+            above = whole
             for pieces in zip_longest(*map(_wrapped, row, widths), fillvalue=""):
                 verbatim("  ".join(map(str.ljust, pieces, widths)).rstrip(), **style)
     for note in table.footnotes:

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from evalharness.core.policy import rule_name
 from evalharness.core.study import PERSUASION
-from evalharness.layout.table import PValue, Table, table, tag
+from evalharness.layout.table import Part, PValue, Table, table, tag
 
 if TYPE_CHECKING:
     from evalharness.decide import Comparison, RuleResult, Slice, Verification
 
 _P = "p (Holm)"
+RELATIVE = "Where a rule compares two models, the figure is candidate minus baseline."
 
 
 def differences(found: "Comparison") -> Table:
@@ -62,16 +64,22 @@ def ranks(found: "Comparison") -> Table:
 
 def rules(found: Sequence["RuleResult"]) -> Table:
     rows = (
-        [
-            *(one.name, tag(one.outcome)),
-            *((None, one.estimate) if one.is_relative else (one.estimate, None)),
-            *(one.worst_case, one.needs, one.estimate.n),
-        ]
+        [rule_cell(one), tag(one.outcome), one.estimate, one.worst_case, one.needs, one.estimate.n]
         for one in found
     )
-    header = ["Rule", "Outcome", "Figure", "Difference", "Worst case", "Must lie", "Items"]
+    relative = {one.is_relative for one in found}
+    figure = "Difference" if relative == {True} else "Figure"
     both = "For persuasion, Items counts the participants of both arms that are compared."
-    return table(header, rows, "rules", notes=[both] * any(x.metric == PERSUASION for x in found))
+    notes = [RELATIVE] * (len(relative) > 1) + [both] * any(x.metric == PERSUASION for x in found)
+    header = ["Rule", "Outcome", figure, "Worst case", "Must lie", "Items"]
+    return table(header, rows, "rules", notes=notes)
+
+
+def rule_cell(rule: "RuleResult") -> str:
+    if rule.slice is None:
+        return rule.name
+    whole = rule_name(rule.metric, rule.bound, rule.amount, rule.by, None)
+    return Part.of(rule.name, whole, rule.slice)
 
 
 def checks(found: "Verification") -> Table:

@@ -35,6 +35,19 @@ class PValue(float):
     """Its digits mean nothing below a thousandth."""
 
 
+class Part(str):
+    """A long name that a narrow medium may give as `own`, under one heading for its `whole`."""
+
+    whole: str
+    own: str
+
+    @classmethod
+    def of(cls, name: str, whole: str, own: str) -> "Part":
+        part = cls(name)
+        part.whole, part.own = whole, own
+        return part
+
+
 class Table(NamedTuple):
     """A cell is None, text, a number, a time, an `Estimate`, one of the above, or a list."""
 

@@ -166,11 +166,6 @@ def review(options: ReviewOptions) -> Run:
     """
     from evalharness.reviews import reviewing
 
-    # A draw cannot be undone, so it must not fall on whichever task happened to run last.
-    if folder := find_release(options.run, options.log_dir):
-        done = [task for task in read_release(folder).tasks if task.state == "done"]
-        runs = "".join(f"\n{task.name}: {task.place or task.run}" for task in done)
-        raise InputError(f"{folder.name} is a release. Name the run of one of its tasks.{runs}")
     return reviewing.review(options)
 
 

@@ -9,9 +9,10 @@ from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from evalharness.core import InputError
-from evalharness.releases.record import Release, find_release, read_release, release_folders
+from evalharness.releases.record import Release, find_release, read_release
 from evalharness.store import file_in, read_run
 from evalharness.store.folder import RECORD, writing
+from evalharness.store.logs import release_folders
 
 MOST_BYTES, MOST_FILES = 2 * 2**30, 10_000
 _MEMBER = re.compile(r"\w[\w.-]*(/\w[\w.-]*)+")

@@ -17,11 +17,10 @@ from evalharness.store.folder import (
     RECORD,
     RELEASE,
     DamagedRun,
-    id_of,
     read_document,
     write_atomically,
 )
-from evalharness.store.logs import ATTEMPT, log_folder, run_folders
+from evalharness.store.logs import ATTEMPT, log_folder, newest_work, release_folders, run_folders
 
 FORMAT_VERSION = 1
 
@@ -111,11 +110,6 @@ def read_release(folder: Path) -> Release:
     raise InputError(f"Release {folder.name} has a newer format than this. Upgrade evalharness.")
 
 
-def release_folders(log_dir: Path | str | None = None) -> list[Path]:
-    """Newest first."""
-    return sorted((one.parent for one in log_folder(log_dir).glob(f"*/{RELEASE}")), reverse=True)
-
-
 def stored_releases(log_dir: Path | str | None = None) -> Iterator[Release]:
     """Those that can be read, newest first."""
     for folder in release_folders(log_dir):
@@ -137,12 +131,3 @@ def find_release(given: object, log_dir: Path | str | None = None) -> Path | Non
         names = listed((one.name for one in found + rivals), 4)
         raise InputError(f"{name!r} begins several ids: {names}. Type more.")
     return next(iter(found), None)
-
-
-def newest_work(logs: Path) -> Path | None:
-    """The newest release, unless a run that is none of its own has been made since."""
-    for folder in release_folders(logs)[:1]:
-        run = next(map(id_of, run_folders(logs)), "")
-        if run < folder.name or run in {task.run for task in read_release(folder).tasks}:
-            return folder
-    return None

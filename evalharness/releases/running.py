@@ -24,14 +24,14 @@ from evalharness.releases.history import departures, mentions
 from evalharness.releases.jobs import Job, Workplace, essence
 from evalharness.releases.judging import gate_release, judge_task
 from evalharness.releases.options import ReleaseOptions
-from evalharness.releases.record import Release, newest_work
+from evalharness.releases.record import Release
 from evalharness.releases.side_by_side import CAN_FORK, Work, side_by_side
 from evalharness.releases.verdict import ReleaseVerdict
 from evalharness.store import log_folder, new_run_folder
 from evalharness.store.attempts import Releasing, mark_attempt, releasing
 from evalharness.store.caches import trim_caches
 from evalharness.store.ledger import Ledger, ledger_for
-from evalharness.store.logs import ATTEMPT
+from evalharness.store.logs import ATTEMPT, newest_work
 
 EXAMPLE = Path(__file__).with_name("example") / "release.toml"
 

@@ -8,6 +8,7 @@ from pydantic import computed_field
 from evalharness.core import listed
 from evalharness.core.errors import counted
 from evalharness.decide.verdict import Case, Decision, RuleResult, Verdict, Word
+from evalharness.layout.decisions import RELATIVE, rule_cell
 from evalharness.layout.table import Table, table, tag
 
 GRAVEST_FIRST: tuple[Word, ...] = ("invalid", "fail", "inconclusive", "pass")
@@ -79,14 +80,10 @@ class ReleaseVerdict(Decision):
         rows = []
         for task in self.tasks:
             rows += [
-                [task.name, one.name, tag(one.outcome), one.estimate, one.worst_case, one.needs]
-                for one in task.rules
+                [task.name, rule_cell(x), tag(x.outcome), x.estimate, x.worst_case, x.needs]
+                for x in task.rules
             ] or [[task.name, "not judged", tag(task.verdict), None, None, None]]
-        notes = []
-        if any(rule.is_relative for _, rule in self.named_rules):
-            notes.append(
-                "Where a rule compares two models, the figure is candidate minus baseline."
-            )
+        notes = [RELATIVE] * any(rule.is_relative for _, rule in self.named_rules)
         if staged := [x.name for x in self.tasks if any(one.code == "stages" for one in x.grounds)]:
             notes.append(
                 f"Tested in stages, which stop once the verdict is settled: {listed(staged)}."

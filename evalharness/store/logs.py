@@ -1,5 +1,6 @@
 """The log folder: finding runs, and listing them."""
 
+import json
 import os
 import stat
 from collections.abc import Iterator
@@ -131,9 +132,7 @@ def find_run(run: RunRef, log_dir: Path | str | None = None) -> Path:
         if name and (folder / RECORD).is_file():
             return folder
         if name and (folder / RELEASE).is_file():
-            raise InputError(
-                f"{name} is a release. Name the run of one of its tasks, which `show` lists."
-            )
+            raise _name_a_run(folder)
     if Path(name).is_file():
         raise InputError(
             f"{name} is a file, and a run is a folder with a {RECORD} in it. To check a report "
@@ -152,6 +151,8 @@ def find_run(run: RunRef, log_dir: Path | str | None = None) -> Path:
     if len(matches) > 1:
         raise InputError(f"{name!r} begins several runs' ids: {listed(matches, 4)}. Type more.")
     if not matches:
+        for release in (one for one in release_folders(log_dir) if one.name.startswith(name)):
+            raise _name_a_run(release)
         raise unknown("run", name, list(folders)[:200])
     return folders[matches[0]]
 
@@ -167,7 +168,41 @@ def _latest(newest: Path) -> Path:
                 "or stopped, or is still reading its data. Correct and repeat it, or name the "
                 f"run before it by its id, {newest.name}."
             )
-    return newest
+    if not (release := newest_work(newest.parent)):
+        return newest
+    # Of several tasks, the newest run is whichever happened to start last.
+    runs = list(_runs_of(release).values())
+    if len(runs) != 1 or not runs[0]:
+        raise _name_a_run(release)
+    return find_run(runs[0], newest.parent)
+
+
+def release_folders(log_dir: Path | str | None = None) -> list[Path]:
+    """Newest first."""
+    return sorted((one.parent for one in log_folder(log_dir).glob(f"*/{RELEASE}")), reverse=True)
+
+
+def newest_work(logs: Path) -> Path | None:
+    """The newest release, unless a run that is none of its own has been made since."""
+    for folder in release_folders(logs)[:1]:
+        run = next(map(id_of, run_folders(logs)), "")
+        if run < folder.name or run in _runs_of(folder).values():
+            return folder
+    return None
+
+
+def _runs_of(release: Path) -> dict[str, str | None]:
+    """For each task, its run's id or folder, once it has one."""
+    try:
+        tasks = json.loads((release / RELEASE).read_bytes())["tasks"]
+        return {task["name"]: task["place"] or task["run"] for task in tasks}
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+        raise DamagedRun(f"Release {release.name} is damaged: {RELEASE} cannot be read.") from error
+
+
+def _name_a_run(release: Path) -> InputError:
+    runs = "".join(f"\n{task}: {run}" for task, run in _runs_of(release).items() if run)
+    return InputError(f"{release.name} is a release. Name the run of one of its tasks.{runs}")
 
 
 def load_complete_run(run: RunRef = "latest", log_dir: Path | str | None = None) -> Run:

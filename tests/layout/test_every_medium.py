@@ -140,8 +140,21 @@ def test_a_chart_never_draws_another_metric_in_place_of_a_missing_one(logs):
 
 def test_a_rule_says_whether_it_shows_a_figure_or_a_difference(logs):
     verdict = evalharness.gate(next(logs.glob("*-labels")))
-    found = decisions.rules(verdict.rules)
-    for rule, row in zip(verdict.rules, found.rows, strict=True):
-        column = "Difference" if rule.bound in ("not_worse_by", "better_by") else "Figure"
-        assert row[found.header.index(column)] == rule.estimate
-    assert verdict.rules
+    rule = verdict.rules[0]
+    alone, against = (rule.model_copy(update={"bound": key}) for key in ("at_least", "better_by"))
+    found = [decisions.rules(rules) for rules in ([alone], [against], [alone, against])]
+    assert [one.header[2] for one in found] == ["Figure", "Difference", "Figure"]
+    assert ["candidate minus baseline" in " ".join(one.notes) for one in found] == [0, 0, 1]
+
+
+def test_a_sliced_rule_is_named_once_and_each_slice_has_one_line(logs, capsys):
+    rule = evalharness.gate(next(logs.glob("*-labels"))).rules[0]
+    slices = ["north-east & female", "north-east & male", "south & female"]
+    sliced = {"metric": "balanced_accuracy", "by": ["region", "sex"], "outcome": "inconclusive"}
+    rules = [rule.model_copy(update=sliced | {"slice": one}) for one in slices]
+    printing.print_table(found := decisions.rules(rules))
+    _, _, heading, *rows = capsys.readouterr().out.splitlines()
+    assert heading.startswith("balanced_accuracy") and heading.endswith("by region & sex:")
+    assert [row.partition("  ")[0] for row in rows] == slices
+    assert all(str(rule.estimate) in row and len(row) <= 80 for row in rows)
+    assert [row[0] for row in found.texts] == [one.name for one in rules]

@@ -126,7 +126,16 @@ def test_a_command_for_runs_says_that_it_was_given_a_release(project):
         evalharness.predict(verdict.release, project.folder / "a.csv")
 
 
-def test_predict_does_not_guess_which_of_a_releases_runs_is_meant(project):
-    evalharness.release(project.write(project.task("a", 190), project.task("b", 180)))
-    with pytest.raises(InputError, match=r"Name one of its runs: .* for a, .* for b"):
+def test_no_command_guesses_which_of_a_releases_runs_is_the_latest(project, cli, tmp_path):
+    tasks = [project.task("a", 190), project.task("b", 180)]
+    only = evalharness.release(project.write(tasks[0])).tasks[0].run
+    assert evalharness.load_run("latest").id == only
+    verdict = evalharness.release(project.write(*tasks))
+    out = ["--out", tmp_path / "out.csv"]
+    commands = [["compare"], ["test"], ["analyse"], ["export", *out], ["run", "--extend"]]
+    for command in [*commands, ["review", "--items", 9, *out]]:
+        for name in ("latest", verdict.release[:-2]):
+            found = cli(*command, name)
+            assert found.exit_code == 2 and f"a: {only}" in found.output, found.output
+    with pytest.raises(InputError, match=f"b: {verdict.tasks[1].run}"):
         evalharness.predict("latest", project.folder / "a.csv")

@@ -87,7 +87,7 @@ def test_a_threshold_by_cost_is_part_of_the_model_that_ships(labels):
     assert model.metrics["test"]["expected_cost"].value == pytest.approx(expected)
     assert block(made, "dummy").prediction.nunique() == 1
     rows = table.iloc[tested.row]
-    assert list(evalharness.predict(made, rows).prediction) == list(tested.prediction)
+    assert list(evalharness.predict(made, rows).prediction.astype(str)) == list(tested.prediction)
     saved = pickle.loads((made.path / model.file).read_bytes())
     assert list(saved.predict(rows).astype(str)) == list(tested.prediction)
 

@@ -168,3 +168,13 @@ def test_a_column_that_has_lost_its_values_is_named():
     run = evalharness.run(rows, learners=["linear"], test=True, jobs=1)
     with pytest.warns(UnfamiliarCells, match="empty cells in these columns: 'b'"):
         evalharness.predict(run, rows.assign(b=np.nan))
+
+
+@pytest.mark.parametrize("classes", [[0, 1], [-1, 20], ["01", "02"], ["no", "yes"]])
+def test_predictions_can_be_compared_with_the_users_own_labels(classes, tmp_path):
+    rows = pd.DataFrame({"size": np.arange(60) % 30, "label": [classes[0]] * 60})
+    rows.loc[rows["size"] > 14, "label"] = classes[1]
+    run = evalharness.run(rows, allow=["size"], learners=["tree"], test=True, jobs=1)
+    written = pd.read_parquet(evalharness.predict(run, rows, tmp_path / "out.parquet"))
+    for found in (evalharness.predict(run, rows), written):
+        assert (found.prediction == rows.label).mean() > 0.9

@@ -77,7 +77,7 @@ def show(
 def _list_runs(json: bool, log_dir: Path | None = None) -> None:
     from evalharness.core import figure
     from evalharness.layout.table import table
-    from evalharness.releases.record import release_folders
+    from evalharness.store.logs import release_folders
 
     found = evalharness.list_runs(log_dir)
     for sentence in found.skipped:
