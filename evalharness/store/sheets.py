@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -204,7 +205,7 @@ class Sheet:
             found = _common(*(numbered(one.targets.astype(np.uint64)) for one in (self, known)))
             return found if 2 * len(found.ours) > min(len(self.ids), len(known.ids)) else None
         if (len(self.ids), len(self.targets)) != (len(known.ids), len(known.targets)):
-            return None
+            return self._nested(known)
         found = Pairs(np.argsort(self.rows), np.argsort(known.rows))
         if self._are_same(known, found):
             return found
@@ -220,6 +221,21 @@ class Sheet:
             if len(self.targets) and is_alike and (is_uneven or self._goes_by(known))
             else None
         )
+
+    def _nested(self, known: "Sheet") -> Pairs | None:
+        """The fewer rows among the more, if some model's answers are too varied for chance."""
+        if not (len(self.answers) and len(known.answers)):
+            return None
+        for (ours, our_order), (theirs, their_order) in product(self._sorted(), known._sorted()):
+            fewer, more = sorted((ours, theirs), key=len)
+            # Good and Turing: a new item's row is unseen as often as the known ones are alone.
+            unseen = (np.unique(more, return_counts=True)[1] == 1).sum() / len(more)
+            if unseen * len(fewer) < 20:
+                continue
+            found = _common(numbered(ours), numbered(theirs))
+            if len(found.ours) == len(fewer):
+                return Pairs(our_order[found.ours], their_order[found.theirs])
+        return None
 
     def _sorted(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """Each model's rows in an order that no shuffle changes, with that order."""

@@ -86,6 +86,23 @@ def test_a_failure_is_not_tidied_into_a_pass(tidy):
     assert evalharness.verify(second).ok
 
 
+@pytest.mark.parametrize("decimals", [2, 6])
+def test_probabilities_give_away_a_file_that_was_shuffled_cut_and_renamed(decimals):
+    def chances(seed, rows):
+        rng = np.random.default_rng(seed)
+        chance = rng.random(rows).round(decimals)
+        return pd.DataFrame({"target": (rng.random(rows) < chance) * 1, "p_1": chance})
+
+    def is_known(frame):
+        return "rescored" in [one.kind for one in evalharness.score(frame).findings]
+
+    first = chances(0, 300)
+    assert not is_known(first)
+    assert is_known(shuffled(first[(first.p_1 > 0.5) == first.target]))
+    assert [looks(chances(seed, rows)) for seed, rows in ((1, 40), (2, 3000))] == [1, 1]
+    assert looks(shuffled(pd.concat([first, chances(3, 20)]))) == 2
+
+
 def test_the_same_items_and_more_of_them_are_no_tidying():
     frame = answers(0).assign(sample_weight=np.arange(ITEMS) + 0.5)
     for again in (frame[:100], shuffled(frame[:100]), frame):
