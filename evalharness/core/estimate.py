@@ -52,7 +52,8 @@ class Estimate(Record):
         if self.low is None or self.high is None or self.method == "size":
             return figure(self.value)
         mark = "~" if self.approximate else ""
-        return f"{figure(self.value)} {mark}[{figure(self.low)}, {figure(self.high)}]"
+        value, low, high = figures(self.value, self.low, self.high)
+        return f"{value} {mark}[{low}, {high}]"
 
 
 class Difference(Estimate):
@@ -61,10 +62,25 @@ class Difference(Estimate):
     p: float | None = None
 
 
+_TINY = 5e-4
+
+
 def figure(value: float) -> str:
     """A number as people read it: three decimals for a rate, four digits for the rest."""
     size = abs(value)
-    if size >= 1e7 or 0 < size < 5e-4:
+    if size >= 1e7 or 0 < size < _TINY:
         return f"{value:.2g}"
     decimals = 3 if size < 10 else 2 if size < 100 else 1 if size < 1000 else 0
     return f"{value:.{decimals}f}"
+
+
+def figures(value: float, low: float, high: float) -> list[str]:
+    """A figure and its interval. If only some are tiny, all take the decimals that show two digits
+    of the largest, and the sign of each end."""
+    numbers = (value, low, high)
+    largest, least = max(map(abs, numbers)), min(abs(end) for end in (low, high, 1) if end)
+    if _TINY <= largest < 10 and any(0 < abs(one) < _TINY for one in numbers):
+        for decimals in range(3, 7):
+            if min(least, largest / 10) >= 10**-decimals:
+                return [f"{one:z.{decimals}f}" for one in numbers]
+    return list(map(figure, numbers))
