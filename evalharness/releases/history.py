@@ -82,28 +82,10 @@ def _subjects(release: Release) -> set[tuple[str, str | None]]:
 
 def departures(release: Release, earlier: list[Release]) -> Iterator[Reason]:
     """Once a candidate has been tested, demands on it may be added, and none taken away."""
-    binding = [old for old in earlier if shares_evidence(release, old)]
-    for old in binding:
+    for old in (old for old in earlier if shares_evidence(release, old)):
         if changes := list(_changes(old, release)):
             yield Reason.of("changed_release", release=old.id, changes=listed(changes, 4))
             return
-    for task in release.tasks:
-        tries = _other_simulations(task, binding)
-        if len(tries) >= task.policy.max_test_looks:
-            facts = {"task": task.name, "runs": listed(tries, 3), "looks": len(tries) + 1}
-            yield Reason.of("simulated_again", **facts)
-
-
-def _other_simulations(task: TaskRecord, earlier: list[Release]) -> list[str]:
-    """Each was a look: a simulation could otherwise be repeated until it passed."""
-    runs = {
-        then.run
-        for old in earlier
-        for then in old.tasks
-        if task.is_simulated and then.state == "done"
-        if (then.name, then.policy.candidate) == (task.name, task.policy.candidate)
-    }
-    return sorted(run for run in runs if run and run != task.run)
 
 
 def mentions(release: Release, earlier: list[Release]) -> Iterator[Reason]:

@@ -75,9 +75,9 @@ class Plan(Result):
         ]
         costs = [row for row in costs if row[1]] + [["in all", *map(_known, self.totals.values())]]
         rough = (
-            "A request is an item for a model; judges, tools and turns add to them, and stopping "
-            "early saves some. Tokens and dollars come from a stored run of the task, and dollars "
-            "need prices."
+            "A request is one item or conversation for one model; judges, tools and turns add to "
+            "them, and stopping early saves some. Tokens and dollars come from a stored run "
+            "of the task, and dollars need prices."
         )
         return [
             table(
@@ -212,7 +212,7 @@ def _spending(job: Job, guide: Run | None) -> dict[str, Any]:
         for split in one.usage.keys() & one.details.keys()
     ]
     items = sum(count for _, count in seen)
-    requests = _requests(job) if job.has_seal else items or None
+    requests = _requests(job) if job.has_seal else draft.data.rows
     if not (requests and items):
         return {"requests": requests, "tokens": None, "dollars": None}
     scale = requests / items / (guide.settings.epochs or 1 if guide else 1)

@@ -12,8 +12,8 @@ from evalharness.core.run import Run
 from evalharness.core.study import ACCURACY, CHECKED, PERSUASION
 from evalharness.studies.analysis.effects import StudyFit
 from evalharness.studies.doubts import doubts
+from evalharness.studies.looks import spent_looks
 from evalharness.studies.record import NO_SLICES, SCALES, check_rules, recompute, refit, study_of
-from evalharness.studies.simulation.looks import spent_looks
 
 
 class StudyEvidence:

@@ -13,6 +13,7 @@ from evalharness.core.run import Run
 from evalharness.core.study import Calibration, Design
 from evalharness.store import log_folder
 from evalharness.store.attempts import makes_a_run
+from evalharness.studies.looks import UNNAMED, studied_before
 from evalharness.studies.measures import Measures, codes_of, scale_of
 from evalharness.studies.options import StudyOptions
 from evalharness.studies.people import allow_for_repeats, person_column
@@ -56,9 +57,9 @@ def study(options: StudyOptions) -> Run:
     if person := person_column(frame, options.participant, [*named, *measures.columns.values()]):
         notes += allow_for_repeats(rows, frame, person, bool(options.participant), design)
     design.baseline = choose_baseline(sorted(set(rows["arm"])), design.control, options.baseline)
-    name = "DataFrame" if isinstance(options.source, pd.DataFrame) else Path(options.source).name
+    name = UNNAMED if isinstance(options.source, pd.DataFrame) else Path(options.source).name
     run = new_study(name, log_folder(options.log_dir))
-    run.findings, run.settings.allow = notes, options.allow
+    run.findings, run.settings.allow = notes + studied_before(run, rows, design), options.allow
     return complete(run, rows, design)
 
 

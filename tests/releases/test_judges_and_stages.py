@@ -183,14 +183,16 @@ def test_an_outage_in_a_simulation_is_resumed(project, debate):
     assert len((project.folder / "asked.txt").read_text().splitlines()) == 24
 
 
-def test_a_simulation_cannot_be_repeated_until_it_passes(project, debate):
+def test_a_simulation_cannot_be_repeated_until_it_passes(project, debate, cli):
+    assert evalharness.release(debate, plan=True).totals["requests"] == 2 * 24
     assert evalharness.release(debate).verdict == "pass"
     code = project.folder / "scripted.py"
-    code.write_text((original := code.read_text()) + "# another try\n")
-    assert "another look" in evalharness.release(debate).reasons[0]
-    code.write_text(original)
+    code.write_text(code.read_text() + "# the same conversations\n")
     assert evalharness.release(debate).verdict == "pass"
-    assert len((project.folder / "asked.txt").read_text().splitlines()) == 24
+    code.write_text(code.read_text().replace("personas=1", "personas=2"))
+    found = cli("release", debate)
+    assert found.exit_code == 4 and "That makes 2 looks" in " ".join(found.stdout.split())
+    assert "this is another look" in " ".join(found.stderr.split())
 
 
 def test_the_signature_names_the_positive_class(project, tmp_path):

@@ -9,10 +9,10 @@ from evalharness.core import Finding, InputError
 from evalharness.core.run import ModelResult, Run
 from evalharness.core.study import Design
 from evalharness.studies.conversations import Conversation
+from evalharness.studies.looks import simulated_before
 from evalharness.studies.participants import choose_baseline, load_calibration
 from evalharness.studies.record import complete
 from evalharness.studies.simulation.issues import CONTROL
-from evalharness.studies.simulation.looks import earlier_looks
 from evalharness.studies.simulation.settings import Simulation
 from evalharness.studies.simulation.transcripts import FILE, as_lines
 
@@ -70,7 +70,7 @@ def rows_of(talks: list[Conversation]) -> pd.DataFrame:
 
 def conclude(run: Run, talks: list[Conversation], design: Design, files: dict[str, bytes]) -> Run:
     run.findings += [*_unchecked(talks), *_yea_saying(talks)]
-    run.findings += earlier_looks(run, talks, design.persuadee)
+    run.findings += simulated_before(run, run.models, talks)
     return complete(run, rows_of(talks), design, files | {FILE: as_lines(talks)})
 
 

@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 from evalharness.core import InputError, listed, require_known
 from evalharness.core.commands import Execution
 from evalharness.core.provenance import Source
-from evalharness.core.run import Run
+from evalharness.core.run import ModelResult, Run
 from evalharness.core.task import Task
 from evalharness.llm.eval_call import Sitting, Voice, ask
 from evalharness.llm.grades import usage_of
@@ -26,10 +26,12 @@ from evalharness.store.attempts import supervisor
 from evalharness.store.logs import find_run
 from evalharness.studies.checkers.lookup import brief, helper
 from evalharness.studies.conversations import Conversation
+from evalharness.studies.looks import simulated_before
 from evalharness.studies.record import check_rules, new_study
 from evalharness.studies.simulation.arms import as_model, cautions, conclude, design_of, name_of
 from evalharness.studies.simulation.inspect_task import conversation_in, roles_of, task_of
 from evalharness.studies.simulation.issues import CONTROL
+from evalharness.studies.simulation.materials import planned
 from evalharness.studies.simulation.settings import Simulation
 
 _APPLY = {"data", "name", "version", "model", "model_args", "roles", "generate", "prices"}
@@ -41,6 +43,11 @@ class _Arm:
     name: str
     speaker: Speaker
     strategy: str
+
+    @property
+    def model(self) -> ModelResult:
+        identity = {"model": self.speaker.name, "strategy": self.strategy}
+        return ModelResult(name=self.name, kind="arm", isolation="unverified", identity=identity)
 
 
 def simulate(task: Task, origin: Source, execution: Execution) -> Run:
@@ -61,12 +68,17 @@ def simulate(task: Task, origin: Source, execution: Execution) -> Run:
     run.policy = lock.record if lock else None
     origin.arguments = to_jsonable_python(origin.arguments, fallback=str)
     run.findings = cautions(simulation, design, list(identities))
+    due = planned(simulation)
+    run.data.rows = len(arms) * sum(talk.arm == CONTROL for talk in due)
     journals = Journals(
         run.path, resume=execution.cache, reuse=reuse, announce=execution.observer.announce
     )
     talks: list[Conversation] = []
     files = {}
     with in_progress(run), journals.writing():
+        for seen in simulated_before(run, [arm.model for arm in arms[1:]], due):
+            told = f"Warning: {seen.message} Unless it says the same again, this is another look."
+            execution.observer.announce(told)
         voices = {role: _voice(roles[role], journals, known) for role, known in helpers.items()}
         voice = None
         for done, arm in enumerate(arms):
