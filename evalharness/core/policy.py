@@ -109,6 +109,10 @@ class Rule(_Strict):
     def columns(self) -> list[str]:
         return columns_of(self.by)
 
+    @property
+    def names(self) -> list[str]:
+        return [rule_name(self.metric, *bound, self.by, None) for bound in self.bounds.items()]
+
     def on(self, scale: Scale) -> list[Bound]:
         """The bounds on this scale. One that no result could break, or meet, is refused."""
         better = 1 if self._direction(scale.higher_is_better) else -1
@@ -237,6 +241,20 @@ class Policy(_Strict):
     @property
     def digest(self) -> str:
         return digest_of(self.model_dump(exclude_defaults=True))
+
+    def added_to(self, locked: "Policy") -> list[Rule] | None:
+        """Its further rules, or None if it differs in any other way. They can only withhold a
+        pass, so the same predictions may be judged by them."""
+        added = [rule for rule in self.rules if rule not in locked.rules]
+        ranges = [(rule.metric, rule.range) for rule in locked.rules]
+        # A range gives unscored items a worst case, in every rule on its metric.
+        eases = any(
+            rule.range and rule.metric in dict(ranges) and (rule.metric, rule.range) not in ranges
+            for rule in added
+        )
+        is_kept = all(rule in self.rules for rule in locked.rules)
+        is_alike = dict(self, rules=[]) == dict(locked, rules=[])
+        return added if is_kept and is_alike and not eases else None
 
     def unsettled(self, findings: Iterable[Finding]) -> list[Reason]:
         """Each guess or overstatement on which a verdict by these rules would rest."""

@@ -75,6 +75,8 @@ SENTENCES = {
     "lock_early": "The policy was locked before the test set was opened.",
     "looks": "Looks at the test set: {looks} of {allowed} allowed, by ledger {ledger}, "
     "kept since {since} UTC.",
+    "looked_elsewhere": "These test items have also had {looks} that only another ledger counts.",
+    "rules_added": "Added once the results were known, so perhaps fitted to them: {rules}.",
     "positive": "The positive class is {name}.",
     "level": "Intervals are two-sided at {percent:.4g}%.",
     "budget": "They are widened for a budget of {looks} looks.",
@@ -103,9 +105,7 @@ SENTENCES = {
     "changed_release": "The policy has changed since release {release} tested this candidate: "
     "{changes}. Put that back; tasks and rules may be added, but not taken away.",
     "overruled": "Release {release} asked more of the same candidate, and it failed.",
-    "simulated_again": "The task {task} has already been simulated for this candidate ({runs}), "
-    "and another run would be another look. Put back the release's name and the task's files, or "
-    "set max_test_looks = {looks}.",
+    "simulated_again": "The task {task} had already been simulated for this candidate ({runs}).",
     "several_models": "The file, weights or address behind {model} differs between the tasks "
     "{tasks}. A release has one candidate: if these are several, give each task its own.",
     # What a release's verdict rests on.
@@ -113,6 +113,8 @@ SENTENCES = {
     "about {passes:.2g}% of the time, however many there are. With {checks}, one that only just "
     "meets them all is wrongly failed at most about {fails:.3g}% of the time, and each check is "
     "another chance of an inconclusive answer.",
+    "ledger": "Looks were counted by ledger {ledger}, kept since {since} UTC. It knows of "
+    "none in another ledger.",
     "release_lock": "The file was checked and locked at {time} UTC.",
     "opened_first": "Opened before the file was locked, so the rules may have been fitted to the "
     "results: {tasks}.",

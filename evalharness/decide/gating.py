@@ -29,7 +29,9 @@ def gate_run(options: GateOptions) -> Verdict:
     return verdict
 
 
-def verdict_on(found: Inspection, given: tuple[str, str] | None, inputs: Inputs) -> Verdict:
+def verdict_on(
+    found: Inspection, given: tuple[str, str] | None, inputs: Inputs, may_add: bool = False
+) -> Verdict:
     """`given` is a policy's name and text."""
     faults = [Reason.of("unverifiable", words=one.sentence) for one in found.checks if one.failed]
     record = found.run
@@ -39,7 +41,7 @@ def verdict_on(found: Inspection, given: tuple[str, str] | None, inputs: Inputs)
         given = record.policy.name, record.policy.text
     if record and given:
         faults = faults or shed_labels(record, Policy.parse(given[1]))
-        return judge(record, *given, found.looks, faults, inputs)
+        return judge(record, *given, found.looks, faults, inputs, may_add)
     return Verdict(
         verdict="invalid",
         objections=faults,

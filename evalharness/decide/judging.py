@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from evalharness.core import InputError, listed
 from evalharness.core.commands import Inputs
+from evalharness.core.errors import counted
 from evalharness.core.finding import Finding, vouched
 from evalharness.core.policy import Policy
 from evalharness.core.reason import Reason
@@ -15,6 +16,7 @@ from evalharness.decide.rules import Trial
 from evalharness.decide.stages import replayed
 from evalharness.decide.verdict import PolicyUsed, Verdict, outcome_of
 from evalharness.runner.doubts import as_read_by, findings_under, metrics_of_positive
+from evalharness.store.neighbours import LOOKED_ELSEWHERE
 from evalharness.store.reviewed import labels_elsewhere
 
 
@@ -25,10 +27,13 @@ def judge(
     looks: int | None,
     faults: list[Reason],
     inputs: Inputs | None = None,
+    may_add: bool = False,
 ) -> Verdict:
-    """`looks` is the ledger's count, if one is at hand; `faults` are failed checks of the files."""
+    """`looks` is the ledger's count, if one is at hand; `faults` are failed checks of the files.
+    A release `may_add` rules to those that the run locked."""
     policy = Policy.parse(text)
     locked = run.policy.locked if run.policy and run.policy.digest == policy.digest else None
+    added = policy.added_to(run.locked_policy) if may_add and run.locked_policy else None
     verdict = Verdict(
         verdict="invalid",
         objections=faults,
@@ -40,7 +45,7 @@ def judge(
         ledger=run.ledger,
         test_looks=looks,
     )
-    if run.policy and not locked:
+    if run.policy and not locked and added is None:
         verdict.objections.append(Reason.of("other_policy", name=run.policy.name))
     if verdict.objections:
         return verdict
@@ -54,16 +59,15 @@ def judge(
     if verdict.objections:
         return verdict
     is_winner = verdict.candidate == run.selected and "validation" in run.scored_splits
-    is_foretold = is_winner or bool(locked and policy.candidate) or not evidence.has_seal
+    is_foretold = is_winner or bool(run.policy and policy.candidate) or not evidence.has_seal
     choices = 1 if is_foretold else len(evidence.models)
     verdict.alpha /= choices
     trial = Trial(verdict.candidate, policy.baseline, verdict.alpha)
     referee = replayed(run) if run.staging else None
-    verdict.rules = (
-        referee.results
-        if referee
-        else [result for rule in policy.rules for result in trial.judge(evidence, rule)]
-    )
+    verdict.rules = referee.results if referee else []
+    for rule in (added or []) if referee else policy.rules:
+        for result in trial.judge(evidence, rule):
+            verdict.rules.append(referee.afterwards(result, evidence) if referee else result)
     verdict.verdict = outcome_of(verdict.rules)
     verdict.positive = run.problem.positive if metrics_of_positive(policy, run) else None
     verdict.grounds = [*labels.unchecked(policy, run), *_grounds(run, verdict, policy, choices)]
@@ -141,12 +145,17 @@ def _unverified(run: Run, models: list[str]) -> str:
 
 
 def _grounds(run: Run, verdict: Verdict, policy: Policy, choices: int) -> Iterator[Reason]:
-    is_late = run.openings and run.openings[0].looks > 1
-    yield Reason.of("lock_none" if not verdict.locked else "lock_late" if is_late else "lock_early")
+    elsewhere = next((one for one in run.findings if one.kind == LOOKED_ELSEWHERE), None)
+    is_late = elsewhere or (run.openings and run.openings[0].looks > 1)
+    yield Reason.of("lock_none" if not run.policy else "lock_late" if is_late else "lock_early")
+    if run.locked_policy and (added := policy.added_to(run.locked_policy)):
+        yield Reason.of("rules_added", rules=listed(name for one in added for name in one.names))
     if run.ledger:
         counts = {"looks": verdict.test_looks, "allowed": policy.max_test_looks}
         since = f"{run.ledger.created:%Y-%m-%d %H:%M}"
         yield Reason.of("looks", **counts, ledger=run.ledger.id, since=since)
+    if elsewhere:
+        yield Reason.of(LOOKED_ELSEWHERE, looks=counted(int(elsewhere.evidence["looks"]), "look"))
     if verdict.positive:
         yield Reason.of("positive", name=verdict.positive)
     yield Reason.of("level", percent=100 * (1 - verdict.alpha))

@@ -13,6 +13,7 @@ from evalharness.core.run import Run
 from evalharness.core.staging import Stage
 from evalharness.data.slices import crossed, slices_of
 from evalharness.data.stages import FEWEST_UNBOUNDED, Course, Step
+from evalharness.decide.evidence import Evidence
 from evalharness.decide.prediction_evidence import PredictionEvidence
 from evalharness.decide.rules import Trial
 from evalharness.decide.verdict import Outcome, RuleResult, outcome_of
@@ -70,14 +71,21 @@ class Referee:
                     result.grounds += trial.advice(part, result, needed)
                 members = self._members(result)
                 if result.outcome == "pass" and course.is_too_soon(limits, members):
-                    result.outcome = "inconclusive"
-                    result.grounds = [Reason.of("too_soon", fewest=FEWEST_UNBOUNDED)]
+                    _withhold(result)
                 course.hear(question, result.outcome, members)
                 for figure in filter(None, (result.estimate, result.worst_case)):
                     self.staging.labelled(figure, stage)
                 self._results[question] = result
                 self._growth[question] = needed / result.estimate.size[0] if needed else None
         return stage
+
+    def afterwards(self, result: RuleResult, evidence: Evidence) -> RuleResult:
+        """A rule that was added once asking had stopped passes no sooner than a locked one."""
+        is_bounded = np.isfinite(evidence.scale(result.metric)[1:]).all()
+        is_few = self.staging.is_partial and result.estimate.n < FEWEST_UNBOUNDED
+        if result.outcome == "pass" and is_few and not is_bounded:
+            _withhold(result)
+        return result
 
     def replay(self) -> None:
         """Hear the stored stages, each of which must be the one that the course asks for."""
@@ -125,6 +133,11 @@ class Referee:
         if None in growth:
             return None
         return self.course.more_items(max(filter(None, growth)))
+
+
+def _withhold(result: RuleResult) -> None:
+    result.outcome = "inconclusive"
+    result.grounds = [Reason.of("too_soon", fewest=FEWEST_UNBOUNDED)]
 
 
 def replayed(run: Run) -> Referee:

@@ -202,19 +202,25 @@ class Verdict(Decision):
     @property
     def headline(self) -> str:
         who = f"{self.candidate} against {self.baseline}" if self.baseline else self.candidate
-        unchecked = "".join(f" {one}" for one in self.unchecked)
+        provisos = "".join(f" {one}" for one in self.provisos)
         of = self.of_positive
         return {
             "pass": f"PASS: {who} clears every rule{of}.",
             "fail": f"FAIL: {who} breaks a rule{of}.",
             "inconclusive": f"INCONCLUSIVE: {who} is not shown to clear every rule{of}.",
             "invalid": "INVALID EVIDENCE: no rule was tested.",
-        }[self.verdict] + unchecked
+        }[self.verdict] + provisos
 
     @property
-    def unchecked(self) -> list[str]:
-        """What the headline must add about a judge that nobody has checked."""
-        return [one.sentence() for one in self.grounds if one.code == "unchecked_judge"]
+    def may_add(self) -> bool:
+        """Whether its policy was let differ from the run's own, as a release's may."""
+        return all(one.code != "other_policy" for one in self.objections)
+
+    @property
+    def provisos(self) -> list[str]:
+        """What the headline must add."""
+        codes = ("unchecked_judge", "looked_elsewhere")
+        return [one.sentence() for one in self.grounds if one.code in codes]
 
     @property
     def table(self) -> Table:

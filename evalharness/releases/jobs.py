@@ -18,7 +18,7 @@ from evalharness.decide.named_code import load_scorers
 from evalharness.layout.racing import why_dropped
 from evalharness.releases.file import Step
 from evalharness.releases.inputs import content_digest, inputs_digest
-from evalharness.releases.judgeable import require_judgeable
+from evalharness.releases.judgeable import require_judgeable, require_measured
 from evalharness.releases.record import Release, TaskRecord
 from evalharness.store import load_complete_run, read_run
 from evalharness.store.attempts import supervisor
@@ -61,8 +61,11 @@ class Job:
         job.run = job._stored() if step.command == "stored" else job._taken_over(earlier)
         job.draft = job.run or job._rehearsed()
         load_scorers(job.inputs().scorers)
+        locked = job.draft.locked_policy
         if step.command != "run":
             require_judgeable(job.draft, step.policy)
+        if locked and (added := step.policy.added_to(locked)):
+            require_measured(job.draft, step.policy, added, job.inputs())
         job._describe()
         return job
 
@@ -167,7 +170,7 @@ class Job:
             raise unknown("option of a stored run called", key, ModelInputs.model_fields)
         run = load_complete_run(self.task.sources[0], self.workplace.logs)
         run.path = run.path.resolve()
-        if run.policy and run.policy.digest != self.task.policy.digest:
+        if run.policy and not self._can_judge(run):
             raise InputError(
                 f"Run {run.id} locked another policy, so give the task that one:\n{run.policy.text}"
             )
@@ -175,9 +178,9 @@ class Job:
         return run
 
     def _taken_over(self, earlier: list[Release]) -> Run | None:
-        """The run that an earlier attempt made for this very task, if nothing has changed."""
+        """The run that an earlier attempt made for this task, if at most rules were added."""
         known = (old for release in earlier for old in release.tasks if old.run)
-        old = next((old for old in known if essence(old) == essence(self.task)), None)
+        old = next(filter(self._continues, known), None)
         if old is None:
             return None
         try:
@@ -193,6 +196,17 @@ class Job:
             return run
         self.workplace.observer.announce(f"Its data, code or model has changed since run {run.id}.")
         return None
+
+    def _continues(self, old: TaskRecord) -> bool:
+        """Until its test is open, a new run can lock the added rules too."""
+        added = self.task.policy.added_to(old.policy)
+        is_judged = added == [] or (bool(added) and old.state == "done")
+        return is_judged and essence(old)[:-1] == essence(self.task)[:-1]
+
+    def _can_judge(self, run: Run) -> bool:
+        assert run.locked_policy
+        added = self.task.policy.added_to(run.locked_policy)
+        return added == [] or (bool(added) and "test" in run.scored_splits)
 
     def _still_fits(self, run: Run) -> bool:
         """As `test` asks it, which also reaches the files that only a task's code names."""
@@ -212,8 +226,8 @@ class Job:
         task, run = self.task, self.draft
         task.run = self.run.id if self.run else task.run
         results = task.sources if task.command in ("score", "study") else []
-        task.is_simulated = task.command == "run" and not self.has_seal
-        data = digest_of([task.sources, task.inputs]) if task.is_simulated else run.data.fingerprint
+        is_simulated = task.command == "run" and not self.has_seal
+        data = digest_of([task.sources, task.inputs]) if is_simulated else run.data.fingerprint
         task.evidence = [data, *(content_digest(Path(one)) for one in results)]
         for model in run.models:
             if model.name == task.policy.candidate and model.kind != "imported":

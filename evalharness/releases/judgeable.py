@@ -1,7 +1,8 @@
 """For results that no lock has seen: whether a task's policy could judge them."""
 
 from evalharness.core import InputError, listed, unknown
-from evalharness.core.policy import Policy
+from evalharness.core.commands import Inputs
+from evalharness.core.policy import Policy, Rule
 from evalharness.core.run import Run
 from evalharness.data.readers.names import folded
 from evalharness.decide.evidence import evidence_of
@@ -35,3 +36,18 @@ def require_judgeable(run: Run, policy: Policy) -> None:
         raise InputError("Its persuadees were simulated. Add allow_simulated = true to admit that.")
     if reasons := policy.unsettled(findings_under(policy, run)):
         raise InputError(" ".join(reason.sentence() for reason in reasons))
+
+
+def require_measured(run: Run, policy: Policy, added: list[Rule], inputs: Inputs) -> None:
+    """A release can never drop a rule, so one that a tested run cannot answer is refused."""
+    require_judgeable(run, policy)
+    evidence = evidence_of(as_read_by(policy, run), "test", inputs)
+    for rule in added:
+        if rule.by:
+            evidence.slices(*rule.columns)
+        found = evidence.estimate(policy.candidate or run.selected or "", rule.metric)
+        if found.value is None:
+            raise InputError(
+                f"Run {run.id} has no {rule.metric}, since {found.reason}. Remove that rule, or "
+                f"test again with max_test_looks = {run.test_looks + 1}."
+            )

@@ -41,7 +41,8 @@ def judge_task(
     folder = release.folder_of(task)
     found = inspect_run(folder.resolve(), folder.parent, ledger_named(folder, options))
     try:
-        verdict = verdict_on(found, (f"{release.file}, {task.name}", task.policy_text), options)
+        policy = f"{release.file}, {task.name}", task.policy_text
+        verdict = verdict_on(found, policy, options, may_add=True)
     except InputError as error:
         return _unjudged(task, Reason.of("unverifiable", words=str(error)))
     # A stored run has a life of its own, and perhaps a signed verdict.
@@ -80,7 +81,7 @@ def conclude(release: Release, tasks: list[TaskVerdict], later: list[Reason]) ->
         candidate=release.candidate,
         baseline=release.baseline,
         objections=objections,
-        grounds=[*_error_rates(tasks), *release.notes],
+        grounds=[*_error_rates(tasks), *_ledgers(tasks), *release.notes],
         tasks=tasks,
         digest=release.digest,
     )
@@ -105,6 +106,11 @@ def _error_rates(tasks: list[TaskVerdict]) -> Iterator[Reason]:
             passes=50 * max(alphas),
             fails=min(50 * sum(alphas), 100),
         )
+
+
+def _ledgers(tasks: list[TaskVerdict]) -> Iterator[Reason]:
+    for id, created in {x.ledger.id: x.ledger.created for x in tasks if x.ledger}.items():
+        yield Reason.of("ledger", ledger=id, since=f"{created:%Y-%m-%d %H:%M}")
 
 
 def _unjudged(task: TaskRecord, why: Reason, verdict: Word = "invalid") -> TaskVerdict:

@@ -41,8 +41,6 @@ class TaskRecord(Step):
     """Digests of what it tests on: the data's fingerprint, and then any files of results."""
     ship: str | None = None
     """A digest of the candidate's file, weights or address."""
-    is_simulated: bool = False
-    """Its conversations are made afresh by each run, and no ledger entry counts them."""
 
 
 class Release(Record):

@@ -31,7 +31,8 @@ from evalharness.store.outputs import write_output
 
 _MOST_REASONS = 5
 _TOLD_FIRST = ("scripted", "opened_first", "other_candidates", "tried_before", "other_demands")
-_ADMISSIONS = ("unverified_admitted", "allowed", "quoted")
+_CERTAINTY = ("error_rates", "ledger", "release_lock")
+_ADMISSIONS = ("unverified_admitted", "allowed", "quoted", "rules_added")
 
 
 @dataclass
@@ -147,9 +148,7 @@ def _scorecard(brief: ReleaseDossier) -> Iterator[blocks.Block]:
     if rules:
         yield blocks.Chart(caption, against_bounds(rules, width=blocks.PAGE_WIDTH), verdict.table)
     sure = ["A rule passes only if its whole range clears the bound."]
-    sure += [
-        one.sentence() for one in verdict.grounds if one.code in ("error_rates", "release_lock")
-    ]
+    sure += [one.sentence() for one in verdict.grounds if one.code in _CERTAINTY]
     yield summary.limits(sure, _untested(brief))
 
 

@@ -61,7 +61,7 @@ class ReleaseVerdict(Decision):
     def headline(self) -> str:
         every = counted(len(self.tasks), "task")
         some = f"{sum(task.verdict == self.verdict for task in self.tasks)} of {every}"
-        told = dict.fromkeys(f" {one}" for task in self.tasks for one in task.unchecked)
+        told = dict.fromkeys(f" {one}" for task in self.tasks for one in task.provisos)
         return {
             "pass": f"PASS: {self.name} clears every rule of {every}.",
             "fail": f"FAIL: {self.name} breaks a rule in {some}.",

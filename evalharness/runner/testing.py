@@ -15,6 +15,7 @@ from evalharness.core.pending import Files
 from evalharness.core.policy import VERDICT_FILE
 from evalharness.core.run import ModelResult, Run
 from evalharness.layout.racing import why_dropped
+from evalharness.runner.elsewhere import looks_elsewhere, note_looks_elsewhere
 from evalharness.runner.entrants import enter
 from evalharness.runner.experiment import Answerer, Attempt, Entrants, Experiment
 from evalharness.runner.locking import DEFEATED, UNDECIDABLE, policy_models, require_settled
@@ -91,6 +92,10 @@ def open_test(
     for finding in run.findings:
         if finding.kind in (DEFEATED, UNDECIDABLE):
             experiment.execution.observer.announce(f"Warning: {finding.message}")
+    dataset, sealed = experiment.dataset, experiment.split.sealed
+    if seen := looks_elsewhere(ledger, lambda other: other.looks_at_rows(dataset, sealed)):
+        told = f"Warning: {seen.message} Only an exact replay adds none."
+        experiment.execution.observer.announce(told)
     with timed(run.timings, "test"):
         # Refitting comes first, so that a failure or Ctrl-C there costs no look.
         answerers = [
@@ -151,21 +156,27 @@ def _open_whole(
 def _keep_answers(
     experiment: Experiment, predictions: Predictions, ledger: Ledger, identity: Identity
 ) -> None:
-    if experiment.run.openings[-1].replay:
-        return
-    rows = predictions.frame["item"].to_numpy()[next(iter(predictions.blocks.values()))]
-    places = pd.Index(experiment.dataset.items).get_indexer(rows)
-    first = np.where(places < 0, rows, identity.keys[places, 0])
-    run, source = experiment.run, experiment.run.source
-    is_worded = run.problem.type.is_marked and source.task and not source.withheld
-    task = [digest_of([source.task, source.arguments])] if is_worded else []
+    run, dataset = experiment.run, experiment.dataset
+    items = predictions.frame["item"].to_numpy()[next(iter(predictions.blocks.values()))]
+    rows = pd.Index(dataset.items).get_indexer(items)
+    sheet, opening = _sheet(experiment, predictions, rows), run.openings[-1]
+    note_looks_elsewhere(run, ledger, lambda other: other.looks_at_rows(dataset, rows, sheet))
+    if not opening.replay:
+        first, release = np.where(rows < 0, items, identity.keys[rows, 0]), releasing.get()
+        looks = ledger.keep(opening, sheet, first, release.runs() if release else ())
+        run.openings[-1] = opening.model_copy(update={"looks": max(looks, opening.looks)})
+
+
+def _sheet(experiment: Experiment, predictions: Predictions, rows: np.ndarray) -> Sheet:
+    source, frame = experiment.run.source, experiment.dataset.frame
+    if not predictions.problem.type.is_marked:
+        return Sheet.of_predictions(predictions)
+    is_named = source.task and not source.withheld
+    task = [digest_of([source.task, source.arguments])] if is_named else []
     sheet = Sheet.of_predictions(predictions, task)
-    if run.problem.type.is_marked and "question" in experiment.dataset.frame:
-        questions = map(str, experiment.dataset.frame["question"])
-        sheet = replace(sheet, gists=gists_of(questions, places))
-    opening, release = run.openings[-1], releasing.get()
-    looks = ledger.keep(opening, sheet, first, release.runs() if release else ())
-    run.openings[-1] = opening.model_copy(update={"looks": max(looks, opening.looks)})
+    if "question" not in frame:
+        return sheet
+    return replace(sheet, gists=gists_of(map(str, frame["question"]), rows))
 
 
 def require_unchanged(run: Run, recorded: list[ModelResult], rebuilt: list[ModelResult]) -> None:

@@ -61,7 +61,7 @@ def history_of(keys: Keys, uses: list[Use], as_of: float = np.inf) -> History:
             masks[id(use.rows)] = found
         return masks[id(use.rows)]
 
-    for use in _distinct_looks(uses):
+    for use in distinct_looks(uses):
         history.opened[concerned(use)] += 1
         history.opened_earlier[concerned(use)] |= use.entry < as_of
     for use in uses:
@@ -70,7 +70,7 @@ def history_of(keys: Keys, uses: list[Use], as_of: float = np.inf) -> History:
     return history
 
 
-def _distinct_looks(uses: list[Use]) -> list[Use]:
+def distinct_looks(uses: list[Use]) -> list[Use]:
     """Replays are left out. So is an opening that was cut short and then repeated: the
     predictions' digest is written before anything is shown, so it revealed nothing."""
     openings = [use for use in uses if use.kind == "opened"]

@@ -19,7 +19,7 @@ from evalharness.core.seal import LedgerRef, Opening
 from evalharness.data import Dataset, Keying
 from evalharness.data.keys import Keys, among
 from evalharness.store.folder import read_document
-from evalharness.store.history import History, Use, history_of
+from evalharness.store.history import History, Use, distinct_looks, history_of
 from evalharness.store.logs import ledger_path, run_folders
 from evalharness.store.recognition import (
     Identity,
@@ -64,6 +64,8 @@ STEPS = [_SCHEMA, _EDITS_AND_ANSWERS]
 
 
 _NO_ROWS = ""
+Looks = dict[tuple[str | None, str | None], np.ndarray]
+"""For each look, known by its signature and predictions, a mask of the items that it included."""
 
 
 def ledger_for(named: Path | str | None, logs: Path) -> "Ledger":
@@ -115,6 +117,30 @@ class Ledger:
             identity = recognise(copy, dataset, sketch=False)
             history = history_of(identity.keys, _uses(copy, identity.table))
             return identity.keying, identity.keys[:, 0], history
+
+    def looks_at_rows(
+        self, dataset: Dataset, rows: np.ndarray, sheet: Sheet | None = None
+    ) -> Looks:
+        """`sheet` may show them to be known items in other words. Nothing is written."""
+        with self._transaction("copy") as copy:
+            identity = recognise(copy, dataset, sketch=False)
+            if sheet:
+                relate_reworded(copy, identity.table, sheet, ())
+            return _looks(copy, identity.table, identity.keys[rows])
+
+    def looks_at_answers(self, sheet: Sheet, targets: Keys) -> Looks:
+        """Of answers made elsewhere. Nothing is written."""
+        with self._transaction("copy") as copy:
+            identity = recognise_answers(copy, sheet, targets)[0]
+            return _looks(copy, identity.table, identity.keys)
+
+    def unknown(self, looks: Looks) -> Looks:
+        """Those of another ledger's looks that this one does not hold."""
+        with self._transaction("read") as database:
+            query = "SELECT signature, predictions FROM uses WHERE kind = 'opened'"
+            ours = database.execute(query).fetchall()
+        known = {key for one, other in ours for key in ((one, other), (one, None), (None, other))}
+        return {key: items for key, items in looks.items() if key not in known}
 
     def trained_by(self, run: str, dataset: Dataset) -> np.ndarray:
         """A mask of the table's rows on which that run's models were trained or tuned."""
@@ -185,7 +211,9 @@ class Ledger:
         """Remember an opening's answers, so that scoring them again is no look. Gives its count
         of looks, since they may show that the items are not new."""
         with self._transaction() as database:
-            relate_reworded(database, opening.entry, sheet, fellows)
+            query = "SELECT table_id FROM uses WHERE entry = ?"
+            (table,) = database.execute(query, (opening.entry,)).fetchone()
+            relate_reworded(database, table, sheet, fellows)
             keep_sheet(database, opening.entry, sheet, first)
             return _opening(database, opening.entry).looks
 
@@ -366,6 +394,16 @@ def _uses(database: sqlite3.Connection, table: int) -> list[Use]:
     ).fetchall()
     row_sets = {digest: _row_set(database, digest) for digest in {f[-1] for f in found} if digest}
     return [Use._make([*fields, row_sets.get(digest)]) for *fields, digest in found]
+
+
+def _looks(database: sqlite3.Connection, table: int, keys: Keys) -> Looks:
+    """Scoring has no conditions, so there the predictions alone tell one look from another."""
+    query = "SELECT entry FROM uses JOIN tables ON tables.id = table_id WHERE scheme = ''"
+    scored, looks = {entry for (entry,) in database.execute(query)}, Looks()
+    for use in distinct_looks(_uses(database, table)):
+        if (items := history_of(keys, [use]).opened).any():
+            looks[None if use.entry in scored else use.signature, use.predictions] = items
+    return looks
 
 
 def _opening(database: sqlite3.Connection, entry: int) -> Opening:

@@ -135,7 +135,7 @@ def keep_sheet(database: sqlite3.Connection, entry: int, sheet: Sheet, first: Ke
 
 
 def relate_reworded(
-    database: sqlite3.Connection, entry: int, sheet: Sheet, fellows: Collection[str]
+    database: sqlite3.Connection, table: int, sheet: Sheet, fellows: Collection[str]
 ) -> None:
     """A prompt that is part of each question changes every key when it is edited.
 
@@ -147,8 +147,7 @@ def relate_reworded(
             return  # this wording was related to the others when it was new
         if known.run not in fellows and sheet.rewords(known.sheet):
             earlier.append(known.table)
-    query = "SELECT table_id FROM uses WHERE entry = ?"
-    _join(database, list(database.execute(query, (entry,)).fetchone()), earlier)
+    _join(database, [table], earlier)
 
 
 def known_keys(database: sqlite3.Connection, table: int, own: Keys | None = None) -> Keys:

@@ -162,7 +162,7 @@ def _at_todays_count(run: Run, stored: Verdict, looks: int | None) -> Judgement:
 
     assert stored.policy
     try:
-        fresh = judge(run, stored.policy.name, stored.policy.text, looks, [])
+        fresh = judge(run, stored.policy.name, stored.policy.text, looks, [], None, stored.may_add)
     except InputError:
         return Judgement(stored, doubt=_NEEDS_MORE)
     if fresh.verdict == stored.verdict:

@@ -204,6 +204,24 @@ def test_a_changed_policy_is_invalid_but_a_comment_is_no_change(opened, tmp_path
     assert "differs from the one" in evalharness.gate(opened, path).reasons[0]
 
 
+def test_only_a_release_may_add_a_rule_to_a_locked_policy(opened, tmp_path):
+    (path := tmp_path / "p.toml").write_text(POLICY + '[[rules]]\nmetric = "f1"\nat_least = 0.6\n')
+    assert [one.code for one in evalharness.gate(opened, path).objections] == ["other_policy"]
+    assert evalharness.verify(opened).ok
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda text: text.rpartition("[[rules]]")[0],
+        lambda text: "max_test_looks = 2" + text,
+        lambda text: text + '[[rules]]\nmetric = "accuracy"\nat_least = 0.1\nrange = [0.0, 1.0]',
+    ],
+)
+def test_nothing_but_a_rule_may_be_added(edit):
+    assert Policy.parse(edit(POLICY)).added_to(Policy.parse(POLICY)) is None
+
+
 def test_a_ledger_that_is_absent_replaced_or_rolled_back(opened, log_dir, originals):
     ledger = log_dir / "ledger.sqlite"
     kept = ledger.rename(log_dir / "kept.sqlite")

@@ -37,6 +37,18 @@ def in_html(found):
     return [words(map(text, row.select("th, td"))) for row in found.select("tr")]
 
 
+def in_terminal(printed):
+    """The rows under a sliced rule's heading get their whole names back."""
+    lead = ""
+    for line in printed.splitlines():
+        if heading := re.fullmatch(r"(.*), by (.*):", line):
+            lead = "{} {} = ".format(*heading.groups())
+        elif line:
+            yield words([lead + line])
+        else:
+            lead = ""
+
+
 def holds(rows, wanted):
     return any(rows[at : at + len(wanted)] == wanted for at in range(len(rows)))
 
@@ -47,7 +59,7 @@ def agree(run, printed, page, names, folder):
         evalharness.report(run, folder / f"r.{x}").read_text() for x in ("html", "md")
     )
     media = {
-        "terminal": [words([line]) for line in printed.splitlines()],
+        "terminal": list(in_terminal(printed)),
         "html": in_html(BeautifulSoup(html, "html.parser")),
         "markdown": [
             words(line.split("|")) for line in markdown.splitlines() if "|---" not in line

@@ -132,10 +132,10 @@ def test_no_command_guesses_which_of_a_releases_runs_is_the_latest(project, cli,
     assert evalharness.load_run("latest").id == only
     verdict = evalharness.release(project.write(*tasks))
     out = ["--out", tmp_path / "out.csv"]
-    commands = [["compare"], ["test"], ["analyse"], ["export", *out], ["run", "--extend"]]
-    for command in [*commands, ["review", "--items", 9, *out]]:
+    commands = [["compare"], ["test"], ["analyse"], ["export", *out]]
+    with pytest.raises(InputError, match=f"b: {verdict.tasks[1].run}"):
+        evalharness.predict("latest", project.folder / "a.csv")
+    for command in [*commands, ["review", "--items", 9, *out], ["run", "--extend"]]:
         for name in ("latest", verdict.release[:-2]):
             found = cli(*command, name)
             assert found.exit_code == 2 and f"a: {only}" in found.output, found.output
-    with pytest.raises(InputError, match=f"b: {verdict.tasks[1].run}"):
-        evalharness.predict("latest", project.folder / "a.csv")

@@ -281,6 +281,39 @@ def test_a_plan_takes_no_look_and_changed_data_is_run_again(project):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("terms", ["", "stop_early = true\n"])
+def test_a_rule_that_is_added_to_a_tested_task_costs_no_look(project, terms):
+    def added(rule):
+        task = f"{project.learning()}[[tasks.rules]]\n{rule}\n"
+        return release(project.write(task, top=f'name = "2"\n{terms}'))
+
+    project.table()
+    first = release(project.write(project.learning(), top=f'name = "2"\n{terms}'))
+    for mistake in ('"acc"', '"accuracy"\nby = "sex"', '"seconds_per_item"'):
+        with pytest.raises(InputError, match="No task was run"):
+            added(f"metric = {mistake}\nat_most = 0.5")
+    second = added(auc := 'metric = "roc_auc"\nat_least = 0.6')
+    (task,) = second.tasks
+    assert (second.verdict, task.run, task.test_looks) == ("pass", first.tasks[0].run, 1)
+    assert evalharness.verify(first.release).ok and evalharness.verify(second.release).ok
+    assert evalharness.verify(task.run).ok and task.rules[0] == first.tasks[0].rules[0]
+    assert "perhaps fitted to them: roc_auc at least 0.6." in " ".join(task.notes)
+    assert task.rules[1].estimate.n == task.rules[0].estimate.n
+    assert added(f'{auc}\n[[tasks.rules]]\nmetric = "brier"\nat_most = 0.001').verdict == "fail"
+    assert evalharness.gate(first.release).verdict == "invalid"
+
+
+@pytest.mark.slow
+def test_an_added_rule_with_no_worst_case_does_not_pass_on_a_few_stages(project):
+    project.table(rows=3000)
+    task = project.learning()
+    release(project.write(task, top=(top := 'name = "2"\nstop_early = true\n')))
+    task += '[[tasks.rules]]\nmetric = "log_loss"\nat_most = 5\n'
+    added = release(project.write(task, top=top)).tasks[0].rules[1]
+    assert (added.outcome, added.grounds[0].code) == ("inconclusive", "too_soon")
+
+
+@pytest.mark.slow
 def test_the_candidate_is_one_file_in_every_task_and_at_every_resumption(project):
     import joblib
     import pandas as pd

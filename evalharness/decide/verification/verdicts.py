@@ -79,7 +79,7 @@ def judge_again(
     # The other run may not be at hand, and this fault can only withhold a verdict.
     faults = [why for why in stored.objections if why.code == LABELS_ELSEWHERE]
     try:
-        fresh = judge(run, policy.name, policy.text, looks, faults, inputs)
+        fresh = judge(run, policy.name, policy.text, looks, faults, inputs, stored.may_add)
     except InputError as error:
         if not stored.is_earlier or _needs_more(run, policy):
             raise

@@ -95,7 +95,8 @@ def limits(dossier: Dossier) -> Iterator[Block]:
     if run.ledger:
         told.append(
             "The ledger stops honest mistakes. It cannot show that nobody saw the test items by "
-            "another route, or stop someone who controls the files."
+            "another route, such as a run with another ledger, or stop someone who controls the "
+            "files."
         )
     yield Bullets([*told, "What was not tested at all is listed on the first page."])
 

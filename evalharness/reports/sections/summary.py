@@ -28,7 +28,7 @@ from evalharness.reports.dossier import Dossier
 from evalharness.reports.sections import phrases
 
 MOST_RULES, MOST_MODELS, MOST_REASONS, MOST_WARNINGS, LONGEST_STATEMENT = 4, 4, 2, 2, 200
-_WEAKENING = ("lock_none", "lock_late", "quoted", "allowed", "unverified_admitted")
+_WEAKENING = ("lock_none", "lock_late", "rules_added", "quoted", "allowed", "unverified_admitted")
 _FORECASTS = ("undecidable_rule", "policy_cannot_pass")
 MEANINGS = {
     "pass": "The evidence meets the release policy, even allowing for chance. Those who sign off "

@@ -9,7 +9,8 @@ from evalharness.core import Finding, InputError
 from evalharness.core.finding import EVERY_METRIC, vouched
 from evalharness.core.run import Run
 from evalharness.core.seal import Opening
-from evalharness.data.keys import cell_hashes
+from evalharness.data.keys import Keys, cell_hashes
+from evalharness.runner.elsewhere import note_looks_elsewhere
 from evalharness.scoring.predictions import FILE, Predictions
 from evalharness.store import read_run
 from evalharness.store.ledger import Ledger
@@ -25,6 +26,9 @@ def record_look(run: Run, predictions: Predictions, ledger: Ledger, name: str | 
         _record_earlier(run.path.parent, ledger)
     opening, rescoring = _record(run, predictions, ledger, name)
     run.openings.append(opening)
+    note_looks_elsewhere(
+        run, ledger, lambda other: other.looks_at_answers(*_answers(run, predictions, name))
+    )
     run.ledger = ledger.reference()
     if rescoring:
         run.findings += vouched([_rescored(rescoring)], run.settings.allow)
@@ -54,11 +58,15 @@ def _record_earlier(logs: Path, ledger: Ledger) -> None:
 def _record(
     run: Run, predictions: Predictions, ledger: Ledger, name: str | None
 ) -> tuple[Opening, Rescoring | None]:
-    sheet = Sheet.of_predictions(predictions, run.source.overrides.get("files", []), name)
     models = [one.name for one in run.models]
-    targets = np.zeros(len(sheet.ids), np.uint64)
-    if "target" in predictions.frame:
-        targets = cell_hashes(
-            predictions.frame["target"].take(predictions.blocks[models[0], "test"])
-        )
-    return ledger.score(run.id, sheet, targets, models, predictions.digest(models, "test"))
+    digest = predictions.digest(models, "test")
+    return ledger.score(run.id, *_answers(run, predictions, name), models, digest)
+
+
+def _answers(run: Run, predictions: Predictions, name: str | None) -> tuple[Sheet, Keys]:
+    """Their sheet, and their targets hashed as a table's are."""
+    sheet = Sheet.of_predictions(predictions, run.source.overrides.get("files", []), name)
+    if "target" not in predictions.frame:
+        return sheet, np.zeros(len(sheet.ids), np.uint64)
+    rows = predictions.blocks[run.models[0].name, "test"]
+    return sheet, cell_hashes(predictions.frame["target"].take(rows))
