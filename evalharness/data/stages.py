@@ -44,6 +44,11 @@ def stage_ends(groups: Keys, batches: Sequence[int], stop_early: bool, most: int
     return ends[1:]
 
 
+def last_alpha(items: int, stop_early: bool, most: int, alpha: float) -> float:
+    """That of the last stage, for a test of so many items that are each their own group."""
+    return Course(np.arange(items, dtype=np.uint64), [items], stop_early, most, alpha).alphas[-1]
+
+
 class Step(NamedTuple):
     reach: int
     alpha: float

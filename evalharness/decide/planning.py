@@ -1,5 +1,6 @@
 """How much evidence a policy needs, going by a run. It opens no test set and costs no look."""
 
+from dataclasses import replace
 from typing import Any
 
 from pydantic import computed_field
@@ -8,6 +9,7 @@ from evalharness.core import Estimate, InputError, Record, Result, listed
 from evalharness.core.commands import Inputs
 from evalharness.core.policy import Policy
 from evalharness.core.run import Run
+from evalharness.data.stages import last_alpha
 from evalharness.decide.evidence import Evidence, evidence_of, last_split
 from evalharness.decide.judging import candidate_of
 from evalharness.decide.named_code import load_scorers
@@ -15,6 +17,9 @@ from evalharness.decide.rules import Trial
 from evalharness.decide.verdict import RuleResult
 from evalharness.layout.table import Table, table
 from evalharness.runner.doubts import as_read_by
+
+_MOST_PLANNED = 10**6
+"""Beyond this, the last stage's alpha hardly changes."""
 
 
 class Need(Record):
@@ -88,14 +93,26 @@ def needs(run: Run, policy: Policy, power: float, inputs: Inputs) -> Needs:
             "to the policy."
         )
     evidence, split = evidence_of(as_read_by(policy, run), inputs=inputs), last_split(run)
-    found = [
-        _need(trial, part, result, power)
-        for rule in policy.rules
-        for part, result in trial.results(evidence, rule)
-    ]
-    cautions = ["Validation figures are optimistic, since tuning used those rows."]
-    cautions = cautions * (split != "test")
+
+    def at(alpha: float) -> list[Need]:
+        own = replace(trial, alpha=alpha)
+        results = (pair for rule in policy.rules for pair in own.results(evidence, rule))
+        return [_need(own, part, result, power) for part, result in results]
+
+    found, cautions = at(policy.alpha), list[str]()
+    if split != "test":
+        cautions.append("Validation figures are optimistic, since tuning used those rows.")
+    if policy.is_staged and not run.staging:  # or its evidence allows for the stages itself
+        items = min(_largest(found), policy.max_items or _MOST_PLANNED, _MOST_PLANNED)
+        found = at(last_alpha(items, policy.stop_early, policy.max_items or items, policy.alpha))
+        cautions.append("The counts and intervals allow for the policy's stages.")
+    if policy.max_items and _largest(found) > policy.max_items:
+        cautions.append(f"The policy's max_items is only {policy.max_items:,}.")
     return Needs(run=run.id, split=split, power=power, rules=found, cautions=cautions)
+
+
+def _largest(found: list[Need]) -> int:
+    return max((one.needed or 1 for one in found), default=1)
 
 
 def _need(trial: Trial, evidence: Evidence, result: RuleResult, power: float) -> Need:

@@ -35,6 +35,19 @@ def test_a_rule_on_the_positives_is_advised_in_rows():
     assert plan(run, rule, HEAD, power=0.95).total > 1.4 * needed
 
 
+def test_items_that_are_kept_in_reserve_are_paid_for():
+    run, rule = evalharness.score(graded(model=[1, 1, 1, 1, 0] * 20)), 'metric = "accuracy"\n'
+    needed = plan(run, rule + "at_least = 0.75", HEAD + "\nmax_items = 50000").total
+    # Lan and DeMets: the first stage has the share of the error rate that is spent by then.
+    alpha = 0.05 * 0.7 * np.log1p(needed / 25) / np.log1p(50000 / 25)
+    least = 0.75 * needed + stats.norm.isf(alpha / 2) * np.sqrt(needed * 0.75 * 0.25)
+    assert stats.binom.sf(least, needed, 0.8) == pytest.approx(0.8, abs=0.05)
+    assert (
+        "is only 200"
+        in plan(run, rule + "at_least = 0.75", HEAD + "\nmax_items = 200").cautions[-1]
+    )
+
+
 def test_a_rule_on_a_slice_is_advised_in_rows_of_every_slice():
     rows = graded(model=[1, 1, 1, 1, 0] * 100).assign(site=["small"] * 50 + ["large"] * 450)
     run = evalharness.score(rows)
