@@ -14,7 +14,7 @@ _QUOTING_NOTHING = {
     *("near_copies", "time_order", "too_few_rows", "trained_on", "version_mismatch"),
     *("policy_cannot_pass", "undecidable_rule", "weights", "zero_weight"),
     *("epochs", "missing_figures", "pretraining", "several_tasks", "unfinished_log"),
-    *("chosen_labels", "judge_bias", "looked_elsewhere", "studied_before"),
+    *("chosen_labels", "judge_bias", "looked_elsewhere", "studied_before", "unlike_rows"),
     *("calibration_differs", "checker", "empty_arm", "few_clusters", "no_pre", "own_checker"),
     *("own_persuadee", "simulated", "uncalibrated_checker", "unchecked", "uneven_attrition"),
 }

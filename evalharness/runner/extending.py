@@ -39,9 +39,9 @@ def extend(options: RunOptions) -> Run:
     earlier = load_complete_run(options.extend, options.log_dir)
     ledger = _check_extensible(earlier, ledger_of(earlier, options.ledger))
     task, origin = task_for(earlier, options)
-    split, execution = grown_split(earlier, task), options.part(Execution)
+    (split, unlike), execution = grown_split(earlier, task), options.part(Execution)
     run = _successor(earlier, origin, split)
-    _audit(run, vouched(audit_split(split, task), task.allow))
+    _audit(run, vouched(audit_split(split, task) + unlike, [*task.allow, *options.allow]))
     files = {n: intact(earlier, n).read_bytes() for n in run.files if file_in(earlier, n).exists()}
     run.path, run.created = new_run_folder(earlier.path.parent, run.data.name)
     run.id, run._task, names = run.path.name, task, earlier.openings[0].models

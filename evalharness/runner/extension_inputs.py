@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from evalharness.core import InputError, listed
+from evalharness.core import Finding, InputError, listed
 from evalharness.core.commands import RunOptions
 from evalharness.core.policy import Policy, policy_text
 from evalharness.core.provenance import Source
@@ -17,6 +17,7 @@ from evalharness.data.keys import among
 from evalharness.data.split import LEFT_OUT, TEST
 from evalharness.data.withheld import withheld_rows
 from evalharness.runner.named_code import check_code_is_named, is_own
+from evalharness.runner.new_rows import UNLIKE, rounded_copies, unlike_rows
 from evalharness.runner.reopening import as_validated
 from evalharness.runner.tasks import load_task
 from evalharness.store.predictions import SPLIT_FILE, intact
@@ -25,6 +26,8 @@ from evalharness.store.predictions import SPLIT_FILE, intact
 def task_for(run: Run, options: RunOptions) -> tuple[Task, Source]:
     """What the user does not name again is taken from the run."""
     given = options.given(Task, SplitRule) | ({"test_share": 1} if options.all_items else {})
+    if allow := [name for name in given.pop("allow", []) if name != UNLIKE]:
+        given["allow"] = allow
     _check_same(run, given)
     named = {
         key: given[key]
@@ -74,8 +77,9 @@ def _check_same(run: Run, given: dict) -> None:
         )
 
 
-def grown_split(run: Run, task: Task) -> Split:
-    """New rows are test rows, unless they are tied to a row that the run has used."""
+def grown_split(run: Run, task: Task) -> tuple[Split, list[Finding]]:
+    """New rows are test rows, unless they are tied to a row that the run has used. Also gives
+    what sets them apart from those."""
     assert run.split
     dataset = load_dataset(task).keyed_as(Keying(run.split.key_columns, run.split.coarse))
     stored = pd.read_parquet(intact(run, SPLIT_FILE))
@@ -85,7 +89,7 @@ def grown_split(run: Run, task: Task) -> Split:
     parts = np.where(is_old, stored["part"].to_numpy()[places], LEFT_OUT).astype(np.int8)
     seen, is_used = withheld_rows(task, dataset)[0], parts != LEFT_OUT
     is_new = ~is_used if task.split.limit and not dataset.time else ~is_old
-    is_new &= ~among(dataset.units, dataset.units[is_used])
+    is_new &= ~among(dataset.units, dataset.units[is_used]) & ~rounded_copies(dataset, is_used)
     if seen is not None:
         is_new &= ~seen
     if dataset.parts is not None:
@@ -101,7 +105,8 @@ def grown_split(run: Run, task: Task) -> Split:
     parts[is_new] = TEST
     kept = stored["unit"].to_numpy()[places] if "unit" in stored else dataset.exact_units
     dataset = replace(dataset, stored_units=np.where(is_used, kept, dataset.units))
-    return Split(dataset, as_validated(run, task.split), parts, seen)
+    split = Split(dataset, as_validated(run, task.split), parts, seen)
+    return split, unlike_rows(dataset, is_used, is_new)
 
 
 def _check_earlier_rows(run: Run, dataset: Dataset, is_old: np.ndarray, count: int) -> None:

@@ -205,7 +205,7 @@ def _sheets(database: sqlite3.Connection, scored: bool | None = None) -> Iterato
 
 
 def _sheets_like(sheets: Iterator[_KeptSheet], ours: Sheet, own: Keys) -> _Likeness:
-    like = _Likeness([], own.copy(), ~ours.answers.any(axis=1))
+    like = _Likeness([], own.copy(), np.count_nonzero(ours.answers, axis=1) == 0)
     for run, table, first, known in sheets:
         if pairs := ours.pair(known):
             like.tables.append(table)

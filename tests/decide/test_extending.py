@@ -47,6 +47,20 @@ def test_an_inconclusive_run_goes_on_with_the_same_model_and_no_second_look(firs
         evalharness.run(extend=third)
 
 
+def test_rows_of_one_class_are_refused_until_vouched_for(first):
+    later = TABLE[600:1000]
+    grow(1000, pd.concat([TABLE[:600], later[later.target == "yes"]]))
+    with pytest.raises(InputError, match=r"0\.0% of the new rows"):
+        evalharness.run(extend=first)
+    verdict = evalharness.gate(evalharness.run(extend=first, allow=["unlike_rows"]))
+    assert verdict.test_looks == 1 and "unlike_rows" in " ".join(verdict.notes)
+
+
+def test_a_second_export_with_fewer_decimals_holds_no_new_row(first):
+    grow(1300, pd.concat([TABLE[:600], TABLE[:600].round(2), TABLE[600:]]))
+    assert evalharness.run(extend=first).splits["test"] == pytest.approx(120 + 100, abs=2)
+
+
 def test_a_test_goes_on_in_only_one_way(first):
     grow(700)
     evalharness.run(extend=first.id)
