@@ -26,8 +26,8 @@ from evalharness.store.predictions import SPLIT_FILE, intact
 def task_for(run: Run, options: RunOptions) -> tuple[Task, Source]:
     """What the user does not name again is taken from the run."""
     given = options.given(Task, SplitRule) | ({"test_share": 1} if options.all_items else {})
-    if allow := [name for name in given.pop("allow", []) if name != UNLIKE]:
-        given["allow"] = allow
+    if options.allow == [UNLIKE]:  # it vouches for the new rows, and is no setting of the run
+        del given["allow"]
     _check_same(run, given)
     named = {
         key: given[key]
