@@ -85,6 +85,7 @@ def predicted(**effort):
 
 def held_out(**effort):
     """Real predictions on which no constant was chosen."""
+    effort |= {"batch": 1000}  # a metric has two cells here, too few for a mean from 300 samples
     cells = each(real.forests("flights"), ERRORS, (100, 1000), **effort)
     cells += each(real.forests("adult"), BINARY, (300, 1500), **effort)
     cells += each(real.forests("digits"), "accuracy macro_f1 log_loss", (100, 1000), **effort)

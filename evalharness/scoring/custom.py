@@ -24,15 +24,8 @@ from evalharness.scoring.outcomes import Outcomes, wrong_labels
 from evalharness.scoring.probing import made_up
 from evalharness.scoring.registry import SCORERS, TOP_K
 from evalharness.scoring.shown_labels import check_spelling, labels_for
-from evalharness.stats import (
-    UNBOUNDED,
-    Grouping,
-    Jackknife,
-    jackknifed,
-    paired_jackknifed,
-    paired_proportions,
-    proportion,
-)
+from evalharness.stats import UNBOUNDED, Grouping
+from evalharness.stats.means import mean, paired_means
 
 ANSWERS = ("prediction", "probabilities", "decisions")
 STAND_INS = 5
@@ -186,9 +179,6 @@ class Custom(Scorer):
             raise Undefined("no item was scored")
         return [one[kept] for one in values], grouping.among(kept)
 
-    def _is_rate(self, values: list[np.ndarray]) -> bool:
-        return self.bounds == (0, 1) and bool(np.isin(values, (0, 1)).all())
-
     def _value(self, outcomes: Outcomes, /) -> float:
         answer = self._answer(outcomes)
         if answer.ndim:
@@ -235,11 +225,7 @@ class Custom(Scorer):
             found = super()._estimate(outcomes, alpha)
         else:
             values, groups = self._per_item(outcomes)
-            if self._is_rate(values):
-                found = proportion(values[0], groups, alpha)
-            else:
-                mean = Jackknife.of_mean(values[0], self.bounds, groups.weights)
-                found = jackknifed(mean, groups, alpha, self.bounds)
+            found = mean(values[0], groups, alpha, self.bounds)
         self._count_unscored(found, outcomes)
         return found
 
@@ -248,13 +234,7 @@ class Custom(Scorer):
             found = super()._difference(candidate, baseline, alpha)
         else:
             values, groups = self._per_item(candidate, baseline)
-            if self._is_rate(values):
-                found = paired_proportions(values[0], values[1], groups, alpha)
-            else:
-                ours, theirs = (
-                    Jackknife.of_mean(one, self.bounds, groups.weights) for one in values
-                )
-                found = paired_jackknifed(ours, theirs, groups, alpha, self.bounds)
+            found = paired_means(values[0], values[1], groups, alpha, self.bounds)
         self._count_unscored(found, candidate, baseline)
         return found
 

@@ -15,12 +15,19 @@ from evalharness.stats.weights import as_heavy, deviation, heft, pseudo_items, r
 REGRESSION = ("regression",)
 SPOILT = 2.6
 """A large error for a prediction meant for another item, in standard deviations of the target."""
-WIDE = 3
-"""A wide gap between two models' predictions, as a multiple of the usual one."""
+TOGETHER = 0.35
+"""The wildest target seldom meets the widest gap, so this much of their product is allowed for."""
 
 
 def _unscored(outcomes: Outcomes) -> np.ndarray:
     return outcomes.unscored
+
+
+def _largest(values: np.ndarray, outcomes: Outcomes, samples: float) -> float:
+    """Of the values above 0, the largest to expect in this many samples."""
+    if (codes := outcomes.grouping.codes) is not None:  # copies would make the tail look light
+        values = np.unique(codes + 1j * values).imag
+    return extrapolated(values, samples)
 
 
 def _errors(outcomes: Outcomes) -> tuple[np.ndarray, float, float]:
@@ -29,9 +36,8 @@ def _errors(outcomes: Outcomes) -> tuple[np.ndarray, float, float]:
     errors = np.abs(np.subtract(outcomes.prediction, outcomes.target, dtype=float))
     weights = relative(outcomes.weights)
     spread, squares = deviation(outcomes.target, weights), as_heavy(errors**2, weights)
-    if (codes := outcomes.grouping.codes) is not None:  # copies would make the tail look light
-        squares = np.unique(codes + 1j * squares).imag
-    worst = math.sqrt(max(float(squares.max()), extrapolated(squares, samples=6))) or spread or 1.0
+    worst = math.sqrt(max(float(squares.max()), _largest(squares, outcomes, samples=6)))
+    worst = worst or spread or 1.0
     return errors, worst, min(SPOILT * spread, BEYOND * worst) or worst
 
 
@@ -64,18 +70,25 @@ def _rmse(outcomes: Outcomes) -> Jackknife:
 
 class _OfSquares(Smooth):
     def _pair(self, candidate: Outcomes, baseline: Outcomes) -> list[Jackknife]:
-        """A wild target that both models miss multiplies the gap between their predictions, and
-        every row shows how wide that gap runs. The worst error's square moves by 2 * gap / worst.
+        """Two squared errors differ by twice the gap between the predictions, times the target's
+        distance from their middle. Every row shows a gap, whatever its target. So a model may
+        lose by a wild target on a side, met with its rival's widest lead towards that side.
         Squares have long tails, so the largest difference is also sought in more samples.
         """
-        pair = super()._pair(candidate, baseline)
-        gap = WIDE * math.sqrt(np.mean((candidate.prediction - baseline.prediction) ** 2))
+        pair, models = super()._pair(candidate, baseline), (candidate, baseline)
+        gaps = np.subtract(candidate.prediction, baseline.prediction, dtype=float)
+        misses = as_heavy(
+            candidate.target - baseline.prediction - gaps / 2, candidate.grouping.weights
+        )
+        wild = np.array([_largest(side * misses, candidate, samples=1) for side in (1, -1)])
+        leads = np.maximum([-gaps.min(), gaps.max()], 0)
 
-        def with_gap(one: Jackknife, model: Outcomes) -> Jackknife:
-            harm, worst = one.fall if self.higher_is_better else one.rise, model.derived(_errors)[1]
-            return replace(one, ruin=max(one.ruin, harm * min(2 * gap / worst, 1)), samples=8)
+        def with_lapse(one: Jackknife, model: Outcomes, lead: np.ndarray) -> Jackknife:
+            loss, worst = 2 * TOGETHER * float((wild * lead).max()), model.derived(_errors)[1]
+            harm = -one.fall if self.higher_is_better else one.rise
+            return replace(one, lapse=harm * min(loss / worst / worst, 1), samples=8)
 
-        return [*map(with_gap, pair, (candidate, baseline))]
+        return [*map(with_lapse, pair, models, (leads, leads[::-1]))]
 
 
 class RootMeanSquare(_OfSquares):

@@ -8,24 +8,13 @@ import numpy as np
 from evalharness.core import Difference, Estimate
 from evalharness.scoring.base import Scorer, Undefined
 from evalharness.scoring.outcomes import Outcomes
-from evalharness.stats import (
-    Grouping,
-    Jackknife,
-    jackknifed,
-    paired_jackknifed,
-    paired_proportions,
-    proportion,
-)
+from evalharness.stats import Grouping, Jackknife, jackknifed, paired_jackknifed
+from evalharness.stats.means import mean, paired_means
 
 
 def among(outcomes: Outcomes, counted: np.ndarray | None) -> Grouping:
     """The grouping of the items that a rate counts."""
     return outcomes.grouping if counted is None else outcomes.grouping.among(counted)
-
-
-def _are_whole(hits: np.ndarray) -> bool:
-    """Partial credit, and means over epochs, vary less than a proportion's interval supposes."""
-    return hits.dtype == bool or bool(((hits == 0) | (hits == 1)).all())
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,19 +35,11 @@ class Rate(Scorer):
 
     def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
         hits, counted = self.function(outcomes)
-        grouping = among(outcomes, counted)
-        if _are_whole(hits):
-            return proportion(hits, grouping, alpha)
-        mean = Jackknife.of_mean(hits, self.bounds, grouping.weights)
-        return jackknifed(mean, grouping, alpha, self.bounds)
+        return mean(hits, among(outcomes, counted), alpha, self.bounds)
 
     def _difference(self, candidate: Outcomes, baseline: Outcomes, alpha: float) -> Difference:
         (ours, counted), (theirs, _) = self.function(candidate), self.function(baseline)
-        grouping = among(candidate, counted)
-        if _are_whole(ours) and _are_whole(theirs):
-            return paired_proportions(ours, theirs, grouping, alpha)
-        one, other = (Jackknife.of_mean(x, self.bounds, grouping.weights) for x in (ours, theirs))
-        return paired_jackknifed(one, other, grouping, alpha, self.bounds)
+        return paired_means(ours, theirs, among(candidate, counted), alpha, self.bounds)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,9 +4,10 @@ import numpy as np
 
 from evalharness.core import ALPHA, Estimate
 from evalharness.core.review import Agreement
-from evalharness.stats.correction import Bounds, paired_means, scale_of
+from evalharness.stats.correction import scale_of
 from evalharness.stats.groups import Grouping
 from evalharness.stats.jackknife import UNBOUNDED
+from evalharness.stats.means import Bounds, paired_means
 from evalharness.stats.proportions import proportion
 
 

@@ -13,11 +13,11 @@ import numpy as np
 
 from evalharness.core import ALPHA, Difference, Estimate
 from evalharness.stats.groups import Grouping, critical_value, upper_tail
-from evalharness.stats.jackknife import UNBOUNDED, Jackknife, jackknifed, paired_jackknifed
-from evalharness.stats.proportions import paired_proportions, proportion, wilson
+from evalharness.stats.jackknife import UNBOUNDED
+from evalharness.stats.means import Bounds, are_hits, mean, paired_means
+from evalharness.stats.proportions import wilson
 
 E = TypeVar("E", bound=Estimate)
-Bounds = tuple[float, float]
 Groups = np.ndarray | Grouping | None
 METHOD = "PPI++"
 UNSEEN = 1.5
@@ -78,13 +78,10 @@ def corrected_mean(
     if not len(labels):
         return Estimate.undefined("no item here has a human label", len(human))
     bounds, grouping = scale_of(bounds, judged, human), _among(groups, fit.known)
-    is_rate = _are_hits(labels, bounds)
+    is_rate = are_hits(bounds, labels)
     if is_rate and Grouping.of(groups, len(human)).is_independent:
         return _rate(fit, alpha)
-    if is_rate:
-        alone = proportion(labels == 1, grouping, alpha)
-    else:
-        alone = jackknifed(Jackknife.of_mean(labels, bounds), grouping, alpha, bounds)
+    alone = mean(labels, grouping, alpha, bounds)
     return _narrowed(alone, fit, groups, _span(bounds, judged, human), bounds, is_rate)
 
 
@@ -106,7 +103,7 @@ def corrected_difference(
     first, second = (_Fit.of(judged[at], np.where(both, human[at], np.nan)) for at in (0, 1))
     labels = human[0][both], human[1][both]
     alone = paired_means(*labels, _among(groups, both), alpha, bounds)
-    limits, is_rate = (bounds[0] - bounds[1], bounds[1] - bounds[0]), _are_hits(labels, bounds)
+    limits, is_rate = (bounds[0] - bounds[1], bounds[1] - bounds[0]), are_hits(bounds, *labels)
     span = _span(bounds, *judged, *human) * math.sqrt(2)  # either model's sample may lack some
     return _with_p(_narrowed(alone, first - second, groups, span, limits, is_rate), alpha)
 
@@ -128,15 +125,6 @@ def unpaired_difference(ours: Estimate, theirs: Estimate, alpha: float = ALPHA) 
         approximate=ours.approximate or theirs.approximate,
     )
     return _with_p(found, alpha)
-
-
-def paired_means(
-    ours: np.ndarray, theirs: np.ndarray, grouping: Grouping, alpha: float, bounds: Bounds
-) -> Difference:
-    if _are_hits((ours, theirs), bounds):
-        return paired_proportions(ours == 1, theirs == 1, grouping, alpha)
-    means = Jackknife.of_mean(ours, bounds), Jackknife.of_mean(theirs, bounds)
-    return paired_jackknifed(*means, grouping, alpha, bounds)
 
 
 def scale_of(bounds: Bounds, *values: np.ndarray) -> Bounds:
@@ -175,10 +163,6 @@ def _with_p(found: Difference, alpha: float) -> Difference:
     reach = abs(value - ((found.low if value > 0 else found.high) or 0.0))
     found.p = 2 * upper_tail(critical_value(alpha) * abs(value) / reach, math.inf) if reach else 1.0
     return found
-
-
-def _are_hits(values: np.ndarray | tuple[np.ndarray, ...], bounds: Bounds) -> bool:
-    return tuple(bounds) == (0, 1) and bool(np.isin(values, (0, 1)).all())
 
 
 def _span(bounds: Bounds, *values: np.ndarray) -> float:

@@ -95,9 +95,26 @@ class Grouping:
     def totals(self, values: np.ndarray) -> np.ndarray:
         return values if self.codes is None else np.bincount(self.codes, values, self.units)
 
-    def design_effect(self, deviations: np.ndarray, unseen: float) -> float:
-        """The variance of a sum of centred `deviations`, over that of independent items."""
-        return self._of_groups(deviations, unseen) + self._of_time(deviations)
+    def design_effect(self, deviations: np.ndarray, unseen: float, company: float = 0) -> float:
+        """The variance of a sum of centred `deviations`, over that of independent items.
+
+        A sample may lack an item that deviates by `unseen`, and the `company` that errs with it.
+        """
+        return self._of_groups(deviations, unseen, company) + self._of_time(deviations)
+
+    def company(self, *models: np.ndarray) -> float:
+        """How many others of its group err with an item, in the model whose errors gather most.
+
+        Two models may differ in only a few groups, but each one's own errors show how groups go.
+        """
+        if self.codes is None:
+            return 0.0
+        found = [0.0]
+        for values in models:
+            strays = values - values.mean()
+            totals = self.totals(strays)
+            found.append(float(totals @ totals) / (float(strays @ strays) or 1) - 1)
+        return max(found)
 
     def _of_time(self, deviations: np.ndarray) -> float:
         """What pairs of items add that share a stretch of time, and not a group."""
@@ -113,7 +130,7 @@ class Grouping:
         # errors that run on for much of a stretch run on into the next, which hides some of it.
         return added * (1.9 + min(2 * added * len(totals) / self.items, 1))
 
-    def _of_groups(self, deviations: np.ndarray, unseen: float) -> float:
+    def _of_groups(self, deviations: np.ndarray, unseen: float, company: float) -> float:
         """A sample with few errors says little on whether errors cluster. So half a deviation
         of size `unseen` is added that clusters fully: a flawless model counts a group as one item.
         """
@@ -134,7 +151,11 @@ class Grouping:
         allowed = between * self.bessel + extreme
         as_copies = max(possible + within + prior, self.typical_size * (within + prior))
         observed = min(allowed + prior * self.typical_size, as_copies) / (within + prior)
-        return max(observed, 1 + others * likeness)
+        effect = max(observed, 1 + others * likeness)
+        # Where errors gather, a few large groups hold most of them, and the sample may have none.
+        # So one is added, of typical size, whose errors are as alike as those seen.
+        lacking = company * self.typical_size * unseen**2 / (within + prior)
+        return max(effect, min(effect + lacking, self.typical_size))
 
     def label(self, method: str) -> str:
         method += "" if self.weights is None else ", weighted"

@@ -4,9 +4,9 @@ An end allows for two things. The items seen give a standard error and a skew. A
 lack a whole kind of item: one in twenty holds none of a kind of which it should hold three. So a
 few pseudo-items stand for those. Where the items seen already stray that far, they add nothing.
 
-Each metric says how bad a pseudo-item is, in `fall`, `rise`, `flip` and `ruin`. In an unbounded
-difference it is the largest to expect in one or more such samples, more as the models' errors are
-less alike, or a random item that is ruined.
+Each metric says how bad a pseudo-item is, in `fall`, `rise`, `flip`, `ruin` and `lapse`. In an
+unbounded difference it is the largest to expect in one or more such samples, more as the models'
+errors are less alike, or a random item that is ruined.
 """
 
 import math
@@ -50,6 +50,8 @@ class Jackknife:
     """Nothing shows the scale of `fall` and `rise`."""
     samples: float = 2.5
     """For models that share no error, how many more samples' largest difference to allow for."""
+    lapse: float = 0.0
+    """How far, up or down, one item could move this model's value and not its rival's."""
 
     @classmethod
     def of_mean(
@@ -86,6 +88,7 @@ class Jackknife:
 
     def __sub__(self, other: Self) -> "Jackknife":
         influence = self.influence - other.influence
+        moves = [self.lapse, -other.lapse]
         if self.flip is not None and other.flip is not None:
             reach = max(self.flip, other.flip)
         else:
@@ -93,10 +96,12 @@ class Jackknife:
             # The less the two models share their errors, the further one may stray alone.
             both = float(self.influence @ self.influence + other.influence @ other.influence)
             apart = min(float(sizes @ sizes) / (both or 1), 1)
-            reach = max(0.75 * float(sizes.max()), extrapolated(sizes, 1 + self.samples * apart))
+            reach = extrapolated(sizes, 1 + self.samples * apart)
+            moves += [0.75 * float(influence.min()), 0.75 * float(influence.max())]
         reach = max(reach, self.ruin, other.ruin)
+        fall, rise = max(reach, -min(moves)), max(reach, *moves)
         guessed = self.guessed and other.guessed
-        return Jackknife(self.value - other.value, influence, reach, reach, guessed=guessed)
+        return Jackknife(self.value - other.value, influence, fall, rise, guessed=guessed)
 
 
 @dataclass(frozen=True)
@@ -149,12 +154,19 @@ class _Side:
 
 
 def _sides(
-    statistic: Jackknife, grouping: Grouping, overshoot: float, undershoot: float, bias: float = 0
+    statistic: Jackknife,
+    models: list[Jackknife],
+    grouping: Grouping,
+    overshoot: float,
+    undershoot: float,
+    bias: float = 0,
 ) -> tuple[_Side, _Side]:
     """The ends move out by the first two biases. The last is too noisy, and counts as error."""
     centred = statistic.influence + statistic.bias / grouping.items
     totals = grouping.totals(centred)
-    effect = grouping.design_effect(centred, max(statistic.fall, statistic.rise))
+    # An unbounded pseudo-item is already the worst of several samples, and comes alone.
+    company = grouping.company(*(one.influence for one in models if one.flip is not None))
+    effect = grouping.design_effect(centred, max(statistic.fall, statistic.rise), company)
     variance = effect * float(centred @ centred) * (1 - 1 / grouping.items)
     scaled = totals / (math.sqrt(variance) or 1)
     skew = min(max(float((scaled * scaled) @ scaled), -1), 1)
@@ -181,8 +193,8 @@ def jackknifed(
 ) -> Estimate:
     """The interval for a statistic that lies within `bounds`."""
     grouping = Grouping.of(groups, len(statistic.influence))
-    bias = statistic.bias
-    below, above = _sides(statistic, grouping, statistic.overshoot + max(bias, 0), max(-bias, 0))
+    biases = statistic.overshoot + max(statistic.bias, 0), max(-statistic.bias, 0)
+    below, above = _sides(statistic, [statistic], grouping, *biases)
     below = below.wary_of_groups(statistic.fall, statistic.fall * grouping.typical_size)
     above = above.wary_of_groups(statistic.rise, statistic.rise * grouping.typical_size)
     quantile = critical_value(alpha, grouping.freedom)
@@ -208,7 +220,8 @@ def paired_jackknifed(
     """The difference in a statistic. Its p is the alpha at which the interval would touch 0."""
     change = candidate - baseline
     grouping = Grouping.of(groups, len(change.influence))
-    below, above = _sides(change, grouping, candidate.overshoot, baseline.overshoot, change.bias)
+    biases = candidate.overshoot, baseline.overshoot, change.bias
+    below, above = _sides(change, [candidate, baseline], grouping, *biases)
     # Not with groups, of which a sample may lack the few that hold most of the difference.
     is_eased = grouping.codes is None
     sides = replace(below, is_eased=is_eased), replace(above, is_eased=is_eased)

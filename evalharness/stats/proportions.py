@@ -51,7 +51,7 @@ def proportion(
         return Estimate.undefined("there are no items")
     grouping = Grouping.of(groups, n)
     total = _total(hits, grouping)
-    effect, freedom = _allowance(hits, grouping)
+    effect, freedom = _allowance(hits, grouping, hits)
     low, high = wilson(total / effect, n / effect, alpha, freedom)
     return Estimate(value=total / n, low=low, high=high, n=n, method=grouping.label("Wilson"))
 
@@ -102,7 +102,7 @@ def paired_proportions(
     grouping = Grouping.of(groups, n)
     gains, losses = (_total(np.maximum(sign * change, 0), grouping) for sign in (1, -1))
     value = (gains - losses) / n
-    effect, freedom = _allowance(change, grouping)
+    effect, freedom = _allowance(change, grouping, candidate, baseline)
     gains, losses = gains / effect, losses / effect
     low, high = tango(gains, losses, n / effect, alpha, freedom)
     p = mcnemar(gains, losses)
@@ -119,15 +119,16 @@ def _total(values: np.ndarray, grouping: Grouping) -> float:
     return len(values) * float(np.average(values, weights=grouping.weights))
 
 
-def _allowance(values: np.ndarray, grouping: Grouping) -> tuple[float, float]:
+def _allowance(values: np.ndarray, grouping: Grouping, *models: np.ndarray) -> tuple[float, float]:
     """The design effect and degrees of freedom that allow for groups, time and weights."""
+    company = grouping.company(*models)
     if (weights := grouping.weights) is not None:
         strays, unseen = values - np.average(values, weights=weights), heft(weights)
         # Kish's effect holds where heavy items err like the rest. They may err more, and a sample
         # with few of them may not show it.
         seen = (np.square(weights * strays).sum() + unseen**2) / (weights @ strays**2 + unseen)
         effect = max(float(seen), float(np.mean(weights**2)))
-        return effect * grouping.design_effect(weights * strays, unseen), grouping.freedom
+        return effect * grouping.design_effect(weights * strays, unseen, company), grouping.freedom
     if grouping.is_independent:
         return 1.0, math.inf
-    return grouping.design_effect(values - values.mean(), unseen=1), grouping.freedom
+    return grouping.design_effect(values - values.mean(), 1, company), grouping.freedom

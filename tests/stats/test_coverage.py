@@ -62,6 +62,13 @@ def test_rare_errors_that_gather_in_a_few_subjects_seldom_pass_at_the_margin():
     assert cell.firm and misses([cell]) == []
 
 
+@pytest.mark.slow
+def test_a_difference_that_three_subjects_hold_seldom_passes_at_the_margin(monkeypatch):
+    monkeypatch.setattr(worlds, "SEED", 4)  # many samples lack all three
+    world, scorers = worlds.classification(0.99, 2, 9, "subjects"), [SCORERS["balanced_accuracy"]]
+    assert misses(simulate(world, scorers, [10_000], batch=500, kinds=[True])) == []
+
+
 def test_the_simulation_catches_intervals_that_ignore_groups():
     world = worlds.classification(0.8, 2, 1, "subjects")
     blind = replace(world, grouping="none")
@@ -171,6 +178,15 @@ def test_a_retrain_needs_not_many_more_items_than_by_delong():
     world = retrains.rare_positives(0.015, 0.98)
     tests = power.gate, power.delong
     ours, theirs = (power.trial(world, 2000, "roc_auc", test, 300)[0] for test in tests)
+    assert (ours / theirs) ** 2 <= power.COST
+
+
+def test_rmse_with_rare_huge_counts_needs_not_many_more_items_than_by_bca(monkeypatch):
+    monkeypatch.setattr(worlds, "SEED", 4)
+    world = real.regression.__wrapped__("randhie")
+    ours, theirs = (
+        power.trial(world, 1000, "rmse", one, 200)[0] for one in (power.gate, power.bca)
+    )
     assert (ours / theirs) ** 2 <= power.COST
 
 

@@ -42,6 +42,14 @@ def test_no_floor_on_a_rare_rate_is_passed_by_luck_over_one_time_in_twenty(n):
         assert stats.binom.sf(counts - 1, n, lows).max() <= 0.05 + 1e-9
 
 
+@pytest.mark.parametrize("n", range(1, 11))
+def test_on_ten_items_or_fewer_only_a_low_floor_is_passed_more_often(n):
+    counts = np.arange(1, n + 1)
+    lows = np.array([wilson(k, n)[0] for k in counts])
+    passes = stats.binom.sf(counts - 1, n, lows)
+    assert passes.max() < 0.085 and (passes[lows >= 0.4] <= 0.05 + 1e-9).all()
+
+
 @given(COUNTS, COUNTS)
 def test_mcnemar(gains, losses):
     expected = reference_mcnemar([[0, gains], [losses, 0]], exact=True).pvalue
