@@ -25,7 +25,7 @@ from evalharness.scoring.probing import made_up
 from evalharness.scoring.registry import SCORERS, TOP_K
 from evalharness.scoring.shown_labels import check_spelling, labels_for
 from evalharness.stats import UNBOUNDED, Grouping
-from evalharness.stats.means import mean, paired_means
+from evalharness.stats.means import are_hits, mean, paired_means
 
 ANSWERS = ("prediction", "probabilities", "decisions")
 STAND_INS = 5
@@ -252,7 +252,7 @@ class Custom(Scorer):
 
     def _doubt(self, outcomes: Outcomes) -> str | None:
         answer = self._answer(outcomes)
-        if answer.ndim and self._is_rate([self._filled(outcomes)]):
+        if answer.ndim and are_hits(self.bounds, self._filled(outcomes)):
             return None
         fewest = SCORERS["score"].fewest if answer.ndim else Scorer.fewest
         return Scorer._doubt(replace(self, fewest=fewest), outcomes)

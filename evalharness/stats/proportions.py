@@ -9,7 +9,7 @@ from evalharness.stats.groups import Grouping, critical_value, upper_tail
 from evalharness.stats.weights import heft
 
 TEXTBOOK = 10
-"""A worked example of so few items keeps the interval that any other tool gives it."""
+"""A worked example of ten items keeps the interval that any other tool gives it."""
 
 
 def wilson(
@@ -18,8 +18,8 @@ def wilson(
     """Wilson's score interval, with neither end passed by luck more often than `alpha`.
 
     Within about ten counts of 0 or n, the plain interval's outer end is passed up to 16% of the
-    time. There the exact bound is the further, and takes its place. Up to `TEXTBOOK` items it does
-    so only within two counts, as Brown, Cai and DasGupta (2001) advise, which leaves up to 8.4%.
+    time. There the exact bound is the further, and takes its place. With `TEXTBOOK` items it does
+    so only within two counts, which leaves up to 8.4% for a lower end between 0.08 and 0.4.
 
     >>> [round(end, 6) for end in wilson(7, 10)]
     [0.396778, 0.892209]
@@ -29,7 +29,7 @@ def wilson(
     def lower(count: float) -> float:
         spread = z * math.sqrt(max(count * (n - count), 0) / n + z * z / 4)
         plain = (count + z * z / 2 - spread) / (n + z * z)
-        is_plain = n <= TEXTBOOK and count > 2
+        is_plain = n == TEXTBOOK and count > 2
         return max(plain if is_plain else min(plain, _exact_lower(count, n, alpha)), 0.0)
 
     return lower(hits), 1 - lower(n - hits)

@@ -35,18 +35,17 @@ def test_wilson_is_plain_unless_the_exact_one_sided_bound_is_further(hits, misse
     assert wilson(hits, n, alpha) == pytest.approx(wilson_or_exact(hits, n, alpha))
 
 
-@pytest.mark.parametrize("n", [11, 30, 200, 5000])
+@pytest.mark.parametrize("n", [3, 4, 6, 9, 11, 30, 200, 5000])
 def test_no_floor_on_a_rare_rate_is_passed_by_luck_over_one_time_in_twenty(n):
-    counts = np.arange(1, min(n, 40))
+    counts = np.arange(1, min(n, 40) + 1)
     for lows in [wilson(k, n)[0] for k in counts], [max(tango(k, 0, n)[0], 0) for k in counts]:
         assert stats.binom.sf(counts - 1, n, lows).max() <= 0.05 + 1e-9
 
 
-@pytest.mark.parametrize("n", range(1, 11))
-def test_on_ten_items_or_fewer_only_a_low_floor_is_passed_more_often(n):
-    counts = np.arange(1, n + 1)
-    lows = np.array([wilson(k, n)[0] for k in counts])
-    passes = stats.binom.sf(counts - 1, n, lows)
+def test_on_ten_items_only_a_low_floor_is_passed_more_often():
+    counts = np.arange(1, 11)
+    lows = np.array([wilson(k, 10)[0] for k in counts])
+    passes = stats.binom.sf(counts - 1, 10, lows)
     assert passes.max() < 0.085 and (passes[lows >= 0.4] <= 0.05 + 1e-9).all()
 
 
