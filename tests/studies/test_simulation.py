@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 import evalharness
 from evalharness import InputError
 from evalharness.cli import app
+from evalharness.core.observer import Observer
 from evalharness.core.study import PROXY
 from evalharness.studies.simulation.issues import ISSUES
 from evalharness.studies.simulation.scorers import claim_accuracy
@@ -224,7 +225,7 @@ def test_an_interrupted_run_resumes():
         asked.append(texts)
         return f"<{position_in(texts[0])}> PUSH 5"
 
-    class Stopper(evalharness.core.observer.Observer):
+    class Stopper(Observer):
         def advance(self, step, done, total):
             if done == 2 and stop:
                 raise KeyboardInterrupt(stop.pop())
