@@ -111,9 +111,9 @@ def test_a_file_that_is_no_model_is_told_the_formats(content, tmp_path):
 
 
 def as_onnx(model, rows, path, **options):
-    from skl2onnx import to_onnx
-
     pytest.importorskip("onnxruntime", reason="onnxruntime has no build for this Python")
+    why = "skl2onnx does not import with this scikit-learn"
+    to_onnx = pytest.importorskip("skl2onnx", reason=why, exc_type=ImportError).to_onnx
     path.write_bytes(to_onnx(model, rows[:1], options=options or None).SerializeToString())
     return path
 

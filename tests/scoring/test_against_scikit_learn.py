@@ -96,7 +96,9 @@ def test_calibration_error_and_curve(outcomes):
     is_binary = len(outcomes.problem.classes) == 2
     if is_binary:
         confidence, right = outcomes.probabilities[:, 1], outcomes.target == 1
-    observed, stated = calibration_curve(right, confidence, pos_label=True, n_bins=10)
+    observed, stated = calibration_curve(
+        right, confidence, pos_label=True, n_bins=10, strategy="uniform"
+    )
     sizes = np.histogram(-confidence, -np.linspace(0, 1, 11)[::-1])[0][::-1]
     expect("ece", outcomes, np.average(abs(observed - stated), weights=sizes[sizes > 0]))
     curve = curves(outcomes)[-1]
@@ -120,7 +122,9 @@ def test_confusion_and_figures_per_class(outcomes):
     assert (
         confusion(outcomes) == metrics.confusion_matrix(*pair, labels=[*labels, -1])[:-1].tolist()
     )
-    expected = metrics.precision_recall_fscore_support(*pair, labels=labels, zero_division=np.nan)
+    expected = metrics.precision_recall_fscore_support(
+        *pair, labels=labels, average=None, zero_division=np.nan
+    )
     found = [[one.value for one in row.values()] for row in per_class(outcomes).values()]
     np.testing.assert_allclose(np.array(found, float).T, expected[:3], atol=1e-9)
 

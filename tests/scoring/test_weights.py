@@ -117,7 +117,7 @@ def test_an_items_influence_is_what_leaving_it_out_does(name):
 def test_each_class_and_each_curve_is_weighted():
     found = model(SEVEN)
     wanted = metrics.precision_recall_fscore_support(
-        found.target, found.prediction, sample_weight=found.weights
+        found.target, found.prediction, average=None, sample_weight=found.weights
     )
     ours = [[one.value for one in each.values()] for each in per_class(found).values()]
     assert np.transpose(ours) == pytest.approx(np.array(wanted[:3]))
