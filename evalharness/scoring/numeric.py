@@ -13,7 +13,7 @@ from evalharness.stats import BEYOND, UNBOUNDED, Jackknife, extrapolated, jackkn
 from evalharness.stats.weights import as_heavy, deviation, heft, pseudo_items, relative, rest
 
 REGRESSION = ("regression",)
-SPOILT = 2.6
+SPOILT = 2.8
 """A large error for a prediction meant for another item, in standard deviations of the target."""
 TOGETHER = 0.35
 """The wildest target seldom meets the widest gap, so this much of their product is allowed for."""
