@@ -120,12 +120,12 @@ def _r2(outcomes: Outcomes) -> Jackknife:
 class Explained(_OfSquares):
     def _estimate(self, outcomes: Outcomes, alpha: float) -> Estimate:
         """A target that wanders in time spreads further than one period shows, which raises R².
-        So the upper end allows for as much again as lies between the stretches."""
+        So the upper end allows for more: 1.5 times what lies between the stretches."""
         found, stretches = super()._estimate(outcomes, alpha), outcomes.grouping.stretches
         if stretches is not None and found.high is not None:
             means = np.bincount(stretches, outcomes.target) / np.bincount(stretches)
             between = float(means[stretches].var() / outcomes.target.var())
-            found.high = 1 - (1 - found.high) / (1 + between)
+            found.high = 1 - (1 - found.high) / (1 + 1.5 * between)
         return found
 
 
