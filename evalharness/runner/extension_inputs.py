@@ -26,8 +26,9 @@ from evalharness.store.predictions import SPLIT_FILE, intact
 def task_for(run: Run, options: RunOptions) -> tuple[Task, Source]:
     """What the user does not name again is taken from the run."""
     given = options.given(Task, SplitRule) | ({"test_share": 1} if options.all_items else {})
-    if options.allow == [UNLIKE]:  # it vouches for the new rows, and is no setting of the run
-        del given["allow"]
+    if UNLIKE in options.allow:  # it vouches for the new rows, and is no setting of the run
+        others = [name for name in options.allow if name != UNLIKE]
+        given["allow"] = others or run.settings.allow
     _check_same(run, given)
     named = {
         key: given[key]
@@ -102,11 +103,13 @@ def grown_split(run: Run, task: Task) -> tuple[Split, list[Finding]]:
             f"The data has no new test item for run {run.id}. Add rows to it. They must not be "
             "copies of earlier rows, share their groups or come before the test period."
         )
+    # Only in a random split are the training rows drawn as the test rows are.
+    is_random = dataset.parts is None and not dataset.time and seen is None
+    unlike = unlike_rows(dataset, is_used if is_random else parts == TEST, is_new)
     parts[is_new] = TEST
     kept = stored["unit"].to_numpy()[places] if "unit" in stored else dataset.exact_units
     dataset = replace(dataset, stored_units=np.where(is_used, kept, dataset.units))
-    split = Split(dataset, as_validated(run, task.split), parts, seen)
-    return split, unlike_rows(dataset, is_used, is_new)
+    return Split(dataset, as_validated(run, task.split), parts, seen), unlike
 
 
 def _check_earlier_rows(run: Run, dataset: Dataset, is_old: np.ndarray, count: int) -> None:

@@ -16,24 +16,27 @@ _MOST_DECIMALS, _DISTINCT = 6, 0.99
 
 
 def rounded_copies(dataset: Dataset, is_used: np.ndarray) -> np.ndarray:
-    """A mask of the rows that are used ones with fewer decimals, as a second export gives them.
-    The search for near copies leaves them alone in a table of few columns."""
+    """A mask of the rows that are used ones with fewer decimals or more, as a second export gives
+    them. The search for near copies leaves them alone in a table of few columns."""
     frame, found = dataset.frame[dataset.features], np.zeros(len(dataset), bool)
     columns = {name: name for name in frame}
     numbers = list(frame.select_dtypes("floating"))
     keys = row_keys(frame, columns)
     distinct = len(np.unique(keys[is_used]))
     for decimals in range(_MOST_DECIMALS + 1) if numbers else ():
-        rounded = row_keys(frame[is_used].round(dict.fromkeys(numbers, decimals)), columns)
-        # Rows that rounding makes equal to each other would equal new ones by chance.
-        if len(np.unique(rounded)) >= _DISTINCT * distinct:
-            found |= among(keys, rounded) & ~among(keys, keys[is_used])
-    return found
+        rounded = row_keys(frame.round(dict.fromkeys(numbers, decimals)), columns)
+        # Rows that equal each other once rounded would equal new ones by chance.
+        left = len(np.unique(rounded[is_used]))
+        if left >= _DISTINCT * distinct:
+            found |= among(keys, rounded[is_used])
+        if left >= _DISTINCT * is_used.sum():
+            found |= among(rounded, keys[is_used])
+    return found & ~among(keys, keys[is_used])
 
 
-def unlike_rows(dataset: Dataset, is_used: np.ndarray, is_new: np.ndarray) -> list[Finding]:
+def unlike_rows(dataset: Dataset, is_old: np.ndarray, is_new: np.ndarray) -> list[Finding]:
     """New rows of mostly one class, or one end of the range, can pass any model."""
-    old, new = (_one_of_each_unit(dataset, rows) for rows in (is_used, is_new))
+    old, new = (_one_of_each_unit(dataset, rows) for rows in (is_old, is_new))
     parts = list(_parts(dataset, old))
     for words, is_in in parts:
         counts = [[is_in[rows].sum(), (~is_in[rows]).sum()] for rows in (old, new)]
@@ -54,7 +57,9 @@ def unlike_rows(dataset: Dataset, is_used: np.ndarray, is_new: np.ndarray) -> li
 
 
 def _one_of_each_unit(dataset: Dataset, mask: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(mask)[first_rows(dataset.units[mask])]
+    """Chosen by hash: a group's first row may be its first hour, or visit, and unlike the rest."""
+    rows = np.flatnonzero(mask)[dataset.items[mask].argsort()]
+    return rows[first_rows(dataset.units[rows])]
 
 
 def _parts(dataset: Dataset, old: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:

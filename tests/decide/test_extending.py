@@ -61,6 +61,43 @@ def test_a_second_export_with_fewer_decimals_holds_no_new_row(first):
     assert evalharness.run(extend=first).splits["test"] == pytest.approx(120 + 100, abs=2)
 
 
+def test_a_second_export_with_more_decimals_holds_no_new_row():
+    first = staged(CLOSE, TABLE[:600].round(2), PLAN, test_share=0.2)
+    grow(1300, pd.concat([TABLE[:600].round(2), TABLE]))
+    assert evalharness.run(extend=first).splits["test"] == pytest.approx(120 + 100, abs=3)
+
+
+def test_new_rows_must_be_like_the_test_rows_where_training_had_another_mix():
+    yes, no = (TABLE[TABLE.target == label] for label in ("yes", "no"))
+    table = pd.concat([yes[:300], no[:300], yes[300:310], no[300:490]])
+    table["split"] = ["train"] * 600 + ["test"] * 200
+    grow(800, table)
+    Path("policy.toml").write_text(f'{HEAD}{PLAN}[[rules]]\nmetric = "accuracy"\nat_least = 0.8')
+    options = CHEAP | {"split_column": "split", "allow": ["x"], "policy": "policy.toml"}
+    first = evalharness.run("people.csv", target="target", test=True, **options)
+
+    def extended(positives, **options):
+        later = pd.concat([yes[500:][:positives], no[500:][: 400 - positives]])
+        grow(1200, pd.concat([table, later.assign(split="test")]))
+        return evalharness.run(extend=first, **options)
+
+    with pytest.raises(InputError, match=r"50\.0% of the new rows, and was 5\.0%"):
+        extended(200)
+    assert extended(20).splits["test"] == 600
+    assert extended(20, allow=["x", "unlike_rows"]).splits["test"] == 600
+
+
+def test_the_mix_of_a_groups_rows_does_not_depend_on_their_order():
+    table = TABLE.assign(ward=np.arange(len(TABLE)) // 6)
+    earlier, later = table[:600].sort_values("target"), table[600:1500]
+    first = staged(CLOSE, earlier, PLAN, test_share=0.2, group="ward")
+    grow(1500, pd.concat([earlier, later[later.target == "no"]]))
+    with pytest.raises(InputError, match=r"0\.0% of the new rows"):
+        evalharness.run(extend=first)
+    grow(1500, pd.concat([earlier, later]))
+    assert evalharness.run(extend=first).splits["test"] == first.splits["test"] + 900
+
+
 def test_a_test_goes_on_in_only_one_way(first):
     grow(700)
     evalharness.run(extend=first.id)
