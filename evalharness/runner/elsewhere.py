@@ -6,6 +6,7 @@ and a policy's `ledger` the way to forbid that.
 
 from collections.abc import Callable
 from contextlib import suppress
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -20,7 +21,7 @@ def looks_elsewhere(ledger: Ledger, looks_in: Callable[[Ledger], Looks]) -> Find
     """Those that our own ledger lacks, so neither a replay nor a copy of it adds any."""
     every, places = Looks(), []
     for path in neighbours(ledger.path):
-        with suppress(InputError):  # it may be no ledger at all
+        with suppress(InputError, ValueError, BadZipFile):  # it may be damaged, or no ledger at all
             if theirs := ledger.unknown(looks_in(Ledger(path))):
                 places.append(f"{path.parent.name}/{path.name}")
                 every |= theirs

@@ -1,6 +1,8 @@
 """One log folder for each attempt hides no look, and a folder of its own still works."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -81,6 +83,16 @@ def test_a_file_that_is_no_ledger_is_passed_over():
     Path("logs/accounts/ledger.sqlite").write_text("someone's accounts")
     assert judged("logs/try1").verdict == "pass"
     assert Path("logs/accounts/ledger.sqlite").read_text() == "someone's accounts"
+
+
+def test_a_damaged_ledger_nearby_is_passed_over():
+    attempt("logs/whole")
+    for table, column in (("sketches", "sketch"), ("row_sets", "keys"), ("tables", "scheme")):
+        shutil.copytree("logs/whole", f"logs/{table}")
+        with closing(sqlite3.connect(f"logs/{table}/ledger.sqlite")) as database, database:
+            database.execute(f"UPDATE {table} SET {column} = substr({column}, 1, 99)")
+    people(600).assign(x=lambda frame: 3 * frame.x).to_csv("edited.csv", index=False)
+    assert elsewhere(attempt("logs/again", data="edited.csv")) == 1
 
 
 def test_scoring_is_told_of_what_one_ledger_would_count():
