@@ -61,11 +61,12 @@ class Job:
         job.run = job._stored() if step.command == "stored" else job._taken_over(earlier)
         job.draft = job.run or job._rehearsed()
         load_scorers(job.inputs().scorers)
-        locked = job.draft.locked_policy
+        tested = job._extended() or job.draft
+        locked = tested.locked_policy
         if step.command != "run":
             require_judgeable(job.draft, step.policy)
         if locked and (added := step.policy.added_to(locked)):
-            require_measured(job.draft, step.policy, added, job.inputs())
+            require_measured(tested, step.policy, added, job.inputs())
         job._describe()
         return job
 
@@ -141,8 +142,17 @@ class Job:
             options |= {"policy": policy, "observer": workplace.observer}
             options |= {"test_share": 1} if options.pop("all_items", False) else {}
             options |= self._replies
+            if self._extended():  # its lock holds, and the gate judges any added rules
+                del options["policy"]
         made: Run = getattr(evalharness, task.command)(*task.sources, **options)
         return made
+
+    def _extended(self) -> Run | None:
+        """The run that the task is yet to go on with, if at most rules were added to its policy."""
+        if self.run or not (named := self.task.options.get("extend")):
+            return None
+        run = load_complete_run(str(named), self.workplace.logs)
+        return run if run.policy and self._can_judge(run) else None
 
     def _rehearsed(self) -> Run:
         drafts = []

@@ -304,6 +304,29 @@ def test_a_rule_that_is_added_to_a_tested_task_costs_no_look(project, terms):
 
 
 @pytest.mark.slow
+def test_a_task_with_an_added_rule_can_still_be_extended(project):
+    def released(added="roc_auc", options="", bound=0.82):
+        task = project.learning(rule=f"at_least = {bound}", options=options)
+        task += f'[[tasks.rules]]\nmetric = "{added}"\nat_least = 0.8\n' * bool(added)
+        return release(project.write(task, top='name = "2"\nmax_items = 5000\n'))
+
+    project.table()
+    released(added="")
+    (before,) = released().tasks
+    assert before.verdict == "inconclusive"
+    project.table(rows=3000)
+    extend = f', extend = "{before.run}"'
+    for mistake in ({"added": "auk"}, {"bound": 0.7}):
+        with pytest.raises(InputError, match="No task was run"):
+            released(options=extend, **mistake)
+    after = released(options=extend)
+    (task,) = after.tasks
+    assert (after.verdict, task.test_looks) == ("pass", 1) and evalharness.verify(after.release).ok
+    assert [one.estimate.n for one in task.rules] == [80 + 2600] * 2
+    assert released(options=extend).tasks[0].run == task.run
+
+
+@pytest.mark.slow
 def test_an_added_rule_with_no_worst_case_does_not_pass_on_a_few_stages(project):
     project.table(rows=3000)
     task = project.learning()
