@@ -22,6 +22,8 @@ from evalharness.studies.simulation.transcripts import read_conversations
 
 UNNAMED = "DataFrame"
 _ANSWERS = ("arm", "pre", "post", "claims", "accuracy")
+_EXCLUDED = 0.05
+"""The share of a study's participants that may have been left out or corrected as it grew."""
 _SIMULATED, _GROWN = "simulated_before", "studied_before"
 _ADVICE = {_SIMULATED: "Simulate it on new issues", _GROWN: "Study new participants alone"}
 Seen = dict[str, dict[str, str]]
@@ -56,11 +58,13 @@ def studied_before(run: Run, rows: pd.DataFrame, design: Design) -> list[Finding
             columns = [name for name in _ANSWERS if name in rows and name in theirs]
             # A few points of a scale recur in any larger study, so they need the file's name too.
             is_one_file = other.data.name == run.data.name != UNNAMED
-            if not is_one_file and rows.duplicated(columns).mean() > 0.5:
+            is_coarse = rows.duplicated(columns).mean() > 0.5
+            if is_coarse and not is_one_file:
                 continue
             for arm in set(theirs["arm"]) - {design.control}:
                 now, then = (_tally(one, columns, [arm, design.control]) for one in (rows, theirs))
-                if then < now:
+                excluded = 0 if is_coarse else _EXCLUDED * then.total()
+                if now.total() > then.total() and (then - now).total() <= excluded:
                     seen[arm][digest_of(sorted(then.items()))] = other.id
     return _findings(_GROWN, seen, "was analysed with only some of these participants")
 

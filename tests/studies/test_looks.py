@@ -24,6 +24,11 @@ def test_participants_that_are_added_cost_a_look():
     assert verdict(people(800, seed=1)).verdict == "pass"
 
 
+def test_leaving_out_a_participant_does_not_hide_that_others_were_added():
+    verdict(people(40))
+    assert "That makes 2 looks" in verdict(people(800)[1:]).reasons[0]
+
+
 def test_a_small_study_on_a_short_scale_is_not_found_in_another(tmp_path):
     for name, rows, seed in (("pilot.csv", 20, 0), ("main.csv", 800, 1)):
         people(rows, seed, points=3).to_csv(tmp_path / name, index=False)
