@@ -4,6 +4,7 @@ A reply is keyed on the whole request, so a changed question, prompt or solver i
 and a changed scorer is not.
 """
 
+import json
 import os
 import shutil
 from collections import defaultdict
@@ -36,7 +37,7 @@ class Journal:
             # A line may have been cut short by the interruption.
             with suppress(ValueError):
                 head, reply = line.split(b" ", 1)
-                ModelOutput.model_validate_json(reply)
+                _read(reply)
                 key, names_asker, asker = head.decode().partition("@")
                 # 0.1.0 named none, and hid whatever looked like a key, such as `key=len`.
                 if names_asker or HIDDEN.encode() not in reply:
@@ -59,17 +60,28 @@ class Journal:
         if not (kept := self.kept.get(key)):
             return None
         place = next((place for place, one in enumerate(kept) if one[0] == asker), 0)
-        return ModelOutput.model_validate_json(kept.pop(place)[1])
+        return _read(kept.pop(place)[1])
 
     def keep(self, key: str, reply: ModelOutput, asker: str = "") -> None:
         """A changed reply could get another score, so one that holds a key is only counted."""
-        text = reply.model_dump_json(exclude_none=True)
+        text = _written(reply)
         self.write(f"{key}@{asker} {text if remove_secrets(text) == text else HIDDEN}")
 
     def write(self, line: str) -> None:
         if self.path:
             with blaming(self.path), self.path.open("a", encoding="utf-8") as file:
                 file.write(f"\n{line}")
+
+
+def _written(reply: ModelOutput) -> str:
+    """Pydantic's own JSON refuses half of an emoji, and loses a log-probability of -inf."""
+    fields = reply.model_dump(mode="json", exclude_none=True)
+    text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _read(reply: bytes) -> ModelOutput:
+    return ModelOutput.model_validate(json.loads(reply))
 
 
 def mark_of(id: object, input: str | list[ChatMessage]) -> str:

@@ -1,12 +1,14 @@
+import math
 from pathlib import Path
 
 import pytest
 from inspect_ai.dataset import Sample
-from inspect_ai.model import ModelOutput
+from inspect_ai.model import Logprob, Logprobs, ModelOutput
+from inspect_ai.scorer import includes
 
 import evalharness
 from evalharness.llm.replies import Journal
-from tests.llm.support import doubling, scripted
+from tests.llm.support import doubler, doubling, scripted
 
 
 def test_a_full_disk_names_the_journal():
@@ -33,3 +35,20 @@ def test_a_reply_that_the_first_release_changed_is_asked_for_again():
     replies = {key: ModelOutput.from_content("m", text) for key, text in texts.items()}
     lines = [f"{key} {one.model_dump_json()}".encode() for key, one in replies.items()]
     assert list(Journal(None, lines).kept) == ["whole"]
+
+
+def test_a_reply_that_ends_in_half_an_emoji_is_scored_and_kept():
+    """Inspect scores it too."""
+    seen, task = [], doubling(4, scorer=includes())
+    model = scripted("cut", lambda text: f"{doubler()(text)} \ud83d", seen)
+    first = evalharness.run(task, model=model, all_items=True)
+    again = evalharness.run(task, model=model, all_items=True, reuse=first.id)
+    assert [one.models[0].metrics["test"]["accuracy"].value for one in (first, again)] == [1, 1]
+    assert len(seen) == 4
+
+
+def test_a_reply_is_recalled_exactly(tmp_path):
+    reply = ModelOutput.for_tool_call("m", "say", {"text": "é\r\n\ud83d"}, content="\\\ude00 😀")
+    reply.choices[0].logprobs = Logprobs(content=[Logprob(token="a", logprob=-math.inf)])
+    Journal(path := tmp_path / "journal.txt").keep("key", reply)
+    assert Journal(path).recall("key", "") == reply
