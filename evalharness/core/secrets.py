@@ -1,5 +1,6 @@
 """Keeps keys and passwords out of whatever is stored or printed."""
 
+import json
 import os
 import re
 from typing import Any
@@ -25,11 +26,16 @@ def remember(secret: Any) -> None:
 
 
 def known_secrets() -> list[str]:
-    """Longest first, since one may hold another."""
-    found = {
+    """As they are and as JSON spells them. Longest first, since one may hold another."""
+    found = _remembered | {
         v for name, v in os.environ.items() if len(v) >= _SHORTEST and SECRET_NAME.search(name)
     }
-    return sorted(found | _remembered, key=len, reverse=True)
+    escaped = {
+        json.dumps(secret, ensure_ascii=is_ascii)[1:-1]
+        for secret in found
+        for is_ascii in (True, False)
+    }
+    return sorted(found | escaped, key=len, reverse=True)
 
 
 def remove_secrets(text: str) -> str:

@@ -1,4 +1,5 @@
 import math
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,16 @@ def test_a_reply_that_is_reused_gets_the_score_that_it_got_at_first(monkeypatch)
     assert [one.models[0].metrics["test"]["accuracy"].value for one in (first, again)] == [1, 1]
     assert seen[4:] == [[key]] and again.models[0].usage["test"].reused == 3
     assert not any(key in path.read_text() for path in first.path.parent.rglob("*.txt"))
+
+
+def test_a_key_that_json_escapes_is_in_no_file(monkeypatch):
+    monkeypatch.setenv("VAULT_PASSWORD", key := 'a"quote\\slash-never-kept')
+    run = evalharness.run(doubling(4), model=scripted("leaky", lambda _: key), all_items=True)
+    files = [path for path in run.path.parent.rglob("*") if path.is_file()]
+    logs = [zipfile.ZipFile(path) for path in files if path.suffix == ".eval"]
+    parts = [log.read(name) for log in logs for name in log.namelist()]
+    assert any(b"[redacted]" in part for part in parts)
+    assert not any(b"never-kept" in part for part in [*parts, *(one.read_bytes() for one in files)])
 
 
 def test_a_reply_that_the_first_release_changed_is_asked_for_again():
