@@ -58,7 +58,7 @@ def test_named_classes_native_categories_and_awkward_names(name):
     expected = own.predict_proba(X.loc[found.row])
     assert found[["p_1", "p_2", "p_3"]].to_numpy() == pytest.approx(expected, abs=1e-5)
     again = evalharness.predict(run, table.loc[found.row])
-    assert list(again.prediction) == list(found.prediction.astype(int))
+    assert list(again.prediction) == list(found.prediction.astype(str).astype(int))
 
 
 @pytest.mark.parametrize("options", [{}, {"calibrate": True, "threshold": 0.3}])
