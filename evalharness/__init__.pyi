@@ -18,11 +18,11 @@ from .releases.commands import gate as gate
 from .releases.commands import load_release as load_release
 from .releases.commands import pack as pack
 from .releases.commands import report as report
-from .releases.commands import review as review
 from .releases.commands import sign as sign
 from .releases.commands import verify as verify
 from .releases.running import release as release
 from .reports.exports import export as export
+from .reviews.reviewing import review as review
 from .runner.auditing import audit as audit
 from .runner.handover import inspect_task as inspect_task
 from .runner.importing import score as score

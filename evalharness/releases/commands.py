@@ -18,11 +18,9 @@ from evalharness.core.commands import (
     VerifyOptions,
     Workers,
 )
-from evalharness.core.run import Run
 from evalharness.releases.options import PackOptions
 from evalharness.releases.packing import opened, write_pack
 from evalharness.releases.record import Release, find_release, read_release
-from evalharness.reviews.options import ReviewOptions
 from evalharness.store.outputs import check_destination
 
 if TYPE_CHECKING:
@@ -150,23 +148,6 @@ def check_report(options: CheckReportOptions) -> "Verification":
 
     with _subject(options) as release:
         return check_release_report(release, options) if release else check_run_report(options)
-
-
-@takes(ReviewOptions, "run")
-def review(options: ReviewOptions) -> Run:
-    """With `items` and `out`, write a blind sheet of replies. With `labels`, take it back.
-
-    The run's judged score is then corrected by those labels, in every command that reads it.
-
-    >>> replies = pd.DataFrame({"id": range(60), "correct": [1, 1, 0] * 20})
-    >>> run = evalharness.score(replies.assign(question="Why?", reply="Because."))
-    >>> _ = evalharness.review(run, items=30, out="sheet.csv")
-    >>> len(pd.read_csv("sheet.csv"))
-    30
-    """
-    from evalharness.reviews import reviewing
-
-    return reviewing.review(options)
 
 
 @takes(PackOptions, "run", "out")

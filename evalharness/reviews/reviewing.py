@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core import InputError, ReadOptions, listed
+from evalharness.core.api import takes
 from evalharness.core.digests import digest_of, file_digest
 from evalharness.core.policy import VERDICT_FILE
 from evalharness.core.review import Review
@@ -23,7 +24,18 @@ from evalharness.store.outputs import check_destination, write_output
 from evalharness.store.predictions import intact, read_labels
 
 
+@takes(ReviewOptions, "run")
 def review(options: ReviewOptions) -> Run:
+    """With `items` and `out`, write a blind sheet of replies. With `labels`, take it back.
+
+    The run's judged score is then corrected by those labels, in every command that reads it.
+
+    >>> replies = pd.DataFrame({"id": range(60), "correct": [1, 1, 0] * 20})
+    >>> run = evalharness.score(replies.assign(question="Why?", reply="Because."))
+    >>> _ = evalharness.review(run, items=30, out="sheet.csv")
+    >>> len(pd.read_csv("sheet.csv"))
+    30
+    """
     if bool(options.labels) == bool(options.items) or bool(options.items) != bool(options.out):
         raise InputError(
             "Give --items N --out FILE.csv to draw a sheet, or --labels FILE to take one back."

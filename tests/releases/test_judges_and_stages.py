@@ -126,7 +126,7 @@ def test_labels_decide_a_release_whatever_it_is_then_called(project, tmp_path, c
     second = evalharness.release(renamed)
     assert (first.verdict, second.verdict) == ("pass", "pass")
     with pytest.raises(InputError, match=f"essays: {second.tasks[0].run}"):
-        evalharness.review("latest", items=40, out=tmp_path / "sheet.csv")
+        evalharness.review(second.release, items=40, out=tmp_path / "sheet.csv")
     label(first.tasks[0].run, tmp_path / "sheet.csv")
     for stale in (first, second):
         assert "STALE" in cli("show", stale.release).stdout
