@@ -99,6 +99,10 @@ class Counted(Smooth):
             return "approximate, since a mean over one class says nothing of the others"
         if 3 * lone > present > MANY_CLASSES:
             return "approximate, since over a third of the classes have only one item"
+        # Beside tiny classes, others are absent by luck, and a model may have forgotten just those.
+        absent = np.count_nonzero(outcomes.support == 0)
+        if 8 * absent > absent + present and np.isin(outcomes.support, (1, 2)).any():
+            return "approximate, since over an eighth of the classes have no item"
         return super()._doubt(outcomes)
 
 
