@@ -81,12 +81,17 @@ def report_looser(alpha=0.06):
 
 
 def report_limit():
-    """What no interval can know of: rare errors far larger than any seen, and slow drift."""
+    """What no interval can know of: rare errors far larger than any seen, classes with a row or
+    two, and slow drift."""
     world = retrains.ruined(retrains.refitted_regression(0.98), 0.01, "blank")
     cells = each(world, "rmse", (100, 300, 1000), batch=1000, most=1000, kinds=[True])
+    world = retrains.ruined(retrains.refitted_regression(0.98, "clusters"), 0.01, "blank")
+    cells += each(world, "rmse", (1000, 3000), batch=1000, most=1000, kinds=[True])
+    world = retrains.forgetful(retrains.many_classes(40, 1.2), kept=20)
+    cells += each(world, "macro_f1", (500, 1000), batch=3000, most=3000, kinds=[True])
     cells += each(series.bikes(shuffled=False), "mae", [3000], batch=300, most=300)
-    rows = [[one.world, str(one.n), str(one.paired), *summary([one])[1:]] for one in cells]
-    print_table(["population", "n", "paired", "coverage", "at margin"], rows)
+    rows = [[one.world, one.grouping, str(one.n), *summary([one])[1:]] for one in cells]
+    print_table(["population", "groups", "n", "coverage", "at margin"], rows)
     return []
 
 

@@ -69,6 +69,9 @@ def damaged(**effort):
             cells += each(world, BINARY, [n], **effort)
         world = retrains.ruined(retrains.refitted_regression(0.98), share, "wrong")
         cells += each(world, ERRORS, (100, 1000), **effort)
+        for grouping in "clusters", "subjects":
+            world = retrains.ruined(retrains.refitted_regression(0.98, grouping), share, "wrong")
+            cells += each(world, ERRORS, (1000, 3000), **effort)
         world = retrains.ruined(retrains.unchanged(retrains.many_classes(40, 1.2)), share, "wrong")
         cells += each(world, "accuracy macro_f1", (100, 500), **effort)
     return cells

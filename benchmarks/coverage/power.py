@@ -13,6 +13,7 @@ from evalharness.scoring import SCORERS
 
 SAMPLES = 1000
 MEAN_COST, COST = 1.4, 2.2
+NO_PASS = -1e9, 1e9
 
 
 def cells():
@@ -33,7 +34,7 @@ def cells():
 
 def gate(scorer, candidate, baseline, alpha=ALPHA):
     found = scorer.difference(candidate, baseline, alpha)
-    return found.low, found.high
+    return NO_PASS if found.approximate else (found.low, found.high)
 
 
 def trial(world, n, metric, test, samples=SAMPLES):

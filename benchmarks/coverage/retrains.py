@@ -51,27 +51,34 @@ def epochs(count):
     return World(name, "none", source.sizes, *models)
 
 
-def refitted_regression(correlation):
+def refitted_regression(correlation, grouping="none"):
     name = f"normal errors correlated at {correlation}"
-    source, problem = Source(name, "none"), Problem(kind="regression")
+    source, problem = Source(name, grouping), Problem(kind="regression")
     target = 2 * source.normal()
     models = (Outcomes(problem, target, target + error) for error in source.pair(correlation))
-    return World(name, "none", source.sizes, *models)
+    return World(name, grouping, source.sizes, *models)
 
 
 def unchanged(world):
     return replace(world, name=f"{world.name}, one model", candidate=world.baseline)
 
 
+def forgetful(world, kept):
+    """The candidate takes every class after the first `kept` for the commonest."""
+    model = world.candidate
+    candidate = replace(model, prediction=np.where(model.target < kept, model.prediction, 0))
+    return replace(world, name=f"{world.name}, {kept} remembered", candidate=candidate)
+
+
 def ruined(world, share, how):
-    """The world with a `share` of the candidate's predictions replaced, at random.
+    """The world with a `share` of the candidate's predictions replaced, in random whole units.
 
     A `wrong` one is that of an item with another target. A `blank` one is the lowest that the model
     gives, as when a feature is missing.
     """
     model, random = world.candidate, seeded(world.name, share, how)
     donors = np.arange(len(model))
-    for item in np.flatnonzero(random.random(len(model)) < share):
+    for item in np.flatnonzero((random.random(len(world.sizes)) < share).repeat(world.sizes)):
         donors[item] = random.choice(np.flatnonzero(model.target != model.target[item]))
     if how == "blank":
         scores = model.prediction if model.probabilities is None else model.probabilities[:, -1]

@@ -15,6 +15,8 @@ from evalharness.stats.weights import as_heavy, deviation, heft, pseudo_items, r
 REGRESSION = ("regression",)
 SPOILT = 2.8
 """A large error for a prediction meant for another item, in standard deviations of the target."""
+SAMPLES = 6
+"""An unseen error is no worse than the largest to expect in this many samples."""
 TOGETHER = 0.35
 """The wildest target seldom meets the widest gap, so this much of their product is allowed for."""
 
@@ -36,9 +38,23 @@ def _errors(outcomes: Outcomes) -> tuple[np.ndarray, float, float]:
     errors = np.abs(np.subtract(outcomes.prediction, outcomes.target, dtype=float))
     weights = relative(outcomes.weights)
     spread, squares = deviation(outcomes.target, weights), as_heavy(errors**2, weights)
-    worst = math.sqrt(max(float(squares.max()), _largest(squares, outcomes, samples=6)))
+    worst = math.sqrt(max(float(squares.max()), _largest(squares, outcomes, SAMPLES)))
     worst = worst or spread or 1.0
     return errors, worst, min(SPOILT * spread, BEYOND * worst) or worst
+
+
+def _crowd(outcomes: Outcomes, power: int) -> float:
+    """How many of the worst errors, to this power, the worst group to expect adds up to.
+
+    The largest of all errors is no guide to a whole group's, but the groups' own totals are.
+    """
+    if outcomes.grouping.codes is None:
+        return math.inf
+    errors, worst, _ = outcomes.derived(_errors)
+    sizes = as_heavy((errors / worst) ** power, relative(outcomes.weights))
+    if not (totals := outcomes.grouping.totals(sizes)).any():
+        return math.inf
+    return max(float(totals.max()), extrapolated(totals, SAMPLES), 1)
 
 
 def _shares(outcomes: Outcomes) -> tuple[np.ndarray | float, float]:
@@ -51,7 +67,8 @@ def _mae(outcomes: Outcomes) -> Jackknife:
     errors, worst, spoilt = outcomes.derived(_errors)
     mean = Jackknife.of_mean(errors, (0, worst), outcomes.weights)
     n = pseudo_items(len(errors), outcomes.weights)
-    return replace(mean, flip=None, ruin=max(spoilt - mean.value, 0) / n)
+    ruin = max(spoilt - mean.value, 0) / n
+    return replace(mean, flip=None, ruin=ruin, crowd=_crowd(outcomes, power=1))
 
 
 def _rmse(outcomes: Outcomes) -> Jackknife:
@@ -65,7 +82,7 @@ def _rmse(outcomes: Outcomes) -> Jackknife:
     # Large errors add up as squares, so each of the several allowed for adds less than the first.
     several = 3 * outcomes.grouping.typical_size
     ruin = (np.sqrt((total + several * pseudo * spoilt**2) / n) - value) / several
-    return Jackknife(value, value - without, fall, rise, ruin=ruin)
+    return Jackknife(value, value - without, fall, rise, ruin=ruin, crowd=_crowd(outcomes, power=2))
 
 
 class _OfSquares(Smooth):
@@ -96,6 +113,7 @@ class RootMeanSquare(_OfSquares):
         """The root of the mean square's interval, since several large errors add up as squares."""
         value, (errors, worst, _) = self._value(outcomes), outcomes.derived(_errors)
         squares = Jackknife.of_mean((errors / worst) ** 2, (0, 1), outcomes.weights)
+        squares = replace(squares, flip=None, crowd=_crowd(outcomes, power=2))
         found = jackknifed(squares, outcomes.grouping, alpha, self.bounds)
         low, high = (worst * math.sqrt(end or 0) for end in (found.low, found.high))
         found.value, found.low, found.high = value, min(low, value), max(high, value)
@@ -114,7 +132,7 @@ def _r2(outcomes: Outcomes) -> Jackknife:
     influence = np.where(left > 1e-9 * spread, (error - squares) / left - error / spread, 0)
     rise = error / spread - error / (spread + spreads.max())
     fall, ruin = pseudo * np.square([worst, spoilt]) / spread
-    return Jackknife(value, influence, fall, rise, ruin=ruin)
+    return Jackknife(value, influence, fall, rise, ruin=ruin, crowd=_crowd(outcomes, power=2))
 
 
 class Explained(_OfSquares):

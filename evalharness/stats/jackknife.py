@@ -52,6 +52,8 @@ class Jackknife:
     """For models that share no error, how many more samples' largest difference to allow for."""
     lapse: float = 0.0
     """How far, up or down, one item could move this model's value and not its rival's."""
+    crowd: float = math.inf
+    """How many of its worst items the worst group adds up to, where that is known."""
 
     @classmethod
     def of_mean(
@@ -77,6 +79,14 @@ class Jackknife:
     @property
     def bias(self) -> float:
         return -float(self.influence.sum())
+
+    @property
+    def reach(self) -> float:
+        return max(self.fall, self.rise)
+
+    def worst_group(self, grouping: Grouping) -> float:
+        """How far a whole unseen group could move the value."""
+        return self.reach * min(self.crowd, grouping.typical_size)
 
     def stratified(self, sizes: np.ndarray) -> Self:
         """For a statistic in which class sizes do not count, given the size of each item's class.
@@ -166,14 +176,16 @@ def _sides(
     totals = grouping.totals(centred)
     # An unbounded pseudo-item is already the worst of several samples, and comes alone.
     company = grouping.company(*(one.influence for one in models if one.flip is not None))
-    effect = grouping.design_effect(centred, max(statistic.fall, statistic.rise), company)
+    worst_group = statistic.worst_group(grouping)
+    effect = grouping.design_effect(centred, worst_group / grouping.typical_size, company)
     variance = effect * float(centred @ centred) * (1 - 1 / grouping.items)
     scaled = totals / (math.sqrt(variance) or 1)
     skew = min(max(float((scaled * scaled) @ scaled), -1), 1)
 
     def side(sign: int, pull: float, slack: float) -> _Side:
         error = math.sqrt(variance + max(-sign * bias, 0) ** 2)
-        return _Side(slack, error, sign * skew, pull * min(effect, grouping.typical_size))
+        pull = min(pull * min(effect, grouping.typical_size), worst_group)
+        return _Side(slack, error, sign * skew, pull)
 
     return side(-1, statistic.fall, overshoot), side(1, statistic.rise, undershoot)
 
@@ -195,8 +207,12 @@ def jackknifed(
     grouping = Grouping.of(groups, len(statistic.influence))
     biases = statistic.overshoot + max(statistic.bias, 0), max(-statistic.bias, 0)
     below, above = _sides(statistic, [statistic], grouping, *biases)
-    below = below.wary_of_groups(statistic.fall, statistic.fall * grouping.typical_size)
-    above = above.wary_of_groups(statistic.rise, statistic.rise * grouping.typical_size)
+    below, above = (
+        side.wary_of_groups(
+            item, min(item * grouping.typical_size, statistic.worst_group(grouping))
+        )
+        for side, item in ((below, statistic.fall), (above, statistic.rise))
+    )
     quantile = critical_value(alpha, grouping.freedom)
     low, high = _ends(statistic.value, (below, above), quantile, bounds)
     return Estimate(
@@ -210,6 +226,16 @@ def jackknifed(
     )
 
 
+def _crowd(change: Jackknife, models: list[Jackknife], grouping: Grouping) -> float:
+    """A difference gathers in a group as either model's errors do, or as far as its own totals
+    suggest. And a whole group may be ruined."""
+    if math.isinf(crowd := max(one.crowd for one in models)):
+        return crowd
+    largest = extrapolated(np.abs(grouping.totals(change.influence)), 1 + models[0].samples)
+    ruined = max(one.ruin for one in models) * grouping.typical_size
+    return max(crowd, max(largest, ruined) / (change.reach or 1))
+
+
 def paired_jackknifed(
     candidate: Jackknife,
     baseline: Jackknife,
@@ -220,8 +246,9 @@ def paired_jackknifed(
     """The difference in a statistic. Its p is the alpha at which the interval would touch 0."""
     change = candidate - baseline
     grouping = Grouping.of(groups, len(change.influence))
-    biases = candidate.overshoot, baseline.overshoot, change.bias
-    below, above = _sides(change, [candidate, baseline], grouping, *biases)
+    models, biases = [candidate, baseline], (candidate.overshoot, baseline.overshoot, change.bias)
+    change = replace(change, crowd=_crowd(change, models, grouping))
+    below, above = _sides(change, models, grouping, *biases)
     # Not with groups, of which a sample may lack the few that hold most of the difference.
     is_eased = grouping.codes is None
     sides = replace(below, is_eased=is_eased), replace(above, is_eased=is_eased)

@@ -110,6 +110,33 @@ def test_a_mean_over_many_classes_of_one_item_is_marked():
         assert SCORERS["macro_f1"].difference(*next(world.samples(n))).approximate == is_marked
 
 
+@pytest.mark.parametrize("metric", ["macro_f1", "balanced_accuracy"])
+def test_a_sample_that_lacks_the_classes_a_model_forgot_seldom_passes_it(metric):
+    world = retrains.forgetful(retrains.many_classes(20, 1.5), kept=15)
+    assert power.trial(world, 100, metric, power.gate, 300)[1] <= 0.05
+
+
+def test_a_class_that_is_absent_beside_large_ones_leaves_the_interval_firm():
+    problem, target = Problem(kind="classification", classes=list("abc")), np.arange(100) % 2
+    assert not SCORERS["macro_f1"].estimate(Outcomes(problem, target, target)).approximate
+
+
+@pytest.mark.parametrize("metric", ["rmse", "r2"])
+def test_a_whole_group_is_not_taken_to_hold_the_wildest_error(metric):
+    world, scorer = worlds.regression("t with 5 degrees", "clusters"), SCORERS[metric]
+    found = [scorer.estimate(one) for one, _ in islice(world.samples(3000), 200)]
+    values, low, high = np.transpose([(one.value, one.low, one.high) for one in found])
+    truth, (least, most) = scorer.value(world.candidate), np.quantile(values, [0.025, 0.975])
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.95
+    assert np.median(high - low) < 3 * (most - least)
+
+
+@pytest.mark.parametrize("metric", ["rmse", "mae"])
+def test_a_retrain_that_ruins_a_few_whole_groups_seldom_passes(metric):
+    world = retrains.ruined(retrains.refitted_regression(0.98, "clusters"), 0.01, "wrong")
+    assert power.trial(world, 1000, metric, power.gate, 200)[1] <= 0.05
+
+
 @pytest.mark.slow
 def test_a_wild_error_of_one_model_that_most_samples_lack_is_allowed_for(monkeypatch):
     monkeypatch.setattr(worlds, "SEED", 1)  # one item holds a tenth of the squared error
