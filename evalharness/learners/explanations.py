@@ -8,7 +8,7 @@ import numpy as np
 from evalharness.core import Analysis, Estimate
 from evalharness.learners.searches.trees import as_tree_input, member_output
 from evalharness.learners.workload import Training
-from evalharness.stats import proportion
+from evalharness.stats import Grouping, proportion
 
 _SHOWN_DEPTH = 5
 
@@ -56,17 +56,18 @@ def out_of_bag(ensemble: Any, training: Training) -> list[Analysis]:
         totals[rows] += member_output(ensemble, index, X[rows])
         votes[rows] += 1
     voted = votes > 0
-    if voted.mean() < 0.9:
+    grouping = Grouping.of(units, len(y)).weighted(training.weights).among(voted)
+    if np.average(voted, weights=training.weights) < 0.9:
         figure = Estimate.undefined("too many rows, or their groups, were in every tree's sample")
     elif classes is None:
         errors = totals[voted, 0] / votes[voted] - y[voted]
         figure = Estimate(
-            value=float(np.sqrt(np.mean(errors**2))),
+            value=float(np.sqrt(np.average(errors**2, weights=grouping.weights))),
             n=len(errors),
             reason="no interval is computed for an out-of-bag RMSE",
         )
     else:
-        figure = proportion(classes[totals[voted].argmax(axis=1)] != y[voted], units[voted])
+        figure = proportion(classes[totals[voted].argmax(axis=1)] != y[voted], grouping)
     return [
         Analysis(
             name="out_of_bag",

@@ -182,6 +182,22 @@ def test_out_of_bag_error_is_scikit_learns():
     assert rmse.value == pytest.approx(root_mean_squared_error(X[:, 0], forest.oob_prediction_))
 
 
+def test_out_of_bag_error_is_weighted():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(400, 3))
+    is_noisy = X[:, 1] > 0
+    target, weights = X[:, 0] + 2 * is_noisy * random.normal(size=400), 0.5 + is_noisy
+    options = {"n_estimators": 60, "oob_score": True, "random_state": 0}
+    forest = RandomForestClassifier(**options).fit(X, target > 0, sample_weight=weights)
+    wrong = forest.oob_decision_function_.argmax(axis=1) != (target > 0)
+    (found,) = out_of_bag(forest, Training(X, target > 0, weights=weights))
+    assert found.figures["error"].value == pytest.approx(np.average(wrong, weights=weights))
+    forest = RandomForestRegressor(**options).fit(X, target, sample_weight=weights)
+    expected = root_mean_squared_error(target, forest.oob_prediction_, sample_weight=weights)
+    (found,) = out_of_bag(forest, Training(X, target, weights=weights))
+    assert found.figures["rmse"].value == pytest.approx(expected)
+
+
 def test_out_of_bag_error_is_not_flattered_by_copies():
     rng = np.random.default_rng(0)
     units = np.repeat(np.arange(100), 3)
