@@ -16,11 +16,17 @@ from evalharness.releases.file import Step
 from evalharness.store.folder import (
     RECORD,
     RELEASE,
-    DamagedRun,
     read_document,
     write_atomically,
 )
-from evalharness.store.logs import ATTEMPT, log_folder, newest_work, release_folders, run_folders
+from evalharness.store.logs import (
+    ATTEMPT,
+    damaged_release,
+    log_folder,
+    newest_work,
+    release_folders,
+    run_folders,
+)
 
 FORMAT_VERSION = 1
 
@@ -104,7 +110,7 @@ def read_release(folder: Path) -> Release:
             own = {"path": folder, "digest": found, "is_unaltered": stated == found}
             return Release.model_validate(document | own | {"is_packed": False})
     except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
-        raise DamagedRun(f"Release {folder.name} is damaged: {RELEASE} cannot be read.") from error
+        raise damaged_release(folder) from error
     raise InputError(f"Release {folder.name} has a newer format than this. Upgrade evalharness.")
 
 

@@ -197,7 +197,15 @@ def _runs_of(release: Path) -> dict[str, str | None]:
         tasks = json.loads((release / RELEASE).read_bytes())["tasks"]
         return {task["name"]: task["place"] or task["run"] for task in tasks}
     except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
-        raise DamagedRun(f"Release {release.name} is damaged: {RELEASE} cannot be read.") from error
+        raise damaged_release(release) from error
+
+
+def damaged_release(folder: Path) -> DamagedRun:
+    return DamagedRun(
+        f"Release {folder.name} is damaged: {folder / RELEASE} cannot be read. Restore that file, "
+        "or repeat its `release` command. Until then, name any other run or release by its id, "
+        "which `evalharness list` gives."
+    )
 
 
 def _name_a_run(release: Path) -> InputError:
