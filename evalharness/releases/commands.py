@@ -26,7 +26,8 @@ from evalharness.store.outputs import check_destination
 if TYPE_CHECKING:
     from evalharness.decide import Verdict, Verification
 
-_OF_A_RUN = ("policy", "replay", "model", "by", "data", "test_data", "task", "arguments")
+_OF_A_RUN = ("policy", "replay", "model", "by")
+"""Not the data, which a rule that was added on a column that its run did not keep needs."""
 
 
 @contextmanager

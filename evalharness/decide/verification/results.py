@@ -7,6 +7,7 @@ from pydantic import Field, computed_field
 from evalharness.core import InputError, Record, Result
 
 OUTDATED = "The stored verdict is from an earlier release's methods, and is out of date."
+NOT_JUDGED = "The stored verdict was not worked out again."
 
 
 class Check(Record):
@@ -78,7 +79,8 @@ class Verification(Result):
             told = (
                 f"VERIFIED: the {self.subject} is consistent, and is as the key's holder signed it."
             )
-        return told + f" {OUTDATED}" * self.is_outdated
+        is_unjudged = any(NOT_JUDGED in check.reason for check in self.checks)
+        return told + f" {OUTDATED}" * self.is_outdated + f" {NOT_JUDGED}" * is_unjudged
 
     def skipped(self, name: str) -> bool:
         """Whether that check could not be made. One that found an earlier method was made."""

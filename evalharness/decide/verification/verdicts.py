@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from evalharness.core import InputError, Record
+from evalharness.core import InputError, Record, listed
 from evalharness.core.commands import Inputs
 from evalharness.core.policy import VERDICT_FILE, Policy
 from evalharness.core.reason import Reason
@@ -14,7 +14,7 @@ from evalharness.decide.judging import judge, shed_labels
 from evalharness.decide.named_code import is_loaded
 from evalharness.decide.verdict import PolicyUsed, Verdict, outcome_of, stored_verdict
 from evalharness.decide.verification.disagreements import disagreements
-from evalharness.decide.verification.results import OUTDATED, Check
+from evalharness.decide.verification.results import NOT_JUDGED, OUTDATED, Check
 from evalharness.store.migrations import FIRST, redefined
 from evalharness.store.reviewed import LABELS_ELSEWHERE
 
@@ -59,7 +59,9 @@ def check_against(
         fresh = judge_again(run, stored, stored.policy, looks, inputs)
     except InputError as error:
         if _needs_more(run, stored.policy):
-            return Check.skipped("verdict", str(error))
+            columns = listed(_unkept(run, stored.policy))
+            why = f" A rule is by {columns}, which only the data holds." * bool(columns)
+            return Check.skipped("verdict", f"{NOT_JUDGED}{why} {error}")
         raise
     dated: list[str] = []
     faults = list(_lasting(run, stored, fresh, dated) if stored.is_earlier else _all(stored, fresh))
@@ -92,8 +94,12 @@ def judge_again(
 def _needs_more(run: Run, policy: PolicyUsed) -> bool:
     """Only a scorer or a column that is not in the folder excuses a verdict from its check."""
     rules = Policy.parse(policy.text).rules
-    needs_data = run.split and any(set(rule.columns) - set(run.settings.by) for rule in rules)
-    return bool(needs_data) or not all(is_loaded(run, rule.metric) for rule in rules)
+    return bool(_unkept(run, policy)) or not all(is_loaded(run, rule.metric) for rule in rules)
+
+
+def _unkept(run: Run, policy: PolicyUsed) -> list[str]:
+    columns = {name for rule in Policy.parse(policy.text).rules for name in rule.columns}
+    return sorted(columns - set(run.settings.by)) if run.split else []
 
 
 def _all(stored: Verdict, fresh: Verdict) -> Iterator[str]:
