@@ -10,17 +10,19 @@ import numpy as np
 from evalharness.audits import audit_split
 from evalharness.core import Finding, InputError, listed
 from evalharness.core.commands import Execution, RunOptions
-from evalharness.core.finding import Blocked, gravest_first, vouched
+from evalharness.core.finding import Blocked, gravest_first, option, vouched
 from evalharness.core.provenance import Provenance, Source
 from evalharness.core.run import ModelResult, Run
 from evalharness.data import Split
 from evalharness.data.keys import digest_keys
 from evalharness.learners import open_executor, predict
+from evalharness.runner.doubts import findings_under
 from evalharness.runner.entrants import enter
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.runner.extension_inputs import grown_split, task_for
 from evalharness.runner.learners import answer_with
-from evalharness.runner.locking import DEFEATED, UNDECIDABLE, require_settled
+from evalharness.runner.locking import DEFEATED, UNDECIDABLE
+from evalharness.runner.new_rows import UNLIKE
 from evalharness.runner.recording import in_progress, timed
 from evalharness.runner.reopening import scorers_for
 from evalharness.runner.testing import open_in_stages, require_unchanged
@@ -85,7 +87,11 @@ def _check_extensible(run: Run, ledger: Ledger | None) -> Ledger:
     referee = resolve_name(run.problem.type.referee)(run, read_plan(run))
     referee.replay()
     if referee.outcome != "inconclusive":
-        raise InputError(f"Run {run.id} is settled ({referee.outcome}), so it needs no more items.")
+        added = " A rule that was added since needs a new test, with --fresh-test."
+        raise InputError(
+            f"The rules that run {run.id} locked are settled ({referee.outcome}), so its test has "
+            f"ended.{added * (referee.outcome == 'pass')}"
+        )
     if run.staging.items >= policy.max_items:
         raise InputError(
             f"Run {run.id} has all of its policy's max_items ({policy.max_items:,}). "
@@ -117,7 +123,19 @@ def _audit(run: Run, findings: list[Finding]) -> None:
     run.findings = gravest_first(findings + [one for one in run.findings if one.kind not in kinds])
     if any(one.blocks for one in findings):
         raise Blocked(findings)
-    require_settled(run)
+    assert run.locked_policy
+    metrics = [rule.metric for rule in run.locked_policy.rules]
+    # The policy is locked and the settings are kept, so the usual remedies are out of reach.
+    if barring := [one for one in findings_under(run.locked_policy, run) if one.bars(metrics)]:
+        lead = "The policy could give the extended test no verdict, so nothing was asked."
+        raise InputError("\n".join([lead, *map(_with_remedy, barring)]))
+
+
+def _with_remedy(one: Finding) -> str:
+    ways = [one.fix if one.kind == UNLIKE else f"make a new run with --fresh-test and {one.fix}"]
+    if one.vouch:
+        ways.append(f"to vouch for it, repeat this command with {option('--allow', one.vouch)}")
+    return f"{one.kind}: {one.message} Fix: {'; or, '.join(filter(None, ways))}."
 
 
 def _same_models(experiment: Experiment, earlier: Run, names: list[str]) -> list[Answerer]:

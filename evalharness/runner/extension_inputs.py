@@ -17,7 +17,7 @@ from evalharness.data.keys import among
 from evalharness.data.split import LEFT_OUT, TEST
 from evalharness.data.withheld import withheld_rows
 from evalharness.runner.named_code import check_code_is_named, is_own
-from evalharness.runner.new_rows import UNLIKE, rounded_copies, unlike_rows
+from evalharness.runner.new_rows import rounded_copies, unlike_rows
 from evalharness.runner.reopening import as_validated
 from evalharness.runner.tasks import load_task
 from evalharness.store.predictions import SPLIT_FILE, intact
@@ -26,9 +26,7 @@ from evalharness.store.predictions import SPLIT_FILE, intact
 def task_for(run: Run, options: RunOptions) -> tuple[Task, Source]:
     """What the user does not name again is taken from the run."""
     given = options.given(Task, SplitRule) | ({"test_share": 1} if options.all_items else {})
-    if UNLIKE in options.allow:  # it vouches for the new rows, and is no setting of the run
-        others = [name for name in options.allow if name != UNLIKE]
-        given["allow"] = others or run.settings.allow
+    given.pop("allow", None)  # it vouches for what the new rows bring, and changes no setting
     _check_same(run, given)
     named = {
         key: given[key]
@@ -114,19 +112,35 @@ def grown_split(run: Run, task: Task) -> tuple[Split, list[Finding]]:
 
 def _check_earlier_rows(run: Run, dataset: Dataset, is_old: np.ndarray, count: int) -> None:
     assert run.split
+    if extra := sorted(set(dataset.problem.classes) - set(run.problem.classes)):
+        raise InputError(
+            f"The new rows bring classes that the models never met ({listed(extra)}). Check their "
+            "spelling. If they are real, leaving their rows out would flatter the models, so make "
+            "a new run with --fresh-test."
+        )
     is_same = dataset.fingerprint_of(is_old) == run.data.fingerprint
     if dataset.id and run.split.items_digest:
         is_same &= dataset.items_digest_of(is_old) == run.split.items_digest
     if not is_same:
-        lacking = count - is_old.sum()
+        if not (lacking := count - is_old.sum()):
+            _check_told_apart(run, dataset, is_old)
         fault = f"{lacking:,} are missing or changed" if lacking else "some have changed"
         raise InputError(
             f"An extension needs all {count:,} items of run {run.id} as they were, with the new "
             f"ones added, but {fault}. Add the new rows to the original data."
         )
-    if dataset.problem.classes != run.problem.classes:
-        extra = set(dataset.problem.classes) - set(run.problem.classes)
-        raise InputError(
-            f"The new rows bring classes that the models never met ({listed(sorted(extra))}). "
-            "Check their spelling, or make a new run."
-        )
+
+
+def _check_told_apart(run: Run, dataset: Dataset, is_old: np.ndarray) -> None:
+    """Equal rows are numbered by their targets, so a new one can take an earlier one's place."""
+    targets = pd.Series(dataset.target_hashes).groupby(dataset.content).transform("nunique")
+    clashing = dataset.content[is_old & (targets > 1).to_numpy()]
+    if dataset.id or not among(dataset.content[~is_old], clashing).any():
+        return
+    way = "Remove each new row that repeats an earlier row's features: no copy is ever tested."
+    if dataset.keying.coarse:  # its equal rows are cases in their own right
+        way = "Give each row an id, and make a new run with --id."
+    raise InputError(
+        f"The items of run {run.id} cannot be found again, since some new rows have the features "
+        f"of earlier ones and another target. {way}"
+    )

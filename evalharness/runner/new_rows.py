@@ -43,12 +43,15 @@ def unlike_rows(dataset: Dataset, is_old: np.ndarray, is_new: np.ndarray) -> lis
         before, after = is_in[old].mean(), is_in[new].mean()
         is_far = max(before, after) > _TIMES * min(before, after)
         if is_far and fisher_exact(counts).pvalue < _BY_CHANCE / len(parts):
+            fix = "add all the new rows, not a choice of them"
+            if dataset.time:  # later rows may differ though nobody chose them
+                fix = "to judge the later period alone, make a new run with --fresh-test"
             finding = Finding(
                 kind=UNLIKE,
                 severity="warning",
                 message=f"{words} {after:.1%} of the new rows, and was {before:.1%} of the earlier "
                 "ones. A figure over both is not the one that the test set out to measure.",
-                fix="add all the new rows, not a choice of them",
+                fix=fix,
                 undermines=[EVERY_METRIC],
                 vouch=UNLIKE,
             )

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import evalharness
-from evalharness.core import InputError
+from evalharness.core import Finding, InputError
 from evalharness.store.ledger import Ledger
 from evalharness.store.logs import run_folders
 from evalharness.store.predictions import read_predictions
@@ -222,3 +222,35 @@ def test_a_weighted_run_goes_on_unless_an_old_weight_changes():
         evalharness.run(extend=run.id)
     grow(700, table)
     assert not failures(evalharness.run(extend=run.id).id)
+
+
+def test_later_rows_that_have_drifted_are_refused_with_steps_that_work():
+    table = TABLE.assign(day=pd.date_range("2000-01-01", periods=len(TABLE)))
+    run = staged(CLOSE, table[:600], PLAN, test_share=0.2, time="day")
+    later = table[600:1600]
+    grow(1600, pd.concat([table[:600], later[(later.target == "no") | (later.index % 8 == 0)]]))
+    with pytest.raises(InputError, match="repeat this command with --allow unlike_rows") as refusal:
+        evalharness.run(extend=run.id)
+    assert "--fresh-test" in str(refusal.value) and "in a policy" not in str(refusal.value)
+    assert evalharness.gate(evalharness.run(extend=run.id, allow=["unlike_rows"])).test_looks == 1
+
+
+def test_whatever_only_the_grown_table_shows_can_be_vouched_for(first, monkeypatch):
+    words = {"message": "Rows clump.", "fix": "--group COLUMN", "vouch": "clumps"}
+    clumps = Finding(kind="clumps", severity="warning", undermines=["*"], **words)
+    monkeypatch.setattr("evalharness.runner.extending.audit_split", lambda *_: [clumps])
+    grow(900)
+    with pytest.raises(InputError, match=r"--fresh-test and --group COLUMN.*--allow clumps"):
+        evalharness.run(extend=first.id)
+    verdict = evalharness.gate(evalharness.run(extend=first.id, allow=["clumps"]))
+    assert verdict.rules and "Allowed by the user. clumps" in " ".join(verdict.notes)
+
+
+def test_new_rows_that_clash_with_earlier_ones_are_not_called_changes(first):
+    twins = TABLE[:20].assign(target=np.where(TABLE.target[:20] == "yes", "no", "yes"))
+    grow(920, pd.concat([TABLE[:900], twins]))
+    with pytest.raises(InputError, match="Remove each new row that repeats"):
+        evalharness.run(extend=first.id)
+    grow(920, pd.concat([TABLE[:900], twins.assign(target="maybe")]))
+    with pytest.raises(InputError, match=r"never met \(maybe\).*--fresh-test"):
+        evalharness.run(extend=first.id)
