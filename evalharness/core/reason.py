@@ -76,6 +76,7 @@ SENTENCES = {
     "looks": "Looks at the test set: {looks} of {allowed} allowed, by ledger {ledger}, "
     "kept since {since} UTC.",
     "looked_elsewhere": "These test items have also had {looks} that only another ledger counts.",
+    "tested_before": "{model} has had {tests} on this data with no known pass.",
     "rules_added": "Added once the results were known, so perhaps fitted to them: {rules}.",
     "positive": "The positive class is {name}.",
     "level": "Intervals are two-sided at {percent:.4g}%.",
@@ -90,6 +91,10 @@ SENTENCES = {
     "{room:,}. Add some to the data, then: evalharness run --extend {run}",
     "too_soon": "{rule.figures} is of too few items: one error could be of any size, so it cannot "
     "pass early before {fewest:,}.",
+    "classes_unmet": "{rule.figures} is a mean over only the classes that the stages have met, "
+    "so it settles nothing while test items remain.",
+    "added_too_late": "This test ended when its locked rules passed, so it cannot be extended for "
+    "an added one. Test on new items, with fresh_test = true in the task's options.",
     "plan_spent": "The policy's max_items ({most:,}) is reached, so this test cannot be extended.",
     "picked": "They are widened for a candidate that may have been picked from {choices} on the "
     "test set.",
@@ -113,6 +118,10 @@ SENTENCES = {
     "about {passes:.2g}% of the time, however many there are. With {checks}, one that only just "
     "meets them all is wrongly failed at most about {fails:.3g}% of the time, and each check is "
     "another chance of an inconclusive answer.",
+    "extend_task": "About {needed:,} more test items would settle {task}, and its policy has room "
+    'for {room:,}. Add them to its data, and extend = "{run}" to its options.',
+    "extend_task_unknown": "How many more test items would settle {task} is not known; its policy "
+    'has room for {room:,}. Add some to its data, and extend = "{run}" to its options.',
     "ledger": "Looks were counted by ledger {ledger}, kept since {since} UTC. It knows of "
     "none in another ledger.",
     "release_lock": "The file was checked and locked at {time} UTC.",

@@ -16,7 +16,8 @@ from evalharness.decide.rules import Trial
 from evalharness.decide.stages import replayed
 from evalharness.decide.verdict import PolicyUsed, Verdict, outcome_of
 from evalharness.runner.doubts import as_read_by, findings_under, metrics_of_positive
-from evalharness.store.neighbours import LOOKED_ELSEWHERE
+from evalharness.runner.retries import TESTED_BEFORE
+from evalharness.store.neighbours import LEDGER_BUSY, LOOKED_ELSEWHERE
 from evalharness.store.reviewed import labels_elsewhere
 
 
@@ -67,11 +68,13 @@ def judge(
     verdict.rules = referee.results if referee else []
     for rule in (added or []) if referee else policy.rules:
         for result in trial.judge(evidence, rule):
-            verdict.rules.append(referee.afterwards(result, evidence) if referee else result)
-    verdict.verdict = outcome_of(verdict.rules)
+            verdict.rules.append(
+                referee.afterwards(result, evidence, trial.candidate) if referee else result
+            )
+    verdict.verdict = outcome = outcome_of(verdict.rules)
     verdict.positive = run.problem.positive if metrics_of_positive(policy, run) else None
     verdict.grounds = [*labels.unchecked(policy, run), *_grounds(run, verdict, policy, choices)]
-    verdict.grounds += referee.grounds() if referee else []
+    verdict.grounds += referee.grounds(outcome) if referee else []
     if evidence.has_seal and (unverified := _unverified(run, models)):
         verdict.grounds.append(Reason.of("unverified_admitted", models=unverified))
     return verdict
@@ -156,6 +159,12 @@ def _grounds(run: Run, verdict: Verdict, policy: Policy, choices: int) -> Iterat
         yield Reason.of("looks", **counts, ledger=run.ledger.id, since=since)
     if elsewhere:
         yield Reason.of(LOOKED_ELSEWHERE, looks=counted(int(elsewhere.evidence["looks"]), "look"))
+    for one in run.findings:
+        if one.kind == TESTED_BEFORE:
+            tests = counted(int(one.evidence["tests"]), "earlier test")
+            yield Reason.of(TESTED_BEFORE, model=run.candidate, tests=tests)
+        if one.kind in (TESTED_BEFORE, LEDGER_BUSY):
+            yield Reason.of("quoted", words=one.message)
     if verdict.positive:
         yield Reason.of("positive", name=verdict.positive)
     yield Reason.of("level", percent=100 * (1 - verdict.alpha))

@@ -14,6 +14,7 @@ from evalharness.decide.evidence import Evidence, evidence_of, last_split
 from evalharness.decide.judging import candidate_of
 from evalharness.decide.named_code import load_scorers
 from evalharness.decide.rules import Trial
+from evalharness.decide.stages import replayed
 from evalharness.decide.verdict import RuleResult
 from evalharness.layout.table import Table, table
 from evalharness.runner.doubts import as_read_by
@@ -92,7 +93,9 @@ def needs(run: Run, policy: Policy, power: float, inputs: Inputs) -> Needs:
             f'Run {run.id} selected {trial.baseline}, the baseline itself. Add candidate = "NAME" '
             "to the policy."
         )
-    evidence, split = evidence_of(as_read_by(policy, run), inputs=inputs), last_split(run)
+    # The pilot's own stages must not widen the intervals: `at` is given the level that is planned.
+    pilot, split = as_read_by(policy, run).model_copy(update={"staging": None}), last_split(run)
+    evidence = evidence_of(pilot, split, inputs)
 
     def at(alpha: float) -> list[Need]:
         own = replace(trial, alpha=alpha)
@@ -102,12 +105,19 @@ def needs(run: Run, policy: Policy, power: float, inputs: Inputs) -> Needs:
     found, cautions = at(policy.alpha), list[str]()
     if split != "test":
         cautions.append("Validation figures are optimistic, since tuning used those rows.")
-    if policy.is_staged and not run.staging:  # or its evidence allows for the stages itself
+    if run.staging and run.staging.is_partial:
+        cautions.append("The test stopped early, so its figures lean towards its verdict.")
+    if policy.is_staged:
         items = min(_largest(found), policy.max_items or _MOST_PLANNED, _MOST_PLANNED)
         found = at(last_alpha(items, policy.stop_early, policy.max_items or items, policy.alpha))
         cautions.append("The counts and intervals allow for the policy's stages.")
     if policy.max_items and _largest(found) > policy.max_items:
         cautions.append(f"The policy's max_items is only {policy.max_items:,}.")
+    if any(one.estimate.approximate for one in found):
+        cautions.append("A figure marked ~ settles no rule. Plan from a run too large for that.")
+    if run.staging and run.policy and run.policy.digest == policy.digest:
+        for advice in replayed(run).advice():
+            cautions.append(f"The counts are for a new test. As for this one: {advice.sentence()}")
     return Needs(run=run.id, split=split, power=power, rules=found, cautions=cautions)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,12 @@ from evalharness.core.staging import Stage
 from evalharness.data.slices import crossed, slices_of
 from evalharness.data.stages import FEWEST_UNBOUNDED, Course, Step
 from evalharness.decide.evidence import Evidence
+from evalharness.decide.named_code import scorer_of
 from evalharness.decide.prediction_evidence import PredictionEvidence
 from evalharness.decide.rules import Trial
 from evalharness.decide.verdict import Outcome, RuleResult, outcome_of
 from evalharness.runner.doubts import as_read_by
+from evalharness.scoring.labels import absent_classes
 from evalharness.scoring.named import names_for
 from evalharness.scoring.predictions import SLICE, Predictions
 from evalharness.store.folder import DamagedRun
@@ -61,6 +64,8 @@ class Referee:
         stage = Stage(reach=step.reach, asked=int(course.asked.sum()), alpha=step.alpha)
         evidence = _OneStage(as_read_by(policy, self.run), answers, self.plan)
         trial = Trial(policy.candidate or self.run.selected or "", policy.baseline, step.alpha)
+        totals = np.cumsum([batch.items for batch in self.staging.batches])
+        at_hand = min(totals[totals >= step.reach][0], self.most)
         for number, rule in enumerate(policy.rules):
             limits = evidence.scale(rule.metric)[1:]
             for part, result in trial.results(evidence, rule):
@@ -72,6 +77,8 @@ class Referee:
                 members = self._members(result)
                 if result.outcome == "pass" and course.is_too_soon(limits, members):
                     _withhold(result)
+                if (~course.asked & members)[:at_hand].any():
+                    _await_classes(result, evidence, trial.candidate)
                 course.hear(question, result.outcome, members)
                 for figure in filter(None, (result.estimate, result.worst_case)):
                     self.staging.labelled(figure, stage)
@@ -79,12 +86,16 @@ class Referee:
                 self._growth[question] = needed / result.estimate.size[0] if needed else None
         return stage
 
-    def afterwards(self, result: RuleResult, evidence: Evidence) -> RuleResult:
+    def afterwards(self, result: RuleResult, evidence: Evidence, candidate: str) -> RuleResult:
         """A rule that was added once asking had stopped passes no sooner than a locked one."""
         is_bounded = np.isfinite(evidence.scale(result.metric)[1:]).all()
         is_few = self.staging.is_partial and result.estimate.n < FEWEST_UNBOUNDED
         if result.outcome == "pass" and is_few and not is_bounded:
             _withhold(result)
+        if self.staging.is_partial:
+            _await_classes(result, cast(PredictionEvidence, evidence), candidate)
+        if result.outcome == "inconclusive" and self.outcome == "pass":
+            result.grounds.append(Reason.of("added_too_late"))
         return result
 
     def replay(self) -> None:
@@ -102,11 +113,18 @@ class Referee:
             if not is_level or (heard.reach, heard.asked) != (stored.reach, stored.asked):
                 raise DamagedRun(f"stage {number} is not of the planned size and level")
 
-    def grounds(self) -> Iterator[Reason]:
+    def grounds(self, verdict: Outcome) -> Iterator[Reason]:
+        """`verdict` also covers any added rules, whose failure no further item would undo."""
         stages, items = self.staging.stages, self.staging.items
         yield Reason.of("stages", stages=len(stages), asked=stages[-1].asked, items=items)
+        if verdict != "fail":
+            yield from self.advice()
+
+    def advice(self) -> Iterator[Reason]:
+        """How an inconclusive test that planned for more items may go on."""
         if self.outcome != "inconclusive" or not self.policy.max_items:
             return
+        items = self.staging.items
         room = self.most - items
         if room <= 0:
             yield Reason.of("plan_spent", most=self.most)
@@ -138,6 +156,18 @@ class Referee:
 def _withhold(result: RuleResult) -> None:
     result.outcome = "inconclusive"
     result.grounds = [Reason.of("too_soon", fewest=FEWEST_UNBOUNDED)]
+
+
+def _await_classes(result: RuleResult, evidence: PredictionEvidence, model: str) -> None:
+    """A mean over the classes met so far is another figure than that of the whole test, and its
+    interval does not allow for a rare class that the model always gets wrong."""
+    is_over_classes = scorer_of(evidence.run, result.metric).remark is absent_classes
+    if result.outcome == "inconclusive" or not is_over_classes:
+        return
+    parts = evidence.slices(*columns_of(result.by)) if result.by else {"": evidence}
+    own = (part for label, part in parts.items() if result.slice in (None, label))
+    if any(absent_classes(part.outcomes(model)) for part in own):
+        result.outcome, result.grounds = "inconclusive", [Reason.of("classes_unmet")]
 
 
 def replayed(run: Run) -> Referee:

@@ -219,7 +219,7 @@ class Verdict(Decision):
     @property
     def provisos(self) -> list[str]:
         """What the headline must add."""
-        codes = ("unchecked_judge", "looked_elsewhere")
+        codes = ("unchecked_judge", "looked_elsewhere", "tested_before")
         return [one.sentence() for one in self.grounds if one.code in codes]
 
     @property

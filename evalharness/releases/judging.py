@@ -81,7 +81,7 @@ def conclude(release: Release, tasks: list[TaskVerdict], later: list[Reason]) ->
         candidate=release.candidate,
         baseline=release.baseline,
         objections=objections,
-        grounds=[*_error_rates(tasks), *_ledgers(tasks), *release.notes],
+        grounds=[*_error_rates(tasks), *_ledgers(tasks), *release.notes, *_ways_on(tasks)],
         tasks=tasks,
         digest=release.digest,
     )
@@ -106,6 +106,15 @@ def _error_rates(tasks: list[TaskVerdict]) -> Iterator[Reason]:
             passes=50 * max(alphas),
             fails=min(50 * sum(alphas), 100),
         )
+
+
+def _ways_on(tasks: list[TaskVerdict]) -> Iterator[Reason]:
+    """A task is extended through the file, so the command that its run advises is not the way."""
+    for task in tasks if gravest(one.verdict for one in tasks) == "inconclusive" else ():
+        for one in task.grounds:
+            if one.code in ("extend", "extend_beyond", "extend_unknown"):
+                code = "extend_task" if "needed" in one.facts else "extend_task_unknown"
+                yield Reason.of(code, task=task.name, **one.facts)
 
 
 def _ledgers(tasks: list[TaskVerdict]) -> Iterator[Reason]:

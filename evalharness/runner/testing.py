@@ -23,6 +23,7 @@ from evalharness.runner.measuring import measure
 from evalharness.runner.named_code import is_own
 from evalharness.runner.recording import record_entries, require_answers, timed
 from evalharness.runner.reopening import reopen
+from evalharness.runner.retries import earlier_tests
 from evalharness.runner.stages import ask_in_stages, require_stageable
 from evalharness.scoring.predictions import Predictions
 from evalharness.store import save_run
@@ -30,6 +31,7 @@ from evalharness.store.attempts import releasing
 from evalharness.store.gists import gists_of
 from evalharness.store.ledger import Ledger, ledger_of
 from evalharness.store.logs import editing
+from evalharness.store.neighbours import LOOKED_ELSEWHERE
 from evalharness.store.recognition import Identity
 from evalharness.store.sheets import Sheet
 from evalharness.store.signature import opening_signature
@@ -93,9 +95,11 @@ def open_test(
         if finding.kind in (DEFEATED, UNDECIDABLE):
             experiment.execution.observer.announce(f"Warning: {finding.message}")
     dataset, sealed = experiment.dataset, experiment.split.sealed
-    if seen := looks_elsewhere(ledger, lambda other: other.looks_at_rows(dataset, sealed)):
-        told = f"Warning: {seen.message} Only an exact replay adds none."
-        experiment.execution.observer.announce(told)
+    for seen in looks_elsewhere(ledger, lambda other: other.looks_at_rows(dataset, sealed)):
+        replay = " Only an exact replay adds none." * (seen.kind == LOOKED_ELSEWHERE)
+        experiment.execution.observer.announce(f"Warning: {seen.message}{replay}")
+    if not run.openings:
+        run.findings += earlier_tests(run, ledger, identity)
     with timed(run.timings, "test"):
         # Refitting comes first, so that a failure or Ctrl-C there costs no look.
         answerers = [

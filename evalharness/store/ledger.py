@@ -94,9 +94,14 @@ def _was_recorded_in(path: Path, folder: Path) -> bool:
     return False
 
 
+class BusyLedger(InputError):
+    """Another process held it for longer than we would wait."""
+
+
 class Ledger:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, patience: float = 600) -> None:
+        """`patience` is how many seconds to wait for another process."""
+        self.path, self.patience = path, patience
 
     def reference(self) -> LedgerRef:
         """Its id and age. Makes the ledger if there is none."""
@@ -249,6 +254,17 @@ class Ledger:
             query = "SELECT run FROM uses WHERE kind = 'opened' AND counted IS NOT ?"
             return {run for (run,) in database.execute(query, (_NO_ROWS,))}
 
+    def testers(self, identity: Identity, model: str) -> list[str]:
+        """The runs that have test results for a model of this name on any rows of the table."""
+        with self._transaction("read") as database:
+            found = database.execute(
+                "SELECT run, models FROM uses JOIN tables AS used ON used.id = table_id "
+                "JOIN tables AS ours ON ours.lineage = used.lineage "
+                "WHERE ours.id = ? AND predictions IS NOT NULL AND counted IS NOT ? ORDER BY entry",
+                (identity.table, _NO_ROWS),
+            ).fetchall()
+        return list(dict.fromkeys(run for run, models in found if model in json.loads(models)))
+
     def has_scored(self) -> bool:
         with self._transaction() as database:
             return bool(database.execute("SELECT 1 FROM tables WHERE scheme = ''").fetchone())
@@ -287,7 +303,7 @@ class Ledger:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with (
-                closing(sqlite3.connect(self.path, timeout=600)) as database,
+                closing(sqlite3.connect(self.path, timeout=self.patience)) as database,
                 closing(sqlite3.connect(":memory:")) as copy,
             ):
                 version = self._version(database)
@@ -299,6 +315,11 @@ class Ledger:
                     self._upgrade(database)
                     yield database
         except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                raise BusyLedger(
+                    f"The ledger {self.path} is locked by another process. Let that finish, and "
+                    "repeat this command."
+                ) from error
             advice = "Make it writable, free some space or restore it from a copy"
             if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR:
                 advice = f"SQLite {sqlite3.sqlite_version} may be too old, or the tables altered"

@@ -9,6 +9,10 @@ from evalharness.store.logs import LEDGER
 
 LOOKED_ELSEWHERE = "looked_elsewhere"
 """The kind of finding that tells of their looks."""
+LEDGER_BUSY = "ledger_busy"
+"""The kind of finding that names those which could not be searched."""
+PATIENCE = 3.0
+"""Seconds to wait for one. A run locks readers out only while it commits."""
 MOST_NEIGHBOURS = 8
 """Each is searched for the test items, and a project may have hundreds."""
 _LOGS = "logs"

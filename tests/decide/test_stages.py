@@ -1,6 +1,9 @@
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+from statsmodels.stats.proportion import proportion_confint
 
 import evalharness
 from evalharness.core import InputError
@@ -192,3 +195,42 @@ def test_intersections_and_gaps():
     run = staged(rule.replace("at_least = 0.55", "gap_at_most = 0.3"), table, log_dir="elsewhere")
     assert (evalharness.gate(run).verdict, run.stopped_early) == ("pass", True)
     assert run.staging.whole == run.staging.stages
+
+
+def with_a_rare_class():
+    """Two classes that are plain to see, and one in 500 rows that looks like the first."""
+    table = people(10000)
+    table["target"] = np.where(table.index % 500, np.where(table.x > 0, "a", "b"), "rare")
+    return table.assign(x=np.where(table.target == "b", -5, 5) + table.z / 10)
+
+
+def test_a_mean_over_classes_is_not_settled_before_the_stages_meet_every_class():
+    rule = '[[rules]]\nmetric = "macro_f1"\nat_least = 0.8\n'
+    run = staged(rule, with_a_rare_class(), allow=["x"])
+    (result,) = evalharness.gate(run).rules
+    assert result.outcome != "pass" and not failures(run)
+    assert result.estimate.value == pytest.approx((1 + 1 + 0) / 3, abs=0.005)
+
+
+def test_a_fresh_test_names_the_earlier_ones_that_did_not_pass():
+    failed = staged(BETTER.replace("02", "6"))
+    passed = staged(fresh_test=True, test_share=0.2)
+    assert f"before, in {failed.id} (fail)." in " ".join(evalharness.gate(passed).notes)
+    told = "clears every rule. logistic has had 1 earlier test on this data with no known pass."
+    assert told in evalharness.report(passed, "report.md").read_text()
+    shutil.rmtree(failed.path)
+    assert not failures(passed)
+    notes = " ".join(evalharness.gate(staged(fresh_test=True, test_share=0.2)).notes)
+    assert f"{failed.id} (no verdict at hand)" in notes and passed.id not in notes
+
+
+def test_a_pilots_own_stages_do_not_widen_the_plan_for_another_test():
+    rule = '[[rules]]\nmetric = "accuracy"\nat_least = 0.75\n'
+    run = staged(rule, people(600), "stop_early = true\nmax_items = 20000\n")
+    Path("plain.toml").write_text(HEAD + rule)
+    (need,) = evalharness.sample_size(pilot=run.id, policy="plain.toml").rules
+    found = need.estimate
+    usual = proportion_confint(round(found.value * 300), 300, method="wilson")
+    assert (found.low, found.high) == pytest.approx(usual, abs=0.003)
+    advice = evalharness.gate(run).notes[-1]
+    assert "--extend" in advice and advice in evalharness.sample_size(pilot=run.id).cautions[-1]

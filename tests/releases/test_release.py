@@ -362,3 +362,58 @@ def test_the_candidate_is_one_file_in_every_task_and_at_every_resumption(project
     save("one.pkl", 3)
     second = release(project.file)
     assert (second.verdict, looks(second)) == ("invalid", [2])
+
+
+@pytest.mark.slow
+def test_the_advice_on_an_added_rule_is_a_step_that_works(project):
+    def released(added=0.0, options=""):
+        task = project.learning(options=options)
+        task += f'[[tasks.rules]]\nmetric = "accuracy"\nat_least = {added}\n' * bool(added)
+        return release(project.write(task, top='name = "2"\nmax_items = 5000\n'))
+
+    project.table()
+    assert released().verdict == "pass"
+    verdict = released(0.82)
+    assert "cannot be extended" in verdict.reasons[0] and "fresh_test = true" in verdict.reasons[0]
+    project.table(rows=4000)
+    with pytest.raises(InputError, match="added since needs a new test, with --fresh-test"):
+        evalharness.run(extend=verdict.tasks[0].run)
+    assert released(0.82, ", fresh_test = true").verdict == "pass"
+
+
+@pytest.mark.slow
+def test_a_release_says_how_to_extend_a_task_unless_an_added_rule_has_failed(project):
+    project.table()
+    task, top = project.learning(rule="at_least = 0.82"), 'name = "2"\nmax_items = 5000\n'
+    verdict = release(project.write(task, top=top))
+    assert f'extend = "{verdict.tasks[0].run}"' in verdict.notes[-1]
+    task += '[[tasks.rules]]\nmetric = "accuracy"\nat_most = 0.5\n'
+    verdict = release(project.write(task, top=top))
+    assert verdict.verdict == "fail"
+    assert "more test items" not in " ".join(verdict.notes + verdict.tasks[0].notes)
+
+
+@pytest.mark.slow
+def test_a_pack_says_when_only_the_data_can_confirm_its_verdict(project, tmp_path):
+    project.table()
+    task, top = project.learning(), 'name = "2"\n'
+    release(project.write(task, top=top))
+    task += '[[tasks.rules]]\nmetric = "accuracy"\nat_least = 0.5\nby = "b"\n'
+    pack = evalharness.pack(release(project.write(task, top=top)).release, tmp_path / "2.zip")
+    moved = shutil.move(project.folder / "table.csv", tmp_path / "moved.csv")
+    found = evalharness.verify(pack)
+    assert found.skipped("verdict") and found.headline.endswith("was not worked out again.")
+    found = evalharness.verify(pack, data=moved)
+    assert found.ok and not found.skipped("verdict") and "worked out" not in found.headline
+    assert evalharness.report(pack, tmp_path / "2.md", data=moved).is_file()
+
+
+def test_a_damaged_newest_release_says_how_to_go_on(project, log_dir):
+    older = release(project.write(project.task("a", PASSES)))
+    file = project.write(project.task("a"), project.task("b", PASSES))
+    (damaged := log_dir / release(file).release / "release.json").write_text("{")
+    with pytest.raises(InputError, match="repeat its `release` command") as refusal:
+        evalharness.gate("latest")
+    assert str(damaged) in str(refusal.value)
+    assert evalharness.gate(older.release).verdict == "pass"
+    assert release(file).release == evalharness.gate("latest").release

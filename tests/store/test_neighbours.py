@@ -117,3 +117,12 @@ def test_a_release_that_is_begun_afresh_in_another_folder_says_so():
     assert first.verdict == release("replayed", 0.8).verdict == "inconclusive"
     assert any(f"ledger {first.tasks[0].ledger.id}, kept since" in one for one in first.notes)
     assert "also had 1 look" in release("second", 0.6).headline
+
+
+def test_a_locked_ledger_nearby_is_named_and_not_waited_for(monkeypatch):
+    monkeypatch.setattr("evalharness.runner.elsewhere.PATIENCE", 0.01)
+    attempt("logs/try1")
+    with closing(sqlite3.connect("logs/try1/ledger.sqlite")) as database:
+        database.execute("BEGIN EXCLUSIVE")
+        run = attempt("logs/try2", seed=1)
+    assert "had locked try1/ledger.sqlite" in " ".join(evalharness.gate(run).notes)
