@@ -40,3 +40,22 @@ def test_what_is_no_table_is_named_with_its_library():
 def test_a_suggestion_ends_with_one_mark():
     with pytest.raises(InputError, match=r"Did you mean at_least[^.]*\?$"):
         Policy.parse('[[rules]]\nmetric = "f1"\nat_lest = 0.8')
+
+
+@pytest.mark.parametrize(
+    ("spread", "cell", "is_told"),
+    [(1, -999, True), (1, 99, True), (15, 99, False), (1, 500, False)],
+)
+def test_a_code_for_no_value_in_a_numeric_target_is_pointed_out(spread, cell, is_told):
+    target = (spread * np.arange(60) / 7).round(2)
+    target[::6] = cell
+    findings = evalharness.audit(ROWS.assign(target=target), target="target").findings
+    told = [one for one in findings if f"The target is {cell} in" in one.message]
+    assert [one.severity for one in told] == ["warning"] * is_told
+    assert all(row % 6 == 0 for one in told for row in one.rows)
+
+
+@pytest.mark.parametrize(("copies", "told"), [(1, "1 row has"), (3, "3 rows have")])
+def test_copies_are_counted_in_plain_words(copies, told):
+    findings = evalharness.audit(pd.concat([ROWS, ROWS[:copies]], ignore_index=True)).findings
+    assert f"{told} the same features as another." in " ".join(one.message for one in findings)

@@ -12,6 +12,7 @@ from evalharness.data.labels import in_natural_order
 from evalharness.data.split import LEFT_OUT, TOO_FEW_TO_SPLIT, Split
 
 FEW_GROUPS = 10
+_CODES = [sign * (10**digits - 1) for digits in range(2, 8) for sign in (-1, 1)]
 
 
 def summarise_split(split: Split) -> SplitSummary:
@@ -30,6 +31,7 @@ def summarise_split(split: Split) -> SplitSummary:
 def split_findings(split: Split) -> list[Finding]:
     checks = [_fit_only, _duplicate_rows, _near_copies, _vouched_apart, _split_overlap]
     checks += [_validation_overlap, _later_training, _rare_class, _few_groups, _missing_groups]
+    checks += [_coded_targets]
     return [finding for check in checks if (finding := check(split))]
 
 
@@ -79,15 +81,38 @@ def _duplicate_rows(split: Split) -> Finding | None:
         else "Each set of copies stays on one side of the split and counts once in intervals."
     )
     kind = dataset.problem.type
-    repeated = "item's question is" if kind.is_marked else "row's features are"
+    same = "question" if kind.is_marked else "features"
     conflicts = f", with conflicting targets in {counted(conflicting, 'set')} outside the test"
     return Finding(
         kind="duplicate_rows",
         severity="info" if coarse or not conflicting else "warning",
         rows=dataset.frame.index[pd.Series(dataset.content).duplicated()][:10].tolist(),
-        message=f"Another {repeated} repeated by {counted(copies, kind.unit)}"
-        f"{conflicts * bool(conflicting)}. {rule}",
+        message=f"{counted(copies, kind.unit)} {'has' if copies == 1 else 'have'} the same {same} "
+        f"as another{conflicts * bool(conflicting)}. {rule}",
         evidence={"rows": copies, "conflicting_sets": conflicting, "coarse": coarse},
+    )
+
+
+def _coded_targets(split: Split) -> Finding | None:
+    """Codes for no value, such as -999, further from the other targets than those are wide."""
+    dataset = split.dataset
+    if not dataset.target or dataset.frame[dataset.target].dtype.kind != "f":
+        return None
+    targets = dataset.frame[dataset.target][~split.sealed]
+    rest = targets[~targets.isin(_CODES)]
+    low, high = rest.min(), rest.max()
+    coded = targets[targets.isin(_CODES) & ~targets.between(2 * low - high, 2 * high - low)]
+    if rest.empty or coded.empty:
+        return None
+    codes = listed(f"{code:.0f}" for code in np.unique(coded))
+    return Finding(
+        kind="assumption",
+        severity="warning",
+        columns=[dataset.target],
+        rows=coded.index[:10].tolist(),
+        message=f"The target is {codes} in {counted(len(coded), 'row')} outside the test, far from "
+        "its other values, and was read as a quantity. If that means no value, empty those cells.",
+        evidence={"rows": len(coded)},
     )
 
 

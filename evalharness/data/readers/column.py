@@ -197,10 +197,23 @@ class ColumnReader:
         if numbers.units:
             meaning = "as hundredths" if "%" in numbers.units else "without it"
             self.note(f"numbers with {listed(numbers.units)} were read {meaning}")
+        if "%" in numbers.units:
+            self.note_bare_percentages(values)
         if numbers.grouped and numbers.proven != "," and not numbers.ambiguous:
             self.note("marks between thousands were left out")
         self.note_strays(np.isnan(values), "a number")
         return self.finite(self.cells.spread(values, np.nan))
+
+    def note_bare_percentages(self, values: np.ndarray) -> None:
+        """Beside 7%, a cell of 0.07 is likely the same thing, but one of 12 is seldom 1200%."""
+        bare = ~matching(self.cells.texts, ".*%.*") & np.isfinite(values) & (np.abs(values) > 1)
+        if bare.any():
+            rows = self.cells.rows(bare)
+            message = (
+                f"a number that lacks the % of the others, in {counted(len(rows), 'row')}, was "
+                "read as over 100%. Write them all in one way"
+            )
+            self.note(message, severity="warning", rows=rows)
 
     def note_serial_days(self, values: np.ndarray) -> None:
         """A spreadsheet that loses a date's format leaves its count of days since 1900."""

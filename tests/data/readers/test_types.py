@@ -193,3 +193,9 @@ def test_a_cell_far_down_counts_as_much_as_the_first(usual, last, expected, colu
     late, early = column([*texts, last])[0], column([last, *texts])[0]
     assert late[-1] == expected
     assert late == [*early[1:], early[0]]
+
+
+@pytest.mark.parametrize(("bare", "rows"), [("12", [2]), ("0.07", []), ("0", []), ("250%", [])])
+def test_a_percentage_that_lost_its_sign_gets_a_warning(column, bare, rows):
+    _, notes = column(["5.5%", "40%", bare])
+    assert [row for note in notes if note.severity == "warning" for row in note.rows] == rows
