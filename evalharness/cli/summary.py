@@ -1,21 +1,26 @@
 """A run as the terminal shows it."""
 
 import shlex
+from contextlib import suppress
+from pathlib import Path
 
 from evalharness.cli.printing import print_findings, print_json, print_table, say, verbatim
 from evalharness.core.analysis import LEADS, SENSITIVITY
 from evalharness.core.run import Run
 from evalharness.store import log_folder
+from evalharness.store.folder import RECORD
+from evalharness.store.logs import ledger_path
 from evalharness.store.migrations import earlier_notes
 
 _DETAILS = "show {run} --all"
 
 
-def print_run(run: Run, as_json: bool) -> None:
+def print_run(run: Run, as_json: bool, looks: int | None = None) -> None:
     if as_json:
         print_json(run.to_document())
         return
     say(f"Run {run.id}", bold=True)
+    print_place(run.path.parent)
     account = run.account
     for line in account.introduction():
         say(line, indent=2)
@@ -35,10 +40,28 @@ def print_run(run: Run, as_json: bool) -> None:
         say(f"Selected: {run.selection}" if run.selected else run.selection, indent=2, bold=True)
     if tested := _test_sentence(run):
         say(tested, indent=2, bold=True)
-    say(account.seal, indent=2)
+    say(account.seal_at(looks), indent=2)
     if (step := _next_step(run)) != _DETAILS:
         verbatim(f"More: {command_for(run, _DETAILS)}")
     verbatim(f"Next: {command_for(run, step)}")
+
+
+def print_place(logs: Path) -> None:
+    """A log folder further up is used unasked, and its ledger and `latest` with it."""
+    logs = logs.resolve()
+    if logs.parent in Path.cwd().parents and logs == log_folder().resolve():
+        verbatim(f"Runs are kept in {logs}, above this folder.")
+
+
+def later_looks(run: Run) -> int | None:
+    """The ledger's count today. Reading it is slow, so one unchanged since the run is not read."""
+    with suppress(OSError):
+        ledger = ledger_path(None, run.path.parent)
+        if ledger.stat().st_mtime_ns <= (run.path / RECORD).stat().st_mtime_ns:
+            return None
+    from evalharness.viewer.standing import by_ledger
+
+    return by_ledger(run, is_sound=True)[1]
 
 
 def _print_prompts(run: Run) -> None:

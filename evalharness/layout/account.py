@@ -91,6 +91,21 @@ class Account:
     def seal(self) -> str:
         return seal_sentence(self.run)
 
+    def seal_at(self, looks: int | None) -> str:
+        """Given the ledger's count today, which other runs may have raised."""
+        then = self.run.test_looks
+        if not looks or looks <= then:
+            return self.seal
+        if self.run.openings:
+            return (
+                f"The ledger now counts {looks} looks at these test items. "
+                f"When this run was tested it counted {then}."
+            )
+        return (
+            "This run has not opened its test set, but the ledger counts "
+            f"{counted(looks, 'look')} at those items by other runs."
+        )
+
     @property
     def limits(self) -> list[str]:
         return [

@@ -59,7 +59,7 @@ def standing_of(entry: ListedRun) -> Standing:
 
     def find() -> Standing:
         run, faults = read_run(entry.folder), faults_of(entry)
-        ledger, looks = _by_ledger(run, is_sound=not faults)
+        ledger, looks = by_ledger(run, is_sound=not faults)
         stamp = files, looks, ledger.status
         judged = _kept(entry, "judgement", stamp, lambda: _judged(run, faults, ledger, looks))
         return Standing(faults, looks, judged)
@@ -109,7 +109,8 @@ def _kept(entry: ListedRun, name: str, stamp: Hashable, find: Callable[[], T]) -
     return known[1]
 
 
-def _by_ledger(run: Run, is_sound: bool) -> tuple[Check, int | None]:
+def by_ledger(run: Run, is_sound: bool) -> tuple[Check, int | None]:
+    """Whether its ledger agrees with it, and the looks at its test rows by any run."""
     from evalharness.decide.verification.seal import check_ledger
     from evalharness.store.ledger import ledger_of
     from evalharness.store.predictions import sealed_items

@@ -170,3 +170,31 @@ def test_each_example_parses(name):
     _, called, *arguments = command.epilog.partition("Example:")[2].split()
     assert called == name
     assert command.make_context(name, arguments).args == []
+
+
+def test_show_counts_the_looks_that_other_runs_took_since(cli, data):
+    def shown(run):
+        return " ".join(cli("show", run).stdout.split())
+
+    sealed = cli("run", data, "--learners", "logistic", "--json").json["run"]
+    assert "is sealed" in shown(sealed)
+    tested = cli("run", data, "--learners", "knn", "--test", "--json").json["run"]
+    assert "looked at once" in shown(tested)
+    cli("run", data, "--learners", "tree", "--test")
+    assert "The ledger now counts 2 looks" in shown(tested)
+    assert "looked at once" not in shown(tested)
+    assert "counts 2 looks at those items by other runs" in shown(sealed)
+    assert "is sealed" not in shown(sealed)
+
+
+def test_a_log_folder_further_up_is_named(cli, data, tmp_path, monkeypatch):
+    monkeypatch.delenv("EVALHARNESS_LOG_DIR")
+    (tmp_path / ".git").mkdir()
+    monkeypatch.chdir(tmp_path)
+    assert "are kept in" not in cli("run", data, "--learners", "dummy").stdout
+    (tmp_path / "empty").mkdir()
+    monkeypatch.chdir(tmp_path / "empty")
+    told = f"Runs are kept in {tmp_path / 'logs'}, above this folder."
+    assert told in cli("run", data, "--learners", "dummy").stdout
+    assert told in cli("release", "example", "--plan").stdout
+    assert "are kept in" not in cli("run", data, "--learners", "dummy", "--log-dir", "logs").stdout

@@ -47,8 +47,12 @@ def release(options: Given, json: bool, markdown: _Markdown = None, junit: _Juni
 
     The same command resumes. Exit codes are as for `gate`.
     """
+    from evalharness.cli.summary import print_place
     from evalharness.core import InputError
+    from evalharness.store import log_folder
 
+    if not json:
+        print_place(log_folder(options.get("log_dir")))
     if not options.get("plan"):
         _decide(evalharness.release, options, json, markdown, junit)
     if markdown or junit:

@@ -51,7 +51,7 @@ def show(
 ) -> None:
     """Show a stored run or release."""
     from evalharness.cli.model_summary import print_model
-    from evalharness.cli.summary import print_run
+    from evalharness.cli.summary import later_looks, print_run
     from evalharness.cli.values import joined
     from evalharness.core import InputError
     from evalharness.releases.packing import opened
@@ -68,7 +68,7 @@ def show(
     names = joined("--models", models) if models else []
     chosen = loaded.ranked() if every else [loaded.model(name) for name in names]
     if json or not chosen:
-        print_run(loaded, json)
+        print_run(loaded, json, later_looks(loaded) if loaded.ledger and not json else None)
         return
     for model in chosen:
         print_model(loaded, model)
