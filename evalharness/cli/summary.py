@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from evalharness.cli.printing import print_findings, print_json, print_table, say, verbatim
+from evalharness.core import InputError
 from evalharness.core.analysis import LEADS, SENSITIVITY
 from evalharness.core.run import Run
 from evalharness.store import log_folder
@@ -59,9 +60,11 @@ def later_looks(run: Run) -> int | None:
         ledger = ledger_path(None, run.path.parent)
         if ledger.stat().st_mtime_ns <= (run.path / RECORD).stat().st_mtime_ns:
             return None
-    from evalharness.viewer.standing import by_ledger
+    from evalharness.reports.looks import looks_today
 
-    return by_ledger(run, is_sound=True)[1]
+    with suppress(InputError):
+        return looks_today(run)[1]
+    return None
 
 
 def _print_prompts(run: Run) -> None:

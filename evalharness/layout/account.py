@@ -213,6 +213,8 @@ class Account:
                 share = f"an estimated {share}"
             weighted = f", weighted by {run.problem.weight}" * bool(run.problem.weight)
             yield f"Of those {part} items{weighted}, {subject.name} got {share} right."
+        elif run.problem.weight:
+            yield f"Every figure is weighted by {run.problem.weight}."
 
     def basis(self, split: str) -> str:
         """How far the figures of a split can be trusted."""
@@ -240,7 +242,11 @@ class Account:
         run = self.run
         if split != "test":
             sealed = run.splits.get("test")
-            yield f"The {sealed:,} test items: they are still sealed." if sealed else "Unseen data."
+            yield (
+                f"The {sealed:,} test items: still sealed in this run."
+                if sealed
+                else "Unseen data."
+            )
         elif absent := [model.name for model in run.models if "test" not in model.metrics]:
             yield f"Models with no test result: {listed(absent, 3)}."
         if sliced_by:

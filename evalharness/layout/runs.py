@@ -98,7 +98,8 @@ def absences(run: Run) -> list[str]:
 def metrics(run: Run, columns: Mapping[str, dict[str, Estimate]], title: str = "") -> Table:
     """Every metric, with a column for each split of one model or for each of several models."""
     rows = ([name, *(figures.get(name) for figures in columns.values())] for name in run.metrics)
-    return table(["Metric", *columns], rows, "metrics", title)
+    notes = [f"Weighted by {run.problem.weight}."] * bool(run.problem.weight)
+    return table(["Metric", *columns], rows, "metrics", title, notes)
 
 
 def per_class(model: ModelResult, split: str) -> Table:
@@ -113,7 +114,9 @@ def confusion(run: Run, model: ModelResult, split: str) -> Table:
     rows = ([label, *row] for label, row in zip(classes, counts, strict=False))
     header = ["Target", *classes, *[NO_CLASS] * any(row[-1] for row in counts)]
     title = f"Confusion matrix, {split}: targets down, predictions across"
-    return table(header, (row[: len(header)] for row in rows), "confusion", title)
+    weight = run.problem.weight
+    notes = [f"Counts take each row once; the figures are weighted by {weight}."] * bool(weight)
+    return table(header, (row[: len(header)] for row in rows), "confusion", title, notes)
 
 
 def candidates(run: Run, model: ModelResult) -> Table:

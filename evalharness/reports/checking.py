@@ -11,9 +11,9 @@ from evalharness.core.commands import CheckReportOptions
 from evalharness.core.version import code_version
 from evalharness.decide import Check, FailedVerification, Verification, stored_verdict
 from evalharness.decide.verification.results import OUTDATED
-from evalharness.decide.verification.seal import check_ledger
 from evalharness.reports.dossier import Dossier
 from evalharness.reports.formats import FORMATS
+from evalharness.reports.looks import looks_today
 from evalharness.reports.reporting import tools, verified
 from evalharness.reports.stamp import Stamp
 from evalharness.store.folder import read_document
@@ -55,7 +55,7 @@ def check_run_report(options: CheckReportOptions) -> ReportCheck:
     figures = {f"{dossier.subject.name}'s {record.metric}": main}
     true = FORMATS[stamp.format].write(dossier)
     found = compared(text, true, stamp, verification, verdicts, figures)
-    return ReportCheck.after(found, *_looks(dossier, check_ledger(record, options.ledger)[1]))
+    return ReportCheck.after(found, *_looks(dossier, looks_today(record, options.ledger)[1]))
 
 
 def compared(

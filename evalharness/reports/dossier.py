@@ -58,6 +58,8 @@ class Dossier:
         stored = stored_verdict(self.run)
         if stored is None or stored.policy is None:
             return stored
+        if looks and not self.run.openings:
+            looks = 0  # as the gate counts while it is sealed
         is_earlier = stored.is_earlier and not self.stamp.verdict_unchecked
         if looks in (None, stored.test_looks) and not is_earlier:
             return stored

@@ -9,12 +9,12 @@ from evalharness.core.commands import CheckReportOptions, ReportOptions
 from evalharness.core.run import Run
 from evalharness.core.version import code_version
 from evalharness.decide import Verification, stored_verdict
-from evalharness.decide.verification.seal import check_ledger
 from evalharness.decide.verification.verify import verify_run
 from evalharness.layout.charts.style import can_draw
 from evalharness.reports.about import About
 from evalharness.reports.dossier import Dossier
 from evalharness.reports.formats import FORMATS
+from evalharness.reports.looks import looks_today
 from evalharness.reports.stamp import Stamp
 from evalharness.store import load_complete_run
 from evalharness.store.folder import read_document
@@ -30,7 +30,7 @@ def report_run(options: ReportOptions) -> Path:
         raise InputError(f"{model} has no figures in run {record.id}. Name another --model.")
     stamp.fill(read_document(record.path)["digest"], verification)
     stamp.model = record.models.index(record.model(model)) if model else None
-    stamp.looks = check_ledger(record, options.ledger)[1]
+    stamp.looks = looks_today(record, options.ledger)[1]
     stamp.verdict_unchecked = verification.skipped("verdict") and bool(stored_verdict(record))
     dossier = Dossier(record, stamp, options)
     if options.by and dossier.comparison is None:

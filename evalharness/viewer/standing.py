@@ -59,7 +59,7 @@ def standing_of(entry: ListedRun) -> Standing:
 
     def find() -> Standing:
         run, faults = read_run(entry.folder), faults_of(entry)
-        ledger, looks = by_ledger(run, is_sound=not faults)
+        ledger, looks = _by_ledger(run, is_sound=not faults)
         stamp = files, looks, ledger.status
         judged = _kept(entry, "judgement", stamp, lambda: _judged(run, faults, ledger, looks))
         return Standing(faults, looks, judged)
@@ -109,20 +109,13 @@ def _kept(entry: ListedRun, name: str, stamp: Hashable, find: Callable[[], T]) -
     return known[1]
 
 
-def by_ledger(run: Run, is_sound: bool) -> tuple[Check, int | None]:
-    """Whether its ledger agrees with it, and the looks at its test rows by any run."""
-    from evalharness.decide.verification.seal import check_ledger
-    from evalharness.store.ledger import ledger_of
-    from evalharness.store.predictions import sealed_items
+def _by_ledger(run: Run, is_sound: bool) -> tuple[Check, int | None]:
+    from evalharness.reports.looks import looks_today
 
     try:
-        check, looks = check_ledger(run, None)
-        if looks == 0 and run.split and run.status == "complete":
-            ledger = ledger_of(run) if is_sound else None
-            looks = ledger.looks_at_sealed(run.id, sealed_items(run)) if ledger else None
+        return looks_today(run, is_sound=is_sound)
     except InputError as error:
         return Check.skipped("ledger", str(error)), None
-    return check, looks
 
 
 def _judged(run: Run, faults: list[str], ledger: Check, looks: int | None) -> Judgement:

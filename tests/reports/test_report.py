@@ -181,3 +181,31 @@ def test_a_signature_is_claimed_only_if_it_was_checked(gated, written, tmp_path)
     assert "Signed by a key" in written(gated, key=tmp_path / "key.pub")
     found = evalharness.check_report(gated, tmp_path / "report.md")
     assert (found.checks[-1].name, found.checks[-1].status) == ("signer", "not checked")
+
+
+def test_a_sealed_run_tells_of_other_runs_looks_at_its_test_rows(tmp_path):
+    data, out = table(), tmp_path / "report.md"
+    run = evalharness.run(data, learners=["naive-bayes"], jobs=1)
+    assert "by other runs" not in evalharness.report(run, out).read_text()
+    evalharness.run(data, learners=["tree"], test=True, jobs=1)
+    assert not evalharness.check_report(run, out).ok
+    text = evalharness.report(run, out).read_text()
+    assert "counts 1 look at those items by other runs" in text.partition("## Data and splits")[0]
+    assert "is sealed" not in text and "No look at" not in text
+    assert evalharness.check_report(run, out).ok
+
+
+def test_weighted_figures_say_so_wherever_they_stand_alone(cli, tmp_path):
+    data, out = table().assign(share=[1, 2, 3] * 40), tmp_path / "report.md"
+    run = evalharness.run(data, learners=["naive-bayes"], weight="share", jobs=1)
+    counts = "Counts take each row once; the figures are weighted by share."
+    shown = cli("show", run.id, "--models", "naive-bayes").stdout
+    assert "Weighted by share." in shown and counts in shown
+    assert (
+        "Confusion matrix, unweighted" in evalharness.report(run, tmp_path / "r.html").read_text()
+    )
+
+    data["target"] = [n * 1.37 % 7 for n in range(len(data))]
+    run = evalharness.run(data, learners=["linear"], weight="share", jobs=1)
+    first_page = evalharness.report(run, out).read_text().partition("## Data and splits")[0]
+    assert "Every figure is weighted by share." in first_page

@@ -48,7 +48,7 @@ def look_count(dossier: Dossier) -> int:
 def looks(dossier: Dossier) -> str | None:
     run, count = dossier.run, dossier.stamp.looks
     if not run.openings:
-        return None
+        return dossier.account.seal_at(count) if count else None
     known = look_count(dossier)
     told = f"The test items have been looked at {'once' if known == 1 else f'{known} times'}"
     if count is None:

@@ -126,7 +126,8 @@ def _charts(dossier: Dossier, model: ModelResult, split: str) -> Iterator[Chart]
         counts = runs.confusion(run, model, split)._replace(title="")
         instead = counts if len(classes) <= MOST_IN_MATRIX else None
         size = {"width": PAGE_WIDTH} if len(classes) > MOST_IN_COLUMN else {}
-        yield Chart("Confusion matrix", charts.confusion(classes, matrix, **size), instead)
+        caption = "Confusion matrix" + ", unweighted" * bool(run.problem.weight)
+        yield Chart(caption, charts.confusion(classes, matrix, **size), instead)
     evidence = evidence_of(run, split)
     if isinstance(evidence, PredictionEvidence):
         yield from (
