@@ -24,6 +24,9 @@ def cases():
         (real.mmlu_pro(), "accuracy", 0.02, 500),
         (retrains.many_classes(40, 1.2), "macro_f1", 0.03, 500),
         (worlds.classification(0.9, 2, 9, "clusters"), "accuracy", 0.02, 500),
+        (real.retrain("bank", "boosting"), "log_loss", 0.003, 500),
+        (worlds.regression("normal", "none"), "rmse", 0.03, 300),
+        (worlds.regression("log-normal", "none"), "rmse", 0.15, 300),
     ]
 
 

@@ -9,7 +9,7 @@ from scipy import special, stats
 from evalharness.core import Problem
 from evalharness.scoring import Outcomes
 
-SEED = 6
+SEED = 7
 """The constants of the methods were chosen on the populations of earlier seeds."""
 ITEMS = 40_000
 GROUPINGS = ("none", "copies", "clusters", "subjects")

@@ -25,6 +25,8 @@ class Estimate(Record):
     """Too few items for the method to reach its stated coverage; no rule may rest on it."""
     rests_on: tuple[int, str] | None = Field(None, exclude_if=lambda given: given is None)
     """How many of what limit the interval, where that is not `n` items: (12, "issues")."""
+    tail: float | None = Field(None, exclude_if=lambda given: given is None)
+    """Hill's index, where rare huge errors make more items help slowly."""
     standard_error: float | None = Field(None, exclude_if=lambda given: given is None)
     """Where a figure is usually published with one. The interval does not come from it."""
 

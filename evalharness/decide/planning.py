@@ -115,6 +115,8 @@ def needs(run: Run, policy: Policy, power: float, inputs: Inputs) -> Needs:
         cautions.append(f"The policy's max_items is only {policy.max_items:,}.")
     if any(one.estimate.approximate for one in found):
         cautions.append("A figure marked ~ settles no rule. Plan from a run too large for that.")
+    if rough := [one.rule for one in found if one.estimate.tail and one.needed]:
+        cautions.append(f"A few huge errors can put a count several times out: {listed(rough, 3)}.")
     if run.staging and run.policy and run.policy.digest == policy.digest:
         for advice in replayed(run).advice():
             cautions.append(f"The counts are for a new test. As for this one: {advice.sentence()}")

@@ -101,7 +101,8 @@ class Trial:
         if not needed:
             return []
         if result.estimate.size[1] != LABELS:
-            return [Reason.of("items_needed", needed=needed)]
+            rough = [Reason.of("rough_count")] * bool(result.estimate.tail)
+            return [Reason.of("items_needed", needed=needed), *rough]
         if result.worst_case:  # filling in what was drawn comes first
             return []
         problem = cast(PredictionEvidence, evidence).run.problem

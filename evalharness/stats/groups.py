@@ -102,6 +102,11 @@ class Grouping:
         """
         return self._of_groups(deviations, unseen, company) + self._of_time(deviations)
 
+    def skew_effect(self, design_effect: float) -> float:
+        """What multiplies the items' own third moment, if errors fall on groups of every size."""
+        likeness = min((design_effect - 1) / (self.typical_size - 1), 1)
+        return 1 + likeness**2 * (float((self.sizes**3).sum()) / self.items - 1)
+
     def company(self, *models: np.ndarray) -> float:
         """How many others of its group err with an item, in the model whose errors gather most.
 

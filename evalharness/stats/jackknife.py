@@ -17,7 +17,7 @@ import numpy as np
 
 from evalharness.core import ALPHA, Difference, Estimate
 from evalharness.stats.groups import Grouping, critical_value, upper_tail
-from evalharness.stats.tails import extrapolated
+from evalharness.stats.tails import extrapolated, long_tail
 from evalharness.stats.weights import Weights, as_heavy, deviation, heft, relative, rest
 
 UNBOUNDED = (-math.inf, math.inf)
@@ -123,6 +123,9 @@ class _Side:
     skew: float
     pull: float
     """What one pseudo-item does."""
+    bias: float = 0.0
+    """What classes that were not drawn may do. Too noisy to move the end, it counts as error:
+    in full from 95% up, and below that fading as pseudo-items do."""
     is_eased: bool = False
 
     def distance(self, quantile: float) -> float:
@@ -133,19 +136,20 @@ class _Side:
         are truly lopsided, and there the cautious end keeps the whole quantile.
         """
         unseen = PSEUDO_WEIGHT * quantile**2 * self.pull
+        error = math.hypot(self.deviation, self.bias * min(quantile**2 / 3.8, 1))
         if not self.is_eased:
-            return self.slack + self._cautious(quantile, unseen)
+            return self.slack + self._cautious(error, quantile, unseen)
         ease = 1 - min(2 * max(self.skew, 0), 1) ** 2
         eased = math.sqrt(max(quantile**2 - ease, 0))
-        return self.slack + max(self.deviation * quantile, self._cautious(eased, unseen))
+        return self.slack + max(error * quantile, self._cautious(error, eased, unseen))
 
-    def _cautious(self, quantile: float, unseen: float) -> float:
+    def _cautious(self, error: float, quantile: float, unseen: float) -> float:
         """With a share s of the squared quantile spent on pseudo-items, the end lies
         s * unseen + sqrt(1 - s) * seen away. This is the furthest, over all s."""
         if self.skew > 0:  # Cornish and Fisher's term for a studentised mean
-            seen = self.deviation * (quantile + self.skew * (2 * quantile**2 + 1) / 6)
+            seen = error * (quantile + self.skew * (2 * quantile**2 + 1) / 6)
         else:  # which on the short side would turn back at a small alpha
-            seen = self.deviation * quantile / (1 - self.skew * quantile / 3)
+            seen = error * quantile / (1 - self.skew * quantile / 3)
         return seen if 2 * unseen <= seen else unseen + seen**2 / (4 * unseen)
 
     def wary_of_groups(self, item: float, whole: float) -> Self:
@@ -163,6 +167,21 @@ class _Side:
         return short
 
 
+def _skews(
+    scaled: np.ndarray, models: list[Jackknife], grouping: Grouping, effect: float
+) -> list[float]:
+    """What the skew may be, from influences in standard errors. Each end takes the worse."""
+    totals = grouping.totals(scaled)
+    cubes = totals * totals * totals
+    skew = float(cubes.sum())
+    if grouping.codes is not None:  # the few large groups may hold no error by luck
+        return [skew, float((scaled * scaled) @ scaled) * grouping.skew_effect(effect)]
+    if len(models) > 1 and all(one.flip is not None for one in models):
+        # Less its own noise: one lopsided item is no skew, and bounded pseudo-items cover it.
+        return [skew * max(1 - float(cubes @ cubes) / (skew**2 or 1), 0)]
+    return [skew]
+
+
 def _sides(
     statistic: Jackknife,
     models: list[Jackknife],
@@ -171,21 +190,20 @@ def _sides(
     undershoot: float,
     bias: float = 0,
 ) -> tuple[_Side, _Side]:
-    """The ends move out by the first two biases. The last is too noisy, and counts as error."""
+    """The ends move out by the first two biases."""
     centred = statistic.influence + statistic.bias / grouping.items
-    totals = grouping.totals(centred)
     # An unbounded pseudo-item is already the worst of several samples, and comes alone.
     company = grouping.company(*(one.influence for one in models if one.flip is not None))
     worst_group = statistic.worst_group(grouping)
     effect = grouping.design_effect(centred, worst_group / grouping.typical_size, company)
     variance = effect * float(centred @ centred) * (1 - 1 / grouping.items)
-    scaled = totals / (math.sqrt(variance) or 1)
-    skew = min(max(float((scaled * scaled) @ scaled), -1), 1)
+    error = math.sqrt(variance)
+    skews = _skews(centred / (error or 1), models, grouping, effect)
 
     def side(sign: int, pull: float, slack: float) -> _Side:
-        error = math.sqrt(variance + max(-sign * bias, 0) ** 2)
+        lean = min(max(-1, *(sign * one for one in skews)), 1)
         pull = min(pull * min(effect, grouping.typical_size), worst_group)
-        return _Side(slack, error, sign * skew, pull)
+        return _Side(slack, error, lean, pull, max(-sign * bias, 0))
 
     return side(-1, statistic.fall, overshoot), side(1, statistic.rise, undershoot)
 
@@ -195,6 +213,13 @@ def _ends(
 ) -> tuple[float, float]:
     below, above = (side.distance(quantile) for side in sides)
     return min(max(value - below, bounds[0]), value), max(min(value + above, bounds[1]), value)
+
+
+def _tail(grouping: Grouping, *statistics: Jackknife) -> float | None:
+    """Two models that differ on few items have a lumpy difference, so their own tails count too."""
+    if any(one.flip is not None for one in statistics):
+        return None
+    return long_tail(*(grouping.totals(one.influence) for one in statistics))
 
 
 def jackknifed(
@@ -223,6 +248,7 @@ def jackknifed(
         method=grouping.label(METHOD),
         reason=GUESSED if statistic.guessed else None,
         approximate=statistic.guessed,
+        tail=_tail(grouping, statistic),
     )
 
 
@@ -264,4 +290,5 @@ def paired_jackknifed(
         method=grouping.label(f"paired {METHOD}"),
         reason=GUESSED if change.guessed else None,
         approximate=change.guessed,
+        tail=_tail(grouping, change, max(models, key=lambda one: one.reach)),
     )

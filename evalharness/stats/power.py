@@ -5,6 +5,7 @@ from statistics import NormalDist
 
 from evalharness.core import ALPHA, Difference, Estimate
 from evalharness.stats.groups import critical_value
+from evalharness.stats.tails import LONG_TAIL
 
 HALF = 0.5
 """The alpha of a second interval, too short to owe much to rare items."""
@@ -42,6 +43,8 @@ def items_needed(
     growth = ((noise + math.sqrt(noise**2 + 4 * room * rare * z**2)) / (2 * room)) ** 2
     if growth <= 1:
         return difference.size[0]
+    if difference.tail:  # a larger sample also meets larger errors
+        growth **= 1 + min(2 * (difference.tail - LONG_TAIL), 0.25)
     needed = math.ceil(difference.size[0] * growth)
     step = 10 ** max(len(str(needed)) - 2, 0)
     return math.ceil(needed / step) * step

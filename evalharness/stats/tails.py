@@ -6,6 +6,25 @@ import numpy as np
 
 HEAVIEST_TAIL = 0.6
 """A cap on Hill's index, so that one wild value does not multiply itself."""
+LONG_TAIL = 0.35
+"""From about this index, intervals narrow more slowly than √n."""
+
+
+def _hill(sizes: np.ndarray) -> tuple[float, float]:
+    """Hill's index from the top √n of some positive sizes, and the size above which they lie."""
+    top = math.isqrt(len(sizes))
+    tail = np.partition(sizes, -top - 1)[-top - 1 :]
+    return float(np.log(tail[1:] / tail[0]).mean()), float(tail[0])
+
+
+def long_tail(*series: np.ndarray) -> float | None:
+    """The least Hill index of these, if all have long tails. Past 1.5 it is a gap, not a tail.
+
+    The index is lowered for its bias, without which 100 normal errors would mostly look long.
+    """
+    sizes = [np.abs(one[one != 0]) for one in series]
+    index = min(_hill(one)[0] - 4 / math.sqrt(len(one)) if len(one) > 1 else 0 for one in sizes)
+    return index if LONG_TAIL < index < 1.5 else None
 
 
 def extrapolated(sizes: np.ndarray, samples: float) -> float:
@@ -16,10 +35,8 @@ def extrapolated(sizes: np.ndarray, samples: float) -> float:
     sizes = sizes[sizes > 0]
     if len(sizes) < 2:
         return samples * float(sizes.sum())
-    top = math.isqrt(len(sizes))
-    tail = np.partition(sizes, -top - 1)[-top - 1 :]
-    index = min(float(np.log(tail[1:] / tail[0]).mean()), HEAVIEST_TAIL) + 2.5 / top
-    return float(tail[0]) * (samples * top) ** min(index, 1)
+    top, (index, least) = math.isqrt(len(sizes)), _hill(sizes)
+    return least * (samples * top) ** min(min(index, HEAVIEST_TAIL) + 2.5 / top, 1)
 
 
 def among_largest(sizes: np.ndarray, power: int, chances: np.ndarray | float = 1) -> float:

@@ -64,6 +64,17 @@ def test_models_that_never_differ_need_items_in_proportion_not_as_a_square():
     assert need.needed == need.if_equal and 1 <= need.needed / (1.96**2 / 0.005) <= 1.5
 
 
+@pytest.mark.parametrize(("freedom", "is_rough"), [(3, True), (100, False)])
+def test_a_count_that_huge_errors_make_rough_says_so(freedom, is_rough):
+    target = np.linspace(0, 50, 500)
+    errors = np.random.default_rng(0).standard_t(freedom, 500)
+    run = evalharness.score(pd.DataFrame({"target": target, "prediction": target + errors}))
+    rule = f'metric = "rmse"\nat_most = {1.03 * np.sqrt(np.mean(errors**2)):.3f}'
+    assert ("several times out" in gate(run, rule, HEAD).reasons[0]) == is_rough
+    assert any("several times out" in one for one in plan(run, rule, HEAD).cautions) == is_rough
+    assert evalharness.verify(run).ok
+
+
 def test_more_data_is_not_offered_as_a_way_to_pass_a_broken_rule():
     run = evalharness.score(graded(model=[1, 1, 0] * 40))
     found = plan(run, 'metric = "accuracy"\nat_least = 0.7', HEAD)

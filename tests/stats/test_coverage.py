@@ -205,7 +205,7 @@ def test_a_retrain_needs_not_many_more_items_than_by_delong():
     world = retrains.rare_positives(0.015, 0.98)
     tests = power.gate, power.delong
     ours, theirs = (power.trial(world, 2000, "roc_auc", test, 300)[0] for test in tests)
-    assert (ours / theirs) ** 2 <= power.COST
+    assert (ours / theirs) ** 2 <= power.MEAN_COST
 
 
 def test_rmse_with_rare_huge_counts_needs_not_many_more_items_than_by_bca(monkeypatch):
@@ -215,6 +215,13 @@ def test_rmse_with_rare_huge_counts_needs_not_many_more_items_than_by_bca(monkey
         power.trial(world, 1000, "rmse", one, 200)[0] for one in (power.gate, power.bca)
     )
     assert (ours / theirs) ** 2 <= power.COST
+
+
+def test_errors_in_a_few_large_sets_of_copies_are_allowed_for(monkeypatch):
+    monkeypatch.setattr(worlds, "SEED", 6)
+    world, scorer = worlds.classification(0.99, 10, 9, "copies"), SCORERS["balanced_accuracy"]
+    (cell,) = simulate(world, [scorer], [10_000], batch=1000, most=1000, kinds=[False])
+    assert cell.false_pass() <= 0.05
 
 
 def test_the_advice_is_right_to_within_its_factor():

@@ -166,6 +166,21 @@ def test_the_items_needed_would_decide_four_times_in_five():
     assert items_needed(found, margin=0.04) is None
 
 
+def test_a_long_tail_is_measured_as_paretos_and_asks_for_more_items():
+    random = np.random.default_rng(0)
+    found = jackknifed(Jackknife.of_mean(stats.pareto.rvs(1.6, size=10**5, random_state=random)))
+    assert found.tail == pytest.approx(1 / 1.6, abs=0.08)
+    margin, light = (found.value + found.high) / 2, found.model_copy(update={"tail": None})
+    assert items_needed(found, margin) > 1.5 * items_needed(light, margin)
+    assert jackknifed(Jackknife.of_mean(random.normal(size=1000))).tail is None
+
+
+def test_models_that_differ_on_a_few_items_have_no_long_tail():
+    values = np.random.default_rng(0).normal(size=500)
+    changed = np.concatenate([values[:10] + np.geomspace(0.01, 3, 10), values[10:]])
+    assert paired_jackknifed(Jackknife.of_mean(changed), Jackknife.of_mean(values)).tail is None
+
+
 def test_one_item_gained_is_taken_for_disagreement_that_could_go_either_way():
     ends = (tango(1, 0, 500, alpha) for alpha in (0.05, HALF))
     found, half = (Difference(value=0.002, low=low, high=high, n=500) for low, high in ends)

@@ -8,7 +8,7 @@ from typing import Any
 RELATIVE, ABSOLUTE = 1e-6, 1e-9
 _WORDS = ("reason", "message", "fix", "selection", "version")
 _BY_METHODS = ("method", "findings", "selected_by")
-_VALUE, _INTERVAL = ("value", "n"), ("low", "high", "p", "se", "approximate")
+_VALUE, _INTERVAL = ("value", "n"), ("low", "high", "p", "se", "approximate", "tail")
 
 
 def disagreements(
