@@ -172,12 +172,12 @@ def _skews(
 ) -> list[float]:
     """What the skew may be, from influences in standard errors. Each end takes the worse."""
     totals = grouping.totals(scaled)
-    cubes = totals * totals * totals
-    skew = float(cubes.sum())
+    skew = float((totals * totals) @ totals)
     if grouping.codes is not None:  # the few large groups may hold no error by luck
         return [skew, float((scaled * scaled) @ scaled) * grouping.skew_effect(effect)]
     if len(models) > 1 and all(one.flip is not None for one in models):
         # Less its own noise: one lopsided item is no skew, and bounded pseudo-items cover it.
+        cubes = scaled * scaled * scaled
         return [skew * max(1 - float(cubes @ cubes) / (skew**2 or 1), 0)]
     return [skew]
 
@@ -198,7 +198,8 @@ def _sides(
     effect = grouping.design_effect(centred, worst_group / grouping.typical_size, company)
     variance = effect * float(centred @ centred) * (1 - 1 / grouping.items)
     error = math.sqrt(variance)
-    skews = _skews(centred / (error or 1), models, grouping, effect)
+    centred /= error or 1
+    skews = _skews(centred, models, grouping, effect)
 
     def side(sign: int, pull: float, slack: float) -> _Side:
         lean = min(max(-1, *(sign * one for one in skews)), 1)
