@@ -1,6 +1,7 @@
 """How much evidence a policy needs, going by a run. It opens no test set and costs no look."""
 
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from pydantic import computed_field
@@ -118,7 +119,7 @@ def needs(run: Run, policy: Policy, power: float, inputs: Inputs) -> Needs:
     if rough := [one.rule for one in found if one.estimate.tail and one.needed]:
         cautions.append(f"A few huge errors can put a count several times out: {listed(rough, 3)}.")
     if run.staging and run.policy and run.policy.digest == policy.digest:
-        for advice in replayed(run).advice():
+        for advice in islice(replayed(run).advice(), 1):  # a long tail has been told of above
             cautions.append(f"The counts are for a new test. As for this one: {advice.sentence()}")
     return Needs(run=run.id, split=split, power=power, rules=found, cautions=cautions)
 

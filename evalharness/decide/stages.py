@@ -133,6 +133,8 @@ class Referee:
         else:
             code = "extend" if needed <= room else "extend_beyond"
             yield Reason.of(code, run=self.run.id, needed=needed, room=room)
+            if any(one.estimate.tail for one in self.results if one.outcome == "inconclusive"):
+                yield Reason.of("rough_count")
 
     def _members(self, result: RuleResult) -> np.ndarray | bool:
         if result.slice is None:

@@ -115,6 +115,8 @@ def _ways_on(tasks: list[TaskVerdict]) -> Iterator[Reason]:
             if one.code in ("extend", "extend_beyond", "extend_unknown"):
                 code = "extend_task" if "needed" in one.facts else "extend_task_unknown"
                 yield Reason.of(code, task=task.name, **one.facts)
+            elif one.code == "rough_count":
+                yield one
 
 
 def _ledgers(tasks: list[TaskVerdict]) -> Iterator[Reason]:

@@ -93,6 +93,33 @@ def test_holm_and_the_sentences():
     assert "does not show them to be equally good" in found[2].sentence
 
 
+def retrained(items, seed):
+    """Errors 8% smaller, and noise of each model's own."""
+    target, shared, *own = np.random.default_rng(seed).normal(size=(4, items))
+    table = pd.DataFrame({"id": range(items), "target": 3 * target})
+    errors = {"old": shared + 0.3 * own[0], "new": 0.92 * shared + 0.3 * own[1]}
+    run = score({name: table.assign(prediction=3 * target + one) for name, one in errors.items()})
+    return compare(run, metric="rmse").differences[0]
+
+
+def test_the_items_asked_for_are_about_as_many_as_do_tell():
+    asked = int(np.median([200 + retrained(200, seed).more_items for seed in range(7)]))
+    told = [
+        sum(retrained(items, seed).outcome == "better" for seed in range(10 * n, 10 * n + 5))
+        for n, items in enumerate((asked // 2, asked * 3 // 2), 1)
+    ]
+    assert told[0] < 4 <= told[1]
+
+
+def test_a_count_is_called_rough_under_huge_errors_and_withheld_if_approximate():
+    table = pd.DataFrame({"target": np.linspace(0, 50, 500)})
+    errors = dict(zip("ab", np.random.default_rng(0).standard_t(2, (2, 500)), strict=True))
+    tables = {name: table.assign(prediction=table.target + one) for name, one in errors.items()}
+    assert "several times out" in compare(score(tables)).differences[0].sentence
+    (few,) = compare(score({name: one[:40] for name, one in tables.items()})).differences
+    assert few.approximate and few.more_items is None
+
+
 def test_lower_is_better():
     target = np.random.default_rng(0).normal(size=200)
     table = pd.DataFrame({"id": range(200), "target": target})

@@ -254,3 +254,15 @@ def test_new_rows_that_clash_with_earlier_ones_are_not_called_changes(first):
     grow(920, pd.concat([TABLE[:900], twins.assign(target="maybe")]))
     with pytest.raises(InputError, match=r"never met \(maybe\).*--fresh-test"):
         evalharness.run(extend=first.id)
+
+
+def test_a_count_to_extend_by_says_when_huge_errors_make_it_rough():
+    x = np.linspace(0, 50, 1000)
+    table = pd.DataFrame({"x": x, "target": x + np.random.default_rng(0).standard_t(2.5, 1000)})
+    rule = '[[rules]]\nmetric = "rmse"\nat_most = 2.2'
+    Path("policy.toml").write_text(f'candidate = "linear"\n{PLAN}{rule}')
+    options = {"learners": ["linear"], "policy": "policy.toml", "test_share": 0.5, "jobs": 1}
+    run = evalharness.run(table, test=True, **options)
+    codes = [one.code for one in evalharness.gate(run).grounds]
+    assert codes[codes.index("rough_count") - 1].startswith("extend")
+    assert not failures(run.id)

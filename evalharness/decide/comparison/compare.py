@@ -17,7 +17,7 @@ from evalharness.decide.evidence import Evidence, evidence_of, last_split
 from evalharness.decide.named_code import load_scorers
 from evalharness.decide.prediction_evidence import PredictionEvidence
 from evalharness.layout.racing import why_dropped
-from evalharness.stats import holm
+from evalharness.stats import HALF, holm, items_needed
 from evalharness.store import RunRef, load_complete_run
 from evalharness.store.folder import RECORD
 from evalharness.store.logs import run_folders
@@ -86,10 +86,14 @@ def compare_loaded(
 
 def differences(evidence: Evidence, metric: str, baseline: str) -> list[ModelDifference]:
     """Every other model against the baseline, with Holm's adjustment over them."""
+    return _sized(_adjusted(_differences(evidence, metric, baseline)), evidence)
+
+
+def _differences(evidence: Evidence, metric: str, baseline: str) -> list[ModelDifference]:
     if baseline not in evidence.models:
         raise unknown("model", baseline, evidence.models)
     higher_is_better = evidence.scale(metric).higher_is_better
-    found = [
+    return [
         ModelDifference(
             **dict(evidence.difference(model, baseline, metric)),
             model=model,
@@ -101,20 +105,21 @@ def differences(evidence: Evidence, metric: str, baseline: str) -> list[ModelDif
         for model in evidence.models
         if model != baseline
     ]
-    return _adjusted(found)
 
 
 def slices(evidence: Evidence, metric: str, baseline: str, column: str) -> list[Slice]:
     """The same comparison within each value of a column that has items."""
-    found = []
-    for value, part in evidence.slices(column).items():
+    found, parts = [], evidence.slices(column)
+    for value, part in parts.items():
         if n := part.size:
             estimates = {model: part.estimate(model, metric) for model in part.models}
-            own = differences(part, metric, baseline)
+            own = _differences(part, metric, baseline)
             found.append(
                 Slice(column=column, value=value, n=n, estimates=estimates, differences=own)
             )
     _adjusted([difference for one in found for difference in one.differences])
+    for one in found:
+        _sized(one.differences, parts[one.value])
     return found
 
 
@@ -160,6 +165,16 @@ def _list_flips(found: Comparison, parts: list[Evidence]) -> None:
 def _adjusted(found: list[ModelDifference]) -> list[ModelDifference]:
     for one, adjusted in zip(found, holm([one.p for one in found]), strict=True):
         one.p_adjusted = adjusted
+    return found
+
+
+def _sized(found: list[ModelDifference], evidence: Evidence) -> list[ModelDifference]:
+    """Counts as the gate does: the allowance for unseen errors shrinks faster than noise."""
+    for one in found:
+        if one.outcome == "cannot tell" and one.value and not one.approximate:
+            half = evidence.difference(one.model, one.baseline, one.metric, HALF)
+            needed = items_needed(one, half=half) or 0
+            one.more_items = max(needed - one.size[0], 0) or None
     return found
 
 

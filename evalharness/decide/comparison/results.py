@@ -5,8 +5,9 @@ from typing import Any, Literal
 from pydantic import computed_field
 
 from evalharness.core import ALPHA, Dendrogram, Difference, Estimate, Record, Result, figure
+from evalharness.core.reason import Reason
 from evalharness.core.wording import DIRECTIONS, SPLIT_TITLES
-from evalharness.stats import Friedman, items_needed
+from evalharness.stats import Friedman
 
 
 class Flips(Record):
@@ -32,6 +33,8 @@ class ModelDifference(Difference):
     higher_is_better: bool | None
     p_adjusted: float | None = None
     flips: Flips | None = None
+    more_items: int | None = None
+    """Roughly how many more items would tell, if the true difference is the one seen."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -41,13 +44,6 @@ class ModelDifference(Difference):
         if self.higher_is_better is None:
             return "higher" if (self.value or 0) > 0 else "lower"
         return "better" if ((self.value or 0) > 0) == self.higher_is_better else "worse"
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def more_items(self) -> int | None:
-        """Roughly how many more items would tell, if the true difference is the one seen."""
-        needed = items_needed(self) if self.outcome == "cannot tell" else None
-        return needed - self.size[0] if needed and needed > self.size[0] else None
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -63,6 +59,7 @@ class ModelDifference(Difference):
             advice = (
                 f"About {self.more_items:,} more {self.size[1]} would tell, if that gap is real."
             )
+            advice += f" {Reason.of('rough_count').sentence()}" * bool(self.tail)
         elif self._excludes_zero and self.p_adjusted is not None:
             allowance = ", allowing for the other comparisons" * (self.p_adjusted != self.p)
             advice = f"That could be chance (p = {figure(self.p_adjusted)}{allowance})."
