@@ -60,7 +60,7 @@ def later_looks(run: Run) -> int | None:
         ledger = ledger_path(None, run.path.parent)
         if ledger.stat().st_mtime_ns <= (run.path / RECORD).stat().st_mtime_ns:
             return None
-    from evalharness.reports.looks import looks_today
+    from evalharness.decide.verification.seal import looks_today
 
     with suppress(InputError):
         return looks_today(run)[1]

@@ -50,7 +50,10 @@ def seal_sentence(run: Run) -> str:
     if not run.splits.get("test"):
         return "This run has no test set."
     if not run.openings:
-        return f"The test set ({counted(run.splits['test'], run.problem.type.unit)}) is sealed."
+        size = counted(run.splits["test"], run.problem.type.unit)
+        if any(one.kind == "test_reuse" and one.evidence.get("looks") for one in run.findings):
+            return f"This run has not opened its test set ({size}), but earlier runs have used it."
+        return f"The test set ({size}) is sealed."
     looks = run.test_looks
     count = "once" if looks == 1 else f"{looks} times"
     replay = " This was an exact replay, which is not counted." * run.openings[-1].replay

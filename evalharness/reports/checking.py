@@ -11,9 +11,9 @@ from evalharness.core.commands import CheckReportOptions
 from evalharness.core.version import code_version
 from evalharness.decide import Check, FailedVerification, Verification, stored_verdict
 from evalharness.decide.verification.results import OUTDATED
+from evalharness.decide.verification.seal import looks_today
 from evalharness.reports.dossier import Dossier
 from evalharness.reports.formats import FORMATS
-from evalharness.reports.looks import looks_today
 from evalharness.reports.reporting import tools, verified
 from evalharness.reports.stamp import Stamp
 from evalharness.store.folder import read_document

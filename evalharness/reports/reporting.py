@@ -9,12 +9,12 @@ from evalharness.core.commands import CheckReportOptions, ReportOptions
 from evalharness.core.run import Run
 from evalharness.core.version import code_version
 from evalharness.decide import Verification, stored_verdict
+from evalharness.decide.verification.seal import looks_today
 from evalharness.decide.verification.verify import verify_run
 from evalharness.layout.charts.style import can_draw
 from evalharness.reports.about import About
 from evalharness.reports.dossier import Dossier
 from evalharness.reports.formats import FORMATS
-from evalharness.reports.looks import looks_today
 from evalharness.reports.stamp import Stamp
 from evalharness.store import load_complete_run
 from evalharness.store.folder import read_document

@@ -110,7 +110,7 @@ def _kept(entry: ListedRun, name: str, stamp: Hashable, find: Callable[[], T]) -
 
 
 def _by_ledger(run: Run, is_sound: bool) -> tuple[Check, int | None]:
-    from evalharness.reports.looks import looks_today
+    from evalharness.decide.verification.seal import looks_today
 
     try:
         return looks_today(run, is_sound=is_sound)

@@ -187,6 +187,18 @@ def test_show_counts_the_looks_that_other_runs_took_since(cli, data):
     assert "is sealed" not in shown(sealed)
 
 
+def test_rows_that_another_run_opened_are_never_called_unseen(cli, data):
+    def told(*words):
+        return " ".join(cli(*words).stdout.split())
+
+    sealed = cli("run", data, "--learners", "logistic", "--json").json["run"]
+    assert "so far: 0." in told("verify", sealed)
+    cli("run", data, "--learners", "knn", "--test")
+    assert "so far: 1, by other runs." in told("verify", sealed)
+    for said in (told("run", data, "--learners", "tree"), told("show", "latest")):
+        assert "earlier runs have used it" in said and "is sealed" not in said
+
+
 def test_a_log_folder_further_up_is_named(cli, data, tmp_path, monkeypatch):
     monkeypatch.delenv("EVALHARNESS_LOG_DIR")
     (tmp_path / ".git").mkdir()

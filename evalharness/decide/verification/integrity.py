@@ -13,7 +13,7 @@ from evalharness.decide.verification.disagreements import absences, disagreement
 from evalharness.decide.verification.figures import off_threshold
 from evalharness.decide.verification.labels import check_labels
 from evalharness.decide.verification.results import Check
-from evalharness.decide.verification.seal import check_ledger, check_seal
+from evalharness.decide.verification.seal import check_ledger, check_seal, looks_today
 from evalharness.decide.verification.stages import check_stages
 from evalharness.store import RunRef, file_in, read_run
 from evalharness.store.folder import RECORD, is_unaltered
@@ -48,6 +48,9 @@ def inspect_run(run: RunRef, log_dir: Path | str | None, ledger: Path | str | No
     if record.status == "complete":
         found.checks += check_contents(record, with_figures=True)
         check, found.looks = check_ledger(record, ledger)
+        if found.looks == 0:  # the gate counts none while it is sealed, but other runs may have
+            is_sound = not any(one.failed for one in found.checks)
+            check = looks_today(record, ledger, is_sound)[0]
         found.checks.append(check)
     return found
 

@@ -15,7 +15,7 @@ from evalharness.decide.verification.results import Check
 from evalharness.decide.verification.stages import stage_faults
 from evalharness.scoring.predictions import Predictions
 from evalharness.store.ledger import ledger_of
-from evalharness.store.predictions import SPLIT_FILE, intact, read_predictions
+from evalharness.store.predictions import SPLIT_FILE, intact, read_predictions, sealed_items
 from evalharness.store.signature import opening_signature
 
 
@@ -50,8 +50,26 @@ def check_ledger(run: Run, named: Path | str | None) -> tuple[Check, int | None]
             faults.append(f"entry {ours.entry} is not the opening that the run records")
         else:
             looks = max(looks, theirs.looks, ours.looks)
-    told = f"Ledger {run.ledger.id} agrees. Looks at these test items so far: {looks}."
-    return Check.of("ledger", faults, told), looks
+    return Check.of("ledger", faults, _agrees(run, looks)), looks
+
+
+def looks_today(
+    run: Run, named: Path | str | None = None, is_sound: bool = True
+) -> tuple[Check, int | None]:
+    """As `check_ledger`, but rows that this run left sealed may have been opened by another."""
+    check, looks = check_ledger(run, named)
+    if looks == 0 and run.split and run.status == "complete":
+        ledger = ledger_of(run, named) if is_sound else None
+        looks = ledger.looks_at_sealed(run.id, sealed_items(run)) if ledger else None
+        check = check if check.failed else Check.of("ledger", [], _agrees(run, looks))
+    return check, looks
+
+
+def _agrees(run: Run, looks: int | None) -> str:
+    assert run.ledger
+    count = "unknown" if looks is None else looks
+    whose = ", by other runs" * bool(looks and not run.openings)
+    return f"Ledger {run.ledger.id} agrees. Looks at these test items so far: {count}{whose}."
 
 
 def _policy_faults(run: Run) -> Iterator[str]:
