@@ -44,7 +44,10 @@ def test_a_suggestion_ends_with_one_mark():
 
 @pytest.mark.parametrize(
     ("spread", "cell", "is_told"),
-    [(1, -999, True), (1, 99, True), (15, 99, False), (1, 500, False)],
+    [
+        *[(1, -999, True), (1, 99, True), (15, 99, False), (1, 500, False)],
+        *[(1, -999.9, True), (5000, -999, True), (-5000, -999, False)],
+    ],
 )
 def test_a_code_for_no_value_in_a_numeric_target_is_pointed_out(spread, cell, is_told):
     target = (spread * np.arange(60) / 7).round(2)
@@ -53,6 +56,14 @@ def test_a_code_for_no_value_in_a_numeric_target_is_pointed_out(spread, cell, is
     told = [one for one in findings if f"The target is {cell} in" in one.message]
     assert [one.severity for one in told] == ["warning"] * is_told
     assert all(row % 6 == 0 for one in told for row in one.rows)
+
+
+def test_a_code_for_no_value_is_pointed_out_in_scored_predictions_too():
+    table = pd.DataFrame({"target": np.arange(60) / 7, "prediction": np.arange(60) / 7 + 1})
+    table.loc[[3, 40], "target"] = -999
+    run = evalharness.score({"old": table, "new": table.assign(prediction=2.5)})
+    (told,) = (one for one in run.findings if "The target is -999 in 2 rows," in one.message)
+    assert (told.severity, told.rows) == ("warning", [3, 40])
 
 
 @pytest.mark.parametrize(("copies", "told"), [(1, "1 row has"), (3, "3 rows have")])

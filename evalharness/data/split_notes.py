@@ -10,9 +10,9 @@ from evalharness.data.folds import rare_classes
 from evalharness.data.keys import among, count_copies, digest_keys
 from evalharness.data.labels import in_natural_order
 from evalharness.data.split import LEFT_OUT, TOO_FEW_TO_SPLIT, Split
+from evalharness.data.target import coded_targets
 
 FEW_GROUPS = 10
-_CODES = [sign * (10**digits - 1) for digits in range(2, 8) for sign in (-1, 1)]
 
 
 def summarise_split(split: Split) -> SplitSummary:
@@ -94,26 +94,11 @@ def _duplicate_rows(split: Split) -> Finding | None:
 
 
 def _coded_targets(split: Split) -> Finding | None:
-    """Codes for no value, such as -999, further from the other targets than those are wide."""
     dataset = split.dataset
     if not dataset.target or dataset.frame[dataset.target].dtype.kind != "f":
         return None
     targets = dataset.frame[dataset.target][~split.sealed]
-    rest = targets[~targets.isin(_CODES)]
-    low, high = rest.min(), rest.max()
-    coded = targets[targets.isin(_CODES) & ~targets.between(2 * low - high, 2 * high - low)]
-    if rest.empty or coded.empty:
-        return None
-    codes = listed(f"{code:.0f}" for code in np.unique(coded))
-    return Finding(
-        kind="assumption",
-        severity="warning",
-        columns=[dataset.target],
-        rows=coded.index[:10].tolist(),
-        message=f"The target is {codes} in {counted(len(coded), 'row')} outside the test, far from "
-        "its other values, and was read as a quantity. If that means no value, empty those cells.",
-        evidence={"rows": len(coded)},
-    )
+    return coded_targets(targets, [dataset.target], " outside the test")
 
 
 def _near_copies(split: Split) -> Finding | None:

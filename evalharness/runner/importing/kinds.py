@@ -10,7 +10,7 @@ from evalharness.core.problem import kinds
 from evalharness.data.labels import as_labels, has_twins
 from evalharness.data.readers import MAX_CLASSES
 from evalharness.data.readers.table import assumed
-from evalharness.data.target import FEW_VALUES, guessed_kind, kind_of_labels
+from evalharness.data.target import FEW_VALUES, coded_targets, guessed_kind, kind_of_labels
 from evalharness.runner.importing.cells import as_numbers, as_text, examples, numbers_in
 from evalharness.runner.importing.classes import pair_labelled, respelt
 from evalharness.runner.importing.pairing import Answers, pair
@@ -101,6 +101,9 @@ def as_quantities(answers: Answers) -> Problem:
     frame = _without_chances(answers)
     frame["target"], frame["prediction"] = map(as_numbers, (frame.target, frame.prediction))
     pair(answers)
+    first = answers.frame[answers.frame["model"] == 0]
+    if coded := coded_targets(first["target"].set_axis(first["row"]).sort_index(), []):
+        answers.notes.append(coded)
     return Problem(kind="regression")
 
 
