@@ -6,11 +6,11 @@ import pandas as pd
 from evalharness.core import Finding, listed
 from evalharness.core.errors import counted
 from evalharness.core.run import SplitSummary
+from evalharness.data.codes import are_codes, codes_found, codes_suspected
 from evalharness.data.folds import rare_classes
 from evalharness.data.keys import among, count_copies, digest_keys
 from evalharness.data.labels import in_natural_order
 from evalharness.data.split import LEFT_OUT, TOO_FEW_TO_SPLIT, Split
-from evalharness.data.target import coded_targets
 
 FEW_GROUPS = 10
 
@@ -97,8 +97,13 @@ def _coded_targets(split: Split) -> Finding | None:
     dataset = split.dataset
     if not dataset.target or dataset.frame[dataset.target].dtype.kind != "f":
         return None
-    targets = dataset.frame[dataset.target][~split.sealed]
-    return coded_targets(targets, [dataset.target], " outside the test")
+    targets, columns = dataset.frame[dataset.target], [dataset.target]
+    outside = targets[~split.sealed]
+    if (is_code := are_codes(outside)).any():
+        return codes_found(outside[is_code], "The target", columns, " outside the test")
+    if are_codes(targets).any():  # told before the look is spent, so no cell or row is named
+        return codes_suspected("A test row's target looks like a code, a run of nines", columns)
+    return None
 
 
 def _near_copies(split: Split) -> Finding | None:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from evalharness.core import Finding, InputError, Problem, listed, unknown
-from evalharness.core.errors import counted
 from evalharness.core.finding import EVERY_METRIC
 from evalharness.core.problem import kinds
 from evalharness.core.settings import Settings
@@ -19,12 +18,6 @@ from evalharness.data.readers.table import shown
 
 _USUAL_NAMES = ("target", "class", "label")
 FEW_VALUES = 30
-_CODES = [
-    float(sign + "9" * digits + decimals)
-    for sign in "-+"
-    for digits in range(2, 8)
-    for decimals in ("", ".9", ".99")
-]
 
 
 def choose_target(table: TypedTable, settings: Settings) -> str | None:
@@ -173,24 +166,3 @@ def as_quantity(column: pd.Series, positive: str | None) -> pd.Series:
             f"--kind regression needs numbers, but {column.name!r} holds "
             f"{listed(column.dropna().unique(), 4)}."
         ) from error
-
-
-def coded_targets(targets: pd.Series, columns: list[str], where: str = "") -> Finding | None:
-    """Codes for no value, such as -999: further from the other targets than those are wide, or
-    alone below zero, as among prices."""
-    is_code = targets.round(2).isin(_CODES)
-    low, high = targets[~is_code].min(), targets[~is_code].max()
-    floor = 2 * low - high if low < 0 else max(2 * low - high, 0)
-    coded = targets[is_code & ~targets.between(floor, 2 * high - low)]
-    if is_code.all() or coded.empty:
-        return None
-    codes = listed(f"{code:.10g}" for code in np.unique(coded.round(2)))
-    return Finding(
-        kind="assumption",
-        severity="warning",
-        columns=columns,
-        rows=coded.index[:10].tolist(),
-        message=f"The target is {codes} in {counted(len(coded), 'row')}{where}, apart from its "
-        "other values, and was read as a quantity. If that means no value, empty those cells.",
-        evidence={"rows": len(coded)},
-    )

@@ -7,10 +7,11 @@ from evalharness.core import InputError, Problem
 from evalharness.core.commands import ScoreOptions
 from evalharness.core.labels import TRUTH
 from evalharness.core.problem import kinds
+from evalharness.data.codes import are_codes, codes_found
 from evalharness.data.labels import as_labels, has_twins
 from evalharness.data.readers import MAX_CLASSES
 from evalharness.data.readers.table import assumed
-from evalharness.data.target import FEW_VALUES, coded_targets, guessed_kind, kind_of_labels
+from evalharness.data.target import FEW_VALUES, guessed_kind, kind_of_labels
 from evalharness.runner.importing.cells import as_numbers, as_text, examples, numbers_in
 from evalharness.runner.importing.classes import pair_labelled, respelt
 from evalharness.runner.importing.pairing import Answers, pair
@@ -102,9 +103,21 @@ def as_quantities(answers: Answers) -> Problem:
     frame["target"], frame["prediction"] = map(as_numbers, (frame.target, frame.prediction))
     pair(answers)
     first = answers.frame[answers.frame["model"] == 0]
-    if coded := coded_targets(first["target"].set_axis(first["row"]).sort_index(), []):
-        answers.notes.append(coded)
+    targets = first["target"].set_axis(first["row"])
+    if (is_code := are_codes(targets)).any():
+        answers.notes.append(codes_found(targets[is_code], "The target", []))
+    _note_codes(answers, "prediction", targets[~is_code])
     return Problem(kind="regression")
+
+
+def _note_codes(answers: Answers, column: str, *usual: pd.Series) -> None:
+    """A baseline that writes -999 for no answer would lose to any candidate."""
+    frame = answers.frame
+    coded = frame[are_codes(pd.concat([frame[column], *usual]))[: len(frame)]]
+    for model, name in enumerate(answers.models):
+        if len(own := coded[coded["model"] == model]):
+            cells = own[column].set_axis(own["row"])
+            answers.notes.append(codes_found(cells, f"The {column} of {name}", []))
 
 
 def as_grades(answers: Answers, options: ScoreOptions) -> Problem:
@@ -175,4 +188,6 @@ def as_scores(answers: Answers, options: ScoreOptions) -> Problem:
         if not options.bounds[0] < options.bounds[1] or not np.isfinite(options.bounds).all():
             raise InputError("--bounds takes the least score and then the greatest, as in 1,5.")
         check_bounds(scores, options.bounds, "The score")
+    else:
+        _note_codes(answers, "score")
     return Problem(kind="score", higher_is_better=options.higher_is_better, bounds=options.bounds)
