@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import friedmanchisquare
+from scipy.stats import binom, friedmanchisquare
 from sklearn.metrics import f1_score
 from statsmodels.stats.multitest import multipletests
 from typer.testing import CliRunner
@@ -199,3 +199,14 @@ def test_deciding_loads_no_scikit_learn(opened):
         "assert not {'sklearn', 'inspect_ai'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("rivals", [1, 12])
+def test_the_items_asked_for_allow_for_the_other_comparisons(rivals):
+    """The chance of telling is that of scipy's exact McNemar test, at Holm's first level."""
+    old, new = [0] * 130 + [1] * 870, [1] * 130 + [0] * 100 + [1] * 770
+    others = {f"same{n}": old[n:] + old[:n] for n in range(1, rivals)}
+    one = compare(score(graded(old=old, new=new, **others)), metric="accuracy").differences[0]
+    draws = np.random.default_rng(0).multinomial(1000 + one.more_items, [0.13, 0.1, 0.77], 4000)
+    p = 2 * binom.cdf(draws[:, 1], draws[:, 0] + draws[:, 1], 0.5)
+    assert 0.75 < np.mean(p < 0.05 / rivals) < 0.87

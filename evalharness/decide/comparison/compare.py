@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from evalharness.core import InputError, listed, unknown
+from evalharness.core import ALPHA, InputError, listed, unknown
 from evalharness.core.api import takes
 from evalharness.core.commands import CompareOptions
 from evalharness.core.run import Run
@@ -86,7 +86,8 @@ def compare_loaded(
 
 def differences(evidence: Evidence, metric: str, baseline: str) -> list[ModelDifference]:
     """Every other model against the baseline, with Holm's adjustment over them."""
-    return _sized(_adjusted(_differences(evidence, metric, baseline)), evidence)
+    found = _adjusted(_differences(evidence, metric, baseline))
+    return _sized(found, evidence, _next_level(found))
 
 
 def _differences(evidence: Evidence, metric: str, baseline: str) -> list[ModelDifference]:
@@ -117,9 +118,9 @@ def slices(evidence: Evidence, metric: str, baseline: str, column: str) -> list[
             found.append(
                 Slice(column=column, value=value, n=n, estimates=estimates, differences=own)
             )
-    _adjusted([difference for one in found for difference in one.differences])
+    level = _next_level(_adjusted([each for one in found for each in one.differences]))
     for one in found:
-        _sized(one.differences, parts[one.value])
+        _sized(one.differences, parts[one.value], level)
     return found
 
 
@@ -168,13 +169,18 @@ def _adjusted(found: list[ModelDifference]) -> list[ModelDifference]:
     return found
 
 
-def _sized(found: list[ModelDifference], evidence: Evidence) -> list[ModelDifference]:
+def _next_level(found: list[ModelDifference]) -> float:
+    """The alpha at which Holm's method would tell one more of these."""
+    return ALPHA / max(sum((one.p_adjusted or 0) >= ALPHA for one in found), 1)
+
+
+def _sized(found: list[ModelDifference], evidence: Evidence, alpha: float) -> list[ModelDifference]:
     """Counts as the gate does: the allowance for unseen errors shrinks faster than noise."""
     for one in found:
         if one.outcome == "cannot tell" and one.value and not one.approximate:
-            half = evidence.difference(one.model, one.baseline, one.metric, HALF)
-            needed = items_needed(one, half=half) or 0
-            one.more_items = max(needed - one.size[0], 0) or None
+            at = partial(evidence.difference, one.model, one.baseline, one.metric)
+            needed = items_needed(one if alpha == ALPHA else at(alpha), alpha=alpha, half=at(HALF))
+            one.more_items = int(float(f"{max((needed or 0) - one.size[0], 0):.2g}")) or None
     return found
 
 
