@@ -12,7 +12,7 @@ _QUOTING_NOTHING = {
     *("duplicate_rows", "few_groups", "group_structure", "identifier", "missing_group"),
     *("rare_class", "shift", "small_test", "split_overlap", "target_leak", "test_reuse"),
     *("near_copies", "time_order", "too_few_rows", "trained_on", "version_mismatch"),
-    *("policy_cannot_pass", "undecidable_rule", "weights", "zero_weight"),
+    *("policy_cannot_pass", "undecidable_rule", "weights", "zero_weight", "tied_rows"),
     *("epochs", "missing_figures", "pretraining", "several_tasks", "unfinished_log"),
     *("chosen_labels", "judge_bias", "looked_elsewhere", "studied_before", "unlike_rows"),
     *("calibration_differs", "checker", "empty_arm", "few_clusters", "no_pre", "own_checker"),

@@ -17,7 +17,7 @@ from evalharness.data.keys import among
 from evalharness.data.split import LEFT_OUT, TEST
 from evalharness.data.withheld import withheld_rows
 from evalharness.runner.named_code import check_code_is_named, is_own
-from evalharness.runner.new_rows import rounded_copies, unlike_rows
+from evalharness.runner.new_rows import rounded_copies, tied_rows, unlike_rows
 from evalharness.runner.reopening import as_validated
 from evalharness.runner.tasks import load_task
 from evalharness.store.predictions import SPLIT_FILE, intact
@@ -78,7 +78,7 @@ def _check_same(run: Run, given: dict) -> None:
 
 def grown_split(run: Run, task: Task) -> tuple[Split, list[Finding]]:
     """New rows are test rows, unless they are tied to a row that the run has used. Also gives
-    what sets them apart from those."""
+    what sets them apart from those, and which were tied."""
     assert run.split
     dataset = load_dataset(task).keyed_as(Keying(run.split.key_columns, run.split.coarse))
     stored = pd.read_parquet(intact(run, SPLIT_FILE))
@@ -88,7 +88,6 @@ def grown_split(run: Run, task: Task) -> tuple[Split, list[Finding]]:
     parts = np.where(is_old, stored["part"].to_numpy()[places], LEFT_OUT).astype(np.int8)
     seen, is_used = withheld_rows(task, dataset)[0], parts != LEFT_OUT
     is_new = ~is_used if task.split.limit and not dataset.time else ~is_old
-    is_new &= ~among(dataset.units, dataset.units[is_used]) & ~rounded_copies(dataset, is_used)
     if seen is not None:
         is_new &= ~seen
     if dataset.parts is not None:
@@ -96,6 +95,8 @@ def grown_split(run: Run, task: Task) -> tuple[Split, list[Finding]]:
     elif dataset.time:
         times = dataset.frame[dataset.time]
         is_new &= (times >= times[parts == TEST].min()).to_numpy()
+    is_tied = among(dataset.units, dataset.units[is_used]) | rounded_copies(dataset, is_used)
+    tied, is_new = dataset.frame.index[is_new & is_tied], is_new & ~is_tied
     if not is_new.any():
         raise InputError(
             f"The data has no new test item for run {run.id}. Add rows to it. They must not be "
@@ -107,7 +108,7 @@ def grown_split(run: Run, task: Task) -> tuple[Split, list[Finding]]:
     parts[is_new] = TEST
     kept = stored["unit"].to_numpy()[places] if "unit" in stored else dataset.exact_units
     dataset = replace(dataset, stored_units=np.where(is_used, kept, dataset.units))
-    return Split(dataset, as_validated(run, task.split), parts, seen), unlike
+    return Split(dataset, as_validated(run, task.split), parts, seen), unlike + tied_rows(tied)
 
 
 def _check_earlier_rows(run: Run, dataset: Dataset, is_old: np.ndarray, count: int) -> None:

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 from scipy.stats import fisher_exact
 
 from evalharness.core import Finding
+from evalharness.core.errors import counted
 from evalharness.core.finding import EVERY_METRIC
 from evalharness.data import Dataset
 from evalharness.data.keys import among, first_rows, row_keys
@@ -73,3 +75,17 @@ def _parts(dataset: Dataset, old: np.ndarray) -> Iterator[tuple[str, np.ndarray]
         low, high = np.quantile(targets[old], [0.1, 0.9])
         yield "The low end of the target is", targets <= low
         yield "The high end of the target is", targets >= high
+
+
+def tied_rows(rows: pd.Index) -> list[Finding]:
+    if rows.empty:
+        return []
+    left_out = Finding(
+        kind="tied_rows",
+        severity="warning",
+        rows=rows[:10].tolist(),
+        message=f"Left out {counted(len(rows), 'new row')} with an earlier row's content or group. "
+        "Only new cases add to the test.",
+        evidence={"rows": len(rows)},
+    )
+    return [left_out]

@@ -98,6 +98,17 @@ def test_the_mix_of_a_groups_rows_does_not_depend_on_their_order():
     assert evalharness.run(extend=first).splits["test"] == first.splits["test"] + 900
 
 
+def test_new_rows_of_earlier_groups_are_told_of_and_not_called_a_leak():
+    ward = np.arange(len(TABLE)) // 2
+    ward[600:900] = np.arange(300)  # one more row for each of the first 300 wards
+    first = staged(CLOSE, TABLE.assign(ward=ward)[:600], PLAN, test_share=0.2, group="ward")
+    assert "small_test" in {one.kind for one in first.findings}
+    grow(8000, TABLE.assign(ward=ward))
+    found = {one.kind: one for one in evalharness.run(extend=first).findings}
+    assert found["tied_rows"].message.startswith("Left out 300 new rows")
+    assert not {"split_overlap", "small_test"} & set(found)
+
+
 def test_a_test_goes_on_in_only_one_way(first):
     grow(700)
     evalharness.run(extend=first.id)
