@@ -9,8 +9,6 @@ from evalharness.core.commands import Inputs
 from evalharness.core.policy import Policy, Scale
 from evalharness.core.run import Run
 
-_STAGED = "evalharness.decide.stages:StagedEvidence"
-
 
 class Evidence(Protocol):
     """One split of a run. Making one, from `(run, split, inputs)`, reads nothing yet."""
@@ -56,8 +54,7 @@ class Evidence(Protocol):
 def evidence_of(run: Run, split: str | None = None, inputs: Inputs | None = None) -> Evidence:
     """By default of the test split once it is open, and until then of the validation split."""
     split = split or last_split(run)
-    is_staged = run.staging and split == "test"
-    return resolve_name(_STAGED if is_staged else run.problem.type.evidence)(run, split, inputs)
+    return resolve_name(run.problem.type.evidence)(run, split, inputs)
 
 
 def last_split(run: Run) -> str:

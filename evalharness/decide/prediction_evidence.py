@@ -1,8 +1,8 @@
 """Evidence from the table of predictions: of one run, or of several on the same items."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self, cast
 
 import numpy as np
@@ -36,6 +36,7 @@ class PredictionEvidence:
         self.models = [model.name for model in run.models if split in model.metrics]
         self._outcomes: dict[str, Outcomes] = {}
         self._whole: tuple[PredictionEvidence, np.ndarray] | None = None
+        self._staging = run.staging if split == "test" else None
 
     @cached_property
     def predictions(self) -> Predictions:
@@ -71,7 +72,8 @@ class PredictionEvidence:
         outcomes = self._resolved(model, metric, best)
         if outcomes is None:
             return Estimate.undefined(NO_LIMIT)
-        return self._in_items(scorer_of(self.run, metric).estimate(outcomes, alpha), model, metric)
+        measure = partial(scorer_of(self.run, metric).estimate, outcomes)
+        return self._in_items(self._for_stages(measure, alpha), model, metric)
 
     def difference(
         self, model: str, baseline: str, metric: str, alpha: float = ALPHA, best: bool | None = None
@@ -81,8 +83,8 @@ class PredictionEvidence:
         theirs = self._resolved(baseline, metric, None if best is None else not best)
         if ours is None or theirs is None:
             return Difference.undefined(NO_LIMIT)
-        found = scorer_of(self.run, metric).difference(ours, theirs, alpha)
-        return self._in_items(found, model, metric)
+        measure = partial(scorer_of(self.run, metric).difference, ours, theirs)
+        return self._in_items(self._for_stages(measure, alpha), model, metric)
 
     def unscored(self, model: str, metric: str) -> int:
         outcomes = self.outcomes(model)
@@ -170,6 +172,11 @@ class PredictionEvidence:
         if (model, self.split) not in self.predictions.blocks:
             raise unknown(f"model with {self.split} results called", model, self.models)
         return self.predictions.blocks[model, self.split]
+
+    def _for_stages(self, measure: Callable[[float], E], alpha: float) -> E:
+        """A test in stages is shown as of its last whole one, with intervals that allow for all."""
+        staging = self._staging
+        return staging.labelled(measure(alpha * staging.share)) if staging else measure(alpha)
 
     def _in_items(self, found: E, model: str, metric: str) -> E:
         """Nobody collects only positives, or only a slice, so advice counts the whole split."""

@@ -7,7 +7,6 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from evalharness.core import ALPHA, Difference, Estimate
 from evalharness.core.policy import Policy, columns_of
 from evalharness.core.reason import Reason
 from evalharness.core.run import Run
@@ -183,25 +182,6 @@ def replayed(run: Run) -> Referee:
     return referee
 
 
-class StagedEvidence(PredictionEvidence):
-    """The test as of its last whole stage, with every interval allowing for the stages."""
-
-    def estimate(
-        self, model: str, metric: str, alpha: float = ALPHA, best: bool | None = None
-    ) -> Estimate:
-        staging = self.run.staging
-        assert staging
-        return staging.labelled(super().estimate(model, metric, alpha * staging.share, best))
-
-    def difference(
-        self, model: str, baseline: str, metric: str, alpha: float = ALPHA, best: bool | None = None
-    ) -> Difference:
-        staging = self.run.staging
-        assert staging
-        found = super().difference(model, baseline, metric, alpha * staging.share, best)
-        return staging.labelled(found)
-
-
 class _OneStage(PredictionEvidence):
     """Slices are the plan's, so that a range of numbers means the same at every stage."""
 
@@ -209,6 +189,7 @@ class _OneStage(PredictionEvidence):
         super().__init__(run, "test")
         self.predictions, self.plan = Predictions(answers.frame, run.problem), plan
         self.models = [name for name, _ in answers.blocks]
+        self._staging = None  # the referee gives each stage its own alpha
 
     def _values_of(self, column: str) -> tuple[np.ndarray, pd.Series]:
         return self.plan["item"].to_numpy(), self.plan[SLICE + column]

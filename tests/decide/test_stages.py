@@ -13,6 +13,7 @@ from evalharness.store.predictions import read_predictions
 from evalharness.store.stages import read_plan, read_stage
 from tests.decide.making import CHEAP, people
 from tests.stats.reference import wilson_or_exact
+from tests.viewer.support import Visitor
 
 HEAD = 'candidate = "logistic"\nbaseline = "dummy"\n'
 BETTER = '[[rules]]\nmetric = "accuracy"\nbetter_by = 0.02\n'
@@ -234,3 +235,17 @@ def test_a_pilots_own_stages_do_not_widen_the_plan_for_another_test():
     assert (found.low, found.high) == pytest.approx(usual, abs=0.003)
     advice = evalharness.gate(run).notes[-1]
     assert "--extend" in advice and advice in evalharness.sample_size(pilot=run.id).cautions[-1]
+
+
+def test_the_viewer_allows_for_the_stages_as_the_terminal_does():
+    run = staged(by=["target"])
+    visitor, query = Visitor(run.path.parent), {"metric": "accuracy", "split": "test"}
+    shown = visitor.csv("/compare", "differences", run=run.id, **query).iloc[0]
+    (told,) = evalharness.compare(run, metric="accuracy").differences
+    ends = [float(shown[f"Difference {end}"]) for end in ("low", "high")]
+    assert ends == pytest.approx([told.low, told.high])
+    rows = read_predictions(run).block("logistic", "test").query("target == 'yes'")
+    right, alpha = (rows["prediction"] == "yes").sum(), run.staging.stages[-1].alpha
+    slices = visitor.csv(f"/runs/{run.id}/model", "slices", by="target", **query)
+    low = slices.set_index("target").loc["yes", "accuracy low"]
+    assert low == pytest.approx(proportion_confint(right, len(rows), alpha, "wilson")[0], abs=0.01)
