@@ -81,12 +81,14 @@ def report_looser(alpha=0.06):
 
 
 def report_limit():
-    """What no interval can know of: rare errors far larger than any seen, classes with a row or
-    two, and slow drift."""
+    """What no interval can know of: rare errors or groups far larger than any seen, classes with a
+    row or two, and slow drift."""
     world = retrains.ruined(retrains.refitted_regression(0.98), 0.01, "blank")
     cells = each(world, "rmse", (100, 300, 1000), batch=1000, most=1000, kinds=[True])
     world = retrains.ruined(retrains.refitted_regression(0.98, "clusters"), 0.01, "blank")
     cells += each(world, "rmse", (1000, 3000), batch=1000, most=1000, kinds=[True])
+    world = retrains.rare_large_groups()
+    cells += each(world, "score", (260, 780), batch=1000, most=1000, kinds=[True])
     world = retrains.forgetful(retrains.many_classes(40, 1.2), kept=20)
     cells += each(world, "macro_f1", (500, 1000), batch=3000, most=3000, kinds=[True])
     cells += each(series.bikes(shuffled=False), "mae", [3000], batch=300, most=300)

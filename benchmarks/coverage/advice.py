@@ -27,6 +27,7 @@ def cases():
         (real.retrain("bank", "boosting"), "log_loss", 0.003, 500),
         (worlds.regression("normal", "none"), "rmse", 0.03, 300),
         (worlds.regression("log-normal", "none"), "rmse", 0.15, 300),
+        (retrains.refitted_regression(0.98, "clusters"), "rmse", 0.05, 600),
     ]
 
 

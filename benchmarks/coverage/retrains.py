@@ -59,6 +59,18 @@ def refitted_regression(correlation, grouping="none"):
     return World(name, grouping, source.sizes, *models)
 
 
+def rare_large_groups(share=0.01, size=30):
+    """A bounded score on single items and a few large groups, on which alone the candidate is
+    worse."""
+    name = f"{share:.0%} of groups have {size} items"
+    problem = Problem(kind="score", higher_is_better=True, bounds=(0, 1))
+    random, is_large = seeded(name), np.arange(ITEMS) < share * ITEMS
+    theirs, sizes = random.uniform(0.6, 0.9, ITEMS), np.where(is_large, size, 1)
+    ours = np.clip(theirs + random.normal(0, 0.03, ITEMS) - 0.3 * is_large, 0, 1)
+    models = (Outcomes(problem, np.zeros(sizes.sum()), one.repeat(sizes)) for one in (ours, theirs))
+    return World(name, "copies", sizes, *models)
+
+
 def unchanged(world):
     return replace(world, name=f"{world.name}, one model", candidate=world.baseline)
 
