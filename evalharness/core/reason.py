@@ -34,6 +34,7 @@ SENTENCES = {
     "items_needed": "About {needed:,} {rule.estimate.size[1]} would tell; "
     "it has {rule.estimate.size[0]:,}.",
     "rough_count": "A few huge errors make that count rough: it can be several times out.",
+    "new_groups": "New items must come in new groups: more of the same ones add little.",
     "labels_needed": "About {more:,} more labels for each model would tell: "
     "`evalharness review --items {total}`.",
     "labels_cannot_tell": "Labelling every item is unlikely to tell; it needs more items too.",

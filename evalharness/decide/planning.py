@@ -118,6 +118,7 @@ def needs(run: Run, policy: Policy, power: float, inputs: Inputs) -> Needs:
         cautions.append("A figure marked ~ settles no rule. Plan from a run too large for that.")
     if rough := [one.rule for one in found if one.estimate.tail and one.needed]:
         cautions.append(f"A few huge errors can put a count several times out: {listed(rough, 3)}.")
+    cautions += [one.sentence() for one in trial.on_groups(evidence)]
     if run.staging and run.policy and run.policy.digest == policy.digest:
         for advice in islice(replayed(run).advice(), 1):  # a long tail has been told of above
             cautions.append(f"The counts are for a new test. As for this one: {advice.sentence()}")

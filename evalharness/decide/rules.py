@@ -102,12 +102,19 @@ class Trial:
             return []
         if result.estimate.size[1] != LABELS:
             rough = [Reason.of("rough_count")] * bool(result.estimate.tail)
-            return [Reason.of("items_needed", needed=needed), *rough]
+            return [Reason.of("items_needed", needed=needed), *rough, *self.on_groups(evidence)]
         if result.worst_case:  # filling in what was drawn comes first
             return []
         problem = cast(PredictionEvidence, evidence).run.problem
         of_all = self._measure(evidence, judged_name(result.metric, problem), result.demand)
         return [labels_needed(result.estimate, needed, of_all, self.alpha)]
+
+    def on_groups(self, evidence: Evidence) -> list[Reason]:
+        """A few copies among single items are no reason to speak of groups."""
+        if not isinstance(evidence, PredictionEvidence):
+            return []
+        grouping = evidence.outcomes(self.candidate).grouping
+        return [Reason.of("new_groups")] * (2 * grouping.items > 3 * grouping.units)
 
     def _measure(
         self, evidence: Evidence, metric: str, bound: Bound, best: bool | None = None

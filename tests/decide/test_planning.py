@@ -64,6 +64,16 @@ def test_models_that_never_differ_need_items_in_proportion_not_as_a_square():
     assert need.needed == need.if_equal and 1 <= need.needed / (1.96**2 / 0.005) <= 1.5
 
 
+@pytest.mark.parametrize("size", [1, 5])
+def test_a_count_of_grouped_items_asks_for_new_groups(size):
+    items = np.arange(500)
+    table = pd.DataFrame({"correct": items % 7 > 0, "ward": items // size})
+    run, rule = evalharness.score(table, group="ward"), 'metric = "accuracy"\nat_least = 0.85'
+    assert ("new groups" in gate(run, rule, HEAD).reasons[0]) == (size > 1)
+    assert any("new groups" in one for one in plan(run, rule, HEAD).cautions) == (size > 1)
+    assert evalharness.verify(run).ok
+
+
 @pytest.mark.parametrize(("freedom", "is_rough"), [(3, True), (100, False)])
 def test_a_count_that_huge_errors_make_rough_says_so(freedom, is_rough):
     target = np.linspace(0, 50, 500)
