@@ -10,6 +10,8 @@ from evalharness.core.errors import InputError
 
 Severity = Literal["info", "warning", "blocker"]
 EVERY_METRIC = "*"
+OF_ANSWERS = ("nines", "fallback")
+"""The names that vouch for what may show only once a model has answered."""
 
 
 class Finding(Record):

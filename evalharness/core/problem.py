@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib import import_module
+from itertools import combinations
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, Field
@@ -43,6 +44,12 @@ class NamedScore(Record):
     """Whose replies a model's were compared with, if it is one of `scoring.win_rates`."""
     missing: str | None = None
     """Why it cannot be given, though the source reports it."""
+
+    @property
+    def spellings(self) -> list[str]:
+        """Any of its words in order, with dots between."""
+        sizes = range(1, len(self.words) + 1)
+        return [".".join(some) for size in sizes for some in combinations(self.words, size)]
 
     def joined(self, other: "NamedScore") -> "NamedScore":
         """What holds of it in two sets of items."""

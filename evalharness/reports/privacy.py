@@ -24,6 +24,7 @@ _IN_GENERAL = {
     "label_mismatch": "Some labels are spelt in more than one way",
     "missing_items": "A model has no answer for some items, which count against it",
     "missing_target": "Items with no target were set aside",
+    "no_answer": "Some of a model's answers may stand for no answer",
     "repeated_ids": "Some items are repeated",
     "unseen_category": "Some test rows have a value that no training row has",
     "unseen_class": "Some predictions name a class that no item has",

@@ -11,7 +11,7 @@ from evalharness.core import Finding, InputError, Problem, Result
 from evalharness.core.api import takes
 from evalharness.core.commands import AuditOptions
 from evalharness.core.errors import counted
-from evalharness.core.finding import gravest_first, vouched
+from evalharness.core.finding import OF_ANSWERS, gravest_first, vouched
 from evalharness.core.run import DataSummary, Run
 from evalharness.core.settings import SplitRule
 from evalharness.core.task import Task
@@ -70,7 +70,8 @@ def examine(task: Task, dataset: Dataset, ledger: Ledger) -> tuple[Split, list[F
     split = _split(task, dataset, history, withheld)
     findings, split = audit_split(split, task), split.limited()
     findings += left_out + _test_reuse(history.take(split.sealed))
-    names = dict.fromkeys([*dataset.frame, *(one.vouch for one in findings if one.vouch)])
+    found = (one.vouch for one in findings if one.vouch)
+    names = dict.fromkeys([*dataset.frame, *found, *OF_ANSWERS, *task.fitted])
     return split, gravest_first(vouched(findings, find_columns(task.allow, list(names))))
 
 

@@ -62,7 +62,7 @@ def extend(options: RunOptions) -> Run:
             if run.openings == earlier.openings:  # refused, with nothing new to show
                 shutil.rmtree(run.path)
             raise
-    run.status = "complete"
+    run.status, run.findings = "complete", vouched(run.findings, options.allow)
     save_run(run, made)
     return run
 

@@ -9,6 +9,7 @@ from evalharness.core.observer import Observer
 from evalharness.core.pending import Files
 from evalharness.core.run import Run
 from evalharness.runner.experiment import Attempt
+from evalharness.runner.stand_ins import note_stand_ins
 from evalharness.scoring import Scorer
 from evalharness.scoring.predictions import FILE, Predictions
 from evalharness.scoring.results import score_block
@@ -28,6 +29,7 @@ def record_entries(run: Run, entries: list[Attempt], scorers: list[Scorer]) -> F
             model = run.model(name)
             scored = score_block(predictions, name, split, scorers, run.staging)
             model.metrics[split], model.details[split] = scored
+    note_stand_ins(run, new)
     kept = []
     if FILE in run.files:
         earlier = read_predictions(run)

@@ -21,6 +21,7 @@ from evalharness.data.stages import asking_order
 from evalharness.runner.experiment import Answerer, Attempt, Experiment
 from evalharness.runner.measuring import measure
 from evalharness.runner.recording import record_entries
+from evalharness.runner.stand_ins import note_stand_ins
 from evalharness.scoring.predictions import SLICE, Predictions
 from evalharness.store.ledger import Ledger
 from evalharness.store.recognition import Identity
@@ -106,6 +107,7 @@ def ask_in_stages(
     files |= ahead.finish() if ahead.finish else {}
     scored = fair or read_stage(run, len(staging.whole))
     figures = record_entries(run, [Attempt(run.model(names[0]), scored)], experiment.scorers)
+    note_stand_ins(run, [answers])  # later stages of a slice are in no figure of the run
     return answers, files | figures
 
 

@@ -13,7 +13,6 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -142,12 +141,7 @@ def names_for(wanted: str, scores: dict[str, NamedScore]) -> list[str]:
     """A score is known by its name, or by any of its words in order, with dots between."""
     if wanted in scores:
         return [wanted]
-    return [
-        name
-        for name, one in scores.items()
-        for size in range(1, len(one.words) + 1)
-        if wanted in map(".".join, combinations(one.words, size))
-    ]
+    return [name for name, one in scores.items() if wanted in one.spellings]
 
 
 def named_scorer(name: str, problem: Problem) -> Scorer | None:

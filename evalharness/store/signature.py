@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from evalharness.core import ReadOptions
 from evalharness.core.digests import digest_of
+from evalharness.core.finding import OF_ANSWERS
 from evalharness.core.run import Run
 from evalharness.data.keys import Keys, digest_keys
 from evalharness.store.folder import stored_form
@@ -28,6 +29,8 @@ def opening_signature(run: Run, opened: Iterable[str], training: Keys) -> str:
     used.pop("race", None)  # whatever it changes shows in the models' parameters
     settings = _only(stored["settings"], _FIRST_SETTINGS | (used.keys() - ReadOptions.model_fields))
     settings["split"] = _only(settings["split"], _FIRST_SPLIT | set(used.get("split", ())))
+    # These change no answer, and may be asked for only once the look is spent.
+    settings["allow"] = [name for name in settings["allow"] if name not in OF_ANSWERS]
     return digest_of(
         {
             "settings": settings,

@@ -1,12 +1,18 @@
 """No verdict rests on reading -999 as a quantity, wherever it stands."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
+from inspect_ai import Task
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import Score, mean, scorer
 
 import evalharness
 from evalharness import InputError
 from evalharness.data.codes import are_codes
+from tests.llm.support import scripted
 
 X, NOISE, OTHER = np.random.default_rng(0).normal(size=(3, 1000))
 TARGET = 50 + 10 * X + NOISE
@@ -72,3 +78,71 @@ def test_a_code_in_test_rows_alone_stops_the_run_before_its_look(tmp_path):
 def test_codes_come_in_families_and_lie_far_out(usual, cells, are_told):
     found = are_codes(pd.Series([*usual, *cells], dtype=float))
     assert found.tolist() == [False] * len(usual) + [are_told] * len(cells)
+
+
+class Saved:
+    """Its errors grow with `noise`, and it gives `code` for one row in 25."""
+
+    feature_names_in_ = np.array(["x", "other"])
+
+    def __init__(self, noise, code=None):
+        self.noise, self.code = noise, code
+
+    def predict(self, rows):
+        said = 50 + 10 * rows["x"] + self.noise * rows["other"]
+        return said.mask(rows["other"] > 1.75, self.code) if self.code else said
+
+
+TABLE = pd.DataFrame({"x": X, "other": OTHER, "target": TARGET})
+RIVALS = 'candidate = "new"\nbaseline = "old"\nallow_unverified = true'
+
+
+def saved_models(folder, **options):
+    fitted = {"old": Saved(0, -999), "new": Saved(3)}
+    return evalharness.run(
+        TABLE, fitted=fitted, policy=policy(folder, RIVALS), test=True, **options
+    )
+
+
+def test_a_saved_models_code_stops_the_run_before_its_look(tmp_path):
+    with pytest.raises(InputError, match="The prediction of old is -999"):
+        saved_models(tmp_path)
+    assert evalharness.gate(saved_models(tmp_path, allow=["nines"])).verdict == "pass"
+
+
+def test_vouching_for_a_code_that_only_the_test_showed_costs_no_look(tmp_path):
+    verdict = evalharness.gate(saved_models(tmp_path, test_share=1))
+    assert verdict.verdict == "invalid"
+    assert f"old is -999 in {(OTHER > 1.75).sum()} rows" in verdict.reasons[0]
+    verdict = evalharness.gate(saved_models(tmp_path, test_share=1, allow=["nines"]))
+    assert (verdict.verdict, verdict.test_looks) == ("pass", 1)
+
+
+@pytest.mark.parametrize("name", ["nines", "fallback", "old"])
+def test_run_takes_the_names_that_its_later_findings_advise(name):
+    assert evalharness.run(TABLE, fitted={"old": Saved(0)}, allow=[name]).settings.allow == [name]
+
+
+@pytest.mark.parametrize("epochs", [1, 2])
+def test_a_scorers_code_bars_only_the_rules_that_read_it(epochs, tmp_path):
+    """The old model's marks are 7 to 9, and the new one's 3 to 5."""
+
+    @scorer(metrics={"mark": [mean()], "size": [mean()]})
+    def marker():
+        async def mark(state, target):
+            n, least = state.sample_id, int(state.output.completion)
+            has_failed = least == 7 and n % 4 == 0 and state.epoch == 1
+            return Score(value={"mark": -999 if has_failed else least + n % 3, "size": 5 + n % 2})
+
+        return mark
+
+    task = Task([Sample(f"Say {n}", id=n) for n in range(1, 61)], scorer=marker(), epochs=epochs)
+    models = [scripted("old", lambda _: "7"), scripted("new", lambda _: "3")]
+    run = evalharness.run(task, model=models, all_items=True, jobs=1)
+    imported = evalharness.score(*run.path.rglob("*.eval"), log_dir=tmp_path / "other")
+    head = 'candidate = "mockllm/new"\nbaseline = "mockllm/old"\nallow_unverified = true'
+    for one, metric in itertools.product((run, imported), ("mark", "size")):
+        rules = policy(tmp_path, head, metric)
+        rules.write_text(rules.read_text() + "\nhigher_is_better = true")
+        reasons = " ".join(evalharness.gate(one, policy=rules).reasons)
+        assert ("mockllm/old is -999 in 15 rows" in reasons) == (metric == "mark")

@@ -106,18 +106,7 @@ def as_quantities(answers: Answers) -> Problem:
     targets = first["target"].set_axis(first["row"])
     if (is_code := are_codes(targets)).any():
         answers.notes.append(codes_found(targets[is_code], "The target", []))
-    _note_codes(answers, "prediction", targets[~is_code])
     return Problem(kind="regression")
-
-
-def _note_codes(answers: Answers, column: str, *usual: pd.Series) -> None:
-    """A baseline that writes -999 for no answer would lose to any candidate."""
-    frame = answers.frame
-    coded = frame[are_codes(pd.concat([frame[column], *usual]))[: len(frame)]]
-    for model, name in enumerate(answers.models):
-        if len(own := coded[coded["model"] == model]):
-            cells = own[column].set_axis(own["row"])
-            answers.notes.append(codes_found(cells, f"The {column} of {name}", []))
 
 
 def as_grades(answers: Answers, options: ScoreOptions) -> Problem:
@@ -188,6 +177,4 @@ def as_scores(answers: Answers, options: ScoreOptions) -> Problem:
         if not options.bounds[0] < options.bounds[1] or not np.isfinite(options.bounds).all():
             raise InputError("--bounds takes the least score and then the greatest, as in 1,5.")
         check_bounds(scores, options.bounds, "The score")
-    else:
-        _note_codes(answers, "score")
     return Problem(kind="score", higher_is_better=options.higher_is_better, bounds=options.bounds)
