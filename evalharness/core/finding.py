@@ -10,7 +10,7 @@ from evalharness.core.errors import InputError
 
 Severity = Literal["info", "warning", "blocker"]
 EVERY_METRIC = "*"
-OF_ANSWERS = ("nines", "fallback")
+OF_ANSWERS = ("nines", "stand_ins", "fallback")
 """The names that vouch for what may show only once a model has answered."""
 
 

@@ -146,3 +146,33 @@ def test_a_scorers_code_bars_only_the_rules_that_read_it(epochs, tmp_path):
         rules.write_text(rules.read_text() + "\nhigher_is_better = true")
         reasons = " ".join(evalharness.gate(one, policy=rules).reasons)
         assert ("mockllm/old is -999 in 15 rows" in reasons) == (metric == "mark")
+
+
+def gated(folder, old, new, target=TARGET, **columns):
+    table = pd.DataFrame({"id": range(1000), "target": target})
+    tables = {"old": table.assign(prediction=old, **columns), "new": table.assign(prediction=new)}
+    metric = "rmse" if target.dtype == float else "accuracy"
+    return evalharness.gate(evalharness.score(tables), policy=policy(folder, RIVALS, metric))
+
+
+@pytest.mark.parametrize("constant", [0, -1, -32768])
+def test_a_worse_model_does_not_pass_because_its_rival_filled_in_a_constant(constant, tmp_path):
+    old = np.where(np.arange(1000) % 25, TARGET + NOISE, constant)
+    verdict = gated(tmp_path, old, TARGET + 3 * OTHER)
+    assert verdict.verdict == "invalid"
+    assert f"old gives one answer, {constant:.1f}, in 40 rows" in verdict.reasons[0]
+
+
+def test_predictions_that_are_clipped_at_zero_are_answers(tmp_path):
+    target = np.exp(X)
+    old, new = (target + NOISE).clip(0), (target + OTHER / 2).clip(0)
+    assert gated(tmp_path, old, new, target).verdict == "pass"
+
+
+def test_a_constant_beside_a_failed_status_is_no_answer(tmp_path):
+    """The old model is right whenever it answers, and the new one errs on one item in 7."""
+    target, has_failed = np.where(X > 0, "yes", "no"), np.arange(1000) % 4 == 0
+    old, new = np.where(has_failed, "no", target), np.where(X + OTHER / 2 > 0, "yes", "no")
+    verdict = gated(tmp_path, old, new, target, status=np.where(has_failed, "timeout", "ok"))
+    assert verdict.verdict == "invalid"
+    assert "no, in 250 rows whose status" in verdict.reasons[0]
