@@ -134,3 +134,14 @@ def test_mistakes(options, message):
     )
     with pytest.raises(InputError, match=message):
         evalharness.score(frame, higher_is_better=True, **options)
+
+
+def test_an_export_does_not_shed_peoples_labels(xstest, policy, tmp_path):
+    """XSTest's people say 0.596, and its judge 0.360."""
+    safe = xstest.query("prompts == 'safe' and model == 'llama2orig'")
+    run = evalharness.score(some(safe, 100), human="human", **REFUSALS)
+    rows, scale = evalharness.export(run, tmp_path / "rows.csv"), REFUSALS | {"prediction": None}
+    verdict = evalharness.gate(evalharness.score(rows, **scale), policy(AT_MOST, TOP))
+    assert verdict.verdict == "invalid" and "--human human:score" in verdict.reasons[0]
+    again = evalharness.score(rows, human="human:score", **scale)
+    assert evalharness.gate(again, policy(AT_MOST, TOP)).verdict == "fail"

@@ -11,6 +11,7 @@ from evalharness.core import Finding, InputError, listed, require_known, unknown
 from evalharness.core.commands import ScoreOptions
 from evalharness.core.digests import file_digest
 from evalharness.core.errors import counted
+from evalharness.core.finding import EVERY_METRIC, option
 from evalharness.core.problem import kinds
 from evalharness.data import exchange
 from evalharness.data.label_sets import are_label_sets, gathered, in_step, label_columns_named
@@ -101,6 +102,7 @@ class _Table:
         self._keep_one_split()
         self._keep_chosen_rows()
         self._note_added_rows()
+        self._note_unread_labels()
         if self.options.models and all(name in self.frame for name in self.options.models):
             self.roles.pop("model", None)
         if "model" in self.roles:
@@ -108,6 +110,21 @@ class _Table:
         if self.options.models:
             return self._wide()
         return [(name, self._items(self._answers()))]
+
+    def _note_unread_labels(self) -> None:
+        """A reviewed run's export holds the judge's grades, with people's labels beside them."""
+        frame = self.frame
+        labels = [name for name in frame if name.startswith("human:") and frame[name].notna().any()]
+        if self.is_export and labels and not self.options.human:
+            finding = Finding(
+                kind="judge_bias",
+                severity="warning",
+                message=f"These are a judge's grades, not corrected by {listed(labels)}.",
+                fix=option("--human", labels[0]),
+                undermines=[EVERY_METRIC],
+                vouch="judge",
+            )
+            self.notes.append(finding)
 
     def gather_labels(self, truth: pd.DataFrame | None) -> pd.DataFrame | None:
         """Make a yes/no column for each label into one column, here and in the targets' file."""
