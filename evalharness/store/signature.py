@@ -29,8 +29,9 @@ def opening_signature(run: Run, opened: Iterable[str], training: Keys) -> str:
     used.pop("race", None)  # whatever it changes shows in the models' parameters
     settings = _only(stored["settings"], _FIRST_SETTINGS | (used.keys() - ReadOptions.model_fields))
     settings["split"] = _only(settings["split"], _FIRST_SPLIT | set(used.get("split", ())))
-    # These change no answer, and may be asked for only once the look is spent.
-    settings["allow"] = [name for name in settings["allow"] if name not in OF_ANSWERS]
+    # Unless they name a column, these change no answer, and may be asked for after the look.
+    late = set(OF_ANSWERS) - {column.name for column in run.data.columns}
+    settings["allow"] = [name for name in settings["allow"] if name not in late]
     return digest_of(
         {
             "settings": settings,

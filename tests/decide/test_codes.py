@@ -123,6 +123,14 @@ def test_run_takes_the_names_that_its_later_findings_advise(name):
     assert evalharness.run(TABLE, fitted={"old": Saved(0)}, allow=[name]).settings.allow == [name]
 
 
+def test_vouching_for_a_column_of_such_a_name_is_signed_as_it_was_in_format_1():
+    table = TABLE.rename(columns={"other": "fallback"})
+    runs = (
+        evalharness.run(table, learners="linear", test=True, allow=a) for a in ([], ["fallback"])
+    )
+    assert [run.test_looks for run in runs] == [1, 2]
+
+
 @pytest.mark.parametrize("epochs", [1, 2])
 def test_a_scorers_code_bars_only_the_rules_that_read_it(epochs, tmp_path):
     """The old model's marks are 7 to 9, and the new one's 3 to 5."""
