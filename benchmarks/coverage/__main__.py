@@ -122,8 +122,8 @@ def report_power():
 
 def report_advice():
     rows, missed = advice()
-    header = ["population", "metric", "room", "pilot", "advice", "passes: ÷ 1.5", "as advised"]
-    print_table([*header, "times 1.5"], rows)
+    header = ["population", "groups", "metric", "room", "pilot", "advice"]
+    print_table([*header, "passes: ÷ 1.5", "as advised", "times 1.5"], rows)
     return missed
 
 

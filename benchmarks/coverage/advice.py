@@ -14,6 +14,7 @@ FACTOR = 1.5
 def cases():
     """A world, a metric, how far inside its margin the candidate truly is, and a pilot's size."""
     rare = retrains.rare_positives(0.015, 0.98)
+    errors, refitted = worlds.regression, retrains.refitted_regression
     return [
         (rare, "roc_auc", 0.01, 1500),
         (rare, "sensitivity", 0.1, 1500),
@@ -25,9 +26,33 @@ def cases():
         (retrains.many_classes(40, 1.2), "macro_f1", 0.03, 500),
         (worlds.classification(0.9, 2, 9, "clusters"), "accuracy", 0.02, 500),
         (real.retrain("bank", "boosting"), "log_loss", 0.003, 500),
-        (worlds.regression("normal", "none"), "rmse", 0.03, 300),
-        (worlds.regression("log-normal", "none"), "rmse", 0.15, 300),
-        (retrains.refitted_regression(0.98, "clusters"), "rmse", 0.05, 600),
+        (real.forests("adult"), "log_loss", 0.008, 500),
+        (real.forests("flights"), "rmse", 0.3, 500),
+        (real.regression("wine"), "rmse", 0.03, 300),
+        (real.regression("randhie"), "mae", 0.05, 500),
+        (errors("normal", "none"), "rmse", 0.03, 300),
+        (errors("normal", "clusters"), "rmse", 0.05, 600),
+        (errors("normal", "subjects"), "mae", 0.06, 600),
+        (errors("log-normal", "none"), "rmse", 0.15, 300),
+        (errors("log-normal", "none"), "rmse", 0.1, 1000),
+        (errors("log-normal", "none"), "mae", 0.04, 300),
+        (errors("t with 5 degrees", "none"), "rmse", 0.06, 300),
+        (errors("t with 3 degrees", "none"), "rmse", 0.2, 300),
+        (errors("t with 3 degrees", "none"), "mae", 0.04, 300),
+        (refitted(0.98), "rmse", 0.02, 300),
+        (refitted(0.98), "mae", 0.01, 300),
+        (refitted(0.98, "copies"), "rmse", 0.02, 500),
+        (refitted(0.98, "subjects"), "rmse", 0.08, 1000),
+        (refitted(0.98, "clusters"), "rmse", 0.05, 600),
+        (refitted(0.98, "clusters"), "rmse", 0.05, 2000),
+        (refitted(0.98, "clusters"), "mae", 0.03, 600),
+        (refitted(0.9, "clusters"), "rmse", 0.08, 600),
+        (worlds.score("log-normal cost", "none"), "score", 0.1, 300),
+        (worlds.score("rare harm", "none"), "score", 0.005, 300),
+        (retrains.epochs(5), "accuracy", 0.015, 300),
+        (worlds.classification(0.99, 2, 1, "none"), "accuracy", 0.01, 300),
+        (worlds.classification(0.9, 2, 9, "subjects"), "f1", 0.08, 600),
+        (retrains.rare_positives(0.05, 0.98, "clusters"), "roc_auc", 0.01, 1000),
     ]
 
 
@@ -56,7 +81,8 @@ def advice():
     for world, metric, room, n in cases():
         advised, rates = checked(world, metric, room, n)
         figures = f"{room:g}", f"{n:,}", f"{advised:,}", *(f"{rate:.0%}" for rate in rates)
-        rows.append([world.name, f"`{metric}`", *figures])
+        rows.append([world.name, world.grouping, f"`{metric}`", *figures])
         if not rates[0] <= 0.8 <= rates[-1]:
-            missed.append(f"The advice for {metric} ({world.name}) is out by over {FACTOR} times")
+            case = f"{metric} ({world.name}; groups: {world.grouping})"
+            missed.append(f"The advice for {case} is out by over {FACTOR} times")
     return rows, missed

@@ -1,11 +1,13 @@
 """How many items a question needs."""
 
 import math
+import sys
+from bisect import bisect_left
 from statistics import NormalDist
 
 from evalharness.core import ALPHA, Difference, Estimate
 from evalharness.stats.groups import critical_value
-from evalharness.stats.tails import LONG_TAIL
+from evalharness.stats.tails import HEAVIEST_TAIL
 
 HALF = 0.5
 """The alpha of a second interval, too short to owe much to rare items."""
@@ -27,6 +29,7 @@ def items_needed(
 
     An end lies z * noise + z² * rare away. Noise shrinks as √n, and the allowance for rare items
     as n. `half`, the same figure at alpha `HALF`, tells them apart; without it all is noise.
+    With a long tail both shrink more slowly, since the largest error grows as n to its index.
     """
     truth = difference.value if truth is None else truth
     if truth is None or math.isclose(truth, margin, abs_tol=1e-12):
@@ -34,18 +37,23 @@ def items_needed(
     z, gap = critical_value(alpha), abs(truth - margin)
     if (parts := _parts(difference, half, z, truth > margin)) is None:
         return None
-    (noise, rare), room = parts, gap * z / (z + NormalDist().inv_cdf(power))
+    (noise, rare), size = parts, difference.size[0]
     if isinstance(difference, Difference) and (
         other := _parts(difference, half, z, truth < margin)
     ):
         # The few items that differ may all lean one way, but more of them would not.
         noise = max(noise, (noise + other[0]) / 2)
-    growth = ((noise + math.sqrt(noise**2 + 4 * room * rare * z**2)) / (2 * room)) ** 2
-    if growth <= 1:
-        return difference.size[0]
-    if difference.tail:  # a larger sample also meets larger errors
-        growth **= 1 + min(2 * (difference.tail - LONG_TAIL), 0.25)
-    needed = math.ceil(difference.size[0] * growth)
+    tail, luck = min(difference.tail or 0, HEAVIEST_TAIL), NormalDist().inv_cdf(power) / z
+
+    def is_enough(items: int) -> bool:
+        """An end must clear the gap with room for bad luck, which moves the allowance less."""
+        seen = noise * (1 + luck) * (size / items) ** (1 / 2 - tail / 6)
+        unseen = z**2 * rare * (1 + luck / 2) * (size / items) ** (1 - tail)
+        return seen + unseen <= gap
+
+    if is_enough(size):
+        return size
+    needed = bisect_left(range(sys.maxsize), True, lo=size, key=is_enough)
     step = 10 ** max(len(str(needed)) - 2, 0)
     return math.ceil(needed / step) * step
 

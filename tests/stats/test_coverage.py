@@ -224,7 +224,13 @@ def test_errors_in_a_few_large_sets_of_copies_are_allowed_for(monkeypatch):
     assert cell.false_pass() <= 0.05
 
 
-def test_the_advice_is_right_to_within_its_factor():
-    world = worlds.classification(0.9, 2, 9, "clusters")
-    _, (fewer, _, more) = advice.checked(world, "accuracy", 0.02, 500, samples=200)
+@pytest.mark.parametrize(
+    ("world", "metric", "room", "pilot"),
+    [
+        (lambda: worlds.classification(0.9, 2, 9, "clusters"), "accuracy", 0.02, 500),
+        (lambda: worlds.regression("log-normal", "none"), "rmse", 0.15, 300),
+    ],
+)
+def test_the_advice_is_right_to_within_its_factor(world, metric, room, pilot):
+    _, (fewer, _, more) = advice.checked(world(), metric, room, pilot, samples=1000)
     assert fewer < 0.8 < more
