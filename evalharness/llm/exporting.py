@@ -94,7 +94,8 @@ def _as_one(parts: list[EvalLog]) -> EvalLog:
 
 
 def _about(run: Run, model: ModelResult, split: str) -> dict[str, Any]:
-    about = {"run": run.id, "split": split, "isolation": model.isolation}
+    labelled = [name for name, review in run.reviews.items() if review.labels_of(model.name)]
+    about = {"run": run.id, "split": split, "isolation": model.isolation, "labelled": labelled}
     return about | {"test_looks": run.test_looks, "params": model.model_dump(mode="json")["params"]}
 
 

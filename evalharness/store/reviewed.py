@@ -7,6 +7,7 @@ from evalharness.core import InputError
 from evalharness.core.reason import Reason
 from evalharness.core.run import Run
 from evalharness.store.folder import read_run
+from evalharness.store.ledger import ledger_of
 
 LABELS_ELSEWHERE = "labels_elsewhere"
 ON_A_JUDGES_WORD = ("unchecked_judge", "perhaps_judged")
@@ -22,7 +23,7 @@ def labels_elsewhere(run: Run, model: str) -> Reason | None:
     for file in label_files(run.path.parent):
         with suppress(InputError):
             other = read_run(file.parent)
-            for score, review in other.reviews.items() if _are_twins(run, other) else ():
+            for score, review in other.reviews.items() if _are_twins(run, other, model) else ():
                 ours = run.reviews[score].labels_of(model) if score in run.reviews else 0
                 if (theirs := review.labels_of(model)) > ours:
                     facts = {"other": other.id, "labelled": theirs, "run": run.id, "has": ours}
@@ -30,8 +31,22 @@ def labels_elsewhere(run: Run, model: str) -> Reason | None:
     return None
 
 
-def _are_twins(one: Run, other: Run) -> bool:
+def _are_twins(one: Run, other: Run, model: str) -> bool:
     """New answers are a look, which the ledger counts. A study's data is its answers."""
     openings = [*one.openings, *other.openings]
-    is_repeat = not openings or any(opening.replay for opening in openings)
-    return is_repeat and one.data.fingerprint == other.data.fingerprint
+    if openings and not any(opening.replay for opening in openings):
+        return False
+    return one.data.fingerprint == other.data.fingerprint or _share_items(one, other, model)
+
+
+def _share_items(one: Run, other: Run, model: str) -> bool:
+    """A task and its log, or a table and its export, are the same items only to the ledger."""
+    tests = [
+        each.details.get("test") for each in (*one.models, *other.models) if each.name == model
+    ]
+    is_alike = len(tests) == 2 and len({test and test.n for test in tests}) == 1
+    if not (is_alike and one.ledger and other.ledger and one.ledger.id == other.ledger.id):
+        return False
+    families = ledger.families() if (ledger := ledger_of(one)) else {}
+    ours, theirs = ({families.get(each.entry) for each in run.openings} for run in (one, other))
+    return bool(ours & theirs - {None})

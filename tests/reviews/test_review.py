@@ -339,3 +339,20 @@ def test_labels_are_exported_and_no_count_of_grades_stands_beside_them(run, shee
     assert "by the judge's grades" in corrected.notes[-1]
     (own,) = evalharness.compare(run, baseline=OLD, metric="judged_score").differences
     assert (own.flips.fixed, own.flips.broken) == (0, 20)
+
+
+@pytest.mark.parametrize("source", ["own log", "export", "export, elsewhere"])
+def test_inspects_logs_of_a_reviewed_run_do_not_shed_its_labels(
+    source, judged, fill, policy, tmp_path
+):
+    run = evalharness.run(**judged(), all_items=True)
+    rule = policy(FLOOR, f'candidate = "{NEW}"\nallow_unverified = true')
+    evalharness.review(run, items=40, out=tmp_path / "s.csv")
+    evalharness.review(run.id, labels=fill(tmp_path / "s.csv"))
+    logs = list(run.path.rglob("*.eval"))
+    if source != "own log":
+        evalharness.export(run.id, tmp_path / "out", format="inspect")
+        logs = [tmp_path / "out"]
+    again = evalharness.score(*logs, log_dir=tmp_path / "other" if "," in source else None)
+    verdict = evalharness.gate(again, rule)
+    assert verdict.verdict == "invalid" and f"run {run.id}" in verdict.reasons[0]

@@ -14,7 +14,7 @@ from evalharness.core.code import load_module
 from evalharness.core.commands import ScoreOptions
 from evalharness.data.keys import among, cell_hashes, numbered
 from evalharness.data.readers.table import assumed
-from evalharness.runner.importing.sources import Imported, refuse_unused, source
+from evalharness.runner.importing.sources import Imported, refuse_unused, source, uncorrected
 from evalharness.scoring.named import APART
 from evalharness.scoring.predictions import SLICE
 
@@ -56,6 +56,9 @@ def import_logs(paths: list[Path], options: ScoreOptions) -> list[Imported]:
     chosen = chosen or list(headers)
     logs = read_logs({file: headers[file] for file in chosen}, wanted, options.id)
     _check_epochs(logs)
+    for about in ((headers[file].eval.metadata or {}).get("evalharness") for file in chosen):
+        if isinstance(about, dict) and about.get("labelled"):
+            notes.append(uncorrected("people's labels", f"gate run {about['run']}, which has them"))
     labelled = all(log.has_labels for log in logs) and options.higher_is_better is None
     labelled &= options.kind in (None, "classification")
     problem, by_model = _problem(logs, labelled), _by_model(logs)

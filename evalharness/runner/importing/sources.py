@@ -11,6 +11,7 @@ import pandas as pd
 
 from evalharness.core import Finding, InputError, Problem, Registry, listed
 from evalharness.core.commands import ScoreOptions
+from evalharness.core.finding import EVERY_METRIC
 
 _FOR_TABLES = ("target", "targets", "prediction")
 
@@ -73,3 +74,15 @@ def model_names(paths: list[Path]) -> list[str]:
         f"{path.resolve().parent.name}/{stem}" if uses[stem] > 1 else stem
         for path, stem in zip(paths, stems, strict=True)
     ]
+
+
+def uncorrected(labels: str, fix: str) -> Finding:
+    """An export of a reviewed run holds the judge's grades, which people's labels had corrected."""
+    return Finding(
+        kind="judge_bias",
+        severity="warning",
+        message=f"These are a judge's grades, not corrected by {labels}.",
+        fix=fix,
+        undermines=[EVERY_METRIC],
+        vouch="judge",
+    )

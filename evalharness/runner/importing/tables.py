@@ -11,7 +11,7 @@ from evalharness.core import Finding, InputError, listed, require_known, unknown
 from evalharness.core.commands import ScoreOptions
 from evalharness.core.digests import file_digest
 from evalharness.core.errors import counted
-from evalharness.core.finding import EVERY_METRIC, option
+from evalharness.core.finding import option
 from evalharness.core.problem import kinds
 from evalharness.data import exchange
 from evalharness.data.label_sets import are_label_sets, gathered, in_step, label_columns_named
@@ -31,7 +31,7 @@ from evalharness.runner.importing.columns import (
     with_lone_chance,
 )
 from evalharness.runner.importing.pairing import id_keys
-from evalharness.runner.importing.sources import Imported
+from evalharness.runner.importing.sources import Imported, uncorrected
 from evalharness.runner.importing.targets import with_targets
 from evalharness.scoring.predictions import SLICE
 
@@ -112,19 +112,10 @@ class _Table:
         return [(name, self._items(self._answers()))]
 
     def _note_unread_labels(self) -> None:
-        """A reviewed run's export holds the judge's grades, with people's labels beside them."""
         frame = self.frame
         labels = [name for name in frame if name.startswith("human:") and frame[name].notna().any()]
         if self.is_export and labels and not self.options.human:
-            finding = Finding(
-                kind="judge_bias",
-                severity="warning",
-                message=f"These are a judge's grades, not corrected by {listed(labels)}.",
-                fix=option("--human", labels[0]),
-                undermines=[EVERY_METRIC],
-                vouch="judge",
-            )
-            self.notes.append(finding)
+            self.notes.append(uncorrected(listed(labels), option("--human", labels[0])))
 
     def gather_labels(self, truth: pd.DataFrame | None) -> pd.DataFrame | None:
         """Make a yes/no column for each label into one column, here and in the targets' file."""
@@ -323,7 +314,8 @@ class _Table:
         kept = ("id", "target", "group", "weight")
         names: dict[str, str] = {role: roles[role] for role in kept if role in roles}
         names |= answers
-        if "status" in frame and (self.is_export or (as_text(frame["status"]) == "ok").any()):
+        has_status = "status" in frame and "status" not in answered
+        if has_status and (self.is_export or (as_text(frame["status"]) == "ok").any()):
             names["status"] = "status"
         used = {*names.values(), *(spoken_for or ()), roles.get("model")}
         if self.is_export:
