@@ -1,22 +1,28 @@
 """Answers that stand for no answer. A baseline that gives them would lose to any candidate."""
 
 import json
+import re
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from evalharness.core import Finding, Problem
+from evalharness.core import Finding, Problem, listed
 from evalharness.core.errors import counted
 from evalharness.core.finding import EVERY_METRIC, vouched
 from evalharness.core.run import Run
 from evalharness.data.codes import are_codes, codes_found
-from evalharness.scoring.predictions import Predictions
+from evalharness.scoring.predictions import SLICE, Predictions
 
 KIND = "no_answer"
 Blocks = dict[tuple[str, str], pd.DataFrame]
-_ANSWERED = ["ok", "refused", "over a limit", "cut short", "unparsable"]
-"""The statuses with which an item keeps its grade."""
+Masks = dict[tuple[str, str], pd.Series]
+_FAULT = (
+    "(?<!no.)error|exception|crash|abort|cancel|skip|unavailable|fallback|timed?.?out"
+    r"|rate.?limit|\b(?:oom|[45]\d\d)\b"
+)
+"""In a status, that a model gave no answer. A wrong answer or a retry is still an answer."""
+_NO_LABEL = re.compile(r"(?i)-\d[\d.]*$|(api.|http.)?(error|exception|failed|timed?.?out)|http \d")
 
 
 def note_stand_ins(run: Run, predictions: list[Predictions]) -> None:
@@ -27,60 +33,130 @@ def note_stand_ins(run: Run, predictions: list[Predictions]) -> None:
         for key in one.blocks
         if run.model(key[0]).kind != "learner"
     }
-    for lead, found in [*_codes(run, blocks), *_constants(run, blocks)] if blocks else ():
+    for lead, found in [*_codes(run, blocks), *_filled(run, blocks)] if blocks else ():
         if not any(one.kind == KIND and one.message.startswith(lead) for one in run.findings):
             run.findings += vouched([found.model_copy(update={"kind": KIND})], run.settings.allow)
 
 
 def _codes(run: Run, blocks: Blocks) -> Iterator[tuple[str, Finding]]:
-    first = next(iter(blocks.values()))
-    usual = [first["target"][~are_codes(first["target"])]] if run.problem.type.is_quantity else []
     for column, what, metrics in _unbounded(run.problem):
-        cells = {key: _numbers(block, column) for key, block in blocks.items() if column in block}
-        if not cells:
-            continue
-        is_code = are_codes(pd.concat([*cells.values(), *usual]))
-        masks = np.split(is_code, np.cumsum([len(own) for own in cells.values()]))
-        for ((model, split), own), mask in zip(cells.items(), masks, strict=False):
+        for (model, split), coded in _coded(run.problem, blocks, column).items():
+            whose = f"The {what} of {model}"
+            found = codes_found(coded, whose, [], f" ({split})" * bool(run.split))
+            update = {"undermines": metrics, "fix": _fix(run, model)}
+            yield f"{whose} is ", found.model_copy(update=update)
+
+
+def _coded(problem: Problem, blocks: Blocks, column: str) -> dict[tuple[str, str], pd.Series]:
+    """The codes in a column, by row, of each block that has any."""
+    cells = {key: _numbers(block, column) for key, block in blocks.items() if column in block}
+    if not cells:
+        return {}
+    first = next(iter(blocks.values()))
+    usual = [first["target"][~are_codes(first["target"])]] if problem.type.is_quantity else []
+    is_code = are_codes(pd.concat([*cells.values(), *usual]))
+    masks = np.split(is_code, np.cumsum([len(own) for own in cells.values()]))
+    found = zip(cells.items(), masks, strict=False)
+    return {key: own[mask].groupby(level=0).first() for (key, own), mask in found if mask.any()}
+
+
+def _filled(run: Run, blocks: Blocks) -> Iterator[tuple[str, Finding]]:
+    """Any other answer that was filled in, as by `fillna(0)`."""
+    problem, answer = run.problem, run.problem.type.answer
+    if problem.headline or answer not in ("prediction", "score"):
+        return
+    is_number = any(column == answer for column, _, _ in _unbounded(problem))
+    coded = _coded(problem, blocks, answer) if is_number else {}
+    failed = _failures(blocks)
+    for key, block in blocks.items():
+        model, is_imported = key[0], run.model(key[0]).kind == "imported"
+        block = block[block[answer].notna() & ~block["row"].isin(coded.get(key, {}).keys())]
+        signs = _signs(problem, block, is_number) if len(block) else {}
+        if is_imported:
+            signs = {"its status says that something went wrong": failed[key][block.index]} | signs
+        for why, mask in signs.items():
             if mask.any():
-                coded, whose = own[mask].groupby(level=0).first(), f"The {what} of {model}"
-                found = codes_found(coded, whose, [], f" ({split})" * bool(run.split))
-                yield f"{whose} is ", found.model_copy(update={"undermines": metrics})
+                lead = f"{model} seems to have filled in "
+                finding = Finding(
+                    kind=KIND,
+                    severity="warning",
+                    message=f"{lead}{counted(int(mask.sum()), 'answer')}: {why}.",
+                    rows=sorted(block["row"][mask].tolist())[:10],
+                    fix=_fix(run, model),
+                    undermines=[EVERY_METRIC],
+                    vouch="stand_ins",
+                )
+                yield lead, finding
 
 
-def _constants(run: Run, blocks: Blocks) -> Iterator[tuple[str, Finding]]:
-    """Any other value that was filled in, as by `fillna(0)`."""
-    problem = run.problem
-    is_table = not problem.headline and problem.type.answer in ("prediction", "score")
-    for (model, _), block in blocks.items():
-        said, lead = block[problem.type.answer], f"{model} gives one answer, "
-        is_failed = said.notna() & ~block["status"].isin(_ANSWERED)
-        if is_table and run.model(model).kind == "imported" and said[is_failed].nunique() == 1:
-            rows, why = block[is_failed], "whose status says that something went wrong"
-        elif problem.type.is_quantity and (is_filled := _are_filled(said, block["target"])).any():
-            rows, why = block[is_filled], "that hold most of its error. It is below every target"
-        else:
-            continue
-        message = f"{lead}{rows[said.name].iloc[0]}, in {counted(len(rows), 'row')} {why}."
-        finding = Finding(
-            kind=KIND,
-            severity="warning",
-            message=message,
-            rows=sorted(rows["row"].tolist())[:10],
-            fix="empty those cells, if that means no answer",
-            undermines=[EVERY_METRIC],
-            vouch="stand_ins",
-        )
-        yield lead, finding
+def _fix(run: Run, model: str) -> str:
+    way = "mend the model" if run.model(model).kind == "fitted" else "empty those cells"
+    way = "have the scorer give NaN there" if run.problem.headline else way
+    return f"{way}, if that means no answer"
 
 
-def _are_filled(said: pd.Series, targets: pd.Series) -> pd.Series:
+def _failures(blocks: Blocks) -> Masks:
+    """By each model's status, which is only a slice where no row says `ok`. A slice on which all
+    models agree is of the items, as an order's status is."""
+    as_slices: Masks = {}
+    for key, block in blocks.items():
+        names = (f"{SLICE}status", f"{SLICE}{key[0]}_status".lower())
+        own = [name for name in block if name.lower() in names]
+        as_slices[key] = _are_faults(block[own[0]]) if own else pd.Series(False, block.index)
+    differ = len({one.to_numpy().tobytes() for one in as_slices.values()}) > 1
+    return {key: _are_faults(blocks[key]["status"]) | (as_slices[key] & differ) for key in blocks}
+
+
+def _are_faults(statuses: pd.Series) -> pd.Series:
+    """Beside `passed`, `failed` is a grade."""
+    words = pd.Series(statuses.dropna().unique())
+    text = words.astype("str").str.lower()
+    pattern = _FAULT if text.str.startswith("pass").any() else f"{_FAULT}|fail"
+    return statuses.isin(words[text.str.contains(pattern)])
+
+
+def _signs(problem: Problem, block: pd.DataFrame, is_number: bool) -> dict[str, pd.Series]:
+    """The rows that look filled in, under the reason."""
+    said = block[problem.type.answer]
+    if problem.type.is_quantity:
+        return _beyond_targets(said, block["target"])
+    if is_number:
+        return _below_scores(said)
+    if problem.type.predicts_classes:
+        return _beside_classes(said, block["target"])
+    return {}
+
+
+def _beside_classes(said: pd.Series, targets: pd.Series) -> dict[str, pd.Series]:
+    """Where some class is itself like `-1` or `error`, another may only be absent by chance."""
+    if any(map(_NO_LABEL.match, map(str, targets.unique()))):
+        return {}
+    labels = [label for label in said.unique() if _NO_LABEL.match(str(label))]
+    return {f"{listed(labels, 3)} is no class": said.isin(labels)}
+
+
+def _beyond_targets(said: pd.Series, targets: pd.Series) -> dict[str, pd.Series]:
     """A floor such as `clip(0)` repeats too, but only where the targets are near it."""
-    low = said[(said < targets.min()) & (said <= 0) & (said % 1 == 0)]
-    is_same, errors = said.isin(low.mode()[:1]), (said - targets) ** 2
-    is_rare = 1 < is_same.sum() < said.count() / 2
-    is_heavy = errors[is_same].sum() > errors.sum() / 2
-    return is_same & (is_rare and is_heavy and not are_codes(said)[is_same].any())
+    low, high, errors = targets.min(), targets.max(), (said - targets) ** 2
+    is_out = ((said < low) & (said <= 0)) | (said > 2 * high - low)
+    signs = {}
+    for value, count in said[is_out & (said % 1 == 0)].value_counts().head(3).items():
+        is_same = said == value
+        ours, others = errors[is_same], errors[~is_same]
+        is_costly = ours.sum() > others.sum() or (count >= 5 and ours.mean() > 4 * others.mean())
+        if count > 1 and (is_costly or are_codes(pd.Series([low, high, value]))[-1]):
+            signs[f"{value:.12g} is far from every target"] = is_same
+    return signs
+
+
+def _below_scores(said: pd.Series) -> dict[str, pd.Series]:
+    """Many scores are truly 0, but then others come near it. A few ratings may lie anywhere."""
+    least, *rest = np.unique(said)
+    if len(rest) < 20 or least > 0 or least % 1 or (said == least).sum() < 2:
+        return {}
+    lower, upper = np.quantile(rest, [0.25, 0.75])
+    is_apart = least < 0 <= rest[0] or rest[0] - least > upper - lower
+    return {f"{least:.12g} is far from its other scores": (said == least) & is_apart}
 
 
 def _unbounded(problem: Problem) -> Iterator[tuple[str, str, list[str]]]:

@@ -17,6 +17,8 @@ from evalharness.store.sketch import packed, rough_hashes, unpacked
 
 _COUNTER = r"\D*\d{1,6}(?:\.0)?"
 _HEAD = 2000
+_EMPTY = 1
+"""An unscored item's answer, less its last bit."""
 _NONE = np.zeros(0, np.uint64)
 
 
@@ -112,13 +114,16 @@ class Sheet:
         return self._without_ids(known) if "position" in (self.naming, known.naming) else None
 
     def repeats(self, known: "Sheet", pairs: Pairs) -> np.ndarray:
-        """Models by items: the answers that are, as a whole, some known model's again."""
+        """Models by items: the answers that are, as a whole, some known model's again.
+
+        Some may have been emptied. The gate takes those at their worst, so nothing is gained.
+        """
         found = np.zeros(self.answers.shape, bool)
         earlier = known.answers[:, pairs.theirs] >> 1
         for model, ours in enumerate(self.answers[:, pairs.ours] >> 1):
             for theirs in earlier:
                 both = (ours > 0) & (theirs > 0)
-                if not (both & (ours != theirs)).any():
+                if not (both & (ours != theirs) & (ours != _EMPTY)).any():
                     found[model, pairs.ours[both]] = True
         return found
 

@@ -1,4 +1,4 @@
-"""No verdict rests on reading -999 as a quantity, wherever it stands."""
+"""No verdict rests on reading -999, or anything else that stands for a failure, as an answer."""
 
 import itertools
 
@@ -156,19 +156,37 @@ def test_a_scorers_code_bars_only_the_rules_that_read_it(epochs, tmp_path):
         assert ("mockllm/old is -999 in 15 rows" in reasons) == (metric == "mark")
 
 
+IDS = pd.DataFrame({"id": range(1000)})
+ROW = np.arange(1000)
+LABEL = np.where(X > 0, "yes", "no")
+WORSE_LABEL = np.where(X + OTHER / 2 > 0, "yes", "no")
+"""Wrong on one item in 7."""
+
+
 def gated(folder, old, new, target=TARGET, **columns):
-    table = pd.DataFrame({"id": range(1000), "target": target})
+    table = IDS.assign(target=target)
     tables = {"old": table.assign(prediction=old, **columns), "new": table.assign(prediction=new)}
     metric = "rmse" if target.dtype == float else "accuracy"
     return evalharness.gate(evalharness.score(tables), policy=policy(folder, RIVALS, metric))
 
 
-@pytest.mark.parametrize("constant", [0, -1, -32768])
-def test_a_worse_model_does_not_pass_because_its_rival_filled_in_a_constant(constant, tmp_path):
-    old = np.where(np.arange(1000) % 25, TARGET + NOISE, constant)
-    verdict = gated(tmp_path, old, TARGET + 3 * OTHER)
+@pytest.mark.parametrize(
+    ("constant", "every"), [(0, 25), (-1, 25), (-32768, 25), (32767, 25), (0, 2), (0, 1)]
+)
+def test_a_worse_model_does_not_pass_because_its_rival_filled_in(constant, every, tmp_path):
+    verdict = gated(tmp_path, np.where(ROW % every, TARGET + NOISE, constant), TARGET + 3 * OTHER)
     assert verdict.verdict == "invalid"
-    assert f"old gives one answer, {constant:.1f}, in 40 rows" in verdict.reasons[0]
+    assert (
+        f"old seems to have filled in {1000 // every:,} answers: {constant} " in verdict.reasons[0]
+    )
+
+
+@pytest.mark.parametrize("error", [1e4, 2e5])
+def test_a_code_is_found_though_real_predictions_go_below_zero(error, tmp_path):
+    prices = np.round(3e5 * np.exp(0.4 * X))
+    old, new = np.where(ROW % 8, prices + error * NOISE, -999), prices + 3e4 * OTHER
+    new[prices.argmin()] = -50.5
+    assert "125 answers: -999" in gated(tmp_path, old, new, prices).reasons[0]
 
 
 def test_predictions_that_are_clipped_at_zero_are_answers(tmp_path):
@@ -177,10 +195,92 @@ def test_predictions_that_are_clipped_at_zero_are_answers(tmp_path):
     assert gated(tmp_path, old, new, target).verdict == "pass"
 
 
-def test_a_constant_beside_a_failed_status_is_no_answer(tmp_path):
-    """The old model is right whenever it answers, and the new one errs on one item in 7."""
-    target, has_failed = np.where(X > 0, "yes", "no"), np.arange(1000) % 4 == 0
-    old, new = np.where(has_failed, "no", target), np.where(X + OTHER / 2 > 0, "yes", "no")
-    verdict = gated(tmp_path, old, new, target, status=np.where(has_failed, "timeout", "ok"))
+@pytest.mark.parametrize(("error", "is_passed"), [(0.5, True), (3, False)])
+def test_emptying_what_was_filled_in_costs_no_look(error, is_passed, tmp_path):
+    new = TARGET + error * OTHER
+    assert gated(tmp_path, np.where(ROW % 25, TARGET + NOISE, 0), new).verdict == "invalid"
+    verdict = gated(tmp_path, np.where(ROW % 25, TARGET + NOISE, np.nan), new)
+    assert (verdict.verdict == "pass", verdict.test_looks) == (is_passed, 1)
+
+
+@pytest.mark.parametrize("kind", ["quantity", "label"])
+def test_emptying_the_candidates_errors_gains_nothing_and_mending_them_is_a_look(kind, tmp_path):
+    target, old, new = LABEL, LABEL, WORSE_LABEL
+    is_bad = new != target
+    if kind == "quantity":
+        target, old, new, is_bad = TARGET, TARGET + NOISE, TARGET + 3 * OTHER, abs(OTHER) > 0.2
+    assert gated(tmp_path, old, new, target).verdict != "pass"
+    verdict = gated(tmp_path, old, pd.Series(new).mask(is_bad), target)
+    assert verdict.verdict != "pass" and verdict.test_looks == 1
+    assert gated(tmp_path, old, np.where(ROW % 2, target, new), target).test_looks == 2
+
+
+@pytest.mark.parametrize("filler", ["no", np.roll(LABEL, 1)], ids=["constant", "stale"])
+@pytest.mark.parametrize(
+    ("good", "bad"), [("ok", "timeout"), ("OK", "ERROR"), ("success", "failed"), (200, 503)]
+)
+def test_an_answer_beside_a_failed_status_is_no_answer(good, bad, filler, tmp_path):
+    """The old model is right whenever it answers."""
+    old, status = np.where(ROW % 4, LABEL, filler), np.where(ROW % 4, good, bad)
+    verdict = gated(tmp_path, old, WORSE_LABEL, LABEL, status=status)
     assert verdict.verdict == "invalid"
-    assert "no, in 250 rows whose status" in verdict.reasons[0]
+    assert "old seems to have filled in 250 answers: its status" in verdict.reasons[0]
+
+
+def test_a_wide_table_has_a_status_for_each_model():
+    status = np.where(ROW % 4, None, "error")
+    table = IDS.assign(target=LABEL, old=LABEL, new=WORSE_LABEL, Old_Status=status)
+    (told,) = barring(evalharness.score(table, models=["old", "new"]))
+    assert told.startswith("old seems to have filled in 250 answers")
+
+
+def barring(run):
+    return [one.message for one in run.findings if one.vouch == "stand_ins"]
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [("ok", "wrong_answer"), ("passed", "failed"), ("ok", "retried"), ("ok", "no_error")],
+)
+def test_a_status_that_tells_of_an_answer_is_no_failure(right, wrong):
+    tables = {
+        name: IDS.assign(correct=(luck > 0) * 1, status=np.where(luck > 0, right, wrong))
+        for name, luck in (("old", NOISE), ("new", OTHER))
+    }
+    assert not barring(evalharness.score(tables))
+
+
+@pytest.mark.parametrize(("good", "target"), [("ok", "status"), ("shipped", "target")])
+def test_a_status_of_the_items_is_no_models_failure(good, target):
+    status = np.where(X > 1, "failed", good)
+    table = IDS.assign(**{"status": status, target: status})
+    tables = {"old": table.assign(prediction=good), "new": table.assign(prediction=status)}
+    assert not barring(evalharness.score(tables, target=target))
+
+
+@pytest.mark.parametrize("label", ["-999", "-1", "ERROR", "Timeout", "HTTP 500"])
+def test_a_label_that_tells_of_failure_is_no_wrong_answer(label, tmp_path):
+    verdict = gated(tmp_path, np.where(ROW % 4, LABEL, label), WORSE_LABEL, LABEL)
+    assert verdict.verdict == "invalid" and f"250 answers: {label} is no" in verdict.reasons[0]
+
+
+def test_a_negative_class_may_be_absent_from_the_targets():
+    table = IDS.assign(target=np.sign(X.round()), prediction=X.round().clip(-2, 1))
+    assert not barring(evalharness.score(table, kind="classification"))
+
+
+@pytest.mark.parametrize(
+    ("scores", "is_told"),
+    [
+        (np.where(ROW % 10, 210 + 10 * X, 0), True),
+        (np.where(ROW % 10, 200 * np.exp(X), -1), True),
+        (X.clip(0), False),
+        (np.random.default_rng(0).poisson(20 * np.exp(X)), False),
+        (np.random.default_rng(0).binomial(n := 5 + ROW % 30, 0.1) / n, False),
+        (np.where(ROW % 10, 4 + ROW % 2, 0), False),
+    ],
+    ids=["latency", "long latency", "clipped", "counts", "error rate", "rating"],
+)
+def test_a_score_is_a_filler_only_when_far_below_the_rest(scores, is_told):
+    run = evalharness.score(IDS.assign(score=scores), higher_is_better=False)
+    assert bool(barring(run)) == is_told
