@@ -8,11 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from evalharness.scoring.base import Undefined
-from evalharness.scoring.outcomes import Outcomes
+from evalharness.scoring.outcomes import Outcomes, unscored_lots, wrong_labels
 from evalharness.stats import Jackknife, among_largest
 from evalharness.stats.weights import countable, heft, pseudo_items
 
 Terms = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, ...]]
+LOTS = 200
 
 
 class Confusion:
@@ -112,6 +113,25 @@ class TableMetric:
         if not flip:
             fall = rise = flip = 1 / pseudo_items(len(outcomes), outcomes.weights)
         return Jackknife(value, table.by_item(-changes[: len(table.counts)]), fall, rise, flip)
+
+    def worst_labels(self, outcomes: Outcomes) -> np.ndarray:
+        """A wrong label for each unscored item. These only swell some class's predictions, so
+        each lot goes where it does most harm, and then again once the others have gone."""
+        labels, table = wrong_labels(outcomes), outcomes.derived(Confusion)
+        codes, margins = np.arange(table.size), table.margins.astype(float)
+        lots = unscored_lots(outcomes, LOTS)
+        places = [table.size - 1] * len(lots)
+        for number, lot in [*enumerate(lots)] * 2:
+            amount = len(lot) if table.weights is None else table.weights[lot].sum()
+            margins[2, places[number]] -= amount
+            terms = self._terms(outcomes, codes, margins)
+            changes = self._terms(outcomes, codes, margins + np.c_[[0, 0, amount]]) - terms
+            with np.errstate(all="ignore"):
+                values = self.combine(*(terms.sum(axis=1)[:, None] + changes))[:-1]
+            values[outcomes.target[lot[0]]] = np.inf
+            labels[lot] = places[number] = int(np.nan_to_num(values, nan=1e9).argmin())
+            margins[2, places[number]] += amount
+        return labels
 
     def _of_each_class(self, outcomes: Outcomes) -> np.ndarray:
         table = outcomes.derived(Confusion)

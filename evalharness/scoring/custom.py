@@ -23,6 +23,7 @@ from evalharness.scoring.numeric import check_bounds
 from evalharness.scoring.outcomes import Outcomes, wrong_labels
 from evalharness.scoring.probing import made_up
 from evalharness.scoring.registry import SCORERS, TOP_K
+from evalharness.scoring.searched import Searched
 from evalharness.scoring.shown_labels import check_spelling, labels_for
 from evalharness.stats import UNBOUNDED, Grouping
 from evalharness.stats.means import are_hits, mean, paired_means
@@ -39,7 +40,7 @@ class Said(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Custom(Scorer):
+class Custom(Searched):
     """Wraps `function(target, prediction)`, which gives one number, or one an item or group."""
 
     function: Callable[..., Any]

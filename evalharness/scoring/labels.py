@@ -8,7 +8,7 @@ import numpy as np
 from evalharness.core import ALPHA, Estimate, InputError, Problem, listed
 from evalharness.scoring.base import Scorer, Undefined
 from evalharness.scoring.confusion import TableMetric, ratio
-from evalharness.scoring.outcomes import Outcomes
+from evalharness.scoring.outcomes import Outcomes, filled_with
 from evalharness.scoring.shapes import Rate, Smooth
 from evalharness.stats import Jackknife, proportion
 
@@ -74,6 +74,11 @@ class Counted(Smooth):
     fewest: int = 0
     interval: Callable[[Outcomes, float], Estimate] | None = None
     """A better interval for one model, where the metric is a proportion in disguise."""
+
+    def resolved(self, outcomes: Outcomes, best: bool) -> Outcomes | None:
+        if best or len(outcomes.problem.classes) < 3 or not outcomes.unscored.any():
+            return super().resolved(outcomes, best)
+        return filled_with(outcomes, self.function.worst_labels(outcomes))
 
     def _value(self, outcomes: Outcomes, /) -> float:
         return self.function.value(outcomes)

@@ -125,7 +125,7 @@ def resolved(outcomes: Outcomes, best: bool) -> Outcomes | None:
 
 
 def wrong_labels(outcomes: Outcomes) -> np.ndarray:
-    """For each item the most harmful wrong class: the positive one, or else the rarest."""
+    """For each item a harmful wrong class: the positive one, or else the rarest."""
     support = outcomes.support.astype(float)
     support[support == 0] = np.inf
     if outcomes.problem.positive is not None:
@@ -134,8 +134,21 @@ def wrong_labels(outcomes: Outcomes) -> np.ndarray:
     return np.where(outcomes.target == first, second, first)
 
 
+def unscored_lots(outcomes: Outcomes, about: int) -> list[np.ndarray]:
+    """The unscored items of each class. Fewer classes than `about` are each cut into several."""
+    rows = np.flatnonzero(outcomes.unscored)
+    rows = rows[np.argsort(outcomes.target[rows], kind="stable")]
+    classes = np.split(rows, np.flatnonzero(np.diff(outcomes.target[rows])) + 1)
+    parts = max(about // len(classes), 1)
+    return [lot for own in classes for lot in np.array_split(own, min(parts, len(own)))]
+
+
 def resolved_labels(outcomes: Outcomes, best: bool) -> Outcomes:
-    labels = outcomes.target if best else wrong_labels(outcomes)
+    return filled_with(outcomes, outcomes.target if best else wrong_labels(outcomes))
+
+
+def filled_with(outcomes: Outcomes, labels: np.ndarray) -> Outcomes:
+    """Each item that lacks an answer takes its one of these, with full confidence."""
     filled = replace(outcomes, prediction=np.where(outcomes.unscored, labels, outcomes.prediction))
     if outcomes.ranking is None:
         return filled
@@ -143,9 +156,10 @@ def resolved_labels(outcomes: Outcomes, best: bool) -> Outcomes:
     # The other classes stand just above the floor, so that a wrong item's target ranks last.
     floor, rest, top = (-1e300, 1e300, 1e300) if outcomes.probabilities is None else (0, 1e-300, 1)
     ranking = outcomes.ranking.astype(float)
-    ranking[rows] = floor if best else rest
+    is_right = labels[rows] == outcomes.target[rows]
+    ranking[rows] = np.where(is_right, floor, rest)[:, None]
     ranking[rows, np.maximum(labels[rows], 0)] = top
-    ranking[rows, outcomes.target[rows]] = top if best else floor
+    ranking[rows, outcomes.target[rows]] = np.where(is_right, top, floor)
     if outcomes.probabilities is None:
         return replace(filled, decisions=ranking)
     return replace(filled, probabilities=ranking)

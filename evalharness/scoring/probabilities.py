@@ -14,6 +14,7 @@ from evalharness.stats.weights import pseudo_items, relative
 
 EPSILON = float(np.finfo(float).eps)
 BINS = 10
+DOUBT = "doubt"
 
 
 def _probabilities(outcomes: Outcomes) -> np.ndarray:
@@ -69,6 +70,11 @@ def _areas(outcomes: Outcomes) -> list[Jackknife]:
 class Area(Smooth):
     bounds: tuple[float, float] = (0, 1)
     fewest_in_class: int = 5
+
+    def resolved(self, outcomes: Outcomes, best: bool) -> Outcomes | None:
+        """As scores that need not add up to 1, since each class is ranked on its own."""
+        ranks = replace(outcomes, probabilities=None, decisions=outcomes.ranking)
+        return super().resolved(ranks, best)
 
     def _pair(self, candidate: Outcomes, baseline: Outcomes) -> list[Jackknife]:
         """A rare class has few items to show how the models differ, but ranks need no labels.
@@ -159,13 +165,23 @@ def calibration_bins(outcomes: Outcomes) -> tuple[np.ndarray, np.ndarray, np.nda
     return bins, chances, outcomes.target == 1
 
 
+class Calibration(Smooth):
+    def resolved(self, outcomes: Outcomes, best: bool) -> Outcomes | None:
+        """A confident mistake may close a bin's gap. So an unscored item is put in no gap, and
+        moves the error by as much as any item can."""
+        neutral = super().resolved(outcomes, best=True)
+        doubt = (outcomes.unscored | outcomes.unranked) * (-1.0 if best else 1.0)
+        return neutral and replace(neutral, scores={DOUBT: doubt})
+
+
 def _ece(outcomes: Outcomes) -> Jackknife:
     bins, confidence, right = calibration_bins(outcomes)
     n, residuals = len(outcomes), right - confidence
     weights = relative(outcomes.weights)
     own = 1 if weights is None else weights
     gaps = np.bincount(bins, own * residuals, BINS)
-    mean = Jackknife.of_mean(np.where(gaps < 0, -1, 1)[bins] * residuals, (-1, 1), weights)
+    doubt = outcomes.scores.get(DOUBT, 0.0)
+    mean = Jackknife.of_mean(np.where(gaps < 0, -1, 1)[bins] * residuals + doubt, (-1, 1), weights)
     # Noise alone opens a gap in every bin; one that stands far above the noise owes little to it.
     seen, stated = (own * residuals) ** 2, own**2 * confidence * (1 - confidence)
     effect = outcomes.grouping.design_effect(own * (residuals - np.mean(own * residuals)), 0)
@@ -173,7 +189,8 @@ def _ece(outcomes: Outcomes) -> Jackknife:
     noise = np.sqrt(2 / np.pi * variance) * np.exp(-(gaps**2) / (8 * variance + EPSILON))
     overshoot = float(np.minimum(noise, np.abs(gaps)).sum()) / n
     flip = 1 / pseudo_items(n, weights)
-    return replace(mean, value=float(np.abs(gaps).sum()) / n, flip=flip, overshoot=overshoot)
+    value = max(float(np.abs(gaps).sum() + np.sum(own * doubt)) / n, 0)
+    return replace(mean, value=value, flip=flip, overshoot=overshoot)
 
 
 def top_k_error(k: int) -> Scorer:
@@ -229,7 +246,7 @@ PROBABILITY_SCORERS: list[Scorer] = [
         bounds=(0, 2),
         skips=_unranked,
     ),
-    Smooth(
+    Calibration(
         "ece",
         "Expected calibration error in 10 bins: of the positive class of two, else the top one",
         CLASSIFICATION,

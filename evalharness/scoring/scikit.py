@@ -16,6 +16,7 @@ from sklearn.utils import Tags
 from evalharness.core import InputError, describe
 from evalharness.scoring.base import Scorer, Undefined
 from evalharness.scoring.outcomes import Outcomes, resolved, wrong_labels
+from evalharness.scoring.searched import Searched
 from evalharness.scoring.shown_labels import numbers_of
 
 KINDS = ("classification", "regression", "multilabel")
@@ -56,7 +57,7 @@ def from_scikit(given: Any, name: str | None = None) -> Scorer:
     words = re.findall(r"[\w.]+", f"{function} {options.replace(', pos_label=None', '')}")
     names_labels = re.search(r"\b(pos_label|labels)=(?!None)", options)
     call = _Call(made, takes_positive=hasattr(metrics, function) and not names_labels)
-    return Scorer(
+    return Searched(
         name or "_".join(["neg"] * is_negated + words),
         f"scikit-learn's {function}",
         KINDS,
