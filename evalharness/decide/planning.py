@@ -78,7 +78,7 @@ class Needs(Result):
             for one in self.rules
         )
         header = ["Rule", f"On {self.split}", "Of", "To pass", "To fail", "To pass if equal"]
-        chance = f"Each count gives its own rule a chance of {self.power:.0%} or more."
+        chance = f"Each count gives its own rule a chance of {100 * self.power:g}% or more."
         return table(header, rows, "needs", notes=[chance, *self.cautions])
 
     def rows(self) -> list[dict[str, Any]]:

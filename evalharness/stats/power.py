@@ -1,7 +1,6 @@
 """How many items a question needs."""
 
 import math
-import sys
 from bisect import bisect_left
 from statistics import NormalDist
 
@@ -9,6 +8,8 @@ from evalharness.core import ALPHA, Difference, Estimate
 from evalharness.stats.groups import critical_value
 from evalharness.stats.tails import HEAVIEST_TAIL
 
+MOST = 10**12
+"""A figure that would take more items is as good as on its margin."""
 HALF = 0.5
 """The alpha of a second interval, too short to owe much to rare items."""
 
@@ -53,7 +54,8 @@ def items_needed(
 
     if is_enough(size):
         return size
-    needed = bisect_left(range(sys.maxsize), True, lo=size, key=is_enough)
+    if (needed := bisect_left(range(MOST), True, lo=size, key=is_enough)) == MOST:
+        return None
     step = 10 ** max(len(str(needed)) - 2, 0)
     return math.ceil(needed / step) * step
 
