@@ -15,8 +15,9 @@ from evalharness.data.codes import are_codes, codes_found
 from evalharness.scoring.predictions import SLICE, Predictions
 
 KIND = "no_answer"
-Blocks = dict[tuple[str, str], pd.DataFrame]
-Masks = dict[tuple[str, str], pd.Series]
+Key = tuple[str, str]
+Blocks = dict[Key, pd.DataFrame]
+Masks = dict[Key, pd.Series]
 _FAULT = (
     "(?<!no.)error|exception|crash|abort|cancel|skip|unavailable|fallback|timed?.?out"
     r"|rate.?limit|\b(?:oom|[45]\d\d)\b"
@@ -38,6 +39,17 @@ def note_stand_ins(run: Run, predictions: list[Predictions]) -> None:
             run.findings += vouched([found.model_copy(update={"kind": KIND})], run.settings.allow)
 
 
+def stand_ins_among(run: Run, predictions: Predictions) -> np.ndarray | None:
+    """Models by items: the answers that a finding tells the user to empty."""
+    if not any(one.kind == KIND for one in run.findings):
+        return None
+    blocks = {key: predictions.block(*key) for key in predictions.blocks}
+    rows = {key: [*coded.index] for key, coded in _coded_answers(run.problem, blocks).items()}
+    for key, _, found in _suspects(run, blocks):
+        rows.setdefault(key, []).extend(found)
+    return np.array([block["row"].isin(rows.get(key, [])) for key, block in blocks.items()])
+
+
 def _codes(run: Run, blocks: Blocks) -> Iterator[tuple[str, Finding]]:
     for column, what, metrics in _unbounded(run.problem):
         for (model, split), coded in _coded(run.problem, blocks, column).items():
@@ -47,7 +59,7 @@ def _codes(run: Run, blocks: Blocks) -> Iterator[tuple[str, Finding]]:
             yield f"{whose} is ", found.model_copy(update=update)
 
 
-def _coded(problem: Problem, blocks: Blocks, column: str) -> dict[tuple[str, str], pd.Series]:
+def _coded(problem: Problem, blocks: Blocks, column: str) -> dict[Key, pd.Series]:
     """The codes in a column, by row, of each block that has any."""
     cells = {key: _numbers(block, column) for key, block in blocks.items() if column in block}
     if not cells:
@@ -61,66 +73,86 @@ def _coded(problem: Problem, blocks: Blocks, column: str) -> dict[tuple[str, str
 
 
 def _filled(run: Run, blocks: Blocks) -> Iterator[tuple[str, Finding]]:
-    """Any other answer that was filled in, as by `fillna(0)`."""
+    for (model, _), why, rows in _suspects(run, blocks):
+        lead = f"{model} seems to have filled in "
+        finding = Finding(
+            kind=KIND,
+            severity="warning",
+            message=f"{lead}{counted(len(rows), 'answer')}: {why}.",
+            rows=sorted(rows.tolist())[:10],
+            fix=_fix(run, model),
+            undermines=[EVERY_METRIC],
+            vouch="stand_ins",
+        )
+        yield lead, finding
+
+
+def _suspects(run: Run, blocks: Blocks) -> Iterator[tuple[Key, str, pd.Series]]:
+    """Answers other than codes that were filled in, as by `fillna(0)`: why, and their rows."""
     problem, answer = run.problem, run.problem.type.answer
     if problem.headline or answer not in ("prediction", "score"):
         return
-    is_number = any(column == answer for column, _, _ in _unbounded(problem))
-    coded = _coded(problem, blocks, answer) if is_number else {}
-    failed = _failures(blocks)
+    coded, failed = _coded_answers(problem, blocks), _failures(problem, blocks)
     for key, block in blocks.items():
-        model, is_imported = key[0], run.model(key[0]).kind == "imported"
         block = block[block[answer].notna() & ~block["row"].isin(coded.get(key, {}).keys())]
-        signs = _signs(problem, block, is_number) if len(block) else {}
-        if is_imported:
+        signs = _signs(problem, block) if len(block) else {}
+        if run.model(key[0]).kind == "imported":
             signs = {"its status says that something went wrong": failed[key][block.index]} | signs
-        for why, mask in signs.items():
-            if mask.any():
-                lead = f"{model} seems to have filled in "
-                finding = Finding(
-                    kind=KIND,
-                    severity="warning",
-                    message=f"{lead}{counted(int(mask.sum()), 'answer')}: {why}.",
-                    rows=sorted(block["row"][mask].tolist())[:10],
-                    fix=_fix(run, model),
-                    undermines=[EVERY_METRIC],
-                    vouch="stand_ins",
-                )
-                yield lead, finding
+        yield from ((key, why, block["row"][mask]) for why, mask in signs.items() if mask.any())
+
+
+def _has_no_range(problem: Problem) -> bool:
+    return any(column == problem.type.answer for column, _, _ in _unbounded(problem))
+
+
+def _coded_answers(problem: Problem, blocks: Blocks) -> dict[Key, pd.Series]:
+    return _coded(problem, blocks, problem.type.answer) if _has_no_range(problem) else {}
 
 
 def _fix(run: Run, model: str) -> str:
+    if run.problem.headline:
+        return "have the scorer give NaN there, if that means no answer"
     way = "mend the model" if run.model(model).kind == "fitted" else "empty those cells"
-    way = "have the scorer give NaN there" if run.problem.headline else way
-    return f"{way}, if that means no answer"
+    bounds = ", or give --bounds if they are real" * (
+        run.problem.kind == "score" and _has_no_range(run.problem)
+    )
+    return f"{way}, if that means no answer{bounds}"
 
 
-def _failures(blocks: Blocks) -> Masks:
+def _failures(problem: Problem, blocks: Blocks) -> Masks:
     """By each model's status, which is only a slice where no row says `ok`. A slice on which all
     models agree is of the items, as an order's status is."""
-    as_slices: Masks = {}
+    told: Masks = {}
+    sliced: Masks = {}
     for key, block in blocks.items():
         names = (f"{SLICE}status", f"{SLICE}{key[0]}_status".lower())
         own = [name for name in block if name.lower() in names]
-        as_slices[key] = _are_faults(block[own[0]]) if own else pd.Series(False, block.index)
-    differ = len({one.to_numpy().tobytes() for one in as_slices.values()}) > 1
-    return {key: _are_faults(blocks[key]["status"]) | (as_slices[key] & differ) for key in blocks}
+        is_wrong = block["score"] == 0 if problem.kind == "graded" else None
+        told[key] = _are_faults(block["status"], is_wrong)
+        sliced[key] = _are_faults(block[own[0]], is_wrong) if own else told[key] & False
+    differ = len({one.to_numpy().tobytes() for one in sliced.values()}) > 1
+    return {key: told[key] | (sliced[key] & differ) for key in blocks}
 
 
-def _are_faults(statuses: pd.Series) -> pd.Series:
-    """Beside `passed`, `failed` is a grade."""
+def _are_faults(statuses: pd.Series, is_wrong: pd.Series | None) -> pd.Series:
+    """`failed` is a grade beside `passed`, or if no wrong answer goes by a milder name."""
     words = pd.Series(statuses.dropna().unique())
     text = words.astype("str").str.lower()
-    pattern = _FAULT if text.str.startswith("pass").any() else f"{_FAULT}|fail"
-    return statuses.isin(words[text.str.contains(pattern)])
+    is_grade = text.str.contains("fail|assert")
+    is_fault = text.str.contains(_FAULT) | is_grade
+    faults = statuses.isin(words[is_fault])
+    is_mirrored = is_wrong is not None and faults[is_wrong].all() and not is_wrong.all()
+    if is_mirrored or text.str.startswith("pass").any():
+        return statuses.isin(words[is_fault & ~is_grade])
+    return faults
 
 
-def _signs(problem: Problem, block: pd.DataFrame, is_number: bool) -> dict[str, pd.Series]:
+def _signs(problem: Problem, block: pd.DataFrame) -> dict[str, pd.Series]:
     """The rows that look filled in, under the reason."""
     said = block[problem.type.answer]
     if problem.type.is_quantity:
         return _beyond_targets(said, block["target"])
-    if is_number:
+    if _has_no_range(problem):
         return _below_scores(said)
     if problem.type.predicts_classes:
         return _beside_classes(said, block["target"])

@@ -7,7 +7,6 @@ from evalharness.core import InputError
 from evalharness.core.reason import Reason
 from evalharness.core.run import Run
 from evalharness.store.folder import read_run
-from evalharness.store.ledger import ledger_of
 
 LABELS_ELSEWHERE = "labels_elsewhere"
 ON_A_JUDGES_WORD = ("unchecked_judge", "perhaps_judged")
@@ -34,19 +33,21 @@ def labels_elsewhere(run: Run, model: str) -> Reason | None:
 def _are_twins(one: Run, other: Run, model: str) -> bool:
     """New answers are a look, which the ledger counts. A study's data is its answers."""
     openings = [*one.openings, *other.openings]
-    if openings and not any(opening.replay for opening in openings):
-        return False
-    return one.data.fingerprint == other.data.fingerprint or _share_items(one, other, model)
+    if not openings:
+        return one.data.fingerprint == other.data.fingerprint
+    has_model = all(any(each.name == model for each in run.models) for run in (one, other))
+    return has_model and any(each.replay for each in openings) and _repeats(one, other, model)
 
 
-def _share_items(one: Run, other: Run, model: str) -> bool:
-    """A task and its log, or a table and its export, are the same items only to the ledger."""
-    tests = [
-        each.details.get("test") for each in (*one.models, *other.models) if each.name == model
-    ]
-    is_alike = len(tests) == 2 and len({test and test.n for test in tests}) == 1
-    if not (is_alike and one.ledger and other.ledger and one.ledger.id == other.ledger.id):
+def _repeats(one: Run, other: Run, model: str) -> bool:
+    """As the ledger tells, since a task and its log, or a table and its export, key items apart."""
+    from evalharness.store.predictions import read_predictions
+    from evalharness.store.sheets import Sheet
+
+    found = [read_predictions(run, [model], "test") for run in (one, other)]
+    if not all(each.blocks for each in found):
         return False
-    families = ledger.families() if (ledger := ledger_of(one)) else {}
-    ours, theirs = ({families.get(each.entry) for each in run.openings} for run in (one, other))
-    return bool(ours & theirs - {None})
+    ours, theirs = map(Sheet.of_predictions, found)
+    if pairs := ours.pair(theirs):
+        return bool(ours.repeats(theirs, pairs).mean() > 0.5)
+    return one.data.fingerprint == other.data.fingerprint

@@ -17,8 +17,8 @@ from evalharness.store.sketch import packed, rough_hashes, unpacked
 
 _COUNTER = r"\D*\d{1,6}(?:\.0)?"
 _HEAD = 2000
-_EMPTY = 1
-"""An unscored item's answer, less its last bit."""
+_PRESENT = 2
+"""Set in every answer, and all that is left of an empty one."""
 _NONE = np.zeros(0, np.uint64)
 
 
@@ -105,6 +105,13 @@ class Sheet:
             name=_NONE,
         )
 
+    def also_without(self, emptied: np.ndarray | None) -> Self:
+        """With each model's answers again, less those under its row of this mask."""
+        if emptied is None:
+            return self
+        others = np.where(emptied, np.uint16(_PRESENT), self.answers)[emptied.any(axis=1)]
+        return replace(self, answers=np.vstack([self.answers, others]))
+
     def pair(self, known: "Sheet") -> Pairs | None:
         """The items that both hold, if they are the same items."""
         if len((found := _common(self.contents, known.contents)).ours):
@@ -114,16 +121,13 @@ class Sheet:
         return self._without_ids(known) if "position" in (self.naming, known.naming) else None
 
     def repeats(self, known: "Sheet", pairs: Pairs) -> np.ndarray:
-        """Models by items: the answers that are, as a whole, some known model's again.
-
-        Some may have been emptied. The gate takes those at their worst, so nothing is gained.
-        """
+        """Models by items: the answers that are, as a whole, some known model's again."""
         found = np.zeros(self.answers.shape, bool)
         earlier = known.answers[:, pairs.theirs] >> 1
         for model, ours in enumerate(self.answers[:, pairs.ours] >> 1):
             for theirs in earlier:
                 both = (ours > 0) & (theirs > 0)
-                if not (both & (ours != theirs) & (ours != _EMPTY)).any():
+                if not (both & (ours != theirs)).any():
                     found[model, pairs.ours[both]] = True
         return found
 
@@ -324,5 +328,5 @@ def _answers(predictions: Predictions) -> np.ndarray:
     elif answer.dtype.kind == "f":
         value = answer - frame[kind.truth] if kind.is_quantity else answer
         good = (value > value.groupby(frame["model"], observed=True).transform("mean")).to_numpy()
-    marks = (hashes.astype(np.uint16) & np.uint16(0xFFFC)) | np.uint16(2) | good
+    marks = (hashes.astype(np.uint16) & np.uint16(0xFFFC)) | np.uint16(_PRESENT) | good
     return np.where(frame["status"] == "missing", 0, marks).astype(np.uint16)

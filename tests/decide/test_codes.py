@@ -203,16 +203,12 @@ def test_emptying_what_was_filled_in_costs_no_look(error, is_passed, tmp_path):
     assert (verdict.verdict == "pass", verdict.test_looks) == (is_passed, 1)
 
 
-@pytest.mark.parametrize("kind", ["quantity", "label"])
-def test_emptying_the_candidates_errors_gains_nothing_and_mending_them_is_a_look(kind, tmp_path):
-    target, old, new = LABEL, LABEL, WORSE_LABEL
-    is_bad = new != target
-    if kind == "quantity":
-        target, old, new, is_bad = TARGET, TARGET + NOISE, TARGET + 3 * OTHER, abs(OTHER) > 0.2
-    assert gated(tmp_path, old, new, target).verdict != "pass"
-    verdict = gated(tmp_path, old, pd.Series(new).mask(is_bad), target)
-    assert verdict.verdict != "pass" and verdict.test_looks == 1
-    assert gated(tmp_path, old, np.where(ROW % 2, target, new), target).test_looks == 2
+@pytest.mark.parametrize("code", [0, -999])
+def test_emptying_any_other_answers_is_a_look(code, tmp_path):
+    old, new = np.where(ROW % 25, TARGET + NOISE, code), TARGET + OTHER
+    assert gated(tmp_path, old, new).test_looks == 1
+    assert gated(tmp_path, np.where(ROW % 25, old, np.nan), new).test_looks == 1
+    assert gated(tmp_path, np.where(ROW % 5, old, np.nan), new).test_looks == 2
 
 
 @pytest.mark.parametrize("filler", ["no", np.roll(LABEL, 1)], ids=["constant", "stale"])
@@ -240,7 +236,14 @@ def barring(run):
 
 @pytest.mark.parametrize(
     ("right", "wrong"),
-    [("ok", "wrong_answer"), ("passed", "failed"), ("ok", "retried"), ("ok", "no_error")],
+    [
+        ("ok", "wrong_answer"),
+        ("passed", "failed"),
+        ("ok", "retried"),
+        ("ok", "no_error"),
+        ("success", "failed"),
+        ("passed", "AssertionError"),
+    ],
 )
 def test_a_status_that_tells_of_an_answer_is_no_failure(right, wrong):
     tables = {

@@ -356,3 +356,16 @@ def test_inspects_logs_of_a_reviewed_run_do_not_shed_its_labels(
     again = evalharness.score(*logs, log_dir=tmp_path / "other" if "," in source else None)
     verdict = evalharness.gate(again, rule)
     assert verdict.verdict == "invalid" and f"run {run.id}" in verdict.reasons[0]
+
+
+def test_labels_on_a_models_earlier_answers_do_not_bar_its_new_ones(policy):
+    def scored(right, **options):
+        table = pd.DataFrame({"id": range(200), "correct": [n % 10 < right for n in range(200)]})
+        table["human"] = table["correct"].where(table["id"] % 4 == 0).astype(float)
+        return evalharness.score({NEW: table}, name="sums", **options)
+
+    rule = policy(FLOOR, f'candidate = "{NEW}"\nallow_unverified = true\nmax_test_looks = 2')
+    scored(5, human="human")
+    assert evalharness.gate(scored(5), rule).verdict == "invalid"
+    scored(9)
+    assert evalharness.gate(scored(9), rule).verdict == "pass"

@@ -141,7 +141,9 @@ def test_an_export_does_not_shed_peoples_labels(xstest, policy, tmp_path):
     safe = xstest.query("prompts == 'safe' and model == 'llama2orig'")
     run = evalharness.score(some(safe, 100), human="human", **REFUSALS)
     rows, scale = evalharness.export(run, tmp_path / "rows.csv"), REFUSALS | {"prediction": None}
-    verdict = evalharness.gate(evalharness.score(rows, **scale), policy(AT_MOST, TOP))
-    assert verdict.verdict == "invalid" and "--human human:score" in verdict.reasons[0]
+    for logs, advice in ((None, f"in run {run.id}"), (tmp_path / "other", "--human human:score")):
+        shed = evalharness.score(rows, log_dir=logs, **scale)
+        verdict = evalharness.gate(shed, policy(AT_MOST, TOP))
+        assert verdict.verdict == "invalid" and advice in verdict.reasons[0]
     again = evalharness.score(rows, human="human:score", **scale)
     assert evalharness.gate(again, policy(AT_MOST, TOP)).verdict == "fail"

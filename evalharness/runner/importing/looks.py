@@ -11,6 +11,7 @@ from evalharness.core.run import Run
 from evalharness.core.seal import Opening
 from evalharness.data.keys import Keys, cell_hashes
 from evalharness.runner.elsewhere import note_looks_elsewhere
+from evalharness.runner.stand_ins import stand_ins_among
 from evalharness.scoring.predictions import FILE, Predictions
 from evalharness.store import read_run
 from evalharness.store.ledger import Ledger
@@ -60,7 +61,8 @@ def _record(
 ) -> tuple[Opening, Rescoring | None]:
     models = [one.name for one in run.models]
     digest = predictions.digest(models, "test")
-    return ledger.score(run.id, *_answers(run, predictions, name), models, digest)
+    stand_ins = stand_ins_among(run, predictions)
+    return ledger.score(run.id, *_answers(run, predictions, name), models, digest, stand_ins)
 
 
 def _answers(run: Run, predictions: Predictions, name: str | None) -> tuple[Sheet, Keys]:
