@@ -20,10 +20,10 @@ from evalharness.core.code import load_module
 from evalharness.scoring.arguments import WEIGHTS, Arguments, own_groups
 from evalharness.scoring.base import Scorer, Undefined
 from evalharness.scoring.numeric import check_bounds
-from evalharness.scoring.outcomes import Outcomes, wrong_labels
+from evalharness.scoring.outcomes import Outcomes, filled_with, wrong_labels
 from evalharness.scoring.probing import made_up
 from evalharness.scoring.registry import SCORERS, TOP_K
-from evalharness.scoring.searched import Searched
+from evalharness.scoring.searched import Searched, labels_to_try
 from evalharness.scoring.shown_labels import check_spelling, labels_for
 from evalharness.stats import UNBOUNDED, Grouping
 from evalharness.stats.means import are_hits, mean, paired_means
@@ -135,6 +135,18 @@ class Custom(Searched):
 
     def _answer(self, outcomes: Outcomes) -> np.ndarray:
         return outcomes.derived(self._call).values
+
+    def _search(self, outcomes: Outcomes, labels: np.ndarray, sign: int) -> Outcomes | None:
+        """With other columns each item may have its own worst label, and only its value tells."""
+        if not self.columns:
+            return super()._search(outcomes, labels, sign)
+        said = self._call(filled_with(outcomes, labels))
+        if not said.values.ndim or said.counted is not None:
+            return None
+        tried = np.array([labels, *(np.full_like(labels, one) for one in labels_to_try(outcomes))])
+        merits = sign * np.array([self._answer(filled_with(outcomes, one)) for one in tried])
+        chosen = np.nan_to_num(merits, nan=-np.inf).argmax(axis=0)
+        return filled_with(outcomes, tried[chosen, np.arange(len(outcomes))])
 
     def _filled(self, outcomes: Outcomes) -> np.ndarray:
         """Each item's value, an unscored one taking the worst possible where there is one."""

@@ -74,7 +74,14 @@ class Area(Smooth):
     def resolved(self, outcomes: Outcomes, best: bool) -> Outcomes | None:
         """As scores that need not add up to 1, since each class is ranked on its own."""
         ranks = replace(outcomes, probabilities=None, decisions=outcomes.ranking)
-        return super().resolved(ranks, best)
+        filled = super().resolved(ranks, best)
+        rows = np.flatnonzero(outcomes.unscored | outcomes.unranked)
+        if best or not len(rows) or filled is None or filled.decisions is None:
+            return filled
+        # A tie gives each of its items the precision of its last, so these go one by one.
+        rows = rows if outcomes.weights is None else rows[outcomes.weights[rows].argsort()]
+        filled.decisions[rows, outcomes.target[rows]] *= np.linspace(1, 2, len(rows))
+        return filled
 
     def _pair(self, candidate: Outcomes, baseline: Outcomes) -> list[Jackknife]:
         """A rare class has few items to show how the models differ, but ranks need no labels.

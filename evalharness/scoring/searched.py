@@ -16,20 +16,20 @@ MOST = 20
 @dataclass(frozen=True, eq=False)
 class Searched(Scorer):
     def resolved(self, outcomes: Outcomes, best: bool) -> Outcomes | None:
-        """With two classes there is but one wrong label."""
-        has_choice = outcomes.problem.type.predicts_classes and len(outcomes.problem.classes) > 2
-        if not (has_choice and outcomes.unscored.any()):
+        if not (outcomes.problem.type.predicts_classes and outcomes.unscored.any()):
             return super().resolved(outcomes, best)
         return outcomes.derived(self._best if best else self._worst)
 
-    def _best(self, outcomes: Outcomes) -> Outcomes:
-        return self._search(outcomes, outcomes.target, best=True)
+    def _best(self, outcomes: Outcomes) -> Outcomes | None:
+        return self._search(outcomes, outcomes.target, -1 if self.higher_is_better is False else 1)
 
-    def _worst(self, outcomes: Outcomes) -> Outcomes:
-        return self._search(outcomes, wrong_labels(outcomes), best=False)
+    def _worst(self, outcomes: Outcomes) -> Outcomes | None:
+        return self._search(
+            outcomes, wrong_labels(outcomes), 1 if self.higher_is_better is False else -1
+        )
 
-    def _search(self, outcomes: Outcomes, labels: np.ndarray, best: bool) -> Outcomes:
-        sign = 1 if best == (self.higher_is_better is not False) else -1
+    def _search(self, outcomes: Outcomes, labels: np.ndarray, sign: int) -> Outcomes | None:
+        """From these labels, towards the greatest value times `sign`."""
 
         def merit(tried: np.ndarray) -> float:
             with suppress(InputError):
@@ -37,10 +37,13 @@ class Searched(Scorer):
                     return sign * value
             return -np.inf
 
-        by_size = np.argsort(outcomes.support, kind="stable")
-        choices = np.unique([*by_size[: MOST // 2], *by_size[-MOST // 2 :]])
-        lots = unscored_lots(outcomes, MOST)
+        choices, lots = labels_to_try(outcomes), unscored_lots(outcomes, MOST)
         for first in range(min(len(lots), MOST)):
             lot = np.isin(np.arange(len(outcomes)), np.concatenate(lots[first::MOST]))
             labels = max([labels, *(np.where(lot, one, labels) for one in choices)], key=merit)
         return filled_with(outcomes, labels)
+
+
+def labels_to_try(outcomes: Outcomes) -> np.ndarray:
+    by_size = np.argsort(outcomes.support, kind="stable")
+    return np.unique([*by_size[: MOST // 2], *by_size[-MOST // 2 :]])

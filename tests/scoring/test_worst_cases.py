@@ -5,12 +5,14 @@ from functools import partial
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics
 
 from evalharness import scorer
 from evalharness.core import Problem
 from evalharness.scoring import SCORERS, UNSCORED, Outcomes
+from evalharness.scoring.predictions import SLICE
 from evalharness.scoring.scikit import from_scikit
 
 FOUR = Problem(kind="classification", classes=list("abcd"))
@@ -84,3 +86,47 @@ def test_no_probabilities_lie_outside_the_extremes(name, classes):
         assert low <= ours.value(replace(whole, probabilities=chances)) <= high
     chances[is_gap] = (1 - np.eye(classes)[target[is_gap]]) / (classes - 1)
     assert low <= ours.value(replace(whole, probabilities=chances)) <= high
+
+
+def test_unanswered_positives_rank_last_and_one_by_one():
+    random = np.random.default_rng(0)
+    target, chances = random.integers(2, size=200), random.uniform(0.1, 0.9, 200)
+    is_gap, ours = (target == 1) & (chances < 0.6), SCORERS["pr_auc"]
+    problem = Problem(kind="classification", classes=["a", "b"], positive="b")
+    stated = np.where(is_gap, np.nan, chances)
+    gappy = Outcomes(problem, target, target, np.c_[1 - stated, stated])
+    least = metrics.average_precision_score(target, np.where(is_gap, chances / 100, chances))
+    assert ours.value(ours.resolved(gappy, best=False)) == pytest.approx(least)
+
+
+@scorer(higher_is_better=False)
+def alerts(target, prediction):
+    """Share of items called b"""
+    return (prediction == "b").mean()
+
+
+def test_the_right_label_may_be_the_worst():
+    target = np.arange(40) % 2
+    problem = Problem(kind="classification", classes=["a", "b"])
+    gappy = Outcomes(problem, target, np.where(GAPS, UNSCORED, target))
+    assert alerts.value(alerts.resolved(gappy, best=False)) == 22 / 40
+
+
+@scorer(higher_is_better=False)
+def harmed(target, prediction, allergy):
+    """Whether the drug given is the one that the patient must not have"""
+    return prediction == allergy
+
+
+@scorer(higher_is_better=False)
+def share_harmed(target, prediction, allergy):
+    """The same as one number"""
+    return (prediction == allergy).mean()
+
+
+def test_each_item_has_its_own_worst_label_where_a_scorer_reads_other_columns():
+    target = np.zeros(40, int)
+    table = pd.DataFrame({f"{SLICE}allergy": np.resize(list("bcd"), 40)})
+    gappy = Outcomes(FOUR, target, np.where(np.arange(40) < 30, UNSCORED, target)).beside(table)
+    assert harmed.value(harmed.resolved(gappy, best=False)) == 30 / 40
+    assert share_harmed.resolved(gappy, best=False) is None
