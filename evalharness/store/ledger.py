@@ -238,7 +238,7 @@ class Ledger:
             signature = digest_of([run, identity.table])
             every = np.arange(len(sheet.ids))
             entry = _record(database, run, identity, every, "opened", json.dumps(models), signature)
-            if is_new:
+            if is_new or stand_ins is not None:
                 keep_sheet(database, entry, sheet.also_without(stand_ins), identity.keys[:, 0])
             update = "UPDATE uses SET predictions = ?, counted = ? WHERE entry = ?"
             database.execute(update, (predictions, None if is_new else _NO_ROWS, entry))

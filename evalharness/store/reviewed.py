@@ -48,6 +48,4 @@ def _repeats(one: Run, other: Run, model: str) -> bool:
     if not all(each.blocks for each in found):
         return False
     ours, theirs = map(Sheet.of_predictions, found)
-    if pairs := ours.pair(theirs):
-        return bool(ours.repeats(theirs, pairs).mean() > 0.5)
-    return one.data.fingerprint == other.data.fingerprint
+    return ours.has_answers_of(theirs, by_id=one.data.fingerprint == other.data.fingerprint)

@@ -46,6 +46,8 @@ class Sheet:
     """Empty if there are none."""
     gists: Keys = field(default_factory=lambda: _NONE)
     """Of a task's questions, as `store.gists` gives them."""
+    mended: np.ndarray = field(default_factory=lambda: _NONE)
+    """Some models' answers again, with their stand-ins emptied."""
 
     @property
     def is_worded(self) -> bool:
@@ -110,7 +112,7 @@ class Sheet:
         if emptied is None:
             return self
         others = np.where(emptied, np.uint16(_PRESENT), self.answers)[emptied.any(axis=1)]
-        return replace(self, answers=np.vstack([self.answers, others]))
+        return replace(self, mended=others)
 
     def pair(self, known: "Sheet") -> Pairs | None:
         """The items that both hold, if they are the same items."""
@@ -123,13 +125,25 @@ class Sheet:
     def repeats(self, known: "Sheet", pairs: Pairs) -> np.ndarray:
         """Models by items: the answers that are, as a whole, some known model's again."""
         found = np.zeros(self.answers.shape, bool)
-        earlier = known.answers[:, pairs.theirs] >> 1
+        earlier = [one[pairs.theirs] >> 1 for one in (*known.answers, *known.mended)]
         for model, ours in enumerate(self.answers[:, pairs.ours] >> 1):
             for theirs in earlier:
                 both = (ours > 0) & (theirs > 0)
                 if not (both & (ours != theirs)).any():
                     found[model, pairs.ours[both]] = True
         return found
+
+    def has_answers_of(self, known: "Sheet", by_id: bool) -> bool:
+        """Whether most answers are the known ones, and they differ only where one is empty.
+        `by_id` pairs items that nothing else shows to be the same."""
+        pairs = self.pair(known) or (_common(self.ids, known.ids) if by_id else None)
+        ours, theirs = (
+            replace(one, answers=np.where(one.answers > _PRESENT + 1, one.answers, 0))
+            for one in (self, known)
+        )
+        return pairs is not None and 2 * ours.repeats(theirs, pairs).sum() > np.count_nonzero(
+            ours.answers
+        )
 
     def has_texts_of(self, known: "Sheet") -> bool:
         return bool(len(_common(self.contents, known.contents).ours))
@@ -329,4 +343,4 @@ def _answers(predictions: Predictions) -> np.ndarray:
         value = answer - frame[kind.truth] if kind.is_quantity else answer
         good = (value > value.groupby(frame["model"], observed=True).transform("mean")).to_numpy()
     marks = (hashes.astype(np.uint16) & np.uint16(0xFFFC)) | np.uint16(_PRESENT) | good
-    return np.where(frame["status"] == "missing", 0, marks).astype(np.uint16)
+    return np.where((frame["status"] == "missing") & (hashes == 0), 0, marks).astype(np.uint16)

@@ -287,3 +287,18 @@ def test_a_negative_class_may_be_absent_from_the_targets():
 def test_a_score_is_a_filler_only_when_far_below_the_rest(scores, is_told):
     run = evalharness.score(IDS.assign(score=scores), higher_is_better=False)
     assert bool(barring(run)) == is_told
+
+
+def test_fillers_that_are_found_one_after_another_cost_no_look():
+    scores = np.select([ROW % 20 == 0, ROW % 20 == 1], [-1, 0], 210 + 10 * X)
+    for least in (-1, 0, 1):
+        table = IDS.assign(score=np.where(scores >= least, scores, np.nan))
+        run = evalharness.score(table, higher_is_better=False)
+        assert (bool(barring(run)), run.test_looks) == (least < 1, 1)
+
+
+def test_a_stale_status_of_missing_hides_no_new_answer():
+    table = IDS.assign(target=LABEL, prediction=WORSE_LABEL, status="ok")
+    evalharness.score(table)
+    retried = table.assign(prediction=LABEL, status=np.where(LABEL == WORSE_LABEL, "ok", "missing"))
+    assert evalharness.score(retried).test_looks == 2

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from inspect_ai import Epochs
@@ -369,3 +370,18 @@ def test_labels_on_a_models_earlier_answers_do_not_bar_its_new_ones(policy):
     assert evalharness.gate(scored(5), rule).verdict == "invalid"
     scored(9)
     assert evalharness.gate(scored(9), rule).verdict == "pass"
+
+
+def test_labels_follow_answers_that_were_emptied_and_not_another_tasks(policy):
+    luck, ids = np.random.default_rng(0).random((2, 400)), np.arange(400)
+    maths = pd.DataFrame({"id": ids, "correct": (luck[0] < 0.9) * 1.0})
+    maths = maths.assign(status=np.where(ids % 80, "ok", "timeout"), human=(ids % 8 / 4))
+    maths["human"] = maths["human"].where(ids % 4 == 0)
+    rule = policy(FLOOR, f'candidate = "{NEW}"\nallow_unverified = true')
+    labelled = evalharness.score({NEW: maths}, name="maths", human="human")
+    emptied = maths.assign(correct=maths["correct"].where(ids % 80 > 0))
+    verdict = evalharness.gate(evalharness.score({NEW: emptied}, name="maths"), rule)
+    assert verdict.verdict == "invalid" and f"in run {labelled.id}" in verdict.reasons[0]
+    law = pd.DataFrame({"id": ids, "correct": luck[1] < 0.9})
+    for _ in range(2):
+        assert evalharness.gate(evalharness.score({NEW: law}, name="law"), rule).verdict == "pass"
