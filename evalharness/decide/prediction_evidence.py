@@ -92,7 +92,7 @@ class PredictionEvidence:
             return corrected.empty(outcomes)
         if isinstance(own := scorer_of(self.run, metric), Named):
             return int(own.gaps(outcomes).sum())
-        return int((outcomes.unscored | outcomes.unranked).sum())
+        return int(outcomes.incomplete.sum())
 
     def slices(self, *columns: str) -> dict[str, Self]:
         self.check_paired(self.models)

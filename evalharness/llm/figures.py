@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import inspect_ai
 import numpy as np
@@ -113,10 +113,16 @@ def _naming(log: EvalLog, found: list[Figure]) -> EvalLog:
     return log.model_copy(update={"results": EvalResults(scores=scores)})
 
 
+def export_notes(log: EvalLog) -> dict[str, Any]:
+    """What we wrote of its run, if we exported this log."""
+    ours = (log.eval.metadata or {}).get(EXPORTED)
+    return ours if isinstance(ours, dict) else {}
+
+
 def _headline(log: EvalLog) -> Key | None:
     """A log that we exported is headed by our figures, and keeps the task's choice aside."""
-    ours = (log.eval.metadata or {}).get("evalharness")
-    if isinstance(ours, dict) and ours.get("headline") and log.results:
+    ours = export_notes(log)
+    if ours.get("headline") and log.results:
         results = log.results.model_copy(update={"headline": HeadlineMetric(**ours["headline"])})
         log = log.model_copy(update={"results": results})
     top = headline_metric(log)

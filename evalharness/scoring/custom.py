@@ -163,7 +163,7 @@ class Custom(Searched):
     def _rejected(self, outcomes: Outcomes) -> int:
         """How many items lack a value that another of the model's predictions would give them."""
         is_gap = np.isnan(self._answer(outcomes))
-        gaps = is_gap & ~outcomes.unscored & ~outcomes.unranked
+        gaps = is_gap & ~outcomes.incomplete
         if outcomes.problem.type.predicts_classes:
             gaps &= outcomes.prediction >= 0
         if not gaps.any() or is_gap.all():

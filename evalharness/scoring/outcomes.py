@@ -109,6 +109,11 @@ class Outcomes:
         return missing.any(axis=1) if missing.any() else np.zeros(len(self), bool)
 
     @property
+    def incomplete(self) -> np.ndarray:
+        """Items that are unscored or unranked: those that a best or worst case fills in."""
+        return self.unscored | self.unranked
+
+    @property
     def positive(self) -> int:
         """The code of the positive class."""
         return self.problem.classes.index(self.problem.positive or "")
@@ -119,7 +124,7 @@ def resolved(outcomes: Outcomes, best: bool) -> Outcomes | None:
     outcomes = replace(outcomes, at_best=best) if outcomes.scores else outcomes
     if outcomes.problem.headline:
         return outcomes
-    if not (outcomes.unscored | outcomes.unranked).any():
+    if not outcomes.incomplete.any():
         return outcomes
     return outcomes.problem.type.resolved(outcomes, best)
 
@@ -152,7 +157,7 @@ def filled_with(outcomes: Outcomes, labels: np.ndarray) -> Outcomes:
     filled = replace(outcomes, prediction=np.where(outcomes.unscored, labels, outcomes.prediction))
     if outcomes.ranking is None:
         return filled
-    rows = np.flatnonzero(outcomes.unscored | outcomes.unranked)
+    rows = np.flatnonzero(outcomes.incomplete)
     # The other classes stand just above the floor, so that a wrong item's target ranks last.
     floor, rest, top = (-1e300, 1e300, 1e300) if outcomes.probabilities is None else (0, 1e-300, 1)
     ranking = outcomes.ranking.astype(float)

@@ -75,7 +75,7 @@ class Area(Smooth):
         """As scores that need not add up to 1, since each class is ranked on its own."""
         ranks = replace(outcomes, probabilities=None, decisions=outcomes.ranking)
         filled = super().resolved(ranks, best)
-        rows = np.flatnonzero(outcomes.unscored | outcomes.unranked)
+        rows = np.flatnonzero(outcomes.incomplete)
         if best or not len(rows) or filled is None or filled.decisions is None:
             return filled
         # A tie gives each of its items the precision of its last, so these go one by one.
@@ -177,7 +177,7 @@ class Calibration(Smooth):
         """A confident mistake may close a bin's gap. So an unscored item is put in no gap, and
         moves the error by as much as any item can."""
         neutral = super().resolved(outcomes, best=True)
-        doubt = (outcomes.unscored | outcomes.unranked) * (-1.0 if best else 1.0)
+        doubt = outcomes.incomplete * (-1.0 if best else 1.0)
         return neutral and replace(neutral, scores={DOUBT: doubt})
 
 
@@ -206,7 +206,7 @@ def top_k_error(k: int) -> Scorer:
         own = np.take_along_axis(scores, target, axis=1)
         # As in scikit-learn, a tie goes to the later class.
         ahead = (scores > own) | ((scores == own) & (np.arange(scores.shape[1]) > target))
-        return (ahead.sum(axis=1) >= k) | outcomes.unranked | outcomes.unscored, None
+        return (ahead.sum(axis=1) >= k) | outcomes.incomplete, None
 
     def objection(problem: Problem) -> str | None:
         if len(problem.classes) > k:

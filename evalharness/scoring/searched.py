@@ -20,13 +20,15 @@ class Searched(Scorer):
             return super().resolved(outcomes, best)
         return outcomes.derived(self._best if best else self._worst)
 
+    @property
+    def _better(self) -> int:
+        return -1 if self.higher_is_better is False else 1
+
     def _best(self, outcomes: Outcomes) -> Outcomes | None:
-        return self._search(outcomes, outcomes.target, -1 if self.higher_is_better is False else 1)
+        return self._search(outcomes, outcomes.target, self._better)
 
     def _worst(self, outcomes: Outcomes) -> Outcomes | None:
-        return self._search(
-            outcomes, wrong_labels(outcomes), 1 if self.higher_is_better is False else -1
-        )
+        return self._search(outcomes, wrong_labels(outcomes), -self._better)
 
     def _search(self, outcomes: Outcomes, labels: np.ndarray, sign: int) -> Outcomes | None:
         """From these labels, towards the greatest value times `sign`."""

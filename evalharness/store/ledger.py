@@ -223,23 +223,17 @@ class Ledger:
             return _opening(database, opening.entry).looks
 
     def score(
-        self,
-        run: str,
-        sheet: Sheet,
-        targets: Keys,
-        models: list[str],
-        predictions: str,
-        stand_ins: np.ndarray | None = None,
+        self, run: str, sheet: Sheet, targets: Keys, models: list[str], predictions: str
     ) -> tuple[Opening, Rescoring | None]:
         """Record answers made elsewhere. If any are new, that is a look at all their items: or
-        items could be added until the result was a pass. Emptying the `stand_ins` will not be."""
+        items could be added until the result was a pass."""
         with self._transaction() as database:
             identity, is_new, rescoring = recognise_answers(database, sheet, targets)
             signature = digest_of([run, identity.table])
             every = np.arange(len(sheet.ids))
             entry = _record(database, run, identity, every, "opened", json.dumps(models), signature)
-            if is_new or stand_ins is not None:
-                keep_sheet(database, entry, sheet.also_without(stand_ins), identity.keys[:, 0])
+            if is_new or len(sheet.mended):
+                keep_sheet(database, entry, sheet, identity.keys[:, 0])
             update = "UPDATE uses SET predictions = ?, counted = ? WHERE entry = ?"
             database.execute(update, (predictions, None if is_new else _NO_ROWS, entry))
             return _opening(database, entry), rescoring

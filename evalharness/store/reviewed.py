@@ -22,9 +22,9 @@ def labels_elsewhere(run: Run, model: str) -> Reason | None:
     for file in label_files(run.path.parent):
         with suppress(InputError):
             other = read_run(file.parent)
-            for score, review in other.reviews.items() if _are_twins(run, other, model) else ():
+            for score, review in other.reviews.items():
                 ours = run.reviews[score].labels_of(model) if score in run.reviews else 0
-                if (theirs := review.labels_of(model)) > ours:
+                if (theirs := review.labels_of(model)) > ours and _are_twins(run, other, model):
                     facts = {"other": other.id, "labelled": theirs, "run": run.id, "has": ours}
                     return Reason.of(LABELS_ELSEWHERE, model=model, **facts)
     return None
@@ -35,8 +35,7 @@ def _are_twins(one: Run, other: Run, model: str) -> bool:
     openings = [*one.openings, *other.openings]
     if not openings:
         return one.data.fingerprint == other.data.fingerprint
-    has_model = all(any(each.name == model for each in run.models) for run in (one, other))
-    return has_model and any(each.replay for each in openings) and _repeats(one, other, model)
+    return any(each.replay for each in openings) and _repeats(one, other, model)
 
 
 def _repeats(one: Run, other: Run, model: str) -> bool:

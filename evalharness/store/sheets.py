@@ -47,7 +47,7 @@ class Sheet:
     gists: Keys = field(default_factory=lambda: _NONE)
     """Of a task's questions, as `store.gists` gives them."""
     mended: np.ndarray = field(default_factory=lambda: _NONE)
-    """Some models' answers again, with their stand-ins emptied."""
+    """Some models' answers again, with their stand-ins emptied. Scoring those is no look."""
 
     @property
     def is_worded(self) -> bool:
@@ -107,10 +107,8 @@ class Sheet:
             name=_NONE,
         )
 
-    def also_without(self, emptied: np.ndarray | None) -> Self:
+    def also_without(self, emptied: np.ndarray) -> Self:
         """With each model's answers again, less those under its row of this mask."""
-        if emptied is None:
-            return self
         others = np.where(emptied, np.uint16(_PRESENT), self.answers)[emptied.any(axis=1)]
         return replace(self, mended=others)
 
@@ -137,13 +135,13 @@ class Sheet:
         """Whether most answers are the known ones, and they differ only where one is empty.
         `by_id` pairs items that nothing else shows to be the same."""
         pairs = self.pair(known) or (_common(self.ids, known.ids) if by_id else None)
+        if pairs is None:
+            return False
         ours, theirs = (
             replace(one, answers=np.where(one.answers > _PRESENT + 1, one.answers, 0))
             for one in (self, known)
         )
-        return pairs is not None and 2 * ours.repeats(theirs, pairs).sum() > np.count_nonzero(
-            ours.answers
-        )
+        return bool(2 * ours.repeats(theirs, pairs).sum() > np.count_nonzero(ours.answers))
 
     def has_texts_of(self, known: "Sheet") -> bool:
         return bool(len(_common(self.contents, known.contents).ours))

@@ -38,6 +38,7 @@ def logs_in(path: Path) -> list[Path]:
 def import_logs(paths: list[Path], options: ScoreOptions) -> list[Imported]:
     from evalharness.llm.attempts import latest_attempts
     from evalharness.llm.figure_names import Wanted, missing_note
+    from evalharness.llm.figures import export_notes
     from evalharness.llm.logs import read_logs
     from evalharness.llm.metrics import cluster_in, cluster_note
 
@@ -56,8 +57,8 @@ def import_logs(paths: list[Path], options: ScoreOptions) -> list[Imported]:
     chosen = chosen or list(headers)
     logs = read_logs({file: headers[file] for file in chosen}, wanted, options.id)
     _check_epochs(logs)
-    for about in ((headers[file].eval.metadata or {}).get("evalharness") for file in chosen):
-        if isinstance(about, dict) and about.get("labelled"):
+    for about in (export_notes(headers[file]) for file in chosen):
+        if about.get("labelled"):
             notes.append(uncorrected("people's labels", f"gate run {about['run']}, which has them"))
     labelled = all(log.has_labels for log in logs) and options.higher_is_better is None
     labelled &= options.kind in (None, "classification")

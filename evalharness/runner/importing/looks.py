@@ -61,8 +61,10 @@ def _record(
 ) -> tuple[Opening, Rescoring | None]:
     models = [one.name for one in run.models]
     digest = predictions.digest(models, "test")
-    stand_ins = stand_ins_among(run, predictions)
-    return ledger.score(run.id, *_answers(run, predictions, name), models, digest, stand_ins)
+    sheet, targets = _answers(run, predictions, name)
+    if (stand_ins := stand_ins_among(run, predictions)) is not None:
+        sheet = sheet.also_without(stand_ins)
+    return ledger.score(run.id, sheet, targets, models, digest)
 
 
 def _answers(run: Run, predictions: Predictions, name: str | None) -> tuple[Sheet, Keys]:
